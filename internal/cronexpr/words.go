@@ -1,0 +1,258 @@
+package cronexpr
+
+import (
+	"fmt"
+	"math/bits"
+	"strconv"
+	"strings"
+)
+
+// Words returns the schedule in English, without its zone.
+func (s *Schedule) Words() string {
+	if s.period != 0 {
+		text := s.period.String()
+		for _, unit := range []string{"m0s", "h0m"} {
+			if strings.HasSuffix(text, unit) {
+				text = text[:len(text)-2]
+			}
+		}
+		return "every " + text
+	}
+	times, listed := s.timeWords()
+	switch {
+	case listed:
+		return times + " " + s.dateWords()
+	case s.daily:
+		return times
+	}
+	return times + ", " + s.dateWords()
+}
+
+// timeWords describes the times of a day, and reports whether it lists each one.
+func (s *Schedule) timeWords() (text string, listed bool) {
+	seconds, minutes, hours := members(s.seconds), members(s.minutes), members(uint64(s.hours))
+	hourly := len(seconds) == 1 && len(minutes) == 1
+	if len(seconds)*len(minutes)*len(hours) <= 4 || hourly && stride(hours) == 0 {
+		var times []string
+		for _, hour := range hours {
+			for _, minute := range minutes {
+				for _, second := range seconds {
+					times = append(times, clockText(hour, minute, second))
+				}
+			}
+		}
+		return "at " + join(times, "and"), true
+	}
+
+	window := clockText(hours[0], minutes[0], seconds[0]) + " to " +
+		clockText(hours[len(hours)-1], minutes[len(minutes)-1], seconds[len(seconds)-1])
+	var rate string
+	switch {
+	case hourly && len(hours) < 24:
+		return everyText(stride(hours), "hour") + ", " + window, false
+	case hourly && s.seconds == 1 && s.minutes == 1:
+		return "every hour, on the hour", false
+	case s.seconds == 1 && cycle(minutes) != 0:
+		rate = everyText(cycle(minutes), "minute")
+	case len(minutes) == 60 && cycle(seconds) != 0:
+		rate = everyText(cycle(seconds), "second")
+	}
+	switch {
+	case rate == "":
+		return s.fieldWords(), false
+	case len(hours) == 24:
+		return rate, false
+	case len(hours) == 1 || stride(hours) == 1:
+		return rate + ", " + window, false
+	}
+	return rate + " during " + numbered("hour", uint64(s.hours)), false
+}
+
+// fieldWords describes any times of day, field by field.
+func (s *Schedule) fieldWords() string {
+	const all = 1<<60 - 1
+	var parts []string
+	switch {
+	case s.seconds == all:
+		parts = append(parts, "every second")
+	case s.seconds != 1:
+		parts = append(parts, numbered("second", s.seconds))
+	}
+	if s.minutes == all {
+		parts = append(parts, "every minute")
+	} else {
+		parts = append(parts, numbered("minute", s.minutes))
+	}
+	switch {
+	case s.hours != allHours:
+		parts = append(parts, numbered("hour", uint64(s.hours)))
+	case s.minutes != all:
+		parts = append(parts, "every hour")
+	}
+	if s.seconds == all {
+		return strings.Join(parts, " of ")
+	}
+	return "at " + strings.Join(parts, " of ")
+}
+
+// dateWords describes the dates, showing whether the day fields are ANDed or ORed.
+func (s *Schedule) dateWords() string {
+	of, in := " of every month", ""
+	if s.months != allMonths {
+		months := join(runs(uint64(s.months), monthField.name), "and")
+		of, in = " of "+months, " in "+months
+	}
+	plain, counted := s.weekdayWords()
+	anyWeekday := s.weekdays&allWeekdays == allWeekdays
+	switch {
+	case s.days == allDays && anyWeekday:
+		return "every day" + in
+	case anyWeekday:
+		return "on " + s.dayWords() + of
+	case s.days != allDays && !s.eitherDay:
+		return "on " + s.dayWords() + of + ", but only if that day is " + join(append(plain, counted...), "or")
+	}
+
+	var parts []string
+	if s.eitherDay {
+		parts = append(parts, "on "+s.dayWords()+of)
+	}
+	switch {
+	case len(plain) == 1 && strings.Contains(plain[0], " to ") && !s.eitherDay:
+		parts = append(parts, plain[0]+in)
+	case len(plain) > 0:
+		parts = append(parts, "every "+join(plain, "and")+in)
+	}
+	if len(counted) > 0 {
+		parts = append(parts, "on "+join(counted, "and")+of)
+	}
+	return strings.Join(parts, ", and also ")
+}
+
+func (s *Schedule) dayWords() string {
+	days := runs(uint64(s.days), ordinal)
+	if len(days) > 0 {
+		days[0] = "the " + days[0]
+	}
+	for _, date := range members(uint64(s.nearest &^ 1)) {
+		days = append(days, "the weekday nearest the "+ordinal(date))
+	}
+	for _, bit := range members(uint64(s.fromEnd)) {
+		switch back := 31 - bit; back {
+		case 0:
+			days = append(days, "the last day")
+		case 1:
+			days = append(days, "the day before the last day")
+		default:
+			days = append(days, fmt.Sprintf("the day %d days before the last day", back))
+		}
+	}
+	if s.nearest&1 != 0 {
+		days = append(days, "the last weekday")
+	}
+	if len(days) == 0 {
+		return "no date"
+	}
+	return join(days, "and")
+}
+
+// weekdayWords names the weekdays that match every week, and those counted with # or L.
+func (s *Schedule) weekdayWords() (plain, counted []string) {
+	w := s.weekdays
+	weekly := w & (w >> 7) & (w >> 14) & (w >> 21) & (w >> 28) & oneWeek
+	for week, name := range []string{"first", "second", "third", "fourth", "fifth", "last"} {
+		for _, day := range members(w >> (7 * week) & oneWeek &^ weekly) {
+			counted = append(counted, "the "+name+" "+weekdayField.name(day))
+		}
+	}
+	// Sunday ends the week, unless it leads into Monday and follows no Saturday.
+	if weekly&1 != 0 && weekly&(1<<1|1<<6) != 1<<1 {
+		weekly ^= 1 | 1<<sunday
+	}
+	return runs(weekly, weekdayField.name), counted
+}
+
+func members(set uint64) []int {
+	var list []int
+	for ; set != 0; set &= set - 1 {
+		list = append(list, bits.TrailingZeros64(set))
+	}
+	return list
+}
+
+// stride returns the distance between evenly spaced values, or zero.
+func stride(values []int) int {
+	if len(values) < 2 {
+		return 0
+	}
+	step := values[1] - values[0]
+	for i, v := range values {
+		if v != values[0]+i*step {
+			return 0
+		}
+	}
+	return step
+}
+
+// cycle returns the stride of values that start at zero and stay even across
+// the turn of 60, or zero: */7 is not "every 7 minutes".
+func cycle(values []int) int {
+	if step := stride(values); step*len(values) == 60 && values[0] == 0 {
+		return step
+	}
+	return 0
+}
+
+// runs names the members of a set, and three or more in a row as "a to b".
+func runs(set uint64, name func(int) string) []string {
+	var items []string
+	for set != 0 {
+		first := bits.TrailingZeros64(set)
+		last := first
+		if length := bits.TrailingZeros64(^(set >> first)); length >= 3 {
+			last += length - 1
+			items = append(items, name(first)+" to "+name(last))
+		} else {
+			items = append(items, name(first))
+		}
+		set &^= 2<<last - 1
+	}
+	return items
+}
+
+func numbered(unit string, set uint64) string {
+	if bits.OnesCount64(set) > 1 {
+		unit += "s"
+	}
+	return unit + " " + join(runs(set, strconv.Itoa), "and")
+}
+
+func everyText(n int, unit string) string {
+	if n == 1 {
+		return "every " + unit
+	}
+	return fmt.Sprintf("every %d %ss", n, unit)
+}
+
+func join(items []string, conjunction string) string {
+	last := len(items) - 1
+	if last < 1 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:last], ", ") + " " + conjunction + " " + items[last]
+}
+
+func ordinal(n int) string {
+	suffix := "th"
+	if unit := n % 10; n/10 != 1 && 1 <= unit && unit <= 3 {
+		suffix = [...]string{"st", "nd", "rd"}[unit-1]
+	}
+	return strconv.Itoa(n) + suffix
+}
+
+func clockText(hour, minute, second int) string {
+	if second == 0 {
+		return fmt.Sprintf("%02d:%02d", hour, minute)
+	}
+	return fmt.Sprintf("%02d:%02d:%02d", hour, minute, second)
+}
