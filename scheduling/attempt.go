@@ -1,0 +1,128 @@
+package scheduling
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime/pprof"
+	"time"
+
+	"github.com/springtime/springtime/internal/ctxjoin"
+)
+
+// Execute makes one attempt now and waits for it, by the same rules as a
+// [ReschedulingRunnable]: maxLateness, middleware, timeout, recovery and the
+// error handler. It is for schedulers that keep the schedule outside the process.
+// Fill in run's Scheduled, Attempt and Lateness; the name is the task's.
+func (t Task) Execute(ctx context.Context, run Run) Record {
+	run.Name, run.Attempt = t.Name, max(run.Attempt, 1)
+	start := time.Now()
+	if t.tooLate(&run) {
+		t.Report(Event{Kind: EventDropped, Scheduled: run.Scheduled, Reason: DropLate, Count: 1})
+		return Record{Run: run, Start: start, Outcome: OutcomeDropped, Reason: DropLate, Count: 1}
+	}
+	if t.Context != nil {
+		var release func()
+		ctx, release = ctxjoin.Join(ctx, t.Context)
+		defer release()
+	}
+	a := attempt{
+		fn: t.Run, hooks: cmp.Or(t.Hooks, &Hooks{}), timeout: t.Timeout,
+		ctx: &runContext{parent: withLabel(ctx, t.Name), run: run},
+	}
+	var duration time.Duration
+	isolate(func() {
+		defer a.report()
+		defer func() { duration = time.Since(start) }()
+		a.perform()
+	})
+	return Record{Run: run, Start: start, Duration: duration, Outcome: a.outcome, Err: a.err}
+}
+
+// isolate spares the caller's goroutine a runtime.Goexit and the profile label.
+func isolate(f func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		f()
+	}()
+	<-done
+}
+
+func withLabel(ctx context.Context, name string) context.Context {
+	return pprof.WithLabels(ctx, pprof.Labels("task", name))
+}
+
+func (p *Policy) tooLate(run *Run) bool {
+	return p.MaxLateness > 0 && run.Lateness > p.MaxLateness && run.Attempt == 1 && !run.Manual
+}
+
+// An attempt is one call of a task. Its result is in fields, where deferred code
+// finds it after a runtime.Goexit.
+type attempt struct {
+	fn      func(context.Context) error
+	hooks   *Hooks
+	timeout time.Duration
+	ctx     *runContext
+
+	outcome Outcome
+	err     error
+}
+
+func (a *attempt) perform() {
+	pprof.SetGoroutineLabels(a.ctx.parent)
+	var ctx context.Context = a.ctx
+	if a.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, a.timeout)
+		defer cancel()
+	}
+	returned := false
+	defer func() {
+		if !returned {
+			a.err = newPanicError(recover())
+		}
+		a.classify(ctx)
+		a.ctx.end()
+	}()
+	if len(a.hooks.Middleware) == 0 {
+		a.err = a.fn(ctx)
+	} else {
+		a.err = through(ctx, a.hooks.Middleware, a.ctx.run, a.fn)
+	}
+	returned = true
+}
+
+func through(ctx context.Context, chain []Middleware, run Run, fn func(context.Context) error) (err error) {
+	if len(chain) > 0 {
+		return chain[0](ctx, run, func(ctx context.Context) error { return through(ctx, chain[1:], run, fn) })
+	}
+	defer func() {
+		if p := recover(); p != nil {
+			err = newPanicError(p)
+		}
+	}()
+	return fn(ctx)
+}
+
+func (a *attempt) classify(ctx context.Context) {
+	switch {
+	case a.err == nil:
+		a.outcome = OutcomeSucceeded
+	case isPanic(a.err):
+		a.outcome = OutcomePanicked
+	case a.ctx.Err() != nil:
+		a.outcome = OutcomeInterrupted
+	case ctx.Err() != nil:
+		a.outcome = OutcomeTimedOut
+		a.err = fmt.Errorf("timed out after %v: %w", a.timeout, a.err)
+	default:
+		a.outcome = OutcomeFailed
+	}
+}
+
+func (a *attempt) report() {
+	if a.err != nil {
+		a.hooks.handle(a.ctx, a.ctx.run, a.err)
+	}
+}

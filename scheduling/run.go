@@ -1,0 +1,95 @@
+package scheduling
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+)
+
+// Run identifies one attempt of a task.
+type Run struct {
+	Name string
+	// Scheduled is the logical fire time: the same however late the run starts,
+	// and for every attempt. For cron it is in the expression's zone.
+	Scheduled time.Time
+	// Attempt counts from 1.
+	Attempt int
+	// Lateness is how long after it was due the attempt began. Jitter and backoff
+	// are not lateness.
+	Lateness time.Duration
+	// Manual marks a run asked for with [Controller.RunNow].
+	Manual bool
+}
+
+// RunFrom gives the run that ctx belongs to.
+func RunFrom(ctx context.Context) (Run, bool) {
+	if c, ok := ctx.Value(runKey{}).(*runContext); ok {
+		return c.run, true
+	}
+	return Run{}, false
+}
+
+type runKey struct{}
+
+// runContext is an attempt's context, cancelled when the attempt ends. Most runs
+// never look at Done, so the cancellable context inside is made on first use.
+type runContext struct {
+	parent context.Context
+	run    Run
+	live   atomic.Pointer[cancellable]
+	ended  atomic.Bool
+}
+
+type cancellable struct {
+	context.Context
+	cancel context.CancelCauseFunc
+}
+
+func (c *runContext) materialise() *cancellable {
+	live := c.live.Load()
+	if live == nil {
+		live = &cancellable{}
+		live.Context, live.cancel = context.WithCancelCause(c.parent)
+		if !c.live.CompareAndSwap(nil, live) {
+			live.cancel(nil)
+			live = c.live.Load()
+		}
+	}
+	if c.ended.Load() {
+		live.cancel(nil)
+	}
+	return live
+}
+
+func (c *runContext) interrupt(cause error) { c.materialise().cancel(cause) }
+
+func (c *runContext) end() {
+	c.ended.Store(true)
+	if live := c.live.Load(); live != nil {
+		live.cancel(nil)
+	}
+}
+
+func (c *runContext) Deadline() (time.Time, bool) { return c.parent.Deadline() }
+
+func (c *runContext) Done() <-chan struct{} { return c.materialise().Done() }
+
+func (c *runContext) Err() error {
+	if c.live.Load() == nil && !c.ended.Load() {
+		return c.parent.Err()
+	}
+	return c.materialise().Err()
+}
+
+func (c *runContext) Value(key any) any {
+	if key == (runKey{}) {
+		return c
+	}
+	if live := c.live.Load(); live != nil {
+		return live.Value(key)
+	}
+	return c.parent.Value(key)
+}
+
+// String keeps fmt from reading the fields while the run changes them.
+func (c *runContext) String() string { return "scheduling.Run(" + c.run.Name + ")" }

@@ -1,0 +1,85 @@
+package scheduling
+
+import (
+	"time"
+
+	"github.com/springtime/springtime/trigger"
+)
+
+// Status is a task at one moment.
+type Status struct {
+	Schedule trigger.Description
+	State    State
+	// Active counts the runs in flight. A paused or cancelled task may have some.
+	Active int
+	// Next is when the next scheduled attempt is due, jitter and backoff included.
+	// It is zero when the task is paused or ended, or waits for a run to end.
+	Next time.Time
+	// Last is the latest attempt to have ended; its Outcome is empty before the first.
+	Last Record
+	// LastSuccess is when the latest successful attempt ended.
+	LastSuccess time.Time
+	// Runs counts the attempts that ended, Failures those that did not succeed,
+	// and Dropped the occurrences that never ran.
+	Runs, Failures, Dropped int64
+}
+
+// State is what a task is doing.
+type State string
+
+// The states of a task.
+const (
+	StateNew       State = "new"       // registered, and waiting for the start
+	StateDisabled  State = "disabled"  // registered with "-" as its schedule
+	StateScheduled State = "scheduled" // waiting for an occurrence or a worker
+	StateRunning   State = "running"
+	StateRetrying  State = "retrying" // waiting out a backoff
+	StatePaused    State = "paused"
+	StateFinished  State = "finished" // its trigger has no more occurrences
+	StateCancelled State = "cancelled"
+)
+
+// A Record tells of one attempt, or of occurrences that were dropped together.
+type Record struct {
+	Run
+	// Start is when the attempt began, or when the drop was decided.
+	Start    time.Time
+	Duration time.Duration
+	Outcome  Outcome
+	Err      error
+	// Reason says why, and Count how many, occurrences from Scheduled on were dropped.
+	Reason DropReason
+	Count  int
+	// Replica names the process that made the attempt, on a shared scheduler.
+	Replica string
+}
+
+// Retryable reports whether the attempt failed in a way that retries apply to.
+func (r Record) Retryable() bool {
+	failed := r.Outcome == OutcomeFailed || r.Outcome == OutcomePanicked || r.Outcome == OutcomeTimedOut
+	return failed && !r.Manual && !isPermanent(r.Err)
+}
+
+// Outcome is how an attempt ended.
+type Outcome string
+
+// The outcomes of an attempt.
+const (
+	OutcomeSucceeded   Outcome = "succeeded"
+	OutcomeFailed      Outcome = "failed"
+	OutcomePanicked    Outcome = "panicked"    // or called runtime.Goexit
+	OutcomeTimedOut    Outcome = "timedOut"    // failed after its timeout
+	OutcomeInterrupted Outcome = "interrupted" // failed after its context was cancelled
+	OutcomeCrashed     Outcome = "crashed"     // its process died or lost its claim
+	OutcomeDropped     Outcome = "dropped"     // never began
+)
+
+// DropReason is why an occurrence did not run.
+type DropReason string
+
+// The reasons to drop an occurrence.
+const (
+	DropMisfire DropReason = "misfire"     // it passed while a run was slow or late
+	DropLate    DropReason = "maxLateness" // it would have started too late
+	DropPaused  DropReason = "paused"      // it passed during a pause
+)

@@ -1,0 +1,101 @@
+package scheduling
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/springtime/springtime/trigger"
+)
+
+// Scheduled is the marker whose tag declares a scheduled method of the struct
+// that holds it. Package postprocessor reads it and lists the keys.
+type Scheduled struct{}
+
+// A Task is a function and its schedule. Only Run and Trigger are required.
+type Task struct {
+	// Name stands for the task in errors, logs, profiles and stores.
+	Name    string
+	Run     func(context.Context) error
+	Trigger trigger.Trigger
+	Policy
+	// Context, if set, is a parent of each run's context. Cancelling it
+	// interrupts runs but does not end the schedule.
+	Context context.Context
+	// Hooks, if set, apply in addition to the scheduler's own.
+	Hooks *Hooks
+}
+
+// Policy limits and repeats a task's runs. The zero value asks for nothing.
+type Policy struct {
+	// MaxLateness drops, and reports, an occurrence that would start later than this.
+	MaxLateness time.Duration
+	// AllowOverlap lets the next run start while this one goes on, on another worker.
+	AllowOverlap bool
+	// Timeout cancels the context of an attempt that takes longer.
+	Timeout time.Duration
+	// Retries is the number of further attempts after a failure. See [Permanent].
+	Retries int
+	// Backoff is the wait before the first retry, one second if zero. It doubles
+	// up to five minutes, and holds no worker.
+	Backoff time.Duration
+	// Jitter delays each occurrence by a random time up to this. The grid and
+	// [Run.Scheduled] stay as they are.
+	Jitter time.Duration
+	// OnCrash is for schedulers that outlive a process; the pool ignores it.
+	OnCrash CrashPolicy
+}
+
+// CrashPolicy says what becomes of a run whose process died.
+type CrashPolicy uint8
+
+const (
+	// CrashRerun runs it again, with the same logical time: at least once.
+	CrashRerun CrashPolicy = iota
+	// CrashSkip gives it up: at most once.
+	CrashSkip
+)
+
+// Validate reports what is wrong with the task on any scheduler.
+func (t Task) Validate() error {
+	if err := t.check(); err != nil {
+		return taskError(t.Name, err)
+	}
+	return nil
+}
+
+func taskError(name string, err error) error {
+	return fmt.Errorf("scheduling: task %q: %w", name, err)
+}
+
+func (t *Task) check() error {
+	if t.Run == nil {
+		return errors.New("it has no function; set Run")
+	}
+	if t.Trigger == nil {
+		return errors.New("it has no trigger; set Trigger")
+	}
+	if t.Policy == (Policy{}) {
+		return nil
+	}
+	for _, limit := range []struct {
+		name  string
+		value time.Duration
+	}{{"maxLateness", t.MaxLateness}, {"timeout", t.Timeout}, {"backoff", t.Backoff}, {"jitter", t.Jitter}} {
+		if limit.value < 0 {
+			return fmt.Errorf("%s %v is negative; use 0 or more", limit.name, limit.value)
+		}
+	}
+	switch d := trigger.Describe(t.Trigger); {
+	case t.Retries < 0:
+		return fmt.Errorf("retries %d is negative; use 0 or more", t.Retries)
+	case t.OnCrash > CrashSkip:
+		return fmt.Errorf("unknown crash policy %d; use CrashRerun or CrashSkip", t.OnCrash)
+	case t.AllowOverlap && d.Kind == trigger.KindFixedDelay && !d.FromStart:
+		return errors.New("overlap contradicts fixedDelay, which waits for the run to end; use fixedRate")
+	case d.Kind == trigger.KindFixedRate && t.Jitter > d.Period:
+		return fmt.Errorf("jitter %v is longer than the period %v and would drop occurrences; shorten it", t.Jitter, d.Period)
+	}
+	return nil
+}

@@ -1,0 +1,13 @@
+// Package trigger says when a task runs. It starts no goroutine and reads no
+// clock: a [Trigger] turns a [Context] into the next instant.
+//
+// [Cron] and [At] are on the wall clock. [FixedRate], [FixedDelay] and [After]
+// measure elapsed time, so schedulers keep them on the monotonic clock, where
+// setting the system time does not move them. Any other trigger, such as a
+// [Func] or one made by [FromSchedule], is on the wall clock.
+//
+// When a run is slow or late, occurrences pass unserved. The trigger's
+// [Misfire] policy says which of them still run.
+//
+// The triggers made here hold no state: one can serve many tasks.
+package trigger
