@@ -138,13 +138,10 @@ func (s *Schedule) dayWords() string {
 		days = append(days, "the weekday nearest the "+ordinal(date))
 	}
 	for _, bit := range members(uint64(s.fromEnd)) {
-		switch back := 31 - bit; back {
-		case 0:
+		if bit == 31 {
 			days = append(days, "the last day")
-		case 1:
-			days = append(days, "the day before the last day")
-		default:
-			days = append(days, fmt.Sprintf("the day %d days before the last day", back))
+		} else {
+			days = append(days, "the "+ordinal(32-bit)+"-to-last day")
 		}
 	}
 	if s.nearest&1 != 0 {
