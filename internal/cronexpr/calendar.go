@@ -14,6 +14,7 @@ const (
 	epochDays    = 719468 + daysPerEra<<22
 	epochWeekday = 3 // day zero is a Wednesday
 
+	allSixty  = 1<<60 - 1
 	allHours  = 1<<24 - 1
 	allDays   = 1<<32 - 2
 	allMonths = 1<<13 - 2
@@ -33,10 +34,16 @@ func (s *Schedule) nextWall(wall int64) int64 {
 	if !ok {
 		day, clock = day+1, s.firstClock()
 	}
-	if !s.daily {
-		if next := s.nextDay(day); next != day {
-			day, clock = next, s.firstClock()
-		}
+	next := day
+	switch s.weekly {
+	case oneWeek:
+	case 0:
+		next = s.nextDay(day)
+	default:
+		next += uint64(lowest(uint64(s.weekly) * everyWeek >> ((day + epochWeekday) % 7)))
+	}
+	if next != day {
+		day, clock = next, s.firstClock()
 	}
 	return (int64(day)-epochDays)*secondsPerDay + int64(clock)
 }

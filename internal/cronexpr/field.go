@@ -215,6 +215,9 @@ func (f field) named(text string) (int, bool) {
 	_, high := f.bounds()
 	for n := 1; n <= high; n++ {
 		name := f.name(n)
+		if name[0] != text[0]&^('a'-'A') {
+			continue
+		}
 		if len(text) == 3 {
 			name = name[:3]
 		}
@@ -264,4 +267,16 @@ func cut(text string, sep byte) (before, after string, found bool) {
 		}
 	}
 	return text, "", false
+}
+
+// hasAny is strings.ContainsAny for a text of a few bytes.
+func hasAny(text, chars string) bool {
+	for i := range len(text) {
+		for j := range len(chars) {
+			if text[i] == chars[j] {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -12,6 +12,9 @@ const (
 	// horizon ends the search for an expression whose every wall time is skipped.
 	horizon = daysPerEra * secondsPerDay
 
+	// wholeMinutes is 1973, since when every zone's offset is in whole minutes.
+	wholeMinutes = 94694400
+
 	// maxInstant, a billion years from 1970, keeps the arithmetic from overflowing.
 	maxInstant = 1 << 55
 )
@@ -28,6 +31,11 @@ func (s *Schedule) Next(after time.Time) (time.Time, bool) {
 	switch {
 	case s.period != 0:
 		return after.Add(s.period).In(s.loc), true
+	case s.minutely && from >= wholeMinutes:
+		// The zone cannot matter, so rotate the seconds to start at this one.
+		second := uint64(from) % 60
+		wait := lowest(s.seconds>>second | s.seconds<<(60-second))
+		return time.Unix(from+int64(wait), 0).In(s.loc), true
 	case s.loc == time.UTC:
 		return time.Unix(s.nextWall(from), 0).UTC(), true
 	}

@@ -113,13 +113,14 @@ func (s *Schedule) parseFields(text string) error {
 		}
 	}
 
-	anyDate, anyWeekday := s.days == allDays, s.weekdays&allWeekdays == allWeekdays
 	s.eitherDay = s.dialect == crontab && !isWild(fields[dayField]) && !isWild(fields[weekdayField])
-	if s.eitherDay && (anyDate || anyWeekday) {
-		anyDate, anyWeekday, s.eitherDay = true, true, false
-		s.days, s.weekdays = allDays, allWeekdays
+	if s.eitherDay && (s.days == allDays || s.weekdays&allWeekdays == allWeekdays) {
+		s.days, s.weekdays, s.eitherDay = allDays, allWeekdays, false
 	}
-	s.daily = anyDate && anyWeekday && s.months == allMonths
+	if week := s.weekdays & oneWeek; s.days == allDays && s.months == allMonths && s.weekdays == week*everyWeek {
+		s.weekly = uint8(week)
+	}
+	s.minutely = s.weekly == oneWeek && s.hours == allHours && s.minutes == allSixty && offsetAt(s.loc, wholeMinutes)%60 == 0
 	s.fixedTime = !s.followClock && s.hours != allHours &&
 		!repeats(fields[secondField]) && !repeats(fields[minuteField]) && !repeats(fields[hourField])
 	if !s.comes() {
@@ -132,14 +133,7 @@ func (s *Schedule) parseFields(text string) error {
 // isWild is cron's test for an unrestricted day field, which */2 passes too.
 func isWild(list string) bool { return list[0] == '*' || list[0] == '?' }
 
-func repeats(list string) bool {
-	for i := range len(list) {
-		if list[i] == '*' || list[i] == '/' {
-			return true
-		}
-	}
-	return false
-}
+func repeats(list string) bool { return hasAny(list, "*/") }
 
 func fieldCountError(text string) error {
 	const want = "six (second minute hour day-of-month month weekday) or five (without the second)"

@@ -146,6 +146,11 @@ func TestNextEnds(t *testing.T) {
 	assert.Equal(t, time.Date(1, 2, 1, 0, 0, 0, 0, time.UTC), next)
 }
 
+func TestSecondsFollowAnOffsetWithOddSeconds(t *testing.T) {
+	next, _ := mustParse(t, "TZ=+05:45:30 0 * * * * *").Next(time.Unix(1.8e9, 0))
+	assert.Equal(t, int64(1.8e9+30), next.Unix())
+}
+
 func TestScheduleIsSmallAndNextAllocatesNothing(t *testing.T) {
 	assert.LessOrEqual(t, unsafe.Sizeof(cronexpr.Schedule{}), uintptr(80))
 	for _, expr := range []string{"TZ=UTC * * * * * *", "TZ=Europe/Berlin 0 30 2 LW 3 *", "TZ=Europe/Berlin */5 * * * 1"} {

@@ -149,7 +149,9 @@ func checkAround(t *testing.T, r *rand.Rand, loc *time.Location, tr transition) 
 	for _, followClock := range []bool{false, false, r.IntN(2) == 0} {
 		a, b := target(), target()
 		m := model{secondUnit.exactly(a.Second()), minuteUnit.exactly(a.Minute()), hourUnit.exactly(a.Hour()), star, star, star}
-		switch r.IntN(5) {
+		switch r.IntN(6) {
+		case 3:
+			m[1], m[2] = star, star
 		case 0:
 			m[1], m[2] = anyOf(m[1], minuteUnit.exactly(b.Minute())), anyOf(m[2], hourUnit.exactly(b.Hour()))
 		case 1:

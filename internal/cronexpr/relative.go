@@ -9,9 +9,9 @@ import (
 func (f field) isRelative(text string) bool {
 	switch f {
 	case dayField:
-		return strings.ContainsAny(text, "LlWw")
+		return hasAny(text, "LlWw")
 	case weekdayField:
-		return strings.ContainsAny(text, "Ll#")
+		return hasAny(text, "Ll#")
 	default:
 		return false
 	}

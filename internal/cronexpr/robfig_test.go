@@ -66,6 +66,8 @@ func BenchmarkNext(b *testing.B) {
 	for _, zone := range []string{"UTC", "America/New_York"} {
 		for _, tc := range [][2]string{
 			{"second", "* * * * * *"},
+			{"10s", "*/10 * * * * *"},
+			{"busy", "* * 0-22 * * MON-SAT"},
 			{"5min", "0 */5 * * * *"},
 			{"daily", "0 30 2 * * *"},
 			{"office", "0 */15 9-17 * * MON-FRI"},

@@ -32,10 +32,11 @@ type Schedule struct {
 	fromEnd  uint32 // bit 31-n is L-n
 	nearest  uint32 // bit n is nW; bit 0 is LW
 	months   uint16
+	weekly   uint8 // the weekdays from Sunday if they alone decide the date, else zero
 
 	dialect     dialect
 	eitherDay   bool // the day fields are ORed
-	daily       bool // every date matches
+	minutely    bool // every minute matches, and the zone's minutes begin when UTC's do
 	fixedTime   bool // a skipped time fires after the gap, a repeated one once
 	followClock bool // as given to Parse
 }

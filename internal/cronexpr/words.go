@@ -22,7 +22,7 @@ func (s *Schedule) Words() string {
 	switch {
 	case listed:
 		return times + " " + s.dateWords()
-	case s.daily:
+	case s.weekly == oneWeek:
 		return times
 	}
 	return times + ", " + s.dateWords()
@@ -70,15 +70,14 @@ func (s *Schedule) timeWords() (text string, listed bool) {
 
 // fieldWords describes any times of day, field by field.
 func (s *Schedule) fieldWords() string {
-	const all = 1<<60 - 1
 	var parts []string
 	switch {
-	case s.seconds == all:
+	case s.seconds == allSixty:
 		parts = append(parts, "every second")
 	case s.seconds != 1:
 		parts = append(parts, numbered("second", s.seconds))
 	}
-	if s.minutes == all {
+	if s.minutes == allSixty {
 		parts = append(parts, "every minute")
 	} else {
 		parts = append(parts, numbered("minute", s.minutes))
@@ -86,10 +85,10 @@ func (s *Schedule) fieldWords() string {
 	switch {
 	case s.hours != allHours:
 		parts = append(parts, numbered("hour", uint64(s.hours)))
-	case s.minutes != all:
+	case s.minutes != allSixty:
 		parts = append(parts, "every hour")
 	}
-	if s.seconds == all {
+	if s.seconds == allSixty {
 		return strings.Join(parts, " of ")
 	}
 	return "at " + strings.Join(parts, " of ")
