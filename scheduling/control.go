@@ -1,0 +1,178 @@
+package scheduling
+
+import (
+	"context"
+
+	"github.com/springtime/springtime/trigger"
+)
+
+// control applies a change to a live task under the lock, and then reports the
+// event that it returns, if any.
+func (r *ReschedulingRunnable) control(change func(now instant) (EventKind, error)) error {
+	kind, events, err := func() (EventKind, reporter, error) {
+		r.host.mu.Lock()
+		defer r.host.mu.Unlock()
+		if r.cancelled || r.over() {
+			return "", reporter{}, ErrEnded
+		}
+		defer r.host.dispatcher.requeue(r)
+		kind, err := change(r.host.now())
+		return kind, r.reporter(), err
+	}()
+	if err != nil {
+		return taskError(r.name, err)
+	}
+	if kind != "" {
+		events.report(Event{Kind: kind})
+	}
+	return nil
+}
+
+// unlocked lets a change call a trigger.
+func (h *host) unlocked(f func()) {
+	h.mu.Unlock()
+	defer h.mu.Lock()
+	f()
+}
+
+// Pause implements [Controller].
+func (r *ReschedulingRunnable) Pause(context.Context) error {
+	return r.control(func(instant) (EventKind, error) {
+		if r.paused {
+			return "", nil
+		}
+		r.paused = true
+		return EventPaused, nil
+	})
+}
+
+// Resume implements [Controller].
+func (r *ReschedulingRunnable) Resume(context.Context) error {
+	return r.control(func(now instant) (EventKind, error) {
+		if !r.paused {
+			return "", nil
+		}
+		r.paused = false
+		if r.busy {
+			return EventResumed, nil // the run in flight asks the trigger when it ends
+		}
+		t := turn{task: r, frame: r.frame(), generation: r.generation}
+		c, timing, events := r.cursor(t.frame), r.rules.with(r.trigger), r.reporter()
+		r.busy = true
+		r.host.dispatcher.requeue(r)
+		defer t.handBack(&c)
+		r.host.unlocked(func() {
+			var err error
+			t.missed, err = c.Resume(timing, t.at(now))
+			events.planned(t.missed, DropPaused, err)
+		})
+		r.book().addDrop(t.missed.First, t.missed.Count, DropPaused, now.wall, r.host.history)
+		return EventResumed, nil
+	})
+}
+
+// RunNow implements [Controller]. If the task allows overlap, so does this run.
+func (r *ReschedulingRunnable) RunNow(context.Context) error {
+	return r.control(func(now instant) (EventKind, error) {
+		if x := r.book().more(); x.manual == none {
+			x.manual = r.frame().now(now)
+		}
+		return "", nil
+	})
+}
+
+// Interrupt implements [Controller].
+func (r *ReschedulingRunnable) Interrupt(context.Context) error {
+	if !r.interrupt(ErrInterrupted) {
+		return taskError(r.name, ErrNotRunning)
+	}
+	return nil
+}
+
+func (r *ReschedulingRunnable) interrupt(cause error) bool {
+	var runs []*runContext
+	r.host.mu.Lock()
+	for _, f := range r.host.flights {
+		if f.task == r && f.ctx != nil {
+			runs = append(runs, f.ctx)
+		}
+	}
+	r.host.mu.Unlock()
+	for _, ctx := range runs {
+		ctx.interrupt(cause)
+	}
+	return len(runs) > 0
+}
+
+// Reschedule implements [Controller].
+func (r *ReschedulingRunnable) Reschedule(_ context.Context, t trigger.Trigger) error {
+	return r.control(func(instant) (EventKind, error) {
+		return EventRescheduled, r.replace(Task{Run: r.run, Trigger: t, Policy: r.rules.Policy})
+	})
+}
+
+// Update implements [Controller].
+func (r *ReschedulingRunnable) Update(_ context.Context, task Task) error {
+	if err := task.check(); err != nil {
+		return taskError(r.name, err)
+	}
+	d := trigger.Describe(task.Trigger)
+	return r.control(func(instant) (EventKind, error) {
+		current := r.trigger
+		same := false
+		r.host.unlocked(func() { same = d.Kind != trigger.KindCustom && d.String() == trigger.Describe(current).String() })
+		kind := EventKind("")
+		if !same {
+			if err := r.replace(task); err != nil {
+				return "", err
+			}
+			kind = EventRescheduled
+		}
+		r.run, r.rules = task.Run, r.host.rulesFor(task.Policy, r.rules.own)
+		return kind, nil
+	})
+}
+
+// replace moves r to the task's trigger. It lets go of the lock to ask it.
+func (r *ReschedulingRunnable) replace(task Task) error {
+	timing := (&rules{Policy: task.Policy}).with(task.Trigger)
+	for {
+		now, f := r.host.now(), r.frame()
+		c, begun := r.cursor(f), r.book().lastScheduled
+		var wall, oneTime bool
+		var err error
+		r.host.unlocked(func() {
+			if err = task.check(); err == nil {
+				wall, oneTime = traits(task.Trigger)
+				err = c.Replace(timing, f.time(f.now(now)))
+			}
+		})
+		switch last := r.ledger.lastScheduled; {
+		case err != nil:
+			return err
+		case r.cancelled || r.over():
+			return ErrEnded
+		case last != begun && !c.Ended() && !c.Scheduled.After(r.frame().time(last)):
+			continue // that occurrence began meanwhile
+		}
+		r.trigger, r.oneTime = task.Trigger, oneTime
+		r.generation++
+		r.moveTo(wall)
+		r.expect(&c, r.frame())
+		return nil
+	}
+}
+
+// moveTo converts the task's stored times to its new trigger's clock.
+func (r *ReschedulingRunnable) moveTo(wall bool) {
+	old, l := r.frame(), r.ledger
+	r.wall = wall
+	stored := []*int64{&l.lastScheduled, &l.lastStart, &l.lastCompletion}
+	if l.extras != nil {
+		l.extras.retries = nil
+		stored = append(stored, &l.extras.manual)
+	}
+	for _, n := range stored {
+		*n = r.frame().nanos(old.time(*n))
+	}
+}
