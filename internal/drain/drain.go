@@ -76,3 +76,15 @@ func Closed(done <-chan struct{}) bool {
 		return false
 	}
 }
+
+// Await waits until done is closed, and fails if ctx ends first.
+func Await(ctx context.Context, done <-chan struct{}) error {
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
+	if Closed(done) {
+		return nil
+	}
+	return context.Cause(ctx)
+}

@@ -1,0 +1,141 @@
+package registrar
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/springtime/springtime/scheduling"
+)
+
+// Validate reports every mistake that Start would, and schedules nothing.
+func (r *ScheduledTaskRegistrar) Validate() error {
+	r.mu.Lock()
+	errs := slices.Clone(r.misuse)
+	if r.schedulers[""] == nil {
+		_, err := r.ownPool()
+		errs = append(errs, err)
+	}
+	var definitions []definition
+	for _, e := range r.sorted() {
+		if !e.cancelled {
+			definitions = append(definitions, e.definition)
+		}
+	}
+	r.mu.Unlock()
+	return errors.Join(append(errs, r.check(definitions))...)
+}
+
+// check asks each task's scheduler whether it would take it.
+func (r *ScheduledTaskRegistrar) check(definitions []definition) error {
+	schedulers := r.Schedulers()
+	var errs []error
+	for _, d := range definitions {
+		if d.disabled {
+			continue
+		}
+		switch s := schedulers[d.scheduler].(type) {
+		case interface{ Validate(scheduling.Task) error }:
+			if err := s.Validate(d.task); err != nil {
+				errs = append(errs, taskError(d.task.Name, err))
+			}
+		case nil:
+			if d.scheduler != "" {
+				known := slices.DeleteFunc(slices.Sorted(maps.Keys(schedulers)), func(name string) bool { return name == "" })
+				errs = append(errs, taskError(d.task.Name, fmt.Errorf(
+					"no scheduler is named %q (there are %q); provide one under that dig.Name, or call SetNamedScheduler", d.scheduler, known)))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Start schedules all the tasks, or leaves none running. ctx bounds the start
+// only, but its values reach the runs. If a scheduler fails once scheduling has
+// begun, the registrar is destroyed.
+func (r *ScheduledTaskRegistrar) Start(ctx context.Context) error {
+	if err := r.Validate(); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	if r.destroyed != nil || r.values != nil {
+		r.mu.Unlock()
+		return errors.New("registrar: Start was called after Start or Destroy; a registrar starts once")
+	}
+	if r.schedulers[""] == nil {
+		r.setScheduler("", r.pool)
+	}
+	r.values = context.WithoutCancel(ctx)
+	b := r.prepare(r.sorted())
+	r.mu.Unlock()
+
+	if err := r.launch(ctx, b); err != nil {
+		return errors.Join(err, r.Destroy(ctx))
+	}
+	return nil
+}
+
+// A batch is tasks that are scheduled together.
+type batch struct {
+	entries     []*entry
+	definitions []definition // bound to their entries
+	ready       chan struct{}
+}
+
+// prepare marks entries as being scheduled. The lock is held.
+func (r *ScheduledTaskRegistrar) prepare(entries []*entry) batch {
+	b := batch{ready: make(chan struct{})}
+	b.entries = slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.disabled || e.cancelled })
+	slices.SortStableFunc(b.entries, func(x, y *entry) int { return cmp.Compare(x.rank, y.rank) })
+	b.definitions = make([]definition, len(b.entries))
+	for i, e := range b.entries {
+		e.ready = b.ready
+		e.ctx, e.abort = context.WithCancelCause(context.WithValue(r.values, entryKey{}, e))
+		b.definitions[i] = e.definition
+		b.definitions[i].task = r.bind(e, e.task)
+	}
+	return b
+}
+
+// launch schedules a batch. After an error the caller takes back what was scheduled.
+func (r *ScheduledTaskRegistrar) launch(ctx context.Context, b batch) error {
+	defer close(b.ready)
+	if err := r.check(b.definitions); err != nil {
+		return err
+	}
+	schedulers := r.Schedulers()
+	for i, d := range b.definitions {
+		if ctx.Err() != nil {
+			return fmt.Errorf("registrar: the start was cut short: %w", context.Cause(ctx))
+		}
+		s := schedulers[d.scheduler]
+		future, err := schedule(s, d.task)
+		if err != nil {
+			return taskError(d.task.Name, err)
+		}
+		r.mu.Lock()
+		e := b.entries[i]
+		e.on, e.future = s, future
+		withdrawn := e.cancelled || e.disabled
+		r.mu.Unlock()
+		if withdrawn {
+			future.Cancel()
+		}
+	}
+	return nil
+}
+
+func schedule(s scheduling.TaskScheduler, task scheduling.Task) (future scheduling.Future, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("scheduler %T panicked: %v", s, p)
+		}
+	}()
+	if future, err = s.Schedule(task); err == nil && future == nil {
+		err = fmt.Errorf("scheduler %T returned neither a future nor an error; return one of them", s)
+	}
+	return future, err
+}

@@ -1,0 +1,155 @@
+package registrar
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+// A Task is a [TriggerTask], [CronTask], [FixedRateTask], [FixedDelayTask] or
+// [OneTimeTask]. In each, Name and Run are required, and Scheduler names a
+// scheduler other than the default.
+type Task interface{ define() (definition, error) }
+
+// A TriggerTask runs when its trigger says.
+type TriggerTask struct {
+	Name      string
+	Run       func(context.Context) error
+	Trigger   trigger.Trigger
+	Policy    scheduling.Policy
+	Scheduler string
+}
+
+// A CronTask runs by [trigger.Cron]. The expression "-" disables it.
+type CronTask struct {
+	Name       string
+	Run        func(context.Context) error
+	Expression string
+	Options    []trigger.Option
+	Policy     scheduling.Policy
+	Scheduler  string
+}
+
+// A FixedRateTask runs by [trigger.FixedRate].
+type FixedRateTask struct {
+	Name      string
+	Run       func(context.Context) error
+	Period    time.Duration
+	Options   []trigger.Option
+	Policy    scheduling.Policy
+	Scheduler string
+}
+
+// A FixedDelayTask runs by [trigger.FixedDelay].
+type FixedDelayTask struct {
+	Name      string
+	Run       func(context.Context) error
+	Delay     time.Duration
+	Options   []trigger.Option
+	Policy    scheduling.Policy
+	Scheduler string
+}
+
+// A OneTimeTask runs once, Delay after it is scheduled. For an instant, give a
+// [TriggerTask] the trigger [trigger.At].
+type OneTimeTask struct {
+	Name      string
+	Run       func(context.Context) error
+	Delay     time.Duration
+	Policy    scheduling.Policy
+	Scheduler string
+}
+
+// rank is Spring's order of scheduling.
+type rank int
+
+const (
+	rankTrigger rank = iota
+	rankCron
+	rankFixedRate
+	rankFixedDelay
+	rankOneTime
+)
+
+type definition struct {
+	task      scheduling.Task
+	scheduler string
+	rank      rank
+	disabled  bool
+}
+
+func (t TriggerTask) ranked(r rank) definition {
+	task := scheduling.Task{Name: t.Name, Run: t.Run, Trigger: t.Trigger, Policy: t.Policy}
+	return definition{task: task, scheduler: t.Scheduler, rank: r}
+}
+
+func (t TriggerTask) define() (definition, error) { return t.ranked(rankTrigger), nil }
+
+func (t CronTask) define() (d definition, err error) {
+	d = TriggerTask{t.Name, t.Run, nil, t.Policy, t.Scheduler}.ranked(rankCron)
+	if d.disabled = strings.TrimSpace(t.Expression) == "-"; d.disabled {
+		d.task.Trigger = disabled{}
+	} else {
+		d.task.Trigger, err = trigger.Cron(t.Expression, t.Options...)
+	}
+	return d, err
+}
+
+func (t FixedRateTask) define() (definition, error) {
+	rate, err := trigger.FixedRate(t.Period, t.Options...)
+	return TriggerTask{t.Name, t.Run, rate, t.Policy, t.Scheduler}.ranked(rankFixedRate), err
+}
+
+func (t FixedDelayTask) define() (definition, error) {
+	delay, err := trigger.FixedDelay(t.Delay, t.Options...)
+	return TriggerTask{t.Name, t.Run, delay, t.Policy, t.Scheduler}.ranked(rankFixedDelay), err
+}
+
+func (t OneTimeTask) define() (definition, error) {
+	once, err := trigger.After(t.Delay)
+	return TriggerTask{t.Name, t.Run, once, t.Policy, t.Scheduler}.ranked(rankOneTime), err
+}
+
+// disabled is the trigger of a task whose schedule is "-".
+type disabled struct{}
+
+func (disabled) Next(trigger.Context) (time.Time, bool) { return time.Time{}, false }
+
+func (disabled) String() string { return "-" }
+
+// defineAll reports every mistake that does not depend on the registrar's state.
+func defineAll(tasks []Task) ([]definition, error) {
+	var errs []error
+	definitions := make([]definition, 0, len(tasks))
+	seen := make(map[string]bool, len(tasks))
+	for _, task := range tasks {
+		if task == nil {
+			errs = append(errs, errors.New("registrar: a task is nil; pass a CronTask, FixedRateTask, FixedDelayTask, OneTimeTask or TriggerTask"))
+			continue
+		}
+		d, err := task.define()
+		name := d.task.Name
+		switch {
+		case strings.TrimSpace(name) == "":
+			err = errors.New("it has no name; give it a unique one")
+		case seen[name]:
+			err = errNameTaken
+		case err == nil:
+			err = errors.Unwrap(d.task.Validate())
+		}
+		if seen[name] = true; err != nil {
+			errs = append(errs, taskError(name, err))
+		}
+		definitions = append(definitions, d)
+	}
+	return definitions, errors.Join(errs...)
+}
+
+func taskError(name string, err error) error {
+	return fmt.Errorf("registrar: task %q: %w", name, err)
+}

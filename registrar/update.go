@@ -1,0 +1,84 @@
+package registrar
+
+import (
+	"context"
+	"errors"
+
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+// Update gives new definitions to the tasks of the same names, and adds those that
+// are new. A mistake in any of them changes nothing.
+//
+// A task that stays on its scheduler keeps its history and pause, as in
+// [scheduling.Controller.Update]. Otherwise it is drained as in Remove and scheduled
+// afresh. One that has ended starts again only if its schedule is different.
+func (r *ScheduledTaskRegistrar) Update(ctx context.Context, tasks ...Task) error {
+	definitions, err := defineAll(tasks)
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	started, destroyed := r.values != nil, r.destroyed != nil
+	r.mu.Unlock()
+	if destroyed {
+		return errDestroyed
+	}
+	if started {
+		if err := r.check(definitions); err != nil {
+			return err
+		}
+	}
+	var errs []error
+	for _, d := range definitions {
+		errs = append(errs, r.update(ctx, d))
+	}
+	return errors.Join(errs...)
+}
+
+func (r *ScheduledTaskRegistrar) update(ctx context.Context, d definition) error {
+	v, ok := r.view(d.task.Name)
+	if !ok {
+		return r.add([]definition{d})
+	}
+	v, err := r.settled(ctx, v)
+	if err != nil {
+		return err
+	}
+	controller, inPlace := v.future.(scheduling.Controller)
+	ended := v.cancelled || v.ended()
+	switch {
+	case d.disabled:
+		// The entry stays, so that a run in flight is still drained by Destroy.
+		r.redefine(v.entry, d)
+		if v.future != nil {
+			v.future.Cancel()
+		}
+		return nil
+	case ended && sameSchedule(v.task.Trigger, d.task.Trigger):
+		r.redefine(v.entry, d)
+		return nil
+	case inPlace && !ended && !v.disabled && v.scheduler == d.scheduler:
+		r.mu.Lock()
+		task := r.bind(v.entry, d.task)
+		r.mu.Unlock()
+		if err := controller.Update(ctx, task); err != nil {
+			return err
+		}
+		r.redefine(v.entry, d)
+		return nil
+	}
+	return errors.Join(r.remove(ctx, []*entry{v.entry}), r.add([]definition{d}))
+}
+
+func (r *ScheduledTaskRegistrar) redefine(e *entry, d definition) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e.definition = d
+}
+
+func sameSchedule(a, b trigger.Trigger) bool {
+	da, db := trigger.Describe(a), trigger.Describe(b)
+	return da.Kind != trigger.KindCustom && da.String() == db.String()
+}
