@@ -1,0 +1,231 @@
+package tag
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/springtime/springtime/internal/duration"
+	"github.com/springtime/springtime/internal/nearest"
+	"github.com/springtime/springtime/internal/zone"
+	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+// A Spec is what a tag declares.
+type Spec struct {
+	// Trigger is nil if the task is disabled, or its schedule wrong or Unknown.
+	Trigger   trigger.Trigger
+	Disabled  bool
+	Policy    scheduling.Policy
+	Scheduler string
+
+	kind    string // the key that holds the schedule
+	cron    string
+	period  time.Duration
+	options []trigger.Option
+}
+
+// Task gives the registrar's entry for a spec that had no problems.
+func (s Spec) Task(name string, run func(context.Context) error) registrar.Task {
+	switch {
+	case s.Disabled:
+		return registrar.CronTask{Name: name, Run: run, Expression: "-", Policy: s.Policy, Scheduler: s.Scheduler}
+	case s.kind == Cron:
+		return registrar.CronTask{Name: name, Run: run, Expression: s.cron, Options: s.options, Policy: s.Policy, Scheduler: s.Scheduler}
+	case s.kind == FixedRate:
+		return registrar.FixedRateTask{Name: name, Run: run, Period: s.period, Options: s.options, Policy: s.Policy, Scheduler: s.Scheduler}
+	case s.kind == FixedDelay:
+		return registrar.FixedDelayTask{Name: name, Run: run, Delay: s.period, Options: s.options, Policy: s.Policy, Scheduler: s.Scheduler}
+	default:
+		return registrar.OneTimeTask{Name: name, Run: run, Delay: s.period, Policy: s.Policy, Scheduler: s.Scheduler}
+	}
+}
+
+// Build checks resolved values, all of them, and says what they declare. It does
+// not look at method or name.
+func (v Values) Build() (Spec, []Problem) {
+	b := builder{values: v, unit: time.Millisecond}
+	b.spec.Scheduler, _ = b.text(Scheduler)
+	if text, ok := b.text(TimeUnit); ok {
+		if unit, err := duration.Unit(text); err != nil {
+			b.fail(TimeUnit, err)
+		} else {
+			b.unit = unit
+		}
+	}
+	b.chooseKind()
+	b.schedule()
+	b.policy()
+	return b.spec, b.problems
+}
+
+type builder struct {
+	values   Values
+	unit     time.Duration
+	spec     Spec
+	problems []Problem
+}
+
+func (b *builder) text(key string) (string, bool) {
+	v := b.values[key]
+	if v.Unknown || v.Text == "" {
+		return "", false
+	}
+	return v.Text, true
+}
+
+func (b *builder) fail(key string, err error) {
+	if strings.HasPrefix(b.values[key].Text, "#{") {
+		err = errors.New("SpEL expressions are not evaluated; use ${key}, or add the task in a SchedulingConfigurer")
+	}
+	b.problems = append(b.problems, b.values[key].problem(key, err))
+}
+
+func (b *builder) chooseKind() {
+	var given, blank []string
+	unknown := false
+	for _, key := range scheduleKeys() {
+		switch v, present := b.values[key]; {
+		case v.Unknown:
+			unknown = true
+		case v.Text != "":
+			given = append(given, key)
+		case present:
+			blank = append(blank, key)
+		}
+	}
+	switch delay := b.values[InitialDelay]; {
+	case len(given) > 1:
+		b.fail(given[1], fmt.Errorf("%s is set too; keep one, or add a marker for each schedule", given[0]))
+	case len(given) == 1:
+		b.spec.kind = given[0]
+	case unknown:
+	case len(blank) > 0:
+		b.fail(blank[0], errors.New(`the schedule is empty; give one, or "-" to disable the task`))
+	case delay.Text != "" || delay.Unknown:
+		b.spec.kind = InitialDelay
+	default:
+		b.problems = append(b.problems, Problem{Err: errors.New(
+			"no schedule is given; add cron, fixedRate or fixedDelay, or initialDelay alone for one run")})
+	}
+	for _, key := range []string{InitialDelay, Zone, DST, Misfire} {
+		if _, ok := b.text(key); ok && b.spec.kind != "" && !applies(key, b.spec.kind) {
+			b.fail(key, fmt.Errorf("it does not go with %s; remove it", b.spec.kind))
+		}
+	}
+}
+
+func (b *builder) schedule() {
+	s := &b.spec
+	b.readOptions()
+	text, ok := b.text(s.kind)
+	if s.Disabled = text == "-"; !ok || s.Disabled {
+		return
+	}
+	var err error
+	if s.kind == Cron {
+		s.cron = text
+	} else if s.period, ok = b.duration(s.kind); !ok {
+		return
+	}
+	switch s.kind {
+	case Cron:
+		s.Trigger, err = trigger.Cron(s.cron, s.options...)
+	case FixedRate:
+		s.Trigger, err = trigger.FixedRate(s.period, s.options...)
+	case FixedDelay:
+		s.Trigger, err = trigger.FixedDelay(s.period, s.options...)
+	default:
+		s.Trigger, err = trigger.After(s.period)
+	}
+	if err != nil {
+		b.fail(s.kind, errors.Unwrap(err))
+	}
+}
+
+func (b *builder) readOptions() {
+	add := func(key string, option trigger.Option) {
+		if applies(key, b.spec.kind) {
+			b.spec.options = append(b.spec.options, option)
+		}
+	}
+	if name, ok := b.text(Zone); ok {
+		if loc, err := zone.Parse(name); err != nil {
+			b.fail(Zone, err)
+		} else {
+			add(Zone, trigger.In(loc))
+		}
+	}
+	if b.choice(DST, "clock", "default") == "clock" {
+		add(DST, trigger.FollowClock())
+	}
+	if policy := b.choice(Misfire, "skip", "once", "all"); policy != "" {
+		add(Misfire, trigger.OnMisfire(trigger.Misfire(policy)))
+	}
+	if b.spec.kind != InitialDelay {
+		if delay, ok := b.duration(InitialDelay); ok {
+			add(InitialDelay, trigger.InitialDelay(delay))
+		}
+	}
+}
+
+func (b *builder) policy() {
+	p := &b.spec.Policy
+	p.MaxLateness, _ = b.duration(MaxLateness)
+	p.Timeout, _ = b.duration(Timeout)
+	p.Backoff, _ = b.duration(Backoff)
+	p.Jitter, _ = b.duration(Jitter)
+	p.AllowOverlap = b.choice(Overlap, "allow", "forbid") == "allow"
+	if b.choice(OnCrash, "rerun", "skip") == "skip" {
+		p.OnCrash = scheduling.CrashSkip
+	}
+	if text, ok := b.text(Retries); ok {
+		if n, err := strconv.ParseUint(text, 10, 30); err != nil {
+			b.fail(Retries, errors.New("not a count; use a whole number from 0 to a billion"))
+		} else {
+			p.Retries = int(n)
+		}
+	}
+	if _, present := b.values[Retries]; p.Backoff > 0 && !present {
+		b.fail(Backoff, errors.New("it has no effect without retries; add retries, or remove it"))
+	}
+	if b.spec.Trigger != nil {
+		task := scheduling.Task{Run: func(context.Context) error { return nil }, Trigger: b.spec.Trigger, Policy: *p}
+		if err := task.Validate(); err != nil {
+			b.problems = append(b.problems, Problem{Err: errors.Unwrap(err)})
+		}
+	}
+}
+
+func (b *builder) duration(key string) (time.Duration, bool) {
+	text, ok := b.text(key)
+	if !ok {
+		return 0, false
+	}
+	d, err := duration.Parse(text, b.unit)
+	if err == nil && d < 0 {
+		err = errors.New("it is negative; remove the sign")
+	}
+	if err != nil {
+		b.fail(key, err)
+		return 0, false
+	}
+	return d, true
+}
+
+// choice gives the key's value in lower case, or "" if it is absent or not allowed.
+func (b *builder) choice(key string, allowed ...string) string {
+	text, ok := b.text(key)
+	if text = strings.ToLower(text); !ok || slices.Contains(allowed, text) {
+		return text
+	}
+	b.fail(key, fmt.Errorf("unknown value; use %s", strings.Join(allowed, " or ")))
+	b.problems[len(b.problems)-1].FixValue = nearest.Match(text, allowed)
+	return ""
+}

@@ -1,0 +1,97 @@
+package tag
+
+import (
+	"maps"
+	"strings"
+	"unicode"
+
+	"github.com/springtime/springtime/internal/placeholder"
+)
+
+// Resolve gives a copy of v with the placeholders of the keys expanded. A key with
+// no value comes back Unknown, with a problem that wraps a *placeholder.MissingError.
+func (v Values) Resolve(lookup placeholder.Lookup, keys ...string) (Values, []Problem) {
+	resolved := maps.Clone(v)
+	var problems []Problem
+	for _, key := range keys {
+		value := v[key]
+		if key == Method || value.Unknown || !strings.Contains(value.Text, "${") {
+			continue
+		}
+		text, err := placeholder.Expand(value.Text, lookup)
+		if err != nil {
+			problems = append(problems, value.problem(key, err))
+			resolved[key] = Value{Text: value.Text, Unknown: true}
+			continue
+		}
+		if value.Source == "" {
+			value.Source = value.Text
+		}
+		resolved[key] = Value{Text: strings.TrimSpace(text), Source: value.Source}
+	}
+	return resolved, problems
+}
+
+// Override gives a copy of v with the properties scheduling.tasks.<task>.<key> laid
+// over it. A new kind of schedule displaces the tag's, and what only applies to that.
+func (v Values) Override(task string, lookup placeholder.Lookup) Values {
+	overrides := Values{}
+	prefix := "scheduling.tasks." + task + "."
+	for _, key := range Keys()[2:] {
+		property := prefix + key
+		text, ok := lookup(property)
+		if dashed := kebab(key); !ok && dashed != key {
+			property = prefix + dashed
+			text, ok = lookup(property)
+		}
+		if ok {
+			overrides[key] = Value{Text: strings.TrimSpace(text), Source: property}
+		}
+	}
+	merged := maps.Clone(v)
+	for _, kind := range scheduleKeys() {
+		if overrides[kind].Text == "" {
+			continue
+		}
+		maps.DeleteFunc(merged, func(key string, _ Value) bool { return !applies(key, kind) })
+	}
+	maps.Copy(merged, overrides)
+	return merged
+}
+
+func kebab(key string) string {
+	i := strings.IndexFunc(key, unicode.IsUpper)
+	if i < 0 {
+		return key
+	}
+	return key[:i] + "-" + strings.ToLower(key[i:])
+}
+
+// SameAs reports whether two resolved tags say the same, wherever it came from.
+func (v Values) SameAs(other Values) bool {
+	for _, key := range Keys() {
+		if v[key].Text != other[key].Text {
+			return false
+		}
+	}
+	return true
+}
+
+func scheduleKeys() []string { return []string{Cron, FixedRate, FixedDelay} }
+
+// applies reports whether key may stand beside the schedule key kind, which is
+// InitialDelay for a one-time task.
+func applies(key, kind string) bool {
+	switch key {
+	case Cron, FixedRate, FixedDelay:
+		return key == kind
+	case Zone, DST:
+		return kind == Cron
+	case InitialDelay:
+		return kind != Cron
+	case Misfire:
+		return kind == Cron || kind == FixedRate
+	default:
+		return true
+	}
+}
