@@ -1,0 +1,40 @@
+// Package postprocessor finds scheduled methods on components and runs them: it is
+// Spring's @EnableScheduling for a dig container.
+//
+// A component is a value that reaches the post-processor through
+// [PostProcessor.Provide], [Include] or [PostProcessor.Register]. It is scanned for
+// [scheduling.Scheduled] markers, also in embedded structs, and for these:
+//
+//   - [TaskLister]: tasks declared in code
+//   - [registrar.SchedulingConfigurer]: called before the start
+//   - [scheduling.TaskScheduler]: a candidate scheduler, shut down by Destroy
+//   - a method Destroy(context.Context) error: called once the tasks have drained
+//
+// # Tags
+//
+// A method is exported, and is func(), func() error, func(context.Context) or
+// func(context.Context) error.
+//
+//	method        the method's name; required
+//	cron          six fields (Spring), five (crontab) or a macro; "-" disables
+//	fixedRate     a duration: 1h30m, 2d, PT5S, or a number of timeUnit; "-" disables
+//	fixedDelay    likewise
+//	initialDelay  before the first run; alone, the only run; not with cron
+//	zone, dst     cron only: an IANA name or an offset; dst:"clock"
+//	timeUnit      of bare numbers; milliseconds by default
+//	name          Type.Method by default, with #2, #3… on repeats
+//	scheduler     a TaskScheduler's dig.Name, or its name on the registrar
+//	misfire       skip, once or all
+//	maxLateness, overlap, timeout, retries, backoff, jitter, onCrash
+//	              see [scheduling.Policy]
+//
+// # Properties
+//
+// Every value but method may hold ${key} or ${key:default}. Keys are looked up in the
+// environment, where reports.cron is REPORTS_CRON, unless [WithProperties] is given.
+//
+//	scheduling.enabled               false checks everything and runs nothing
+//	scheduling.pool.size             workers of the default pool
+//	scheduling.shutdown.grace        how long runs may go on at Destroy
+//	scheduling.tasks.<name>.<key>    overrides that key of a task's tag
+package postprocessor

@@ -1,0 +1,163 @@
+package postprocessor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync"
+
+	"go.uber.org/dig"
+
+	"github.com/springtime/springtime/internal/placeholder"
+	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/scheduling"
+)
+
+// Container is a *dig.Container or a *dig.Scope.
+type Container interface {
+	Provide(constructor any, opts ...dig.ProvideOption) error
+	Invoke(function any, opts ...dig.InvokeOption) error
+}
+
+// A TaskLister is a component that declares tasks in code. They start and end with
+// it, like tagged ones.
+type TaskLister interface {
+	ScheduledTasks() []registrar.Task
+}
+
+// A PostProcessor schedules the tasks of its components. It is safe for concurrent
+// use, except that Provide and Include, like dig itself, are not.
+type PostProcessor struct {
+	container Container
+	lookup    placeholder.Lookup
+	registrar *registrar.ScheduledTaskRegistrar
+
+	// turn is held by Validate, Start, Reload and Destroy. It is a channel so that a
+	// context can end the wait.
+	turn       chan struct{}
+	mistakes   []error      // found so far by Validate or Start
+	unresolved []*component // whose schedulers are yet to be found
+	settings   settings
+
+	lookupMu sync.Mutex // dig is asked for one scheduler at a time
+
+	// No constructor, configurer or lookup is called under mu.
+	mu         sync.Mutex
+	phase      phase
+	pending    []source
+	types      map[reflect.Type]*blueprint
+	components map[any]*component // by identity
+	seen       map[any]int        // when a value was first passed to a constructor
+	clock      int                // orders builds
+	names      names
+	destroyed  chan struct{} // closed when Destroy ends
+}
+
+type phase int
+
+const (
+	collecting phase = iota
+	started
+	failed
+	destroying
+)
+
+// An Option adjusts a [PostProcessor].
+type Option func(*options)
+
+type options struct {
+	lookup placeholder.Lookup
+	pool   []scheduling.Option
+}
+
+// WithProperties replaces the environment as the source of properties.
+func WithProperties(lookup func(key string) (string, bool)) Option {
+	return func(o *options) { o.lookup = lookup }
+}
+
+// WithPoolOptions configures the pool that is made when there is no other default
+// scheduler. The scheduling.* properties take precedence.
+func WithPoolOptions(opts ...scheduling.Option) Option {
+	return func(o *options) { o.pool = append(o.pool, opts...) }
+}
+
+// New makes a post-processor over c, which may be nil if only Register is used.
+func New(c Container, opts ...Option) *PostProcessor {
+	var o options
+	for _, opt := range opts {
+		if opt != nil {
+			opt(&o)
+		}
+	}
+	if o.lookup == nil {
+		o.lookup = placeholder.Env
+	}
+	if isNil(reflect.ValueOf(c)) {
+		c = nil
+	}
+	return &PostProcessor{
+		container: c, lookup: o.lookup, registrar: registrar.New(o.pool...),
+		turn: make(chan struct{}, 1), destroyed: make(chan struct{}),
+		types: map[reflect.Type]*blueprint{}, components: map[any]*component{}, seen: map[any]int{},
+		names: names{taken: map[string]bool{}, repeats: map[string]int{}},
+	}
+}
+
+// Registrar gives the registrar that holds the tasks, to list and control them.
+func (p *PostProcessor) Registrar() *registrar.ScheduledTaskRegistrar { return p.registrar }
+
+func (p *PostProcessor) takeTurn(ctx context.Context) (release func(), err error) {
+	release = func() { <-p.turn }
+	select {
+	case p.turn <- struct{}{}:
+		return release, nil
+	default:
+	}
+	select {
+	case p.turn <- struct{}{}:
+		return release, nil
+	case <-ctx.Done():
+		return nil, fmt.Errorf("postprocessor: waiting for a start or reload: %w", context.Cause(ctx))
+	}
+}
+
+// refusal says why nothing more can be added in this phase, if that is so.
+func (ph phase) refusal() error {
+	switch ph {
+	case failed:
+		return errors.New("postprocessor: its start failed; mend the mistakes and make a new one")
+	case destroying:
+		return errors.New("postprocessor: it is destroyed; make a new one")
+	default:
+		return nil
+	}
+}
+
+// guard turns a panic in a user's code into an error.
+func guard(f func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v", p)
+		}
+	}()
+	return f()
+}
+
+// mistake places an error at a type, a method or a property.
+func mistake(place string, err error) error {
+	return fmt.Errorf("postprocessor: %s: %w", place, err)
+}
+
+// join lists errors, each text once: many components can share one mistake.
+func join(errs []error) error {
+	seen := map[string]bool{}
+	var distinct []error
+	for _, err := range errs {
+		if err != nil && !seen[err.Error()] {
+			seen[err.Error()] = true
+			distinct = append(distinct, err)
+		}
+	}
+	return errors.Join(distinct...)
+}

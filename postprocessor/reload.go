@@ -1,0 +1,72 @@
+package postprocessor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/springtime/springtime/internal/tag"
+	"github.com/springtime/springtime/registrar"
+)
+
+// Reload reads the properties again, and updates exactly the tagged tasks whose
+// values changed, as [registrar.ScheduledTaskRegistrar.Update] does. A bad value is an
+// error and changes nothing. Task names and scheduling.enabled take a restart.
+func (p *PostProcessor) Reload(ctx context.Context) error {
+	release, err := p.takeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	tagged, err := p.live()
+	if err != nil {
+		return err
+	}
+
+	settings, errs := p.readSettings()
+	if len(errs) == 0 && settings.disabled != p.settings.disabled {
+		errs = append(errs, mistake(enabledKey, errors.New("it is read at the start only; restart, or pause the tasks")))
+	}
+	var tasks []registrar.Task
+	changed := map[*taggedTask]tag.Values{}
+	for _, t := range tagged {
+		values, spec, mistakes := p.read(t)
+		if errs = append(errs, mistakes...); len(mistakes) > 0 || values.SameAs(t.values) {
+			continue
+		}
+		if name := values[tag.Name].Text; name != t.values[tag.Name].Text {
+			errs = append(errs, mistake(t.marker.place, fmt.Errorf("name %q: a task keeps its name, %q, until a restart", name, t.name)))
+		}
+		if err := p.findScheduler(spec.Scheduler, spec.Disabled); err != nil {
+			errs = append(errs, mistake(t.marker.place, err))
+		}
+		tasks, changed[t] = append(tasks, spec.Task(t.name, t.run)), values
+	}
+	if len(errs) > 0 {
+		return join(errs)
+	}
+
+	if err := p.registrar.Update(ctx, tasks...); err != nil {
+		return err
+	}
+	for t, values := range changed {
+		t.values = values
+	}
+	return p.apply(settings)
+}
+
+// live lists the tagged tasks that have reached the registrar.
+func (p *PostProcessor) live() (tagged []*taggedTask, err error) {
+	components := p.all()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.phase == collecting {
+		return nil, errors.New("postprocessor: Reload before Start has nothing to change; call Start first")
+	}
+	for _, c := range components {
+		if c.added {
+			tagged = append(tagged, c.tagged...)
+		}
+	}
+	return tagged, p.phase.refusal()
+}

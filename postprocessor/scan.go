@@ -1,0 +1,185 @@
+package postprocessor
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"strconv"
+
+	"github.com/springtime/springtime/internal/tag"
+	"github.com/springtime/springtime/registrar"
+)
+
+// A taggedTask is a marker on one component.
+type taggedTask struct {
+	marker *marker
+	name   string
+	run    func(context.Context) error
+	broken bool
+
+	spec   tag.Spec   // as first read
+	values tag.Values // as last applied
+}
+
+// names hands out task names.
+type names struct {
+	taken   map[string]bool
+	repeats map[string]int // the last number given to each default name
+}
+
+func (n names) take(name string) bool {
+	free := !n.taken[name]
+	n.taken[name] = true
+	return free
+}
+
+func (n names) takeLike(base string) string {
+	name := base
+	for !n.take(name) {
+		n.repeats[base] = max(n.repeats[base], 1) + 1
+		name = base + "#" + strconv.Itoa(n.repeats[base])
+	}
+	return name
+}
+
+func (n names) free(names []string) {
+	for _, name := range names {
+		delete(n.taken, name)
+	}
+	if len(names) > 0 {
+		clear(n.repeats)
+	}
+}
+
+// A draft is a component's tasks before they are made known to others.
+type draft struct {
+	tagged []*taggedTask
+	listed []registrar.Task
+	names  []string
+}
+
+// scan works out the components' tasks, and lists every mistake in them.
+func (p *PostProcessor) scan(components []*component) (errs []error) {
+	drafts := make([]draft, len(components))
+	// Stated names come first, so that no default name takes one.
+	for i, c := range components {
+		if c.err != nil {
+			errs = append(errs, c.err)
+			continue
+		}
+		errs = append(errs, c.blueprint.mistakes...)
+		errs = append(errs, p.bindMarkers(c, &drafts[i])...)
+		if err := p.list(c, &drafts[i]); err != nil {
+			errs = append(errs, mistake(c.blueprint.name+".ScheduledTasks", err))
+		}
+	}
+	for i, c := range components {
+		d := &drafts[i]
+		for _, t := range d.tagged {
+			if t.name == "" {
+				p.mu.Lock()
+				t.name = p.names.takeLike(t.marker.place)
+				p.mu.Unlock()
+				d.names = append(d.names, t.name)
+			}
+			var mistakes []error
+			t.values, t.spec, mistakes = p.read(t)
+			t.broken = t.broken || len(mistakes) > 0
+			errs = append(errs, mistakes...)
+		}
+		p.mu.Lock()
+		c.tagged, c.listed, c.tasks = d.tagged, d.listed, d.names
+		p.mu.Unlock()
+	}
+	return errs
+}
+
+func (p *PostProcessor) bindMarkers(c *component, d *draft) (errs []error) {
+	for i := range c.blueprint.markers {
+		m := &c.blueprint.markers[i]
+		t := &taggedTask{marker: m, broken: m.broken}
+		fail := func(err error) {
+			t.broken = true
+			errs = append(errs, mistake(m.place, err))
+		}
+		if !m.broken {
+			var err error
+			if t.run, err = m.bind(reflect.ValueOf(c.value)); err != nil {
+				fail(err)
+			}
+		}
+		// A name that cannot be resolved is reported with the other values.
+		values, _ := m.values.Resolve(p.lookup, tag.Name)
+		if name := values[tag.Name]; name.Text != "" && !name.Unknown {
+			if err := p.reserve(d, name.Text); err != nil {
+				fail(err)
+			} else {
+				t.name = name.Text
+			}
+		}
+		d.tagged = append(d.tagged, t)
+	}
+	return errs
+}
+
+func (p *PostProcessor) reserve(d *draft, name string) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.names.take(name) {
+		return fmt.Errorf("name %q is used twice; give each task its own", name)
+	}
+	d.names = append(d.names, name)
+	return nil
+}
+
+func (p *PostProcessor) list(c *component, d *draft) error {
+	lister, ok := c.value.(TaskLister)
+	if !ok {
+		return nil
+	}
+	return guard(func() error {
+		tasks := lister.ScheduledTasks()
+		var trial registrar.ScheduledTaskRegistrar
+		if err := trial.Add(tasks...); err != nil {
+			return err
+		}
+		for _, task := range trial.Tasks() {
+			if err := p.reserve(d, task.Name); err != nil {
+				return err
+			}
+		}
+		d.listed = tasks
+		return nil
+	})
+}
+
+// read applies the properties, as they are now, to a task's tag.
+func (p *PostProcessor) read(t *taggedTask) (tag.Values, tag.Spec, []error) {
+	values, problems := t.marker.values.Override(t.name, p.lookup).Resolve(p.lookup, tag.Keys()...)
+	spec, more := values.Build()
+	var errs []error
+	for _, problem := range append(problems, more...) {
+		errs = append(errs, mistake(t.marker.place, problem))
+	}
+	return values, spec, errs
+}
+
+// tasksOf gives the sound tasks of components that the caller has claimed.
+func tasksOf(components []*component) (tasks []registrar.Task) {
+	for _, c := range components {
+		for _, t := range c.tagged {
+			if !t.broken {
+				tasks = append(tasks, t.spec.Task(t.name, t.run))
+			}
+		}
+		tasks = append(tasks, c.listed...)
+	}
+	return tasks
+}
+
+func namesOf(components []*component) (names []string) {
+	for _, c := range components {
+		names = append(names, c.tasks...)
+	}
+	return names
+}

@@ -1,0 +1,160 @@
+package postprocessor
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"go.uber.org/dig"
+
+	"github.com/springtime/springtime/internal/nearest"
+	"github.com/springtime/springtime/scheduling"
+)
+
+// conventionalName makes a named scheduler the default, as in Spring.
+const conventionalName = "taskScheduler"
+
+// nameSchedulers tells the registrar of the scheduler components that have a dig name.
+func (p *PostProcessor) nameSchedulers(components []*component) (errs []error) {
+	for _, c := range components {
+		s, ok := c.value.(scheduling.TaskScheduler)
+		if !ok {
+			continue
+		}
+		for _, name := range p.aliases(c) {
+			switch known := p.registrar.Schedulers()[name]; {
+			case known == nil:
+				if err := p.registrar.SetNamedScheduler(name, s); err != nil {
+					errs = append(errs, err)
+				}
+			case reflect.ValueOf(s).Comparable() && known != s:
+				errs = append(errs, mistake(c.blueprint.name, fmt.Errorf("two schedulers are named %q; rename one", name)))
+			}
+		}
+	}
+	return errs
+}
+
+func (p *PostProcessor) aliases(c *component) []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(c.aliases)
+}
+
+// findSchedulers sees that the registrar has each scheduler that the components'
+// tasks name. A tagged task that names none that exists is marked as broken.
+func (p *PostProcessor) findSchedulers(components []*component) (errs []error) {
+	for _, c := range components {
+		for _, t := range c.tagged {
+			if err := p.findScheduler(t.spec.Scheduler, t.spec.Disabled); err != nil {
+				t.broken = true
+				errs = append(errs, mistake(t.marker.place, err))
+			}
+		}
+		for _, task := range c.listed {
+			// The registrar reports one that is missing.
+			_, err := p.named(reflect.Indirect(reflect.ValueOf(task)).FieldByName("Scheduler").String())
+			if err != nil {
+				errs = append(errs, mistake(c.blueprint.name+".ScheduledTasks", err))
+			}
+		}
+	}
+	return errs
+}
+
+func (p *PostProcessor) findScheduler(name string, disabled bool) error {
+	if name == "" || disabled {
+		return nil
+	}
+	s, err := p.named(name)
+	if s != nil || err != nil {
+		return err
+	}
+	hint := "; provide a TaskScheduler under that dig.Name, or call SetNamedScheduler in a configurer"
+	if fix := nearest.Match(name, slices.Sorted(maps.Keys(p.registrar.Schedulers()))); fix != "" {
+		hint = fmt.Sprintf(" (did you mean %q?)", fix)
+	}
+	return fmt.Errorf("scheduler %q: none has that name%s", name, hint)
+}
+
+// named gives the registrar's scheduler of that name, fetching it from the
+// container if need be. It is nil if there is none.
+func (p *PostProcessor) named(name string) (scheduling.TaskScheduler, error) {
+	if name == "" {
+		return nil, nil
+	}
+	p.lookupMu.Lock()
+	defer p.lookupMu.Unlock()
+	if s := p.registrar.Schedulers()[name]; s != nil {
+		return s, nil
+	}
+	s, err := p.fromContainer(name)
+	if s == nil {
+		return nil, err
+	}
+	return s, p.registrar.SetNamedScheduler(name, s)
+}
+
+// fromContainer asks dig for a TaskScheduler. It does not ask with optional:"true",
+// which would pass off a scheduler that lacks a dependency as absent.
+func (p *PostProcessor) fromContainer(name string) (s scheduling.TaskScheduler, err error) {
+	if p.container == nil {
+		return nil, nil
+	}
+	param := reflect.StructOf([]reflect.StructField{
+		{Name: "In", Type: reflect.TypeFor[dig.In](), Anonymous: true},
+		{Name: "Scheduler", Type: reflect.TypeFor[scheduling.TaskScheduler](), Tag: reflect.StructTag(fmt.Sprintf("name:%q", name))},
+	})
+	receive := reflect.MakeFunc(reflect.FuncOf([]reflect.Type{param}, nil, false), func(args []reflect.Value) []reflect.Value {
+		s, _ = args[0].Field(1).Interface().(scheduling.TaskScheduler)
+		return nil
+	})
+	err = guard(func() error { return p.container.Invoke(receive.Interface()) })
+	switch inner := errors.Unwrap(err); {
+	case inner != nil && errors.Unwrap(inner) == nil && !dig.IsCycleDetected(err):
+		return nil, nil // no constructor was tried: nothing provides it
+	case err != nil:
+		return nil, fmt.Errorf("building the scheduler: %w", reason(err))
+	case isNil(reflect.ValueOf(s)):
+		return nil, errors.New("the container's scheduler is nil; return a scheduler from its constructor")
+	}
+	return s, nil
+}
+
+// chooseDefault sets the default scheduler, unless a configurer did or there is no
+// candidate, which leaves it to the registrar's pool.
+func (p *PostProcessor) chooseDefault() error {
+	if p.registrar.Schedulers()[""] != nil {
+		return nil
+	}
+	s, err := p.fromContainer("")
+	if s == nil && err == nil {
+		s, err = p.named(conventionalName)
+	}
+	if s == nil && err == nil {
+		s, err = p.onlyUnnamed()
+	}
+	switch {
+	case err != nil:
+		return mistake("default scheduler", err)
+	case s != nil:
+		return p.registrar.SetScheduler(s)
+	}
+	return nil
+}
+
+func (p *PostProcessor) onlyUnnamed() (only scheduling.TaskScheduler, err error) {
+	var types []string
+	for _, c := range p.all() {
+		if s, ok := c.value.(scheduling.TaskScheduler); ok && len(p.aliases(c)) == 0 {
+			only, types = s, append(types, fmt.Sprintf("%T", s))
+		}
+	}
+	if len(types) > 1 {
+		return nil, fmt.Errorf("there are %d candidates, %v, and no rule to choose; provide one under dig.Name(%q), "+
+			"or call SetScheduler in a configurer", len(types), types, conventionalName)
+	}
+	return only, nil
+}

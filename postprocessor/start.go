@@ -1,0 +1,199 @@
+package postprocessor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/springtime/springtime/registrar"
+)
+
+// Run is Start, a wait for the end of ctx, SIGINT or SIGTERM, and Destroy. A second
+// signal ends the process as usual.
+func (p *PostProcessor) Run(ctx context.Context) error {
+	running, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	err := p.Start(running)
+	if errors.Is(err, errStarted) {
+		return err
+	}
+	if err == nil {
+		select {
+		case <-running.Done():
+		case <-p.destroyed:
+		}
+	}
+	stop()
+	return errors.Join(err, p.Destroy(context.WithoutCancel(ctx)))
+}
+
+var errStarted = errors.New("postprocessor: it has started already; call Start or Run once")
+
+// Start builds and scans the components, calls the configurers, picks the scheduler
+// and schedules the tasks. It is all or nothing: one error lists every mistake, and
+// no task is left running. Call Destroy either way, for the components' sake.
+//
+// ctx bounds the start only; its values reach the runs.
+func (p *PostProcessor) Start(ctx context.Context) error {
+	release, err := p.takeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err = p.prepare(ctx, started); errors.Is(err, errStarted) {
+		return err
+	}
+	if err == nil && p.settings.disabled {
+		slog.InfoContext(ctx, "no task is scheduled, because the property "+enabledKey+" is false")
+	} else if err == nil {
+		err = p.registrar.Start(ctx)
+	}
+	if err != nil {
+		p.mu.Lock()
+		p.phase = max(p.phase, failed)
+		p.mu.Unlock()
+	}
+	return err
+}
+
+// Validate does all that Start does short of scheduling, and returns the same error.
+// The tasks are then listed in the registrar. Start may follow, and repeats no
+// constructor or configurer.
+func (p *PostProcessor) Validate(ctx context.Context) error {
+	release, err := p.takeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return p.prepare(ctx, collecting)
+}
+
+// prepare fills the registrar and, if all is well, moves on to the next phase.
+func (p *PostProcessor) prepare(ctx context.Context, next phase) error {
+	for {
+		found, err := p.build(ctx)
+		if err != nil {
+			return err
+		}
+		p.collect(found)
+
+		p.mu.Lock()
+		more := len(p.pending) > 0 // a configurer added components
+		p.mu.Unlock()
+		if more {
+			continue
+		}
+		settings, errs := p.readSettings()
+		errs = append(errs, p.apply(settings), p.findOtherSchedulers(), p.chooseDefault(), p.registrar.Validate())
+		if err := join(slices.Concat(p.mistakes, errs)); err != nil {
+			return err
+		}
+
+		p.mu.Lock()
+		if more = len(p.pending) > 0; !more {
+			p.phase = max(p.phase, next)
+		}
+		p.mu.Unlock()
+		if !more {
+			return nil
+		}
+	}
+}
+
+// build works through the pending sources, to which constructors may add.
+func (p *PostProcessor) build(ctx context.Context) (found []*component, err error) {
+	for {
+		if ctx.Err() != nil {
+			// What was taken from the queue is lost to a later start, so this stays a mistake.
+			p.mistakes = append(p.mistakes, fmt.Errorf("postprocessor: the start was cut short: %w", context.Cause(ctx)))
+			return nil, join(p.mistakes)
+		}
+		var next source
+		p.mu.Lock()
+		ph := p.phase
+		if len(p.pending) > 0 {
+			next, p.pending = p.pending[0], p.pending[1:]
+		}
+		p.mu.Unlock()
+		switch {
+		case ph == started:
+			return nil, errStarted
+		case ph != collecting:
+			return nil, join(append([]error{ph.refusal()}, p.mistakes...))
+		case next == nil:
+			return found, nil
+		}
+		more, err := next()
+		if found = append(found, more...); err != nil {
+			p.mistakes = append(p.mistakes, err)
+		}
+	}
+}
+
+// collect hands components to the registrar. It carries on past mistakes, to find
+// them all.
+func (p *PostProcessor) collect(found []*component) {
+	fresh := p.claim(found)
+	errs := slices.Concat(p.scan(fresh), p.nameSchedulers(found))
+	errs = append(errs, p.registrar.Add(tasksOf(fresh)...))
+	errs = append(errs, p.configure(fresh)...)
+	p.mistakes = append(p.mistakes, errs...)
+	p.markAdded(fresh)
+	p.unresolved = append(p.unresolved, fresh...)
+}
+
+// findOtherSchedulers runs once every configurer has had its say. It takes out the
+// tagged tasks that it faults, so that the registrar does not report them again.
+func (p *PostProcessor) findOtherSchedulers() error {
+	p.mistakes = append(p.mistakes, p.findSchedulers(p.unresolved)...)
+	var broken []string
+	for _, c := range p.unresolved {
+		for _, t := range c.tagged {
+			if t.broken {
+				broken = append(broken, t.name)
+			}
+		}
+	}
+	p.unresolved = nil
+	errs := []error{p.registrar.Remove(context.Background(), broken...)}
+	for _, task := range p.registrar.Tasks() {
+		if _, err := p.named(task.Scheduler); err != nil {
+			errs = append(errs, mistake(task.Name, err))
+		}
+	}
+	return join(errs)
+}
+
+// configure calls the configurers among the components, by Order and then as given.
+func (p *PostProcessor) configure(components []*component) (errs []error) {
+	type configurer struct {
+		registrar.SchedulingConfigurer
+		name  string
+		order int
+	}
+	var configurers []configurer
+	for _, c := range components {
+		if found, ok := c.value.(registrar.SchedulingConfigurer); ok {
+			next := configurer{found, c.blueprint.name, 0}
+			if ordered, ok := c.value.(interface{ Order() int }); ok {
+				if err := guard(func() error { next.order = ordered.Order(); return nil }); err != nil {
+					errs = append(errs, mistake(next.name+".Order", err))
+				}
+			}
+			configurers = append(configurers, next)
+		}
+	}
+	slices.SortStableFunc(configurers, func(a, b configurer) int { return cmp.Compare(a.order, b.order) })
+	for _, c := range configurers {
+		if err := guard(func() error { return c.ConfigureTasks(p.registrar) }); err != nil {
+			errs = append(errs, mistake(c.name+".ConfigureTasks", err))
+		}
+	}
+	return errs
+}
