@@ -15,20 +15,22 @@ import (
 // error handler. It is for schedulers that keep the schedule outside the process.
 // Fill in run's Scheduled, Attempt and Lateness; the name is the task's.
 func (t Task) Execute(ctx context.Context, run Run) Record {
-	run.Name, run.Attempt = t.Name, max(run.Attempt, 1)
-	start := time.Now()
-	if t.tooLate(&run) {
-		t.Report(Event{Kind: EventDropped, Scheduled: run.Scheduled, Reason: DropLate, Count: 1})
-		return Record{Run: run, Start: start, Outcome: OutcomeDropped, Reason: DropLate, Count: 1}
-	}
 	if t.Context != nil {
 		var release func()
 		ctx, release = ctxjoin.Join(ctx, t.Context)
 		defer release()
 	}
-	a := attempt{
-		fn: t.Run, hooks: cmp.Or(t.Hooks, &Hooks{}), timeout: t.Timeout,
-		ctx: &runContext{parent: withLabel(ctx, t.Name), run: run},
+	a := attempt{fn: t.Run, hooks: cmp.Or(t.Hooks, &Hooks{}), timeout: t.Timeout, ctx: &runContext{
+		task:      &ReschedulingRunnable{name: t.Name, parent: withLabel(ctx, t.Name)},
+		scheduled: frame{}.nanos(run.Scheduled), zone: run.Scheduled.Location(), lateness: run.Lateness,
+	}}
+	if !run.Manual {
+		a.ctx.attempt = int32(max(run.Attempt, 1))
+	}
+	run, start := a.ctx.describe(), time.Now()
+	if t.tooLate(a.ctx) {
+		t.Report(Event{Kind: EventDropped, Scheduled: run.Scheduled, Reason: DropLate, Count: 1})
+		return Record{Run: run, Start: start, Outcome: OutcomeDropped, Reason: DropLate, Count: 1}
 	}
 	var duration time.Duration
 	isolate(func() {
@@ -53,8 +55,8 @@ func withLabel(ctx context.Context, name string) context.Context {
 	return pprof.WithLabels(ctx, pprof.Labels("task", name))
 }
 
-func (p *Policy) tooLate(run *Run) bool {
-	return p.MaxLateness > 0 && run.Lateness > p.MaxLateness && run.Attempt == 1 && !run.Manual
+func (p *Policy) tooLate(run *runContext) bool {
+	return p.MaxLateness > 0 && run.lateness > p.MaxLateness && run.attempt == 1
 }
 
 // An attempt is one call of a task. Its result is in fields, where deferred code
@@ -70,7 +72,7 @@ type attempt struct {
 }
 
 func (a *attempt) perform() {
-	pprof.SetGoroutineLabels(a.ctx.parent)
+	pprof.SetGoroutineLabels(a.ctx.task.parent)
 	var ctx context.Context = a.ctx
 	if a.timeout > 0 {
 		var cancel context.CancelFunc
@@ -88,7 +90,7 @@ func (a *attempt) perform() {
 	if len(a.hooks.Middleware) == 0 {
 		a.err = a.fn(ctx)
 	} else {
-		a.err = through(ctx, a.hooks.Middleware, a.ctx.run, a.fn)
+		a.err = through(ctx, a.hooks.Middleware, a.ctx.describe(), a.fn)
 	}
 	returned = true
 }
@@ -123,6 +125,6 @@ func (a *attempt) classify(ctx context.Context) {
 
 func (a *attempt) report() {
 	if a.err != nil {
-		a.hooks.handle(a.ctx, a.ctx.run, a.err)
+		a.hooks.handle(a.ctx, a.ctx.describe(), a.err)
 	}
 }

@@ -9,21 +9,21 @@ import (
 // control applies a change to a live task under the lock, and then reports the
 // event that it returns, if any.
 func (r *ReschedulingRunnable) control(change func(now instant) (EventKind, error)) error {
-	kind, events, err := func() (EventKind, reporter, error) {
+	happened, events, err := func() (EventKind, reporter, error) {
 		r.host.mu.Lock()
 		defer r.host.mu.Unlock()
 		if r.cancelled || r.over() {
 			return "", reporter{}, ErrEnded
 		}
 		defer r.host.dispatcher.requeue(r)
-		kind, err := change(r.host.now())
-		return kind, r.reporter(), err
+		happened, err := change(r.host.now())
+		return happened, r.reporter(), err
 	}()
 	if err != nil {
 		return taskError(r.name, err)
 	}
-	if kind != "" {
-		events.report(Event{Kind: kind})
+	if happened != "" {
+		events.report(Event{Kind: happened})
 	}
 	return nil
 }
@@ -53,20 +53,23 @@ func (r *ReschedulingRunnable) Resume(context.Context) error {
 			return "", nil
 		}
 		r.paused = false
-		if r.busy {
+		if r.busy() {
 			return EventResumed, nil // the run in flight asks the trigger when it ends
 		}
-		t := turn{task: r, frame: r.frame(), generation: r.generation}
+		t := turn{task: r, frame: r.frame(), generation: r.book().generation}
 		c, timing, events := r.cursor(t.frame), r.rules.with(r.trigger), r.reporter()
-		r.busy = true
+		r.ledger.busy = true
 		r.host.dispatcher.requeue(r)
-		defer t.handBack(&c)
+		defer func() {
+			t.pending = pendingOf(&c, t.frame)
+			t.handBack()
+			r.addDrop(t.missed, DropPaused, now.wall)
+		}()
 		r.host.unlocked(func() {
 			var err error
-			t.missed, err = c.Resume(timing, t.at(now))
+			t.missed, err = c.Resume(timing, t.frame.time(t.frame.now(now)))
 			events.planned(t.missed, DropPaused, err)
 		})
-		r.book().addDrop(t.missed.First, t.missed.Count, DropPaused, now.wall, r.host.history)
 		return EventResumed, nil
 	})
 }
@@ -121,15 +124,15 @@ func (r *ReschedulingRunnable) Update(_ context.Context, task Task) error {
 		current := r.trigger
 		same := false
 		r.host.unlocked(func() { same = d.Kind != trigger.KindCustom && d.String() == trigger.Describe(current).String() })
-		kind := EventKind("")
+		happened := EventKind("")
 		if !same {
 			if err := r.replace(task); err != nil {
 				return "", err
 			}
-			kind = EventRescheduled
+			happened = EventRescheduled
 		}
 		r.run, r.rules = task.Run, r.host.rulesFor(task.Policy, r.rules.own)
-		return kind, nil
+		return happened, nil
 	})
 }
 
@@ -139,11 +142,11 @@ func (r *ReschedulingRunnable) replace(task Task) error {
 	for {
 		now, f := r.host.now(), r.frame()
 		c, begun := r.cursor(f), r.book().lastScheduled
-		var wall, oneTime bool
+		var k kind
 		var err error
 		r.host.unlocked(func() {
 			if err = task.check(); err == nil {
-				wall, oneTime = traits(task.Trigger)
+				k = kindOf(task.Trigger)
 				err = c.Replace(timing, f.time(f.now(now)))
 			}
 		})
@@ -155,18 +158,18 @@ func (r *ReschedulingRunnable) replace(task Task) error {
 		case last != begun && !c.Ended() && !c.Scheduled.After(r.frame().time(last)):
 			continue // that occurrence began meanwhile
 		}
-		r.trigger, r.oneTime = task.Trigger, oneTime
-		r.generation++
-		r.moveTo(wall)
-		r.expect(&c, r.frame())
+		r.moveTo(task.Trigger, k)
+		r.occurrence = pendingOf(&c, r.frame())
 		return nil
 	}
 }
 
-// moveTo converts the task's stored times to its new trigger's clock.
-func (r *ReschedulingRunnable) moveTo(wall bool) {
+// moveTo gives the task a new trigger, and converts its stored times to that clock.
+func (r *ReschedulingRunnable) moveTo(t trigger.Trigger, k kind) {
 	old, l := r.frame(), r.ledger
-	r.wall = wall
+	r.trigger, r.kind = t, k
+	l.generation++
+	l.period = r.ratePeriod()
 	stored := []*int64{&l.lastScheduled, &l.lastStart, &l.lastCompletion}
 	if l.extras != nil {
 		l.extras.retries = nil

@@ -12,7 +12,7 @@ import (
 )
 
 // contextBatch run contexts are allocated together, to spare the allocator.
-const contextBatch = 8
+const contextBatch = 10
 
 // A host is what runnables share: a pool's tasks have one, a lone runnable its
 // own. Its lock guards their state too, so that a firing takes one lock, once.
@@ -24,8 +24,10 @@ type host struct {
 	flights    []flight
 	contexts   []runContext
 
-	history int
-	hooks   Hooks
+	history      int
+	historyGiven bool
+	crowded      bool // it has more than roomyPool tasks waiting
+	hooks        Hooks
 	// recent lets tasks with the same policy and hooks share one rules value.
 	recent atomic.Pointer[rules]
 }
@@ -56,8 +58,12 @@ func (r *rules) with(t trigger.Trigger) plan.Rules {
 
 func (h *host) init(c config, d dispatcher) {
 	h.clock, h.dispatcher, h.history, h.hooks = newClock(c.wall), d, c.history, c.hooks
+	h.historyGiven = c.historyGiven
 	h.recent.Store(&rules{hooks: &h.hooks})
 }
+
+// roomy reports that every task may have a history, not only those that need one.
+func (h *host) roomy() bool { return h.historyGiven || !h.crowded }
 
 // now reads the clocks. The lock is held.
 func (h *host) now() instant {
@@ -102,14 +108,13 @@ func (h *host) adopt(task *Task, now instant) (*ReschedulingRunnable, error) {
 	}
 	r := &ReschedulingRunnable{
 		name: task.Name, run: task.Run, trigger: task.Trigger, parent: task.Context,
-		host: h, rules: h.rulesFor(task.Policy, task.Hooks), index: unqueued,
+		host: h, rules: h.rulesFor(task.Policy, task.Hooks), kind: kindOf(task.Trigger),
 	}
-	r.wall, r.oneTime = traits(task.Trigger)
 	if r.parent == nil {
 		r.parent = context.Background()
 	}
-	f := frame{wall: r.wall, zone: time.Local}
-	if !r.wall {
+	f := frame{wall: r.kind.onWallClock(), zone: time.Local}
+	if !f.wall {
 		f.shift = now.wall - now.steady
 		if f.shift < minStep && f.shift > -minStep {
 			f.shift = 0
@@ -119,7 +124,7 @@ func (h *host) adopt(task *Task, now instant) (*ReschedulingRunnable, error) {
 	if err := first.Ask(r.rules.with(r.trigger), f.time(f.now(now))); err != nil {
 		return nil, taskError(task.Name, err)
 	}
-	r.expect(&first, f)
+	r.occurrence = pendingOf(&first, f)
 	if first.Ended() {
 		r.rules.hooks.logger().WarnContext(r.parent, "scheduled task will never run: its trigger gave no first time", "task", r.name)
 		r.reporter().report(Event{Kind: EventFinished})
@@ -127,11 +132,36 @@ func (h *host) adopt(task *Task, now instant) (*ReschedulingRunnable, error) {
 	return r, nil
 }
 
-func traits(t trigger.Trigger) (wall, oneTime bool) {
-	d := trigger.Describe(t)
-	oneTime = d.Kind == trigger.KindOneTime
-	elapsed := d.Kind == trigger.KindFixedRate || d.Kind == trigger.KindFixedDelay || oneTime && d.At.IsZero()
-	return !elapsed, oneTime
+// A kind is a trigger's family, in one byte.
+type kind uint8
+
+const (
+	kindRate kind = iota
+	kindDelay
+	kindAfter
+	kindAt
+	kindCron
+	kindCustom
+)
+
+func (k kind) onWallClock() bool { return k >= kindAt }
+
+func kindOf(t trigger.Trigger) kind {
+	switch d := trigger.Describe(t); d.Kind {
+	case trigger.KindFixedRate:
+		return kindRate
+	case trigger.KindFixedDelay:
+		return kindDelay
+	case trigger.KindOneTime:
+		if d.At.IsZero() {
+			return kindAfter
+		}
+		return kindAt
+	case trigger.KindCron:
+		return kindCron
+	default:
+		return kindCustom
+	}
 }
 
 // A reporter is what it takes to tell of a task's events once the lock is released.
@@ -142,8 +172,10 @@ type reporter struct {
 	clock *clock
 }
 
-func (r *ReschedulingRunnable) reporter() reporter {
-	return reporter{name: r.name, ctx: r.parent, hooks: r.rules.hooks, clock: &r.host.clock}
+func (r *ReschedulingRunnable) reporter() reporter { return r.reporterWith(r.rules) }
+
+func (r *ReschedulingRunnable) reporterWith(rules *rules) reporter {
+	return reporter{name: r.name, ctx: r.parent, hooks: rules.hooks, clock: &r.host.clock}
 }
 
 func (p reporter) report(e Event) {

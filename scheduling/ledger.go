@@ -3,38 +3,40 @@ package scheduling
 import (
 	"context"
 	"time"
+
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/trigger"
 )
 
 // A ledger is a task's past. It is made at the first run, so that a task that
 // only waits stays small.
 type ledger struct {
-	lastScheduled, lastStart, lastCompletion int64 // in the task's frame
-
-	runs        int64
-	lastSuccess int64
-	last        entry   // the latest attempt
-	ring        []entry // the history; nil while that is only last
-	oldest      int32
-	active      int32
-	extras      *extras
+	past
+	period     int64 // of a fixed rate; else 0
+	runs       int64
+	last       entry // the latest attempt
+	extras     *extras
+	dropped    int64
+	active     int32
+	generation uint16 // of the trigger, so that a run in flight does not undo a Reschedule
+	busy       bool   // the pending occurrence is being run, or the trigger asked
+	labelled   bool   // the task's parent context carries its profile label
 }
 
-// extras holds what most tasks never need.
+// extras holds what a task in a crowded pool rarely needs.
 type extras struct {
-	failures, dropped int64
-	manual            int64   // when RunNow was asked for
-	retries           []retry // of overlapping occurrences, which the schedule has left behind
-	done              chan struct{}
-	closed            bool
+	ring        []entry // the history
+	oldest      int
+	failures    int64
+	lastSuccess int64        // before the latest attempt, if that failed
+	manual      int64        // when RunNow was asked for
+	retries     []occurrence // overlapping ones, which the schedule has left behind
+	done        chan struct{}
+	closed      bool
 }
 
-type retry struct {
-	due, scheduled int64
-	attempt        int
-}
-
-// An entry is a packed [Record], in wall time. A punctual first attempt that
-// succeeds needs no note.
+// An entry is a packed [Record], in wall time. A first attempt that succeeds needs
+// no note.
 type entry struct {
 	scheduled, start, duration int64
 	note                       *note
@@ -50,11 +52,24 @@ type note struct {
 	count    int
 }
 
+func (e entry) failed() bool { return e.note != nil && e.note.err != nil }
+
 func (r *ReschedulingRunnable) book() *ledger {
 	if r.ledger == nil {
-		r.ledger = &ledger{lastScheduled: none, lastStart: none, lastCompletion: none, lastSuccess: none}
+		r.ledger = &ledger{past: past{none, none, none}, period: r.ratePeriod()}
 	}
 	return r.ledger
+}
+
+func (r *ReschedulingRunnable) ratePeriod() int64 {
+	if r.kind != kindRate {
+		return 0
+	}
+	// No period that could overflow takes the shortcut.
+	if period := trigger.Describe(r.trigger).Period; period < 50*365*24*time.Hour {
+		return int64(period)
+	}
+	return 0
 }
 
 func (r *ReschedulingRunnable) extras() *extras {
@@ -66,61 +81,83 @@ func (r *ReschedulingRunnable) extras() *extras {
 
 func (l *ledger) more() *extras {
 	if l.extras == nil {
-		l.extras = &extras{manual: none}
+		l.extras = &extras{manual: none, lastSuccess: none}
 	}
 	return l.extras
 }
 
-func (l *ledger) addAttempt(e entry, limit int) {
-	if l.runs > 0 || l.ring != nil {
-		l.remember(e, limit)
+func (l *ledger) lastSuccess() int64 {
+	switch {
+	case l.runs == 0:
+		return none
+	case l.last.failed():
+		return l.extras.lastSuccess
+	default:
+		return l.last.start + l.last.duration
+	}
+}
+
+func (r *ReschedulingRunnable) addAttempt(e entry) {
+	l := r.ledger
+	if e.failed() {
+		x := l.more()
+		x.failures, x.lastSuccess = x.failures+1, l.lastSuccess()
+	}
+	// Until there is a second record, last is all the history.
+	if r.remembers() || (l.runs > 0 && r.host.roomy() || e.failed()) && r.openHistory() {
+		l.extras.remember(e)
 	}
 	l.last = e
 	l.runs++
-	if e.note == nil || e.note.outcome == OutcomeSucceeded {
-		l.lastSuccess = e.start + e.duration
-	} else {
-		l.more().failures++
+}
+
+func (r *ReschedulingRunnable) addDrop(m plan.Missed, reason DropReason, now int64) {
+	if m.Count == 0 {
+		return
+	}
+	r.book().dropped += int64(m.Count)
+	if r.remembers() || (r.host.roomy() || reason != DropMisfire) && r.openHistory() {
+		first := frame{}.nanos(m.First)
+		why := &note{lateness: time.Duration(now - first), outcome: OutcomeDropped, reason: reason, count: m.Count}
+		r.ledger.extras.remember(entry{scheduled: first, start: now, note: why})
 	}
 }
 
-func (l *ledger) addDrop(first time.Time, count int, reason DropReason, now int64, limit int) {
-	if count == 0 {
-		return
-	}
-	l.more().dropped += int64(count)
-	e := entry{scheduled: frame{}.nanos(first), start: now, note: &note{outcome: OutcomeDropped, reason: reason, count: count}}
-	e.note.lateness = time.Duration(e.start - e.scheduled)
-	l.remember(e, limit)
+func (r *ReschedulingRunnable) remembers() bool {
+	return r.ledger.extras != nil && r.ledger.extras.ring != nil
 }
 
-func (l *ledger) remember(e entry, limit int) {
-	if limit == 0 {
-		return
+// openHistory reports false if the scheduler keeps none.
+func (r *ReschedulingRunnable) openHistory() bool {
+	if r.host.history == 0 {
+		return false
 	}
-	if l.ring == nil {
-		l.ring = make([]entry, 0, limit)
-		if l.runs > 0 {
-			l.ring = append(l.ring, l.last)
+	x := r.book().more()
+	if x.ring == nil {
+		x.ring = make([]entry, 0, r.host.history)
+		if r.ledger.runs > 0 {
+			x.ring = append(x.ring, r.ledger.last)
 		}
 	}
-	if len(l.ring) < limit {
-		l.ring = append(l.ring, e)
+	return true
+}
+
+func (x *extras) remember(e entry) {
+	if len(x.ring) < cap(x.ring) {
+		x.ring = append(x.ring, e)
 		return
 	}
-	l.ring[l.oldest] = e
-	if l.oldest++; int(l.oldest) == limit {
-		l.oldest = 0
-	}
+	x.ring[x.oldest] = e
+	x.oldest = (x.oldest + 1) % len(x.ring)
 }
 
 func (l *ledger) summarise(s *Status, r *ReschedulingRunnable) {
-	s.Runs, s.LastSuccess = l.runs, frame{zone: r.zone}.time(l.lastSuccess)
+	s.Runs, s.Dropped, s.LastSuccess = l.runs, l.dropped, frame{zone: r.zone}.time(l.lastSuccess())
 	if l.runs > 0 {
 		s.Last = l.last.record(r)
 	}
 	if l.extras != nil {
-		s.Failures, s.Dropped = l.extras.failures, l.extras.dropped
+		s.Failures = l.extras.failures
 	}
 }
 
@@ -141,16 +178,13 @@ func (e entry) record(r *ReschedulingRunnable) Record {
 func (r *ReschedulingRunnable) History(context.Context) ([]Record, error) {
 	r.host.mu.Lock()
 	defer r.host.mu.Unlock()
-	l := r.ledger
-	if l == nil || r.host.history == 0 {
+	if !r.openHistory() {
 		return nil, nil
 	}
-	if l.ring == nil && l.runs > 0 {
-		return []Record{l.last.record(r)}, nil
-	}
-	records := make([]Record, len(l.ring))
+	x := r.ledger.extras
+	records := make([]Record, len(x.ring))
 	for i := range records {
-		records[i] = l.ring[(int(l.oldest)+i)%len(l.ring)].record(r)
+		records[i] = x.ring[(x.oldest+i)%len(x.ring)].record(r)
 	}
 	return records, nil
 }

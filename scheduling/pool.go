@@ -137,32 +137,32 @@ func (p *PoolScheduler) Shutdown(ctx context.Context) error {
 
 // place puts r where its state says: in a queue, parked, or nowhere.
 func (p *PoolScheduler) place(r *ReschedulingRunnable) {
-	switch {
-	case r.index == unqueued:
-	case r.index == parked:
+	switch r.place {
+	case nowhere:
+	case parked:
 		delete(p.parked, r)
-	case p.steady.holds(r):
+	default:
 		p.steady.remove(r)
-	case p.wall.holds(r):
 		p.wall.remove(r)
 	}
-	r.index = unqueued
+	r.place = nowhere
 	if p.stopped && !r.over() {
 		r.cancelled = true
 	}
 	switch at := r.next(); {
-	case at != never && r.wall:
-		p.wall.push(r, at)
+	case at != never && r.kind.onWallClock():
+		p.wall.push(slot{at, r})
 	case at != never:
-		p.steady.push(r, at)
+		p.steady.push(slot{at, r})
 	case r.active() == 0 && !r.closeIfOver():
-		p.parked[r], r.index = struct{}{}, parked
+		p.parked[r], r.place = struct{}{}, parked
 	}
+	p.crowded = p.steady.len()+p.wall.len() > roomyPool
 }
 
 func (p *PoolScheduler) requeue(r *ReschedulingRunnable) {
 	p.place(r)
-	if r.index >= 0 {
+	if r.place >= inHeap {
 		p.staff(p.now())
 	} else if p.steady.len()+p.wall.len() == 0 {
 		p.disarm()

@@ -1,92 +1,92 @@
 package scheduling
 
-// Values of ReschedulingRunnable.index outside a queue.
-const (
-	unqueued = -1
-	parked   = -2
-)
+// A queue orders tasks by due time, and then by the order in which they were
+// scheduled. Tasks that share a period come back in the order in which they left,
+// so they go through a lane, in constant time and without the heap's cache misses.
+// Whatever arrives out of order goes to the heap.
+type queue struct {
+	heap heap
+	lane lane
+}
 
-// A queue is a 4-ary min-heap of tasks by due time and then by the order in which
-// they were scheduled. Times are inline, so sifting rarely reads a task.
-type queue struct{ slots []slot }
-
+// A slot has its time inline, so that ordering rarely reads a task.
 type slot struct {
 	at   int64
 	task *ReschedulingRunnable
 }
 
-const arity = 4
+// minSlots is the capacity below which a queue does not bother to shrink.
+const minSlots = 1024
+
+// A place is where a pool keeps a task.
+type place uint8
+
+const (
+	nowhere place = iota
+	parked
+	inHeap
+	inLane
+)
 
 func (a slot) before(b slot) bool {
 	return a.at < b.at || a.at == b.at && a.task.seq < b.task.seq
 }
 
-func (q *queue) len() int { return len(q.slots) }
+func (q *queue) len() int { return len(q.heap) + q.lane.live }
 
 // first gives the earliest slot of a queue that is not empty.
-func (q *queue) first() slot { return q.slots[0] }
+func (q *queue) first() slot {
+	if q.lane.live == 0 {
+		return q.heap[0]
+	}
+	s := *q.lane.at(q.lane.head)
+	if len(q.heap) > 0 && q.heap[0].before(s) {
+		return q.heap[0]
+	}
+	return s
+}
 
-func (q *queue) holds(r *ReschedulingRunnable) bool {
-	return r.index >= 0 && int(r.index) < len(q.slots) && q.slots[r.index].task == r
+func (q *queue) push(s slot) {
+	l := &q.lane
+	if l.live > 0 && s.before(*l.at(l.tail - 1)) {
+		// Give up the lane's last slot if it alone is in the way, or one far-off task
+		// would close the lane to all others.
+		if l.live > 1 && s.at < l.at(l.tail-2).at {
+			q.heap.push(s)
+			return
+		}
+		last := *l.at(l.tail - 1)
+		l.remove(l.tail - 1)
+		q.heap.push(last)
+		if l.live > 0 && s.before(*l.at(l.tail - 1)) {
+			q.heap.push(s)
+			return
+		}
+	}
+	l.push(s)
+}
+
+// remove takes r out if this queue holds it.
+func (q *queue) remove(r *ReschedulingRunnable) {
+	switch i := r.index; {
+	case r.place == inLane && q.lane.live > 0 && q.lane.at(i).task == r:
+		q.lane.remove(i)
+	case r.place == inHeap && int(i) < len(q.heap) && q.heap[i].task == r:
+		q.heap.remove(int(i))
+	default:
+		return
+	}
+	r.place = nowhere
 }
 
 func (q *queue) tasks() []*ReschedulingRunnable {
-	tasks := make([]*ReschedulingRunnable, len(q.slots))
-	for i, s := range q.slots {
-		tasks[i] = s.task
-	}
-	return tasks
-}
-
-func (q *queue) push(r *ReschedulingRunnable, at int64) {
-	q.slots = append(q.slots, slot{})
-	q.up(len(q.slots)-1, slot{at, r})
-}
-
-func (q *queue) remove(r *ReschedulingRunnable) {
-	i, n := int(r.index), len(q.slots)-1
-	moved := q.slots[n]
-	q.slots[n] = slot{}
-	q.slots = q.slots[:n]
-	r.index = unqueued
-	switch {
-	case i == n:
-	case i > 0 && moved.before(q.slots[(i-1)/arity]):
-		q.up(i, moved)
-	default:
-		q.down(i, moved)
-	}
-	if cap(q.slots) > 1024 && n < cap(q.slots)/8 {
-		q.slots = append(make([]slot, 0, 2*n), q.slots...)
-	}
-}
-
-func (q *queue) put(i int, s slot) {
-	q.slots[i] = s
-	s.task.index = int32(i)
-}
-
-func (q *queue) up(i int, s slot) {
-	for i > 0 && s.before(q.slots[(i-1)/arity]) {
-		q.put(i, q.slots[(i-1)/arity])
-		i = (i - 1) / arity
-	}
-	q.put(i, s)
-}
-
-func (q *queue) down(i int, s slot) {
-	for child := arity*i + 1; child < len(q.slots); child = arity*i + 1 {
-		least := child
-		for j := child + 1; j < min(child+arity, len(q.slots)); j++ {
-			if q.slots[j].before(q.slots[least]) {
-				least = j
+	tasks := make([]*ReschedulingRunnable, 0, q.len())
+	for _, slots := range [][]slot{q.heap, q.lane.ring} {
+		for _, s := range slots {
+			if s.task != nil {
+				tasks = append(tasks, s.task)
 			}
 		}
-		if !q.slots[least].before(s) {
-			break
-		}
-		q.put(i, q.slots[least])
-		i = least
 	}
-	q.put(i, s)
+	return tasks
 }

@@ -2,7 +2,6 @@ package scheduling
 
 import (
 	"context"
-	"time"
 
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/trigger"
@@ -18,7 +17,7 @@ import (
 //
 // One that keeps its own queue uses Due and Changed instead of Wait.
 type ReschedulingRunnable struct {
-	// The fields fill 128 bytes exactly. What a task needs only once it has run
+	// The fields fill 128 bytes. What a task needs only once it has run
 	// belongs in the ledger.
 	name string
 	host *host
@@ -27,50 +26,29 @@ type ReschedulingRunnable struct {
 	run     func(context.Context) error
 	trigger trigger.Trigger
 	rules   *rules
-	parent  context.Context
+	parent  context.Context // fixed from the first turn on
 	ledger  *ledger
+	occurrence
 
-	// The pending occurrence: see plan.Cursor.
-	zone      *time.Location
-	due       int64
-	scheduled int64
-	attempt   int32
-
-	index int32  // in the pool's queue
-	seq   uint64 // breaks ties in the queue
-
-	generation uint16 // of the trigger, so that a run in flight does not undo a Reschedule
-	wall       bool   // its times are on the wall clock
-	oneTime    bool   // its trigger has one occurrence
-	labelled   bool   // parent carries the profile label
-	busy       bool   // the pending occurrence is being run, or the trigger asked
-	paused     bool
-	cancelled  bool
+	seq       uint64 // breaks ties in the pool's queue
+	index     uint32 // in its place
+	place     place
+	kind      kind
+	paused    bool
+	cancelled bool
 }
 
 var _ Controller = (*ReschedulingRunnable)(nil)
 
 func (r *ReschedulingRunnable) frame() frame {
-	if r.wall {
+	if r.kind.onWallClock() {
 		return frame{wall: true, zone: r.zone}
 	}
 	return frame{shift: r.host.clock.skew, zone: r.zone}
 }
 
 func (r *ReschedulingRunnable) cursor(f frame) plan.Cursor {
-	c := plan.Cursor{Due: f.time(r.due), Scheduled: f.time(r.scheduled), Attempt: int(r.attempt)}
-	if l := r.ledger; l != nil {
-		c.LastScheduled, c.LastStart, c.LastCompletion = f.time(l.lastScheduled), f.time(l.lastStart), f.time(l.lastCompletion)
-	}
-	return c
-}
-
-// expect stores the cursor's pending occurrence.
-func (r *ReschedulingRunnable) expect(c *plan.Cursor, f frame) {
-	r.due, r.scheduled, r.attempt, r.zone = f.nanos(c.Due), f.nanos(c.Scheduled), int32(c.Attempt), f.zone
-	if !c.Scheduled.IsZero() {
-		r.zone = c.Scheduled.Location()
-	}
+	return r.occurrence.cursor(r.book().past, f)
 }
 
 // next gives the time of the task's next turn, or never while none may start.
@@ -89,7 +67,7 @@ func (r *ReschedulingRunnable) nextScheduled() int64 {
 	if r.paused || r.cancelled {
 		return at
 	}
-	if !r.busy && r.due != none {
+	if !r.busy() && r.due != none {
 		at = r.due
 	}
 	if x := r.extras(); x != nil {
@@ -106,6 +84,8 @@ func (r *ReschedulingRunnable) active() int {
 	}
 	return int(r.ledger.active)
 }
+
+func (r *ReschedulingRunnable) busy() bool { return r.ledger != nil && r.ledger.busy }
 
 // aside reports whether a run waits apart from the pending occurrence.
 func (r *ReschedulingRunnable) aside() bool {
@@ -134,14 +114,14 @@ func (r *ReschedulingRunnable) closeIfOver() bool {
 // occurrence by the new clock that has not run. Cron triggers are pure and quick,
 // so this may ask one under the lock.
 func (r *ReschedulingRunnable) rewind(now instant) {
-	if r.busy || r.attempt != 1 || trigger.Describe(r.trigger).Kind != trigger.KindCron {
+	if r.busy() || r.attempt != 1 || r.kind != kindCron {
 		return
 	}
 	f := r.frame()
 	c := r.cursor(f)
 	pending := c.Scheduled
 	if err := c.Replace(r.rules.with(r.trigger), f.time(now.wall)); err == nil && !c.Ended() && c.Scheduled.Before(pending) {
-		r.expect(&c, f)
+		r.occurrence = pendingOf(&c, f)
 	}
 }
 
@@ -152,7 +132,7 @@ func (r *ReschedulingRunnable) Cancel() bool {
 		r.host.mu.Unlock()
 		return false
 	}
-	lastRunBegun := r.busy && r.oneTime
+	lastRunBegun := r.busy() && (r.kind == kindAfter || r.kind == kindAt)
 	stopped := r.aside() || r.due != none && !lastRunBegun
 	r.cancelled = true
 	r.host.dispatcher.requeue(r)

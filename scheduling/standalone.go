@@ -67,7 +67,7 @@ func (r *ReschedulingRunnable) Wait(ctx context.Context) bool {
 		if at != never {
 			wait = at - r.frame().now(now)
 		}
-		if r.wall && !r.host.clock.single {
+		if r.kind.onWallClock() && !r.host.clock.single {
 			wait = min(wait, wallPoll)
 		}
 		r.host.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/trigger"
 )
 
 // A turn is one visit of a worker to a task, in three steps: begin under the
@@ -12,55 +13,55 @@ import (
 type turn struct {
 	task       *ReschedulingRunnable
 	rules      *rules
-	timing     plan.Rules
-	events     reporter
+	trigger    trigger.Trigger
+	period     int64
 	frame      frame
 	generation uint16
 
 	// owner is set while the turn holds the task's pending occurrence, and so
 	// must move it on. Manual runs and retries of overlapping runs do not.
-	owner    bool
-	cursor   plan.Cursor
-	attempt  attempt
-	start    instant
-	end      instant
-	missed   plan.Missed
+	owner   bool
+	pending occurrence
+	past    past
+	attempt attempt
+	start   instant
+	end     instant
+
+	prompt   bool // nothing slow happened after end
 	retrying bool
+	missed   plan.Missed
 }
 
 // begin takes what is due of r, whose next turn must have come.
 func (t *turn) begin(r *ReschedulingRunnable, now instant) {
+	l, at := r.book(), r.next()
 	*t = turn{
-		task: r, rules: r.rules, timing: r.rules.with(r.trigger), events: r.reporter(),
-		frame: r.frame(), generation: r.generation, start: now, end: now,
+		task: r, rules: r.rules, trigger: r.trigger, period: l.period,
+		frame: r.frame(), generation: l.generation, start: now, end: now,
 	}
-	l, at, start := r.book(), r.next(), t.frame.now(now)
-	manual := l.extras != nil && l.extras.manual == at
+	start, manual := t.frame.now(now), l.extras != nil && l.extras.manual == at
 	switch {
 	case manual:
 		l.extras.manual = none
-		t.cursor = plan.Cursor{Scheduled: t.frame.time(at), Attempt: 1}
-	case !r.busy && r.due == at:
-		t.owner, r.busy = true, true
+		t.pending = occurrence{scheduled: at, zone: r.zone}
+	case !l.busy && r.due == at:
+		t.owner, l.busy = true, true
 		if r.scheduled != none && r.attempt == 1 {
 			l.lastScheduled, l.lastStart = r.scheduled, start
 		}
-		t.cursor = r.cursor(t.frame)
+		t.pending, t.past = r.occurrence, l.past
 	default:
-		i := slices.IndexFunc(l.extras.retries, func(w retry) bool { return w.due == at })
-		t.cursor = plan.Cursor{Scheduled: t.frame.time(l.extras.retries[i].scheduled), Attempt: l.extras.retries[i].attempt}
+		i := slices.IndexFunc(l.extras.retries, func(o occurrence) bool { return o.due == at })
+		t.pending = l.extras.retries[i]
 		l.extras.retries = slices.Delete(l.extras.retries, i, i+1)
 	}
-	if !t.cursor.Scheduled.IsZero() {
-		if !r.labelled {
-			r.parent, r.labelled = withLabel(r.parent, r.name), true
-		}
+	if !l.labelled {
+		r.parent, l.labelled = withLabel(r.parent, r.name), true
+	}
+	if t.pending.scheduled != none {
 		ctx := r.host.newContext()
-		ctx.parent = r.parent
-		ctx.run = Run{
-			Name: r.name, Scheduled: t.cursor.Scheduled, Attempt: t.cursor.Attempt,
-			Lateness: time.Duration(start - at), Manual: manual,
-		}
+		ctx.task, ctx.zone, ctx.attempt = r, t.pending.zone, t.pending.attempt
+		ctx.scheduled, ctx.lateness = t.pending.scheduled+t.frame.shift, time.Duration(start-at)
 		t.attempt = attempt{fn: r.run, hooks: r.rules.hooks, timeout: r.rules.Timeout, ctx: ctx}
 	}
 	l.active++
@@ -70,68 +71,79 @@ func (t *turn) begin(r *ReschedulingRunnable, now instant) {
 // perform calls the task and then its trigger. Each later step is deferred, so that
 // a runtime.Goexit in the task or a hook skips none of them.
 func (t *turn) perform() {
-	if t.attempt.ctx == nil {
-		t.events.planned(plan.Missed{}, "", t.cursor.Ask(t.timing, t.at(t.start)))
-		t.reportEnd()
+	ctx := t.attempt.ctx
+	if ctx == nil {
+		t.advance(t.start)
 		return
 	}
 	if t.owner && t.rules.AllowOverlap {
 		t.release()
 	}
 	defer t.conclude()
-	run := &t.attempt.ctx.run
-	if t.rules.tooLate(run) {
+	if t.rules.tooLate(ctx) {
 		t.attempt.outcome = OutcomeDropped
-		t.events.report(Event{Kind: EventDropped, Scheduled: run.Scheduled, Reason: DropLate, Count: 1})
+		t.events().report(Event{Kind: EventDropped, Scheduled: ctx.describe().Scheduled, Reason: DropLate, Count: 1})
 		return
 	}
-	defer t.attempt.report()
-	defer func() { t.end = t.task.host.clock.read() }()
+	defer func() {
+		t.end = t.task.host.clock.read()
+		t.attempt.report()
+	}()
 	t.attempt.perform()
 }
 
-func (t *turn) at(now instant) time.Time { return t.frame.time(t.frame.now(now)) }
+func (t *turn) events() reporter { return t.task.reporterWith(t.rules) }
 
 // release moves the schedule on before the run, so that the next may overlap it.
 func (t *turn) release() {
-	r, next := t.task, t.cursor
-	var missed plan.Missed
-	var err error
+	r, running := t.task, t.pending
 	defer func() {
 		r.host.mu.Lock()
-		t.handBack(&next)
-		r.ledger.addDrop(missed.First, missed.Count, DropMisfire, t.start.wall, r.host.history)
+		defer r.host.mu.Unlock()
+		t.handBack()
+		r.addDrop(t.missed, DropMisfire, t.start.wall)
+		t.pending, t.missed = running, plan.Missed{}
 		r.host.dispatcher.requeue(r)
-		r.host.mu.Unlock()
-		t.events.planned(missed, DropMisfire, err)
-		if next.Ended() {
-			t.events.report(Event{Kind: EventFinished})
-		}
 	}()
-	missed, err = next.Advance(t.timing, t.at(t.start))
+	t.advance(t.start)
 }
 
 // conclude plans a retry, or else the next occurrence.
 func (t *turn) conclude() {
-	end := t.at(t.end)
-	if a := &t.attempt; a.err != nil && t.rules.Retries > 0 && t.current() {
-		result := Record{Run: a.ctx.run, Outcome: a.outcome, Err: a.err}
-		if t.retrying = result.Retryable() && t.cursor.Retry(t.timing, end); t.retrying {
-			t.events.report(Event{Kind: EventRetrying, Scheduled: t.cursor.Scheduled, Err: a.err})
+	a, end := &t.attempt, t.frame.now(t.end)
+	if a.err != nil && t.rules.Retries > 0 && t.current() {
+		c, result := t.pending.cursor(t.past, t.frame), Record{Run: a.ctx.describe(), Outcome: a.outcome, Err: a.err}
+		if t.retrying = result.Retryable() && c.Retry(t.rules.with(t.trigger), t.frame.time(end)); t.retrying {
+			t.pending = pendingOf(&c, t.frame)
+			t.events().report(Event{Kind: EventRetrying, Scheduled: c.Scheduled, Err: a.err})
 			return
 		}
 	}
-	if t.owner {
-		var err error
-		t.missed, err = t.cursor.Advance(t.timing, end)
-		t.events.planned(t.missed, DropMisfire, err)
-		t.reportEnd()
+	switch scheduled := t.pending.scheduled; {
+	case !t.owner:
+	case t.period > 0 && end-scheduled < t.period && end >= scheduled && t.rules.Jitter == 0:
+		// A fixed rate that has missed nothing: every misfire policy gives this answer,
+		// and asking the trigger would double the cost of a firing.
+		t.pending = occurrence{due: scheduled + t.period, scheduled: scheduled + t.period, zone: t.pending.zone, attempt: 1}
+		t.prompt = a.outcome == OutcomeSucceeded
+	default:
+		t.advance(t.end)
 	}
 }
 
-func (t *turn) reportEnd() {
-	if t.cursor.Ended() && len(t.rules.hooks.Observers) > 0 && t.current() {
-		t.events.report(Event{Kind: EventFinished})
+// advance asks the trigger for the next occurrence.
+func (t *turn) advance(now instant) {
+	c, at := t.pending.cursor(t.past, t.frame), t.frame.time(t.frame.now(now))
+	defer func() { t.pending = pendingOf(&c, t.frame) }()
+	var err error
+	if c.Asking() {
+		err = c.Ask(t.rules.with(t.trigger), at)
+	} else {
+		t.missed, err = c.Advance(t.rules.with(t.trigger), at)
+	}
+	t.events().planned(t.missed, DropMisfire, err)
+	if c.Ended() && len(t.rules.hooks.Observers) > 0 && t.current() {
+		t.events().report(Event{Kind: EventFinished})
 	}
 }
 
@@ -139,13 +151,13 @@ func (t *turn) reportEnd() {
 func (t *turn) current() bool {
 	t.task.host.mu.Lock()
 	defer t.task.host.mu.Unlock()
-	return !t.task.cancelled && t.task.generation == t.generation
+	return !t.task.cancelled && t.task.ledger.generation == t.generation
 }
 
-func (t *turn) handBack(c *plan.Cursor) {
-	t.owner, t.task.busy = false, false
-	if t.task.generation == t.generation {
-		t.task.expect(c, t.frame)
+func (t *turn) handBack() {
+	t.owner, t.task.ledger.busy = false, false
+	if t.task.ledger.generation == t.generation {
+		t.task.occurrence = t.pending
 	}
 }
 
@@ -154,15 +166,14 @@ func (t *turn) settle() {
 	r, h, l := t.task, t.task.host, t.task.ledger
 	if ctx := t.attempt.ctx; ctx != nil {
 		t.record()
-		if !ctx.run.Manual && !t.retrying {
+		if !ctx.manual() && !t.retrying {
 			l.lastCompletion = r.frame().now(t.end)
 		}
 	}
 	if t.owner {
-		t.handBack(&t.cursor)
-	} else if t.retrying && r.generation == t.generation {
-		waiting := retry{due: t.frame.nanos(t.cursor.Due), scheduled: t.frame.nanos(t.cursor.Scheduled), attempt: t.cursor.Attempt}
-		l.more().retries = append(l.more().retries, waiting)
+		t.handBack()
+	} else if t.retrying && l.generation == t.generation {
+		l.more().retries = append(l.more().retries, t.pending)
 	}
 	l.active--
 	i := slices.Index(h.flights, flight{r, t.attempt.ctx})
@@ -171,21 +182,19 @@ func (t *turn) settle() {
 }
 
 func (t *turn) record() {
-	a, l, limit := &t.attempt, t.task.ledger, t.task.host.history
-	run := &a.ctx.run
-	e := entry{
-		scheduled: frame{}.nanos(run.Scheduled), start: t.frame.now(t.start) + t.frame.shift,
-		duration: t.end.steady - t.start.steady,
-	}
+	r, a, ctx := t.task, &t.attempt, t.attempt.ctx
+	e := entry{scheduled: ctx.scheduled, start: t.frame.now(t.start) + t.frame.shift, duration: t.end.steady - t.start.steady}
 	switch a.outcome {
 	case "": // a trigger called runtime.Goexit before the attempt
 	case OutcomeDropped:
-		l.addDrop(run.Scheduled, 1, DropLate, e.start, limit)
+		r.addDrop(plan.Missed{First: ctx.describe().Scheduled, Count: 1}, DropLate, e.start)
 	default:
-		if a.err != nil || run.Attempt > 1 || run.Manual || int64(run.Lateness) != e.start-e.scheduled {
-			e.note = &note{attempt: run.Attempt, lateness: run.Lateness, manual: run.Manual, outcome: a.outcome, err: a.err}
+		if a.err != nil || ctx.attempt != 1 || int64(ctx.lateness) != e.start-e.scheduled {
+			e.note = &note{attempt: max(int(ctx.attempt), 1), lateness: ctx.lateness, manual: ctx.manual(), outcome: a.outcome, err: a.err}
 		}
-		l.addAttempt(e, limit)
+		r.addAttempt(e)
 	}
-	l.addDrop(t.missed.First, t.missed.Count, DropMisfire, e.start+e.duration, limit)
+	if t.missed.Count > 0 {
+		r.addDrop(t.missed, DropMisfire, e.start+e.duration)
+	}
 }

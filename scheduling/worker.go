@@ -106,10 +106,18 @@ func (p *PoolScheduler) work() {
 		p.mu.Unlock()
 	}()
 	for p.workers <= p.size {
-		now := p.now()
-		r, wait := p.head(now)
+		// Reading the clocks is a good part of a firing: let one run's end be the next's start.
+		now := t.end
+		r, wait := (*ReschedulingRunnable)(nil), int64(0)
+		if t.prompt {
+			p.observe(now)
+			r, wait = p.head(now)
+		}
 		if r == nil || wait > 0 {
-			return
+			now = p.now()
+			if r, wait = p.head(now); r == nil || wait > 0 {
+				return
+			}
 		}
 		t.begin(r, now)
 		p.place(r)

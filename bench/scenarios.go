@@ -1,0 +1,179 @@
+package main
+
+import (
+	"context"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+// figures are one run's measurements, by row.
+type figures map[string]float64
+
+func jobs(n int, work func(i int)) []job {
+	all := make([]job, n)
+	for i := range all {
+		all[i] = job{"tenant-" + strconv.Itoa(i), func() { work(i) }, func(context.Context) error { work(i); return nil }}
+	}
+	return all
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func memory() (stats runtime.MemStats) {
+	runtime.ReadMemStats(&stats)
+	return stats
+}
+
+func liveBytes() float64 {
+	runtime.GC()
+	runtime.GC()
+	stats := memory()
+	return float64(stats.HeapAlloc + stats.StackInuse)
+}
+
+// timed gives the mean nanoseconds of op over up to n calls, or one second.
+func timed(n int, op func(i int)) (nanos float64, calls int) {
+	start := time.Now()
+	for ; calls < n && (calls%16 != 0 || time.Since(start) < time.Second); calls++ {
+		op(calls)
+	}
+	return float64(time.Since(start)) / float64(calls), calls
+}
+
+// churn loads n jobs that are due at random times hours away, and then schedules
+// and cancels on the running scheduler.
+func churn(name string, n int) figures {
+	extra := n / 5
+	random := rand.New(rand.NewPCG(1, 2))
+	all, c := jobs(n+extra, func(int) {}), newContender(name, n+extra, 1)
+	base, offsets := time.Now().Add(time.Hour), random.Perm(n+extra)
+	add := func(i int) { c.every(i, &all[i], base.Add(time.Duration(offsets[i])*time.Millisecond), time.Hour) }
+
+	before, goroutines, start := liveBytes(), runtime.NumGoroutine(), time.Now()
+	for i := range n {
+		add(i)
+	}
+	c.start()
+	f := figures{"load": float64(time.Since(start)) / float64(n)}
+	f["heap"] = (liveBytes() - before) / float64(n)
+	f["goroutines"] = float64(runtime.NumGoroutine() - goroutines)
+
+	f["schedule"], _ = timed(extra, func(i int) { add(n + i) })
+	victims := random.Perm(n)
+	runtime.GC()
+	f["cancel"], _ = timed(extra, func(i int) { c.cancel(victims[i]) })
+	runtime.KeepAlive(all)
+	return f
+}
+
+// idle holds n cron jobs that are months away.
+func idle(name string, n int) figures {
+	all, c := jobs(n, func(int) {}), newContender(name, n, 1)
+	expr := "0 0 0 1 " + strconv.Itoa((int(time.Now().Month())+5)%12+1) + " *"
+	before := liveBytes()
+	for i := range all {
+		c.cron(i, &all[i], expr)
+	}
+	c.start()
+	f := figures{"cronHeap": (liveBytes() - before) / float64(n)}
+	time.Sleep(time.Second)
+	const window = 3 * time.Second
+	cpu := cpuTime()
+	time.Sleep(window)
+	f["idle"] = 100 * float64(cpuTime()-cpu) / float64(window)
+	runtime.KeepAlive(all)
+	runtime.KeepAlive(c)
+	return f
+}
+
+// herd times the draining of n jobs that are all due at one instant.
+func herd(name string, n, workers int) figures {
+	var left atomic.Int64
+	left.Store(int64(n))
+	drained := make(chan time.Time, 1)
+	all, c := jobs(n, func(int) {
+		if left.Add(-1) == 0 {
+			drained <- time.Now()
+		}
+	}), newContender(name, n, workers)
+	lead := 1500 * time.Millisecond
+	if name == "gocron" {
+		lead = 10 * time.Second
+	}
+	due := time.Now().Add(lead)
+	for i := range all {
+		c.every(i, &all[i], due, time.Hour)
+	}
+	c.start()
+	runtime.GC()
+	if time.Now().After(due) {
+		panic("loading outlasted the lead")
+	}
+	return figures{"herd": float64((<-drained).Sub(due)) / 1e6}
+}
+
+// firing runs n jobs on a period of one second, and measures five seconds after three to
+// warm up. Their phases are spread evenly, in the order scheduled or shuffled.
+func firing(name string, n int, shuffled bool) figures {
+	const (
+		period, warm, window = time.Second, 3, 5
+		bucket               = 10 * time.Microsecond
+	)
+	var from atomic.Int64 // the first second that counts
+	from.Store(1 << 40)
+	epoch, phases := time.Now(), rand.New(rand.NewPCG(3, 4)).Perm(n)
+	if !shuffled {
+		slices.Sort(phases)
+	}
+	phase := func(i int) time.Duration { return time.Duration(phases[i]) * period / time.Duration(n) }
+	served, late := make([]atomic.Int32, n), make([]atomic.Int32, 10*period/bucket)
+	all := jobs(n, func(i int) {
+		since := time.Since(epoch) - phase(i)
+		second := int64(since / period)
+		previous := int64(served[i].Swap(int32(second)))
+		if first := from.Load(); second > previous && second >= first && second < first+window {
+			// Lateness counts from the first occurrence that was still unserved.
+			late[min(int((since-time.Duration(previous+1)*period)/bucket), len(late)-1)].Add(1)
+		}
+	})
+	c, before := newContender(name, n, 1), liveBytes()
+	for i := range all {
+		c.every(i, &all[i], epoch.Add((time.Since(epoch)/period+2)*period+phase(i)), period)
+	}
+	c.start()
+
+	first := time.Since(epoch)/period + 2 + warm
+	from.Store(int64(first))
+	time.Sleep(time.Until(epoch.Add(first * period)))
+	start, mallocs, cpu := time.Now(), memory().Mallocs, cpuTime()
+	time.Sleep(window * period)
+	cpu, mallocs = cpuTime()-cpu, memory().Mallocs-mallocs
+	share := float64(window*period) / float64(time.Since(start))
+	time.Sleep(2 * period)
+
+	delivered, p99 := 0.0, 0
+	for i := range late {
+		delivered += float64(late[i].Load())
+	}
+	for seen := float64(late[0].Load()); seen < 0.99*delivered; seen += float64(late[p99].Load()) {
+		p99++
+	}
+	f := figures{
+		"cpu": share * float64(cpu) / delivered, "allocs": share * float64(mallocs) / delivered,
+		"p99": float64(time.Duration(p99+1)*bucket) / 1e6, "delivered": 100 * delivered / float64(n*window),
+	}
+	if f["delivered"] > 90 {
+		f["runHeap"] = (liveBytes() - before) / float64(n)
+	}
+	runtime.KeepAlive(c)
+	return f
+}

@@ -1,0 +1,56 @@
+package main
+
+// A scenario is one kind of process; each of its rows is a figure that it reports.
+type scenario struct {
+	id         string
+	contenders []string
+	run        func(contender string) figures
+	rows       []row
+}
+
+type row struct{ figure, label string }
+
+func scenarios() []scenario {
+	const n = 100_000
+	all, only := contenderNames(), []string{ours}
+	nextRows := []row{{"nextAllocs", "cron Next, allocations"}}
+	for _, expr := range expressions() {
+		nextRows = append(nextRows, row{expr, "cron Next `" + expr + "`, ns"})
+	}
+	scaled := func(id, size string, n int) scenario {
+		return scenario{id, only, func(c string) figures { return churn(c, n) }, []row{
+			{"schedule", size + " tasks: schedule, ns"}, {"cancel", size + " tasks: cancel, ns"}, {"heap", size + " tasks: heap a task, B"},
+		}}
+	}
+	return []scenario{
+		{"churn", all, func(c string) figures { return churn(c, n) }, []row{
+			{"schedule", "schedule, ns"}, {"cancel", "cancel, ns"}, {"load", "load and start, ns a task"},
+			{"heap", "heap for a pending rate task, B"}, {"goroutines", "goroutines while all wait"},
+		}},
+		{"idle", all, func(c string) figures { return idle(c, n) }, []row{
+			{"cronHeap", "heap for a pending cron task, B"}, {"idle", "idle CPU, % of a core"},
+		}},
+		{"firing", all, func(c string) figures { return firing(c, n, false) }, []row{
+			{"cpu", "1 s period: CPU a firing, ns"}, {"allocs", "1 s period: allocations a firing"},
+			{"p99", "1 s period: p99 lateness, ms"}, {"delivered", "1 s period: delivered, %"},
+			{"runHeap", "1 s period: heap for a task that has run, B"},
+		}},
+		{"shuffled", []string{ours, "netresearch", "AfterFunc"}, func(c string) figures { return firing(c, n, true) }, []row{
+			{"cpu", "phases shuffled: CPU a firing, ns"}, {"p99", "phases shuffled: p99 lateness, ms"},
+		}},
+		{"herd", all, func(c string) figures { return herd(c, n, 1) }, []row{{"herd", "all due at once: drained in, ms"}}},
+		{"herd64", only, func(c string) figures { return herd(c, n, 64) }, []row{{"herd", "the same with 64 workers, ms"}}},
+		{"next", []string{ours, "robfig/cron", "netresearch"}, next, nextRows},
+		{"million", all, func(c string) figures { return firing(c, 10*n, false) }, []row{
+			{"delivered", "1,000,000 tasks, 1 s period: delivered, %"}, {"p99", "1,000,000 tasks, 1 s period: p99 lateness, ms"},
+			{"cpu", "1,000,000 tasks, 1 s period: CPU a firing, ns"},
+		}},
+		{"millionShuffled", []string{ours, "AfterFunc"}, func(c string) figures { return firing(c, 10*n, true) }, []row{
+			{"delivered", "1,000,000 tasks, phases shuffled: delivered, %"},
+		}},
+		scaled("churn10k", "10,000", n/10),
+		scaled("churn1m", "1,000,000", 10*n),
+		{"start1k", only, func(string) figures { return start(1000) }, []row{{"start", "Provide and Start, 1,000 components, ms"}}},
+		{"start10k", only, func(string) figures { return start(10_000) }, []row{{"start", "Provide and Start, 10,000 components, ms"}}},
+	}
+}
