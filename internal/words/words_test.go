@@ -1,0 +1,26 @@
+package words
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/springtime/springtime/trigger"
+)
+
+func TestSchedule(t *testing.T) {
+	for want, d := range map[string]trigger.Description{
+		"every 1h":                         {Kind: trigger.KindFixedRate, Period: time.Hour},
+		"every 1h30m":                      {Kind: trigger.KindFixedRate, Period: 90 * time.Minute},
+		"10s after each run ends":          {Kind: trigger.KindFixedDelay, Period: 10 * time.Second},
+		"10m after each run starts":        {Kind: trigger.KindFixedDelay, Period: 10 * time.Minute, FromStart: true},
+		"once, 1.5s after the start":       {Kind: trigger.KindOneTime, InitialDelay: 1500 * time.Millisecond},
+		"once, at 2030-01-02 03:04:05 UTC": {Kind: trigger.KindOneTime, At: time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)},
+		"never: it is disabled":            {Kind: trigger.KindCustom, Expression: "-"},
+		"when its own trigger says":        {Kind: trigger.KindCustom},
+	} {
+		assert.Equal(t, want, Schedule(d))
+	}
+	assert.Contains(t, Schedule(trigger.Description{Kind: trigger.KindCron, Expression: "0 30 2 * * *"}), "02:30")
+}
