@@ -1,0 +1,138 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	_ "time/tzdata" // zones must not depend on the machine that checks them
+
+	"github.com/springtime/springtime/internal/nearest"
+)
+
+const (
+	exitOK = iota
+	exitFindings
+	exitUsage
+)
+
+// errReported ends a command whose findings are printed already.
+var errReported = errors.New("there are findings")
+
+// A usageError is a mistake in the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// An action is a command whose flags have been read.
+type action func(args []string, stdout, stderr io.Writer) error
+
+type command struct {
+	name, operands, summary, help string
+	// setup declares the flags.
+	setup func(*flag.FlagSet) action
+}
+
+func commands() []command {
+	return []command{
+		{"next", "EXPR", "explain a cron expression and show its coming times", nextHelp, setupNext},
+	}
+}
+
+func main() {
+	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func run(args []string, stdout, stderr io.Writer) int {
+	if len(args) == 0 {
+		printOverview(stderr)
+		return exitUsage
+	}
+	if slices.Contains([]string{"help", "-h", "-help", "--help"}, args[0]) {
+		if len(args) == 1 || args[1] == "help" {
+			printOverview(stdout)
+			return exitOK
+		}
+		args = []string{args[1], "-h"}
+	}
+	var names []string
+	for _, c := range commands() {
+		if strings.EqualFold(c.name, args[0]) {
+			return c.run(args[1:], stdout, stderr)
+		}
+		names = append(names, c.name)
+	}
+	hint := ""
+	if fix := nearest.Match(args[0], names); fix != "" {
+		hint = fmt.Sprintf(" (did you mean %q?)", fix)
+	}
+	fmt.Fprintf(stderr, "springtime: unknown command %q%s\nRun 'springtime help' for usage.\n", args[0], hint)
+	return exitUsage
+}
+
+func printOverview(w io.Writer) {
+	fmt.Fprint(w, "Springtime shows the mistakes in a program's schedules before it runs.\n\n",
+		"Usage:\n\n\tspringtime <command> [flags] [arguments]\n\nThe commands are:\n\n")
+	for _, c := range commands() {
+		fmt.Fprintf(w, "\t%-6s %s\n", c.name, c.summary)
+	}
+	fmt.Fprint(w, "\nRun 'springtime help <command>' for more about one.\n",
+		"The exit code is 0 if all is well, 1 for a finding or a failure, 2 for a wrong command line.\n")
+}
+
+func (c command) run(args []string, stdout, stderr io.Writer) int {
+	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	act := c.setup(flags)
+	operands, err := parse(flags, args)
+	if errors.Is(err, flag.ErrHelp) {
+		fmt.Fprintf(stdout, "usage: springtime %s [flags] %s\n\n%s\n\nFlags:\n", c.name, c.operands, c.help)
+		flags.SetOutput(stdout)
+		flags.PrintDefaults()
+		return exitOK
+	}
+	if err != nil {
+		err = usageError{err}
+	} else {
+		err = act(operands, stdout, stderr)
+	}
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.As(err, new(usageError)):
+		fmt.Fprintf(stderr, "springtime %s: %v\nRun 'springtime help %[1]s' for usage.\n", c.name, err)
+		return exitUsage
+	case !errors.Is(err, errReported):
+		fmt.Fprintf(stderr, "springtime %s: %v\n", c.name, err)
+	}
+	return exitFindings
+}
+
+// parse takes flags from before and after the operands; the flag package alone stops
+// at the first operand.
+func parse(flags *flag.FlagSet, args []string) (operands []string, err error) {
+	var literal []string
+	if i := slices.Index(args, "--"); i >= 0 {
+		args, literal = args[:i], args[i+1:]
+	}
+	for {
+		if err := flags.Parse(args); err != nil {
+			return nil, err
+		}
+		if flags.NArg() == 0 {
+			return append(operands, literal...), nil
+		}
+		operands, args = append(operands, flags.Arg(0)), flags.Args()[1:]
+	}
+}
+
+func printJSON(w io.Writer, value any) error {
+	out := json.NewEncoder(w)
+	out.SetIndent("", "  ")
+	out.SetEscapeHTML(false)
+	return out.Encode(value)
+}
