@@ -1,0 +1,18 @@
+// Package springotel reports scheduled tasks to OpenTelemetry. Give the result of
+// [New] to the post-processor's Register, or call its ConfigureTasks with a
+// registrar. It uses only the OpenTelemetry API; the application brings the SDK.
+//
+// Each attempt is the root span of a trace, named "task " and the task's name.
+// The metrics, with their attributes:
+//
+//	tasks.scheduled.execution     histogram, s  task, outcome, exception, code.namespace, code.function
+//	tasks.scheduled.lateness      histogram, s  task
+//	tasks.scheduled.dropped       counter       task, reason
+//	tasks.scheduled.last_success  gauge, s      task; Unix time, 0 if there has been none
+//	tasks.scheduler.size          gauge         scheduler
+//	tasks.scheduler.active        gauge         scheduler
+//	tasks.scheduler.pending       gauge         scheduler
+//
+// The first is Spring's, and its outcome is SUCCESS or ERROR. Its exception is
+// "none" or the kind of failure: failed, panicked, timedOut or interrupted.
+package springotel
