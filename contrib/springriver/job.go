@@ -1,0 +1,85 @@
+package springriver
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+)
+
+const (
+	// soon is twice the interval at which River's leader makes scheduled jobs available.
+	soon = 10 * time.Second
+
+	shortSnooze = 200 * time.Millisecond
+	longSnooze  = time.Minute
+)
+
+// jobArgs name an occurrence. The rest of what a run needs is in the task's row.
+type jobArgs struct {
+	Format    int       `json:"format"`
+	Task      string    `json:"task"`
+	Scheduled time.Time `json:"scheduled"`
+
+	// soon marks, for the insert hook, a job that cannot wait for River's leader.
+	soon bool
+	// retryAt carries the end of a backoff from Work to NextRetry.
+	retryAt time.Time
+}
+
+func (jobArgs) Kind() string { return "springtime" }
+
+// Hooks inserts a job that is due soon as available, as River does with its own
+// short retries. It is still not fetched before its time.
+func (jobArgs) Hooks() []rivertype.Hook {
+	return []rivertype.Hook{river.HookInsertBeginFunc(func(_ context.Context, job *rivertype.JobInsertParams) error {
+		if args, ok := job.Args.(jobArgs); ok && args.soon {
+			job.State = rivertype.JobStateAvailable
+		}
+		return nil
+	})}
+}
+
+type worker struct {
+	river.WorkerDefaults[jobArgs]
+	s *Scheduler
+}
+
+// Timeout lifts River's default of a minute. The task's own timeout ends the run;
+// River's is set later than that, and keeps its rescuer away for as long.
+func (w *worker) Timeout(job *river.Job[jobArgs]) time.Duration {
+	if f := w.s.find(job.Args.Task); f != nil && f.task.Timeout > 0 {
+		return max(f.task.Timeout, f.task.Timeout+time.Minute) // the sum may overflow
+	}
+	return -1
+}
+
+// NextRetry stays in the future, or River would use its own backoff instead.
+func (w *worker) NextRetry(job *river.Job[jobArgs]) time.Time {
+	if earliest := time.Now().Add(50 * time.Millisecond); job.Args.retryAt.Before(earliest) {
+		return earliest
+	}
+	return job.Args.retryAt
+}
+
+func (w *worker) Work(ctx context.Context, job *river.Job[jobArgs]) error {
+	f := w.s.find(job.Args.Task)
+	if f == nil || job.Args.Format > format || !f.enter() {
+		return passOn(job)
+	}
+	defer f.leave()
+	return f.work(ctx, job)
+}
+
+// passOn leaves a job to other processes, without using up an attempt. The wait is
+// random, so that this one's poll is not always the next, and grows for a job that
+// nobody wants.
+func passOn(job *river.Job[jobArgs]) error {
+	wait := rand.N(shortSnooze)
+	if overdue := time.Since(job.Args.Scheduled); overdue > longSnooze && time.Since(job.CreatedAt) > longSnooze {
+		wait += min(overdue/60, longSnooze)
+	}
+	return river.JobSnooze(wait)
+}
