@@ -1,0 +1,114 @@
+package admin
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/springtime/springtime/internal/duration"
+	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/scheduling"
+)
+
+const (
+	defaultPageSize = 25
+	maxPageSize     = 100
+
+	// These two select tasks as a scheduling.State does.
+	stateAll     = "all"
+	stateFailing = "failing"
+)
+
+// A filter is the query of ?api=tasks.
+type filter struct {
+	words       []string
+	state, sort string
+	page, size  int
+	window      time.Duration
+}
+
+func readFilter(query url.Values) (filter, error) {
+	var errs []error
+	choice := func(key string, allowed ...string) string {
+		value := cmp.Or(fold(query.Get(key)), allowed[0])
+		if !slices.Contains(allowed, value) {
+			errs = append(errs, badRequest("%s %.40q is unknown; use %s", key, value, strings.Join(allowed, ", ")))
+		}
+		return value
+	}
+	number := func(key string, fallback, most int) int {
+		text := cmp.Or(fold(query.Get(key)), strconv.Itoa(fallback))
+		n, err := strconv.Atoi(text)
+		if err != nil || n < 1 || n > most {
+			errs = append(errs, badRequest("%s %.40q is not allowed; use a whole number from 1 to %d", key, text, most))
+		}
+		return n
+	}
+	f := filter{
+		state: choice("state", stateAll, stateFailing,
+			string(scheduling.StateScheduled), string(scheduling.StateRunning), string(scheduling.StateRetrying),
+			string(scheduling.StatePaused), string(scheduling.StateNew), string(scheduling.StateDisabled),
+			string(scheduling.StateFinished), string(scheduling.StateCancelled)),
+		sort: choice("sort", "added", "name", "next", "failures"),
+		page: number("page", 1, math.MaxInt32),
+		size: number("size", defaultPageSize, maxPageSize),
+	}
+	if q := query.Get("q"); len(q) > maxValue {
+		errs = append(errs, badRequest("q is %d bytes long; the limit is %d", len(q), maxValue))
+	} else {
+		f.words = strings.Fields(fold(q))
+	}
+	if text := fold(query.Get("window")); text != "" {
+		var err error
+		if f.window, err = duration.Parse(text, time.Millisecond); err != nil || f.window <= 0 {
+			errs = append(errs, badRequest("window %.40q is not allowed; use a duration above zero, like 10m", text))
+		}
+	}
+	return f, errors.Join(errs...)
+}
+
+func (f filter) matchesName(name string) bool {
+	if len(f.words) == 0 {
+		return true
+	}
+	name = strings.ToLower(name)
+	return !slices.ContainsFunc(f.words, func(word string) bool { return !strings.Contains(name, word) })
+}
+
+func (f filter) matchesState(s *scheduling.Status) bool {
+	return f.state == stateAll || f.state == string(s.State) || f.state == stateFailing && failing(s)
+}
+
+// order is stable, so that equal rows do not trade places on a live page.
+func (f filter) order(tasks []*registrar.ScheduledTask) {
+	var compare func(a, b *registrar.ScheduledTask) int
+	switch f.sort {
+	case "name":
+		compare = func(a, b *registrar.ScheduledTask) int { return strings.Compare(a.Name, b.Name) }
+	case "failures":
+		compare = func(a, b *registrar.ScheduledTask) int { return cmp.Compare(b.Status.Failures, a.Status.Failures) }
+	case "next":
+		compare = func(a, b *registrar.ScheduledTask) int {
+			return cmp.Or(cmp.Compare(urgency(&a.Status), urgency(&b.Status)), a.Status.Next.Compare(b.Status.Next))
+		}
+	default:
+		return
+	}
+	slices.SortStableFunc(tasks, compare)
+}
+
+// urgency puts what runs before what will, and that before what will not.
+func urgency(s *scheduling.Status) int {
+	switch {
+	case s.Active > 0:
+		return 0
+	case !s.Next.IsZero():
+		return 1
+	}
+	return 2
+}

@@ -1,0 +1,149 @@
+package admin
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/scheduling"
+)
+
+// An Option adjusts the handler.
+type Option func(*handler)
+
+// WithAuthorizer turns the controls on. allow is asked once for each control
+// request, before the task is looked up, and never for a read, so it is also the
+// place for an audit log. It is called from many goroutines.
+func WithAuthorizer(allow func(*http.Request, Action) bool) Option {
+	return func(h *handler) { h.allow = allow }
+}
+
+type handler struct {
+	registrar *registrar.ScheduledTaskRegistrar
+	allow     func(*http.Request, Action) bool
+	origins   http.CrossOriginProtection
+	page      page
+}
+
+// NewHandler serves the page and the API for r, which need not have started.
+// It is read-only without [WithAuthorizer]. It panics if r is nil.
+func NewHandler(r *registrar.ScheduledTaskRegistrar, opts ...Option) http.Handler {
+	if r == nil {
+		panic("admin: NewHandler was given a nil registrar; pass the post-processor's Registrar()")
+	}
+	h := &handler{registrar: r, page: newPage()}
+	for _, opt := range opts {
+		opt(h)
+	}
+	return h
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Cache-Control", "no-store")
+	header.Set("Content-Security-Policy", h.page.policy)
+	header.Set("X-Content-Type-Options", "nosniff")
+
+	if err := h.route(w, r); err != nil {
+		_ = writeJSON(w, statusOf(err), map[string]string{"error": err.Error()})
+	}
+}
+
+// route goes by the query, because a handler cannot tell its prefix from the rest
+// of a path, and one mounted at an exact path is sent nothing below it.
+func (h *handler) route(w http.ResponseWriter, r *http.Request) error {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return badRequest("the query: %v; percent-encode its values", err)
+	}
+	api := fold(query.Get("api"))
+	if api == "" && strings.HasSuffix("/"+r.URL.Path, "/scheduledtasks") {
+		api = "scheduledtasks"
+	}
+	switch {
+	case api == "control" && r.Method != http.MethodPost:
+		w.Header().Set("Allow", "POST")
+		return refuse(http.StatusMethodNotAllowed, "%s does not control a task; use POST", r.Method)
+	case api != "control" && r.Method != http.MethodGet && r.Method != http.MethodHead:
+		w.Header().Set("Allow", "GET, HEAD")
+		return refuse(http.StatusMethodNotAllowed, "%s is not served here; use GET, or POST to ?api=control", r.Method)
+	}
+	switch api {
+	case "":
+		return h.page.serve(w)
+	case "tasks":
+		return h.serveTasks(w, r, query)
+	case "task":
+		return h.serveTask(w, r, query)
+	case "preview":
+		return h.servePreview(w, query)
+	case "control":
+		return h.serveControl(w, r)
+	case "scheduledtasks":
+		return h.serveActuator(w, r)
+	}
+	return refuse(http.StatusNotFound, "api %.40q is unknown; use tasks, task, preview, control or scheduledtasks", api)
+}
+
+func (h *handler) find(name string) (registrar.ScheduledTask, error) {
+	if name == "" {
+		return registrar.ScheduledTask{}, badRequest("no task is named; add name=…")
+	}
+	task, ok := h.registrar.Find(name)
+	if !ok {
+		return task, fmt.Errorf("task %.200q: %w", name, registrar.ErrNotFound)
+	}
+	return task, nil
+}
+
+func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+
+// writeJSON fails only before it has written: a client that left needs no answer.
+func writeJSON[T any](w http.ResponseWriter, status int, answer T) error {
+	body, err := json.Marshal(answer)
+	if err != nil {
+		return err
+	}
+	if w.Header().Get("Content-Type") == "" {
+		w.Header().Set("Content-Type", "application/json")
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(append(body, '\n'))
+	return nil
+}
+
+// A refusal is an error that knows its HTTP status.
+type refusal struct {
+	status int
+	text   string
+}
+
+func (r refusal) Error() string { return r.text }
+
+func refuse(status int, format string, args ...any) error {
+	return refusal{status, fmt.Sprintf(format, args...)}
+}
+
+func badRequest(format string, args ...any) error {
+	return refuse(http.StatusBadRequest, format, args...)
+}
+
+func statusOf(err error) int {
+	var r refusal
+	switch {
+	case errors.As(err, &r):
+		return r.status
+	case errors.Is(err, registrar.ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, registrar.ErrInactive), errors.Is(err, scheduling.ErrEnded),
+		errors.Is(err, scheduling.ErrNotRunning), errors.Is(err, scheduling.ErrShutdown):
+		return http.StatusConflict
+	case errors.Is(err, errors.ErrUnsupported):
+		return http.StatusNotImplemented
+	}
+	return http.StatusInternalServerError
+}

@@ -1,0 +1,159 @@
+package admin
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/springtime/springtime/internal/words"
+	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+const (
+	maxErrorText = 2000
+	maxStackText = 16 << 10
+)
+
+// A stamp is a time in RFC 3339, in UTC. Unlike time.Time, one past the year 9999
+// does not fail the whole answer.
+type stamp time.Time
+
+func (s stamp) IsZero() bool { return time.Time(s).IsZero() }
+
+func (s stamp) MarshalText() ([]byte, error) {
+	return time.Time(s).UTC().AppendFormat(nil, time.RFC3339Nano), nil
+}
+
+func millis(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+type taskJSON struct {
+	Name        string           `json:"name"`
+	Scheduler   string           `json:"scheduler,omitempty"`
+	Schedule    scheduleJSON     `json:"schedule"`
+	Policy      policyJSON       `json:"policy,omitzero"`
+	State       scheduling.State `json:"state"`
+	Active      int              `json:"active"`
+	Next        stamp            `json:"next,omitzero"`
+	Last        recordJSON       `json:"last,omitzero"`
+	LastSuccess stamp            `json:"lastSuccess,omitzero"`
+	Runs        int64            `json:"runs"`
+	Failures    int64            `json:"failures"`
+	Dropped     int64            `json:"dropped"`
+	Verbs       []Verb           `json:"verbs"`
+
+	History      []recordJSON `json:"history,omitempty"`
+	HistoryError string       `json:"historyError,omitempty"`
+	Coming       []stamp      `json:"coming,omitempty"`
+	MoreComing   bool         `json:"moreComing,omitempty"`
+}
+
+func (h *handler) rowOf(task registrar.ScheduledTask) taskJSON {
+	s := task.Status
+	return taskJSON{
+		Name: task.Name, Scheduler: task.Scheduler, Schedule: scheduleOf(s.Schedule), Policy: policyOf(task.Policy),
+		State: s.State, Active: s.Active, Next: stamp(s.Next), Last: recordOf(s.Last, false), LastSuccess: stamp(s.LastSuccess),
+		Runs: s.Runs, Failures: s.Failures, Dropped: s.Dropped, Verbs: h.verbsFor(task),
+	}
+}
+
+type scheduleJSON struct {
+	Kind  trigger.Kind `json:"kind"`
+	Words string       `json:"words"`
+	// Value is what a tag would hold under the key Kind.
+	Value   string          `json:"value,omitempty"`
+	Zone    string          `json:"zone,omitempty"`
+	Misfire trigger.Misfire `json:"misfire,omitempty"`
+}
+
+func scheduleOf(d trigger.Description) scheduleJSON {
+	s := scheduleJSON{Kind: d.Kind, Words: words.Schedule(d), Value: d.Expression, Misfire: d.Misfire}
+	if d.Period > 0 {
+		s.Value = words.Duration(d.Period)
+	}
+	if d.Zone != nil {
+		s.Zone = d.Zone.String()
+	}
+	return s
+}
+
+// policyJSON has the keys and values of a tag.
+type policyJSON struct {
+	MaxLateness string `json:"maxLateness,omitempty"`
+	Overlap     string `json:"overlap,omitempty"`
+	Timeout     string `json:"timeout,omitempty"`
+	Retries     int    `json:"retries,omitempty"`
+	Backoff     string `json:"backoff,omitempty"`
+	Jitter      string `json:"jitter,omitempty"`
+	OnCrash     string `json:"onCrash,omitempty"`
+}
+
+func policyOf(p scheduling.Policy) policyJSON {
+	text := func(d time.Duration) string {
+		if d == 0 {
+			return ""
+		}
+		return words.Duration(d)
+	}
+	j := policyJSON{
+		MaxLateness: text(p.MaxLateness), Timeout: text(p.Timeout),
+		Retries: p.Retries, Backoff: text(p.Backoff), Jitter: text(p.Jitter),
+	}
+	if p.AllowOverlap {
+		j.Overlap = "allow"
+	}
+	if p.OnCrash == scheduling.CrashSkip {
+		j.OnCrash = "skip"
+	}
+	return j
+}
+
+type recordJSON struct {
+	Outcome    scheduling.Outcome    `json:"outcome"`
+	Scheduled  stamp                 `json:"scheduled,omitzero"`
+	Start      stamp                 `json:"start,omitzero"`
+	DurationMS float64               `json:"durationMs"`
+	LatenessMS float64               `json:"latenessMs"`
+	Attempt    int                   `json:"attempt,omitempty"`
+	Manual     bool                  `json:"manual,omitempty"`
+	Replica    string                `json:"replica,omitempty"`
+	Error      string                `json:"error,omitempty"`
+	Stack      string                `json:"stack,omitempty"`
+	Reason     scheduling.DropReason `json:"reason,omitempty"`
+	Count      int                   `json:"count,omitempty"`
+}
+
+func recordOf(r scheduling.Record, stack bool) recordJSON {
+	if r.Outcome == "" {
+		return recordJSON{}
+	}
+	j := recordJSON{
+		Outcome: r.Outcome, Scheduled: stamp(r.Scheduled), Start: stamp(r.Start),
+		DurationMS: millis(r.Duration), LatenessMS: millis(r.Lateness),
+		Attempt: r.Attempt, Manual: r.Manual, Replica: r.Replica, Error: errorText(r.Err), Reason: r.Reason, Count: r.Count,
+	}
+	if panicked := new(scheduling.PanicError); stack && r.Outcome == scheduling.OutcomePanicked && errors.As(r.Err, &panicked) {
+		j.Stack = clip(string(panicked.Stack), maxStackText)
+	}
+	return j
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return clip(fmt.Sprint(err), maxErrorText) // Sprint survives an Error method that panics
+}
+
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}
+
+func failing(s *scheduling.Status) bool {
+	return s.Last.Outcome != "" && s.Last.Outcome != scheduling.OutcomeSucceeded && s.Last.Outcome != scheduling.OutcomeDropped
+}
