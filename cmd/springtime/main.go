@@ -11,6 +11,9 @@ import (
 	"strings"
 	_ "time/tzdata" // zones must not depend on the machine that checks them
 
+	"golang.org/x/tools/go/analysis/unitchecker"
+
+	"github.com/springtime/springtime/contrib/springvet"
 	"github.com/springtime/springtime/internal/nearest"
 )
 
@@ -39,12 +42,26 @@ type command struct {
 
 func commands() []command {
 	return []command{
+		{"vet", "[packages]", "report what Start would refuse, and tasks that would never run", vetHelp, setupVet},
 		{"next", "EXPR", "explain a cron expression and show its coming times", nextHelp, setupNext},
 	}
 }
 
 func main() {
+	if calledByGoVet(os.Args[1:]) {
+		unitchecker.Main(springvet.Analyzer)
+	}
 	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// calledByGoVet recognises the protocol of go vet -vettool: two questions about the
+// tool, and then flags and a configuration file for each package.
+func calledByGoVet(args []string) bool {
+	if len(args) == 0 {
+		return false
+	}
+	configured := strings.HasSuffix(args[len(args)-1], ".cfg") && (len(args) == 1 || strings.HasPrefix(args[0], "-"))
+	return configured || args[0] == "-V=full" || args[0] == "-flags"
 }
 
 func run(args []string, stdout, stderr io.Writer) int {

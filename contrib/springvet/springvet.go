@@ -1,0 +1,10 @@
+package springvet
+
+import (
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/springtime/springtime/internal/source/check"
+)
+
+// Analyzer reports what Start would refuse, and tagged types that it would never see.
+var Analyzer *analysis.Analyzer = check.NewAnalyzer(nil)
