@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestTheScrapeHasWhatTheDocsName(t *testing.T) {
+	alerts, err := os.ReadFile("alerts.yml")
+	require.NoError(t, err)
+	docs, err := os.ReadFile("../../docs/observability.md")
+	require.NoError(t, err)
+	require.Contains(t, string(docs), string(alerts), "the docs show alerts.yml as it is")
+	names := regexp.MustCompile(`\btasks_schedule\w+`).FindAllString(string(docs), -1)
+	require.NotEmpty(t, names)
+
+	t.Setenv("REPORTS_POLL", "5ms") // quicker than a run, so that occurrences are dropped
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	ctx, stop := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() { ended <- run(ctx, listener) }()
+	defer func() {
+		stop()
+		assert.NoError(t, <-ended)
+	}()
+
+	assert.EventuallyWithT(t, func(t *assert.CollectT) {
+		response, err := http.Get("http://" + listener.Addr().String() + "/metrics")
+		require.NoError(t, err)
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		require.NoError(t, err)
+		for _, name := range names {
+			require.Regexp(t, `(?m)^(# TYPE )?`+name+`[ {]`, string(body))
+		}
+		require.Regexp(t, `(?m)^tasks_scheduled_last_success_seconds\{.*task="Reports.Nightly"\} `, string(body))
+		require.Regexp(t, `(?m)^tasks_scheduled_last_success_seconds\{.*task="Reports.Poll"\} [1-9]`, string(body))
+		require.Regexp(t, `(?m)^tasks_scheduled_execution_seconds_count\{code_function="Poll",.*outcome="SUCCESS"`, string(body))
+	}, 30*time.Second, 50*time.Millisecond)
+}
