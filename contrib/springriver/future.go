@@ -45,7 +45,7 @@ func (s *Scheduler) newFuture(task scheduling.Task) *future {
 	d := trigger.Describe(task.Trigger)
 	f := &future{
 		s: s, task: task, schedule: d, zone: cmp.Or(d.Zone, time.Local), done: make(chan struct{}),
-		definition: definition{Schedule: d.String(), Queue: cmp.Or(s.taskQueues[task.Name], s.queue)},
+		definition: definition{Schedule: scheduleKey(d), Queue: cmp.Or(s.taskQueues[task.Name], s.queue)},
 		rules:      plan.Rules{Trigger: task.Trigger, Jitter: task.Jitter, Retries: task.Retries, Backoff: task.Backoff},
 	}
 	f.ctx, f.abort = context.WithCancelCause(context.Background())

@@ -10,6 +10,7 @@ import (
 
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
 )
 
 const (
@@ -62,6 +63,17 @@ type state struct {
 type definition struct {
 	Schedule string `json:"schedule"`
 	Queue    string `json:"queue"`
+}
+
+// scheduleKey tells schedules apart. It is not Description.String, whose wording may
+// improve: a new key would run a one-time task again.
+func scheduleKey(d trigger.Description) string {
+	zone := ""
+	if d.Zone != nil {
+		zone = d.Zone.String()
+	}
+	return fmt.Sprintf("%s %q zone=%q followClock=%t period=%v initialDelay=%v at=%s misfire=%s fromStart=%t",
+		d.Kind, d.Expression, zone, d.FollowClock, d.Period, d.InitialDelay, d.At.UTC().Format(time.RFC3339Nano), d.Misfire, d.FromStart)
 }
 
 // cursor is a [plan.Cursor] whose stored names do not depend on that package.

@@ -1,0 +1,224 @@
+package river_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/springtime/springtime/contrib/springriver"
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+func TestReplicasStartingTogetherShareOneGrid(t *testing.T) {
+	f := newFleet(t)
+	var starting sync.WaitGroup
+	for range 3 {
+		starting.Go(func() { f.node().schedule(scheduling.Task{Trigger: every(150 * time.Millisecond)}) })
+	}
+	starting.Wait()
+	f.await("a run on each node", func() bool {
+		nodes := map[*node]bool{}
+		for _, r := range f.ran() {
+			nodes[r.node] = true
+		}
+		return len(nodes) == 3
+	})
+	runs := f.awaitRuns(10)
+	requireGrid(t, runs, 150*time.Millisecond)
+	for i, job := range f.jobs()[:len(runs)] {
+		assert.Equal(t, "springtime", job.Kind)
+		assert.JSONEq(t, fmt.Sprintf(`{"format":1,"task":"task","scheduled":%q}`, runs[i].Scheduled.UTC().Format(time.RFC3339Nano)), string(job.EncodedArgs))
+	}
+}
+
+func TestCronRunsInItsZoneWithTheTasksContext(t *testing.T) {
+	type key struct{}
+	f, zone := newFleet(t), time.FixedZone("+05:45", 20700)
+	var value atomic.Value
+	f.node().schedule(scheduling.Task{
+		Trigger: must(trigger.Cron("* * * * * *", trigger.In(zone), trigger.OnMisfire(trigger.MisfireAll))),
+		Context: context.WithValue(t.Context(), key{}, "tenant"),
+		Run:     func(ctx context.Context) error { value.Store(ctx.Value(key{})); return nil },
+	})
+	runs := f.awaitRuns(2)
+	requireGrid(t, runs, time.Second)
+	assert.Equal(t, zone, runs[1].Scheduled.Location())
+	assert.Zero(t, runs[1].Scheduled.Nanosecond())
+	assert.Equal(t, "tenant", value.Load())
+}
+
+func TestFixedDelayCountsFromTheEnd(t *testing.T) {
+	f := newFleet(t)
+	f.node().schedule(scheduling.Task{
+		Trigger: must(trigger.FixedDelay(200 * time.Millisecond)),
+		Run:     func(context.Context) error { time.Sleep(300 * time.Millisecond); return nil },
+	})
+	runs := f.awaitRuns(2)
+	assert.GreaterOrEqual(t, runs[1].Scheduled.Sub(runs[0].start), 500*time.Millisecond)
+}
+
+func TestCustomTriggerRecoversAndEnds(t *testing.T) {
+	f := newFleet(t)
+	var asked atomic.Int32
+	future := f.node().schedule(scheduling.Task{Trigger: trigger.Func(func(c trigger.Context) (time.Time, bool) {
+		switch asked.Add(1) {
+		case 1:
+			return c.Now, true
+		case 2:
+			runtime.Goexit()
+		case 3:
+			return c.LastScheduled.Add(time.Second), true
+		}
+		return time.Time{}, false
+	})})
+	status := f.awaitDone(future)
+	assert.Equal(t, scheduling.StateFinished, status.State)
+	assert.EqualValues(t, 2, status.Runs)
+	requireGrid(t, f.ran(), time.Second)
+	assert.ErrorContains(t, f.awaitEvent(scheduling.EventError).Err, "Goexit")
+	assert.Len(t, f.eventsOf(scheduling.EventFinished), 1)
+	assert.False(t, future.Cancel())
+}
+
+func TestRetriesAreRiversAttempts(t *testing.T) {
+	f := newFleet(t)
+	future := f.node().schedule(scheduling.Task{
+		Trigger: must(trigger.FixedRate(time.Hour)),
+		Policy:  scheduling.Policy{Retries: 2, Backoff: 200 * time.Millisecond},
+		Run:     func(context.Context) error { return fmt.Errorf("bad \x00 byte: %w", river.JobSnooze(time.Hour)) },
+	})
+	job, runs := f.awaitJob(0, rivertype.JobStateDiscarded), f.ran()
+	require.Len(t, runs, 3)
+	require.Len(t, job.Errors, 3)
+	assert.Contains(t, job.Errors[2].Error, "bad \uFFFD byte")
+	for i, r := range runs {
+		assert.Equal(t, i+1, r.Attempt)
+		assert.Equal(t, runs[0].Scheduled, r.Scheduled)
+	}
+	assert.GreaterOrEqual(t, runs[2].start.Sub(runs[1].start), 400*time.Millisecond)
+	assert.Len(t, f.eventsOf(scheduling.EventRetrying), 2)
+
+	next, status := f.awaitJob(1, rivertype.JobStateScheduled), future.Status()
+	assert.WithinDuration(t, runs[0].Scheduled.Add(time.Hour), next.ScheduledAt, 0)
+	assert.WithinDuration(t, next.ScheduledAt, status.Next, 0)
+	assert.Equal(t, scheduling.StateScheduled, status.State)
+	assert.EqualValues(t, 3, status.Failures)
+}
+
+func TestFailuresWithoutARetry(t *testing.T) {
+	for name, c := range map[string]struct {
+		policy  scheduling.Policy
+		run     func(context.Context) error
+		outcome scheduling.Outcome
+		state   rivertype.JobState
+	}{
+		"panic":   {run: func(context.Context) error { panic("boom") }, outcome: scheduling.OutcomePanicked, state: rivertype.JobStateDiscarded},
+		"timeout": {scheduling.Policy{Timeout: 50 * time.Millisecond}, untilInterrupted, scheduling.OutcomeTimedOut, rivertype.JobStateDiscarded},
+		"permanent": {
+			scheduling.Policy{Retries: 5}, func(context.Context) error { return scheduling.Permanent(errors.New("no")) },
+			scheduling.OutcomeFailed, rivertype.JobStateCancelled,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFleet(t)
+			n := f.node()
+			status := f.awaitDone(n.schedule(scheduling.Task{Trigger: once(), Policy: c.policy, Run: c.run}))
+			assert.Equal(t, c.outcome, status.Last.Outcome)
+			assert.Equal(t, n.client.ID(), status.Last.Replica)
+			assert.Equal(t, 1, f.awaitJob(0, c.state).Attempt)
+		})
+	}
+}
+
+func TestLongRunOutlastsRiversTimeoutAndTheLease(t *testing.T) {
+	f := newFleet(t)
+	n := f.idleNode(&river.Config{JobTimeout: 50 * time.Millisecond}, springriver.WithLease(2*time.Second))
+	n.start()
+	future := n.schedule(scheduling.Task{Trigger: once(), Policy: scheduling.Policy{Retries: 1}, Run: func(ctx context.Context) error {
+		time.Sleep(3 * time.Second)
+		return ctx.Err()
+	}})
+	f.awaitRuns(1)
+	assert.Equal(t, scheduling.StateRunning, future.Status().State)
+	// As River's rescuer does after an hour.
+	f.exec(`UPDATE %s.river_job SET state = 'available'`, f.schema)
+	assert.Equal(t, scheduling.OutcomeSucceeded, f.awaitDone(future).Last.Outcome)
+	assert.Len(t, f.ran(), 1)
+}
+
+func TestMaxLatenessDrops(t *testing.T) {
+	f := newFleet(t)
+	status := f.awaitDone(f.node().schedule(scheduling.Task{
+		Trigger: must(trigger.At(time.Now().Add(-time.Hour))), Policy: scheduling.Policy{MaxLateness: time.Minute},
+	}))
+	assert.Empty(t, f.ran())
+	assert.EqualValues(t, 1, status.Dropped)
+	assert.Equal(t, scheduling.DropLate, f.awaitEvent(scheduling.EventDropped).Reason)
+	assert.Contains(t, f.awaitJob(0, rivertype.JobStateCancelled).Errors[0].Error, "maxLateness is 1m0s")
+}
+
+func TestQueues(t *testing.T) {
+	f := newFleet(t)
+	n := f.idleNode(&river.Config{Queues: map[string]river.QueueConfig{"timed": {MaxWorkers: 1}}},
+		springriver.WithQueue("timed"), springriver.WithTaskQueue("heavy", "unworked"), springriver.WithLease(time.Second))
+	n.start()
+	n.schedule(scheduling.Task{Name: "heavy", Trigger: once()})
+	f.awaitDone(n.schedule(scheduling.Task{Name: "light", Trigger: once()}))
+	f.await("a complaint", func() bool {
+		for _, e := range f.eventsOf(scheduling.EventError) {
+			if e.Task == "heavy" {
+				return assert.ErrorContains(t, e.Err, `in queue "unworked"`)
+			}
+		}
+		return false
+	})
+
+	n.stop()
+	f.awaitDone(f.node().schedule(scheduling.Task{Name: "heavy", Trigger: once()}))
+	var queues []string
+	for _, job := range f.jobs() {
+		queues = append(queues, job.Queue)
+	}
+	assert.Equal(t, []string{"unworked", "timed", "default"}, queues)
+	assert.Len(t, f.ran(), 2)
+}
+
+func TestJobIsAnnouncedWhenDue(t *testing.T) {
+	f := newFleet(t)
+	n := f.idleNode(&river.Config{FetchPollInterval: time.Hour})
+	n.start()
+	n.schedule(scheduling.Task{Trigger: every(300 * time.Millisecond)})
+	requireGrid(t, f.awaitRuns(4), 300*time.Millisecond)
+}
+
+func TestCancelWithdrawsOneProcess(t *testing.T) {
+	f := newFleet(t)
+	task := scheduling.Task{Trigger: every(200 * time.Millisecond)}
+	first := f.node().schedule(task)
+	f.awaitRuns(1)
+	assert.True(t, first.Cancel())
+	assert.False(t, first.Cancel())
+	assert.Equal(t, scheduling.StateCancelled, f.awaitDone(first).State)
+	before := len(f.ran())
+	f.await("the job to be passed on", func() bool { return len(f.jobs()[before].AttemptedBy) > 1 })
+	assert.Empty(t, f.jobs()[before].Errors)
+
+	second := f.node()
+	second.schedule(task)
+	runs := f.awaitRuns(before + 3)
+	requireGrid(t, runs, 200*time.Millisecond)
+	for _, r := range runs[before:] {
+		assert.Same(t, second, r.node)
+	}
+}

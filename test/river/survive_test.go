@@ -1,0 +1,248 @@
+package river_test
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivertype"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/springtime/springtime/contrib/springriver"
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/test/servers"
+	"github.com/springtime/springtime/trigger"
+)
+
+func TestLostJobIsRestored(t *testing.T) {
+	for name, damage := range map[string]string{
+		"deleted":      `DELETE FROM %s.river_job`,
+		"discarded":    `UPDATE %s.river_job SET state = 'discarded', finalized_at = now() WHERE finalized_at IS NULL`,
+		"only fetched": `UPDATE %s.river_job SET state = 'running', attempted_at = now() WHERE finalized_at IS NULL`,
+		"put off":      `UPDATE %s.river_job SET scheduled_at = now() + '1 hour' WHERE finalized_at IS NULL`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFleet(t)
+			n := f.node(springriver.WithLease(2 * time.Second))
+			n.schedule(scheduling.Task{Trigger: every(200 * time.Millisecond)})
+			f.awaitRuns(2)
+			require.NoError(t, n.client.Stop(t.Context()))
+			f.exec(damage, f.schema)
+			before := len(f.ran())
+			n.start()
+			requireGrid(t, f.awaitRuns(before+2), 200*time.Millisecond)
+		})
+	}
+}
+
+func TestCancelledJobSkipsItsOccurrence(t *testing.T) {
+	f := newFleet(t)
+	n := f.idleNode(&river.Config{})
+	first := n.schedule(scheduling.Task{Trigger: every(time.Second)}).Status().Next
+	must(f.admin.JobCancel(t.Context(), f.jobs()[0].ID))
+	n.start()
+	assert.Equal(t, first.Add(time.Second), f.awaitRuns(1)[0].Scheduled)
+	dropped := f.awaitEvent(scheduling.EventDropped)
+	assert.Equal(t, springriver.DropCancelled, dropped.Reason)
+	assert.Equal(t, first, dropped.Scheduled)
+}
+
+func TestCancellingARunningJobInterruptsIt(t *testing.T) {
+	f := newFleet(t)
+	future := f.node().schedule(scheduling.Task{Trigger: once(), Run: untilInterrupted, Policy: scheduling.Policy{Retries: 3}})
+	f.awaitRuns(1)
+	must(f.admin.JobCancel(t.Context(), f.jobs()[0].ID))
+	assert.Equal(t, scheduling.OutcomeInterrupted, f.awaitDone(future).Last.Outcome)
+	assert.Len(t, f.ran(), 1)
+}
+
+func TestRetryInRiverNeitherRepeatsNorHurries(t *testing.T) {
+	f := newFleet(t)
+	f.node().schedule(scheduling.Task{Trigger: every(time.Hour)})
+	must(f.admin.JobRetry(t.Context(), f.awaitJob(0, rivertype.JobStateCompleted).ID))
+	must(f.admin.JobRetry(t.Context(), f.jobs()[1].ID))
+	f.awaitJob(0, rivertype.JobStateCancelled)
+	assert.WithinDuration(t, time.Now().Add(time.Hour), f.awaitJob(1, rivertype.JobStateScheduled).ScheduledAt, time.Minute)
+	assert.Len(t, f.ran(), 1)
+}
+
+func TestNothingRunsAgainOnceJobsAreCleaned(t *testing.T) {
+	f := newFleet(t)
+	n := f.node()
+	n.schedule(scheduling.Task{Name: "once", Trigger: once()})
+	n.schedule(scheduling.Task{Name: "weekly", Trigger: every(7 * 24 * time.Hour)})
+	f.awaitRuns(2)
+	n.stop()
+	f.exec(`DELETE FROM %s.river_job`, f.schema)
+
+	n = f.node()
+	assert.Equal(t, scheduling.StateFinished, n.schedule(scheduling.Task{Name: "once", Trigger: once()}).Status().State)
+	next := n.schedule(scheduling.Task{Name: "weekly", Trigger: every(7 * 24 * time.Hour)}).Status().Next
+	assert.WithinDuration(t, time.Now().Add(7*24*time.Hour), next, time.Minute)
+	assert.Len(t, f.jobs(), 1)
+}
+
+func TestDowntimeFollowsTheMisfirePolicy(t *testing.T) {
+	const period = 200 * time.Millisecond
+	f := newFleet(t)
+	task := scheduling.Task{Trigger: must(trigger.FixedRate(period))}
+	n := f.idleNode(&river.Config{})
+	first := n.schedule(task).Status().Next
+	n.stop()
+	time.Sleep(5 * period)
+
+	f.node().schedule(task)
+	runs := f.awaitRuns(2)
+	dropped := f.awaitEvent(scheduling.EventDropped)
+	assert.Equal(t, first, runs[0].Scheduled)
+	assert.GreaterOrEqual(t, runs[0].Lateness, 5*period)
+	assert.GreaterOrEqual(t, dropped.Count, 4)
+	assert.Equal(t, first.Add(time.Duration(dropped.Count+1)*period), runs[1].Scheduled)
+}
+
+func TestRollingDeploy(t *testing.T) {
+	const slow, fast = 300 * time.Millisecond, 170 * time.Millisecond
+	f, lease := newFleet(t), springriver.WithLease(3*time.Second)
+	f.node(lease).schedule(scheduling.Task{Trigger: every(slow)})
+	f.awaitRuns(2)
+	updated := f.node(lease)
+	updated.schedule(scheduling.Task{Trigger: every(fast)})
+	f.awaitEvent(scheduling.EventRescheduled)
+	changed := len(f.ran())
+
+	// An old version that restarts does not take the schedule back.
+	f.node(lease).schedule(scheduling.Task{Trigger: every(slow)})
+	runs := f.awaitRuns(changed + 6)[changed:]
+	requireGrid(t, runs, fast)
+	for _, r := range runs {
+		assert.Same(t, updated, r.node)
+	}
+	assert.Len(t, f.eventsOf(scheduling.EventRescheduled), 1)
+
+	// It does once the new version is gone.
+	updated.stop()
+	rolledBack := len(f.ran())
+	runs = f.awaitRuns(rolledBack + 3)
+	requireGrid(t, runs[rolledBack:], slow)
+	for i := 1; i < len(runs); i++ {
+		assert.True(t, runs[i].Scheduled.After(runs[i-1].Scheduled))
+	}
+}
+
+func TestChangeWaitsForTheRunInFlight(t *testing.T) {
+	f, release := newFleet(t), make(chan struct{})
+	f.node().schedule(scheduling.Task{Trigger: once(), Run: func(context.Context) error { <-release; return nil }})
+	f.awaitRuns(1)
+	future := f.node().schedule(scheduling.Task{Trigger: every(200 * time.Millisecond)})
+	assert.Equal(t, scheduling.StateRunning, future.Status().State)
+	assert.Len(t, f.jobs(), 1)
+	close(release)
+	requireGrid(t, f.awaitRuns(3)[1:], 200*time.Millisecond)
+}
+
+func TestShutdownHandsAnInterruptedRunOver(t *testing.T) {
+	f := newFleet(t)
+	n := f.node(springriver.WithGracePeriod(0))
+	future := n.schedule(scheduling.Task{Trigger: once(), Run: untilInterrupted})
+	f.awaitRuns(1)
+	assert.ErrorContains(t, n.Shutdown(t.Context()), `task "task"`)
+	f.awaitDone(future)
+	_, err := n.Schedule(scheduling.Task{Name: "late", Run: succeed, Trigger: once()})
+	assert.ErrorIs(t, err, scheduling.ErrShutdown)
+
+	assert.Equal(t, scheduling.OutcomeSucceeded, f.awaitDone(f.node().schedule(scheduling.Task{Trigger: once()})).Last.Outcome)
+	runs := f.ran()
+	require.Len(t, runs, 2)
+	assert.Equal(t, runs[0].Scheduled, runs[1].Scheduled)
+}
+
+func TestDatabaseRestart(t *testing.T) {
+	t.Parallel()
+	server := servers.For(t, servers.Postgres)
+	f, release := fleetOn(t, server, ""), make(chan struct{})
+	f.node(springriver.WithLease(time.Minute)).schedule(scheduling.Task{
+		Trigger: every(200 * time.Millisecond), Run: func(context.Context) error { <-release; return nil },
+	})
+	f.awaitRuns(1)
+	server.Stop()
+	close(release)
+	f.awaitEvent(scheduling.EventError)
+	require.NoError(t, server.Start())
+	requireGrid(t, f.awaitRuns(4), 200*time.Millisecond)
+}
+
+const victimURL, victimSchema = "SPRINGRIVER_VICTIM_URL", "SPRINGRIVER_VICTIM_SCHEMA"
+
+// victim is a process that prints how its one run begins and ends.
+func victim(url string) {
+	ctx, workers := context.Background(), river.NewWorkers()
+	pool := must(pgxpool.New(ctx, url))
+	s := must(springriver.NewScheduler(workers, springriver.WithLease(2*time.Second)))
+	client := must(river.NewClient(riverpgxv5.New(pool), &river.Config{
+		Workers: workers, Schema: os.Getenv(victimSchema), Logger: quiet,
+		Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 1}},
+	}))
+	must(0, s.Connect(ctx, client, pool))
+	must(s.Schedule(scheduling.Task{Name: "task", Trigger: once(), Hooks: &scheduling.Hooks{Logger: quiet}, Run: func(ctx context.Context) error {
+		r, _ := scheduling.RunFrom(ctx)
+		fmt.Println(r.Scheduled.Format(time.RFC3339Nano))
+		<-ctx.Done()
+		fmt.Println("interrupted")
+		return ctx.Err()
+	}}))
+	must(0, client.Start(ctx))
+	time.Sleep(2 * patience)
+	os.Exit(1)
+}
+
+// startVictim returns once the victim's run has begun.
+func startVictim(t *testing.T, f *fleet) (process *os.Process, scheduled time.Time, nextLine func() string) {
+	cmd := exec.CommandContext(t.Context(), must(os.Executable()))
+	cmd.Env = append(os.Environ(), victimURL+"="+f.url, victimSchema+"="+f.schema)
+	cmd.Stderr = os.Stderr
+	output := bufio.NewReader(must(cmd.StdoutPipe()))
+	require.NoError(t, cmd.Start())
+	t.Cleanup(func() { _ = cmd.Wait() })
+	nextLine = func() string {
+		line, err := output.ReadString('\n')
+		require.NoError(t, err)
+		return strings.TrimSpace(line)
+	}
+	return cmd.Process, must(time.Parse(time.RFC3339Nano, nextLine())), nextLine
+}
+
+func TestKilledRunIsSkippedOnRequest(t *testing.T) {
+	f := newFleet(t)
+	process, _, _ := startVictim(t, f)
+	require.NoError(t, process.Kill())
+	status := f.awaitDone(f.node().schedule(scheduling.Task{Trigger: once(), Policy: scheduling.Policy{OnCrash: scheduling.CrashSkip}}))
+	assert.Equal(t, scheduling.OutcomeCrashed, status.Last.Outcome)
+	assert.Empty(t, f.ran())
+}
+
+func TestFrozenRunIsRepeatedAndInterrupted(t *testing.T) {
+	f := newFleet(t)
+	process, scheduled, nextLine := startVictim(t, f)
+	require.NoError(t, process.Signal(syscall.SIGSTOP))
+	// The wait for the lease is not lateness.
+	status := f.awaitDone(f.node().schedule(scheduling.Task{Trigger: once(), Policy: scheduling.Policy{MaxLateness: 1900 * time.Millisecond}}))
+	assert.Equal(t, scheduling.OutcomeSucceeded, status.Last.Outcome)
+	assert.True(t, scheduled.Equal(status.Last.Scheduled))
+	assert.EqualValues(t, 1, status.Failures)
+	assert.ErrorContains(t, f.awaitEvent(scheduling.EventError).Err, "silent for longer than the lease")
+
+	require.NoError(t, process.Signal(syscall.SIGCONT))
+	assert.Equal(t, "interrupted", nextLine())
+	f.awaitJob(0, rivertype.JobStateCancelled)
+	assert.EqualValues(t, 2, f.node().schedule(scheduling.Task{Trigger: once()}).Status().Runs)
+}
