@@ -13,6 +13,7 @@ import (
 	"github.com/springtime/springtime/postprocessor"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/springtest"
 )
 
 func poolOf(n int) postprocessor.Option {
@@ -154,4 +155,14 @@ func TestValidateApp(t *testing.T) {
 	include := fx.Options(fx.NopLogger, fx.Supply(&yearly{}), springfx.Include[*yearly]())
 	assert.NoError(t, fx.ValidateApp(include, springfx.Enable()))
 	assert.ErrorContains(t, fx.ValidateApp(include), "springfx.enabled")
+}
+
+func TestWithSpringtest(t *testing.T) {
+	application := fx.Options(springfx.Enable(), fx.Provide(NewDB, NewReports), springfx.Include[*Reports]())
+
+	var pp *postprocessor.PostProcessor
+	fxtest.New(t, application, fx.Populate(&pp))
+	tasks := springtest.Validate(t, pp)
+
+	assert.Equal(t, []string{"Reports.Poll"}, tasks.Names())
 }
