@@ -8,9 +8,11 @@ const states = ['all', 'failing', 'running', 'retrying', 'scheduled', 'paused', 
 // view is kept in the address's fragment, so that a link or a reload shows the same.
 const defaults = {q: '', state: 'all', sort: 'added', window: '60000', page: '1'};
 const view = {};
+let windowChosen = false;
 
 function readView() {
   const given = new URLSearchParams(location.hash.slice(1));
+  windowChosen = given.has('window');
   for (const key in defaults) view[key] = given.get(key) ?? defaults[key];
   for (const key of ['q', 'sort', 'window']) {
     const field = $(`#${key}`);
@@ -25,7 +27,7 @@ function readView() {
 function changeView(change) {
   Object.assign(view, change);
   const address = new URL(document.URL);
-  address.hash = new URLSearchParams(Object.entries(view).filter(([key, value]) => value !== defaults[key]));
+  address.hash = new URLSearchParams(Object.entries(view).filter(([key, value]) => key === 'window' || value !== defaults[key]));
   refresh();
   history.replaceState(null, '', address);
 }
@@ -39,13 +41,26 @@ async function refresh() {
   let list, failure;
   await call({api: 'tasks', size: pageSize, ...view}).then(answer => list = answer, error => failure = error);
   if (turn !== listTurn) return;
-  // The wait starts after the answer, so that requests to a slow server do not pile up.
-  timer = setTimeout(tick, refreshEvery);
   $('#offline').hidden = !failure;
   document.body.classList.toggle('stale', !!failure);
-  if (failure) return setText($('#offline'), `The tasks could not be read, so what is shown may be old: ${failure.message}`);
-  showList(list);
-  refreshDetail();
+  if (failure) {
+    setText($('#offline'), `The tasks could not be read, so what is shown may be old: ${failure.message}`);
+  } else {
+    showList(list);
+    if (!windowChosen) fitWindow(list.tasks);
+    await refreshDetail();
+  }
+  // The wait starts after the answers, so that requests to a slow server do not pile up.
+  if (turn === listTurn) timer = setTimeout(tick, refreshEvery);
+}
+
+// fitWindow picks the shortest timeline that shows the next run of half of the tasks.
+function fitWindow(tasks) {
+  windowChosen = true;
+  const waits = tasks.map(task => Date.parse(task.next) - serverNow).filter(Number.isFinite).sort((a, b) => a - b);
+  const windows = [...$('#window').options].map(option => option.value);
+  const fitting = windows.find(reach => reach >= (waits[(waits.length - 1) >> 1] ?? 0)) ?? windows.at(-1);
+  if (fitting !== view.window) changeView({window: $('#window').value = fitting});
 }
 
 function tick() {

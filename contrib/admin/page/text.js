@@ -22,7 +22,6 @@ function syncChildren(parent, items, keyOf, create, update = () => {}) {
   const children = items.map(item => {
     const key = keyOf(item);
     const child = old.get(key) ?? Object.assign(create(item), {key});
-    old.delete(key);
     update(child, item);
     return child;
   });

@@ -16,7 +16,6 @@ function timeline(task, reach) {
   }, title));
 
   picture.append(shape('line', {class: 'track', x1: 0, x2: '100%', y1: 14, y2: 14}));
-  picture.append(shape('line', {class: 'now', x1: '50%', x2: '50%', y1: -14, y2: 42}));
 
   // An empty stretch must not look like a time without runs.
   const records = recordsOf(task);

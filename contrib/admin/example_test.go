@@ -1,0 +1,67 @@
+package admin_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+
+	"github.com/springtime/springtime/contrib/admin"
+	"github.com/springtime/springtime/postprocessor"
+	"github.com/springtime/springtime/scheduling"
+)
+
+type Reports struct {
+	_ scheduling.Scheduled `method:"Nightly" cron:"0 30 2 * * *"`
+}
+
+func (*Reports) Nightly() {}
+
+func Example() {
+	pp := postprocessor.New(nil)
+	if err := pp.Register(&Reports{}); err != nil {
+		log.Fatal(err)
+	}
+	if err := pp.Validate(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+
+	mux := http.NewServeMux()
+	mux.Handle("/admin/tasks/", admin.NewHandler(pp.Registrar()))
+
+	answer := httptest.NewRecorder()
+	mux.ServeHTTP(answer, httptest.NewRequest("GET", "/admin/tasks/scheduledtasks", nil))
+	fmt.Print(answer.Body)
+	// Output:
+	// {"cron":[{"runnable":{"target":"Reports.Nightly"},"expression":"0 30 2 * * *"}],"fixedDelay":[],"fixedRate":[],"custom":[]}
+}
+
+func ExampleWithAuthorizer() {
+	pp := postprocessor.New(nil)
+	if err := pp.Register(&Reports{}); err != nil {
+		log.Fatal(err)
+	}
+	if err := pp.Start(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = pp.Destroy(context.Background()) }()
+
+	// A real application has this from its authentication.
+	roleOf := func(*http.Request) string { return "operator" }
+
+	handler := admin.NewHandler(pp.Registrar(), admin.WithAuthorizer(func(r *http.Request, a admin.Action) bool {
+		return roleOf(r) == "operator" && a.Verb != admin.VerbCancel
+	}))
+
+	for _, verb := range []string{"pause", "cancel"} {
+		body := strings.NewReader(`{"verb": "` + verb + `", "task": "Reports.Nightly"}`)
+		answer := httptest.NewRecorder()
+		handler.ServeHTTP(answer, httptest.NewRequest("POST", "/?api=control", body))
+		fmt.Println(verb, answer.Code)
+	}
+	// Output:
+	// pause 204
+	// cancel 403
+}

@@ -1,0 +1,211 @@
+// Package admin_test drives the admin page in Chromium.
+package admin_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-rod/rod"
+	"github.com/go-rod/rod/lib/launcher"
+	"github.com/go-rod/rod/lib/proto"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/springtime/springtime/contrib/admin"
+	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/test/servers"
+	"github.com/springtime/springtime/trigger"
+)
+
+const patience = 60 * time.Second
+
+// The tests share one browser, because it is slow to start.
+var (
+	chromium    = sync.OnceValues(launch)
+	stopBrowser = func() {}
+)
+
+func TestMain(m *testing.M) {
+	defer func() { stopBrowser() }()
+	m.Run()
+}
+
+func launch() (*rod.Browser, error) {
+	bin, err := servers.Find("chromium", "chromium")
+	if err != nil {
+		return nil, err
+	}
+	l := launcher.New().Bin(bin).Leakless(false).NoSandbox(os.Geteuid() == 0).
+		Set("disable-gpu").Set("disable-quic").Set("no-first-run").Set("disable-sync").
+		Set("disable-background-networking").Set("disable-component-update")
+	url, err := l.Launch()
+	if err != nil {
+		return nil, err
+	}
+	stopBrowser = func() {
+		l.Kill()
+		l.Cleanup()
+	}
+	browser := rod.New().ControlURL(url).NoDefaultDevice()
+	return browser, browser.Connect()
+}
+
+// A tab is a page that fails its test on a script error, a breach of its content
+// security policy, or a request for anything but its own address.
+type tab struct {
+	*rod.Page
+	t *testing.T
+}
+
+func open(t *testing.T, url string) tab {
+	t.Helper()
+	p := blank(t)
+	own, _, _ := strings.Cut(url, "#")
+	ctx, cancel := context.WithCancel(t.Context())
+	var watching sync.WaitGroup
+	watching.Go(p.Context(ctx).EachEvent(
+		func(e *proto.RuntimeExceptionThrown) { t.Errorf("script error: %+v", e.ExceptionDetails.Exception) },
+		func(e *proto.LogEntryAdded) {
+			if e.Entry.Source == proto.LogLogEntrySourceSecurity {
+				t.Errorf("refused by the browser: %s", e.Entry.Text)
+			}
+		},
+		func(e *proto.NetworkRequestWillBeSent) {
+			base, _, _ := strings.Cut(e.Request.URL, "?")
+			if strings.TrimSuffix(base, "/") != strings.TrimSuffix(own, "/") && !strings.HasPrefix(base, "data:") {
+				t.Errorf("the page loaded %s", e.Request.URL)
+			}
+		},
+	))
+	t.Cleanup(func() {
+		cancel()
+		watching.Wait()
+	})
+	p.visit(url)
+	return p
+}
+
+func blank(t *testing.T) tab {
+	t.Helper()
+	browser, err := chromium()
+	servers.Need(t, err)
+	page, err := browser.Page(proto.TargetCreateTarget{})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, page.Close()) })
+	p := tab{page, t}
+	p.resize(1360, 900)
+	return p
+}
+
+func (p tab) visit(url string) {
+	p.t.Helper()
+	require.NoError(p.t, p.Timeout(patience).Navigate(url))
+	require.NoError(p.t, p.Timeout(patience).WaitLoad())
+}
+
+func (p tab) resize(width, height int) {
+	p.t.Helper()
+	require.NoError(p.t, p.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, DeviceScaleFactor: 1}))
+}
+
+func (p tab) eval(js string, args ...any) string {
+	p.t.Helper()
+	result, err := p.Timeout(patience).Eval(js, args...)
+	require.NoError(p.t, err)
+	return result.Value.Str()
+}
+
+// text gives the text of each visible element that matches, joined by "|".
+func (p tab) text(selector string) string {
+	p.t.Helper()
+	return p.eval(`s => [...document.querySelectorAll(s)]
+		.filter(e => e.checkVisibility({visibilityProperty: true})).map(e => e.textContent).join('|')`, selector)
+}
+
+func (p tab) await(what string, read func() string, ok func(string) bool) {
+	p.t.Helper()
+	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+		got := read()
+		if ok(got) {
+			return
+		}
+		require.True(p.t, time.Now().Before(deadline), "waited for %s, and last saw %q", what, got)
+	}
+}
+
+func (p tab) shows(selector, want string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf("%s to be %q", selector, want), func() string { return p.text(selector) },
+		func(got string) bool { return got == want })
+}
+
+func (p tab) mentions(selector, want string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf("%s to contain %q", selector, want), func() string { return p.text(selector) },
+		func(got string) bool { return strings.Contains(got, want) })
+}
+
+func (p tab) find(selector string) *rod.Element {
+	p.t.Helper()
+	e, err := p.Timeout(patience).Element(selector)
+	require.NoError(p.t, err, selector)
+	require.NoError(p.t, e.WaitVisible(), selector)
+	return e
+}
+
+func (p tab) click(selector string) {
+	p.t.Helper()
+	require.NoError(p.t, p.find(selector).Click(proto.InputMouseButtonLeft, 1), selector)
+}
+
+func (p tab) fill(selector, text string) {
+	p.t.Helper()
+	e := p.find(selector)
+	require.NoError(p.t, e.SelectAllText())
+	require.NoError(p.t, e.Input(text))
+}
+
+func (p tab) choose(selector, value string) {
+	p.t.Helper()
+	require.NoError(p.t, p.find(selector).Select([]string{fmt.Sprintf("[value=%q]", value)}, true, rod.SelectorTypeCSSSector))
+}
+
+func row(n int) string { return fmt.Sprintf("#tasks tbody tr:nth-child(%d) ", n) }
+
+func newRegistrar() *registrar.ScheduledTaskRegistrar {
+	return registrar.New(scheduling.WithPoolSize(4), scheduling.WithGracePeriod(0), scheduling.WithLogger(slog.New(slog.DiscardHandler)))
+}
+
+func start(t *testing.T, r *registrar.ScheduledTaskRegistrar, tasks ...registrar.Task) *registrar.ScheduledTaskRegistrar {
+	t.Helper()
+	require.NoError(t, r.Add(tasks...))
+	require.NoError(t, r.Start(t.Context()))
+	t.Cleanup(func() { _ = r.Destroy(context.Background()) }) // it names the runs that a test leaves in flight
+	return r
+}
+
+func serve(t *testing.T, h http.Handler) string {
+	server := httptest.NewServer(h)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func anyone() admin.Option {
+	return admin.WithAuthorizer(func(*http.Request, admin.Action) bool { return true })
+}
+
+func succeed(context.Context) error { return nil }
+
+// idle gives a task that does not run by itself during a test.
+func idle(name string, run func(context.Context) error) registrar.Task {
+	return registrar.FixedRateTask{Name: name, Run: run, Period: time.Hour, Options: []trigger.Option{trigger.InitialDelay(time.Hour)}}
+}
