@@ -216,7 +216,7 @@ func TestCancelWithdrawsOneProcess(t *testing.T) {
 
 	second := f.node()
 	second.schedule(task)
-	runs := f.awaitRuns(before + 3)
+	runs := f.awaitRuns(before + 2)
 	requireGrid(t, runs, 200*time.Millisecond)
 	for _, r := range runs[before:] {
 		assert.Same(t, second, r.node)

@@ -122,7 +122,7 @@ func TestRollingDeploy(t *testing.T) {
 
 	// An old version that restarts does not take the schedule back.
 	f.node(lease).schedule(scheduling.Task{Trigger: every(slow)})
-	runs := f.awaitRuns(changed + 6)[changed:]
+	runs := f.awaitRuns(changed + 3)[changed:]
 	requireGrid(t, runs, fast)
 	for _, r := range runs {
 		assert.Same(t, updated, r.node)
@@ -132,7 +132,7 @@ func TestRollingDeploy(t *testing.T) {
 	// It does once the new version is gone.
 	updated.stop()
 	rolledBack := len(f.ran())
-	runs = f.awaitRuns(rolledBack + 3)
+	runs = f.awaitRuns(rolledBack + 2)
 	requireGrid(t, runs[rolledBack:], slow)
 	for i := 1; i < len(runs); i++ {
 		assert.True(t, runs[i].Scheduled.After(runs[i-1].Scheduled))

@@ -1,0 +1,83 @@
+package springriver
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+// What needs a database is tested in test/river.
+
+func TestNewSchedulerRefusals(t *testing.T) {
+	for want, opt := range map[string]Option{
+		`WithQueue: River has no queue "Big Jobs"`: WithQueue("Big Jobs"),
+		`task "export": River has no queue ""`:     WithTaskQueue("export", ""),
+		"use up to 64":                             WithQueue(strings.Repeat("q", 65)),
+		"lease 15ms is outside 1s-24h":             WithLease(15 * time.Millisecond),
+		"grace period -1s is negative":             WithGracePeriod(-time.Second),
+	} {
+		_, err := NewScheduler(river.NewWorkers(), opt)
+		assert.ErrorContains(t, err, want)
+	}
+	_, err := NewScheduler(nil)
+	assert.ErrorContains(t, err, "river.NewWorkers")
+
+	workers := river.NewWorkers()
+	_, err = NewScheduler(workers, nil)
+	require.NoError(t, err)
+	_, err = NewScheduler(workers)
+	assert.ErrorContains(t, err, "one scheduler for each River client")
+}
+
+func TestScheduleRefusals(t *testing.T) {
+	s, err := NewScheduler(river.NewWorkers())
+	require.NoError(t, err)
+	hourly, err := trigger.FixedRate(time.Hour)
+	require.NoError(t, err)
+	for want, spoil := range map[string]func(*scheduling.Task){
+		"it has no trigger":             func(task *scheduling.Task) { task.Trigger = nil },
+		"it has no name":                func(task *scheduling.Task) { task.Name = " " },
+		"its name has 2000 bytes":       func(task *scheduling.Task) { task.Name = strings.Repeat("n", 2000) },
+		"cannot store its name":         func(task *scheduling.Task) { task.Name = "a\x00" },
+		`task "export": overlap is not`: func(task *scheduling.Task) { task.AllowOverlap = true },
+		"retries 40000 is more":         func(task *scheduling.Task) { task.Retries = 40000 },
+		"call Connect first":            func(*scheduling.Task) {},
+	} {
+		task := scheduling.Task{Name: "export", Trigger: hourly, Run: func(context.Context) error { return nil }}
+		spoil(&task)
+		_, err := s.Schedule(task)
+		assert.ErrorContains(t, err, want)
+	}
+	assert.ErrorContains(t, s.Connect(t.Context(), nil, nil), "nil")
+	assert.NoError(t, s.Shutdown(t.Context()))
+}
+
+// Rows outlive a release. A change that fails this test needs a new format.
+func TestFormatOne(t *testing.T) {
+	const stored = `{
+		"current": {"schedule": "b", "queue": "default"}, "previous": {"schedule": "a", "queue": "default"}, "planned": "b",
+		"cursor": {"due": "2026-01-01T01:00:01Z", "scheduled": "2026-01-01T01:00:00Z", "attempt": 1,
+			"last_scheduled": "2026-01-01T00:00:00Z", "last_start": "2026-01-01T00:00:01Z", "last_completion": "2026-01-01T00:00:02Z"},
+		"changed": "2026-01-01T00:00:02Z", "last_success": "2025-12-31T23:00:02Z", "runs": 2, "failures": 1, "dropped": 3,
+		"last": {"scheduled": "2026-01-01T00:00:00Z", "attempt": 1, "lateness": 5, "start": "2026-01-01T00:00:01Z",
+			"duration": 7, "outcome": "failed", "error": "no", "replica": "host"}}`
+	var s state
+	require.NoError(t, json.Unmarshal([]byte(stored), &s))
+	encoded, err := json.Marshal(s)
+	require.NoError(t, err)
+	assert.JSONEq(t, stored, string(encoded))
+
+	delayed, err := trigger.After(time.Minute)
+	require.NoError(t, err)
+	assert.Equal(t, `oneTime "" zone="" followClock=false period=0s initialDelay=1m0s at=0001-01-01T00:00:00Z misfire= fromStart=false`,
+		scheduleKey(trigger.Describe(delayed)))
+}
