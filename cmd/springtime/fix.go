@@ -34,8 +34,8 @@ func fixOf(pkg *packages.Package, d analysis.Diagnostic) *fix {
 	return &fix{d.SuggestedFixes[0].Message, file.Offset(edit.Pos), file.Offset(edit.End), string(edit.NewText)}
 }
 
-// applyFixes takes findings in the order of their places, and leaves out a fix that
-// overlaps an earlier one.
+// applyFixes takes findings in the order of their places, and applies a fix that two
+// of them share once.
 func applyFixes(findings []finding, log io.Writer) error {
 	findings = slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return f.Fix == nil })
 	for len(findings) > 0 {

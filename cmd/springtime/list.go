@@ -122,8 +122,8 @@ func components(roots []*packages.Package) (found []types.Type) {
 
 // isPart reports whether a type leaves a method to whichever type embeds it.
 func isPart(d source.Declaration) bool {
-	return (d.ForEmbedding || len(source.Methods(types.NewPointer(d.Type))) == 0) &&
-		slices.ContainsFunc(source.Mistakes(d.Type), func(m source.Mistake) bool { return m.Absent })
+	bare := d.Name.IsExported() && len(source.Methods(types.NewPointer(d.Type))) == 0
+	return slices.ContainsFunc(source.Mistakes(d.Type), func(m source.Mistake) bool { return d.ForEmbedding || bare && m.Absent })
 }
 
 func tasksOf(fset *token.FileSet, t types.Type) (tasks []task) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"go/token"
@@ -34,10 +35,13 @@ func (l *loader) load(patterns []string, stderr io.Writer) ([]*packages.Package,
 	}
 	roots, err := packages.Load(config, patterns...)
 	if err != nil {
+		if _, said, ok := strings.Cut(err.Error(), "stderr: "); ok {
+			err = errors.New(strings.TrimSpace(said)) // the go command's own words
+		}
 		return nil, err
 	}
 	if len(roots) == 0 {
-		return nil, fmt.Errorf("%s matches no packages; run it in a module, with a pattern such as ./...", cmp.Or(strings.Join(patterns, " "), "."))
+		return nil, fmt.Errorf("%s matches no packages; give a pattern such as ./... in a module", cmp.Or(strings.Join(patterns, " "), "."))
 	}
 	told := map[string]bool{} // a package and its test variant have the same errors
 	for pkg := range packages.Postorder(roots) {

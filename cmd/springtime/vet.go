@@ -23,9 +23,8 @@ The same checks run under go vet:
 
 	go vet -vettool=$(which springtime) ./...`
 
-// fixRounds is more than one because a mended key can bring a misspelt value to light,
-// and two fixes of one tag can overlap.
-const fixRounds = 5
+// fixRounds is two because a mended key can bring a misspelt value to light.
+const fixRounds = 2
 
 // A finding is one mistake.
 type finding struct {

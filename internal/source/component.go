@@ -40,7 +40,7 @@ func Mistakes(t types.Type) (mistakes []Mistake) {
 				return method(part, name) != nil || method(types.NewPointer(part), name) != nil
 			})
 			p := tag.NoMethod(name, Methods(t), ambiguous)
-			add(p, !ambiguous && p.FixValue == "" && token.IsIdentifier(name) && token.IsExported(name) && !hasUnexported(t, name))
+			add(p, !ambiguous && !slip(t, name, p.FixValue))
 		case !schedulable(method(t, name)):
 			add(tag.WrongSignature(name, Text(method(t, name).Type())), false)
 		}
@@ -59,7 +59,12 @@ func Mistakes(t types.Type) (mistakes []Mistake) {
 	return mistakes
 }
 
-func hasUnexported(t types.Type, name string) bool {
+// slip reports whether the name of a missing method looks mistyped. Short names are
+// often near by chance, as Work and Lock are, so the first letter must agree.
+func slip(t types.Type, name, nearest string) bool {
+	if !token.IsIdentifier(name) || !token.IsExported(name) || nearest != "" && nearest[0] == name[0] {
+		return true
+	}
 	for m := range types.NewMethodSet(t).Methods() {
 		if strings.EqualFold(m.Obj().Name(), name) {
 			return true

@@ -117,12 +117,15 @@ func (c *checker) checkDeclaration(d source.Declaration) {
 		return
 	}
 	importable := d.Name.IsExported() && c.Pkg.Name() != "main" && c.Pkg.Scope().Lookup(d.Name.Name) == c.TypesInfo.Defs[d.Name]
-	// With no method at all, it cannot be meant to stand alone.
-	mayBePart := !component && importable && (!c.whole || len(source.Methods(types.NewPointer(d.Type))) == 0)
 	for _, m := range source.Mistakes(d.Type) {
-		if !m.Absent || !mayBePart {
-			c.reportMistake(d.Type, m, d.Name.Pos())
+		if m.Absent && importable && !component {
+			// An importer may supply the method. It is likely to if the type has none.
+			if !c.whole || len(source.Methods(types.NewPointer(d.Type))) == 0 {
+				continue
+			}
+			m.FixValue, m.Err = "", fmt.Errorf("%w (if %s is only to be embedded, say so in its doc comment)", m.Err, d.Name)
 		}
+		c.reportMistake(d.Type, m, d.Name.Pos())
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -26,16 +27,12 @@ func pinpoint(literal *ast.BasicLit, p tag.Problem) (pos, end token.Pos, fixes [
 	}
 	pos, end = literal.Pos(), literal.End()
 	i := find(p.Key)
-	if i < 0 {
+	// A literal of several lines may have lost carriage returns, which shifts the offsets.
+	if i < 0 || strings.Contains(literal.Value, "\n") {
 		return pos, end, nil
 	}
 	at := pairs[i]
-	// Offsets into the tag hold in the file only if nothing is escaped or dropped.
-	verbatim := literal.Value[0] == '`' && int(end-pos) == len(raw)+2 && !strings.Contains(raw, "\n")
-	offset := func(n int) token.Pos { return literal.Pos() + 1 + token.Pos(n) }
-	if verbatim {
-		pos, end = offset(at[0]), offset(at[1])
-	}
+	pos, end = locate(literal, at[0]), locate(literal, at[1])
 
 	var from, to int
 	var text string
@@ -49,14 +46,27 @@ func pinpoint(literal *ast.BasicLit, p tag.Problem) (pos, end token.Pos, fixes [
 	if from == to {
 		return pos, end, nil
 	}
-	edit := analysis.TextEdit{Pos: offset(from), End: offset(to), NewText: []byte(text)}
-	if !verbatim {
-		edit = analysis.TextEdit{Pos: pos, End: end, NewText: []byte(strconv.Quote(raw[:from] + text + raw[to:]))}
-	}
+	// An edit covers the slip alone, since go vet -fix applies none if two overlap.
+	edit := analysis.TextEdit{Pos: locate(literal, from), End: locate(literal, to), NewText: []byte(text)}
 	return pos, end, []analysis.SuggestedFix{{
 		Message:   fmt.Sprintf("Replace %q with %q", raw[from:to], text),
 		TextEdits: []analysis.TextEdit{edit},
 	}}
+}
+
+// locate turns an offset in a string's value into a position in its literal.
+func locate(literal *ast.BasicLit, offset int) token.Pos {
+	if literal.Value[0] == '`' {
+		return literal.Pos() + 1 + token.Pos(offset)
+	}
+	rest := literal.Value[1:]
+	for ; offset > 0; offset-- {
+		r, multibyte, tail, _ := strconv.UnquoteChar(rest, '"')
+		if rest = tail; multibyte {
+			offset -= utf8.RuneLen(r) - 1
+		}
+	}
+	return literal.Pos() + token.Pos(len(literal.Value)-len(rest))
 }
 
 var soleDefault = regexp.MustCompile(`^\s*\$\{[^{}:]*:([^{}]*)\}\s*$`)

@@ -14,7 +14,7 @@ func (c *checker) checkProgram() {
 	if main == nil {
 		return
 	}
-	all := append(c.below, c.own)
+	all := slices.Concat(c.below, []summary{c.own})
 	starters := 0
 	for _, s := range all {
 		starters += s.Starters

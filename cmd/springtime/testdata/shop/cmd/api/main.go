@@ -1,0 +1,5 @@
+package main
+
+import "example.com/app/shop/wiring"
+
+func main() { wiring.Container() }

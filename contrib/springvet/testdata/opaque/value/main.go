@@ -1,0 +1,17 @@
+package main
+
+import (
+	"example.com/app/jobs"
+	"github.com/springtime/springtime/postprocessor"
+	"go.uber.org/dig"
+)
+
+var (
+	c  = dig.New()
+	pp = postprocessor.New(c)
+)
+
+func main() {
+	c.Provide(jobs.NewReports)
+	c.Invoke(func(r *jobs.Reports) { var v any = r; pp.Register(v) })
+}
