@@ -1,0 +1,45 @@
+# The first module is the published one; the others hold what only tests, benchmarks
+# and examples need.
+MODULES := . test bench $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
+LINT_VERSION := v2.15.0
+LINT := $(shell go env GOPATH)/bin/golangci-lint
+# The race detector needs a C compiler.
+RACE := $(if $(shell command -v $$(go env CC)),-race)
+ENGINE ?= sqlite
+FUZZTIME ?= 1m
+
+each = for module in $(MODULES); do (cd $$module && $(1)) || exit; done
+
+.PHONY: run demo test lint vet fuzz chaos bench bench-cluster
+
+run:
+	go run ./examples/quickstart
+
+demo:
+	go run ./examples/demo
+
+test:
+	@$(if $(RACE),,echo "SKIPPED: the race detector, because no C compiler is installed (on Debian: apt-get install gcc)";) \
+	export SPRINGTIME_SKIPS=$$(mktemp); trap 'sort -u $$SPRINGTIME_SKIPS; rm $$SPRINGTIME_SKIPS' EXIT; \
+	$(call each,go test $(RACE) -count=1 -timeout 20m ./...)
+
+vet:
+	@$(call each,go build -o /dev/null ./... && go vet ./...)
+
+lint:
+	@$(LINT) version 2>/dev/null | grep -qF $(LINT_VERSION:v%=%) || \
+		go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	@$(call each,$(LINT) run --allow-parallel-runners ./...)
+
+fuzz:
+	@for package in cronexpr zone duration placeholder tag; do \
+		go test ./internal/$$package -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; done
+
+chaos:
+	cd test && go run ./chaos -engine $(ENGINE) $(ARGS)
+
+bench:
+	cd bench && go run . $(ARGS)
+
+bench-cluster:
+	cd test && go run ./clusterbench $(ARGS)
