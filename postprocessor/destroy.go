@@ -91,7 +91,8 @@ func (p *PostProcessor) forget(v reflect.Value) (*component, []string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	c := p.components[identity(v)]
-	if c == nil {
+	// One that another goroutine is still adding is not a component yet.
+	if c == nil || c.claimed && !c.added {
 		return nil, nil
 	}
 	delete(p.components, c.key)

@@ -6,7 +6,7 @@ import "strings"
 // Match gives the candidate closest to word, ignoring case, or "" if none is close.
 func Match(word string, candidates []string) string {
 	word = strings.ToLower(word)
-	best, least := "", min(len(word)/3+1, 2)+1
+	best, least := "", min(len(word)/5+1, 2)+1
 	for _, candidate := range candidates {
 		if max(len(word)-len(candidate), len(candidate)-len(word)) >= least {
 			continue
@@ -18,21 +18,23 @@ func Match(word string, candidates []string) string {
 	return best
 }
 
-// distance counts the edits that turn a into b.
+// distance counts the edits that turn a into b. Swapping two neighbours is one.
 func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
+	d := make([][]int, len(a)+1)
+	for i := range d {
+		d[i] = make([]int, len(b)+1)
+		for j := range d[i] {
+			switch {
+			case i == 0 || j == 0:
+				d[i][j] = i + j
+			case a[i-1] == b[j-1]:
+				d[i][j] = d[i-1][j-1]
+			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
+				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-2][j-2])
+			default:
+				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-1][j-1])
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
 		}
 	}
-	return row[len(b)]
+	return d[len(a)][len(b)]
 }

@@ -1,0 +1,164 @@
+package scheduling_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/pprof"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/springtime/springtime/scheduling"
+)
+
+func TestMaxLatenessDropsAndReports(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		r.add("hog", after(0), takes(5*second))
+		future := r.addWith(scheduling.Policy{MaxLateness: 2 * second}, "fresh", rate(10*second), nothing)
+		r.until(10)
+		assert.Equal(r, []float64{10}, r.startsOf("fresh"))
+		dropped := must(future.History(r.Context()))[0]
+		assert.Equal(r, scheduling.OutcomeDropped, dropped.Outcome)
+		assert.Equal(r, scheduling.DropLate, dropped.Reason)
+		assert.Equal(r, 5*second, dropped.Lateness)
+		assert.Len(r, r.eventsOf(scheduling.EventDropped), 1)
+	})
+}
+
+func TestOverlapIsBoundedByThePool(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		future := r.addWith(scheduling.Policy{AllowOverlap: true}, "wide", rate(second), takes(4500*time.Millisecond))
+		r.until(5)
+		assert.Equal(r, []float64{0, 1, 2, 4.5}, r.startsOf("wide"))
+		assert.Equal(r, 3, future.Status().Active)
+	}, scheduling.WithPoolSize(3))
+}
+
+func TestTimeoutCancelsEachAttempt(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		future := r.addWith(scheduling.Policy{Timeout: 2 * second, Retries: 1}, "stuck", after(0), untilCancelled)
+		<-future.Done()
+		assert.Equal(r, []float64{0, 3}, r.startsOf("stuck"))
+		last := future.Status().Last
+		assert.Equal(r, scheduling.OutcomeTimedOut, last.Outcome)
+		assert.Equal(r, 2*second, last.Duration)
+		assert.ErrorIs(r, last.Err, context.DeadlineExceeded)
+	})
+}
+
+func TestRetriesBackOffAndHoldNoWorker(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		future := r.addWith(scheduling.Policy{Retries: 3, Backoff: 2 * second}, "flaky", rate(time.Minute), fails)
+		r.add("other", rate(second), nothing)
+		r.until(3)
+		assert.Equal(r, scheduling.StateRetrying, future.Status().State)
+		r.until(60)
+		assert.Equal(r, []float64{0, 2, 6, 14, 60}, r.startsOf("flaky"))
+		assert.Len(r, r.startsOf("other"), 61)
+		for i, run := range r.runsOf("flaky")[:4] {
+			assert.Equal(r, i+1, run.Attempt)
+			assert.WithinDuration(r, r.began, run.Scheduled, 0)
+		}
+	})
+}
+
+func TestBackoffIsCapped(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		<-r.addWith(scheduling.Policy{Retries: 4, Backoff: 100 * second}, "flaky", after(0), fails).Done()
+		assert.Equal(r, []float64{0, 100, 300, 600, 900}, r.startsOf("flaky"))
+	})
+}
+
+func TestAPermanentFailureIsNotRetried(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		future := r.addWith(scheduling.Policy{Retries: 5}, "doomed", rate(time.Minute), func(context.Context, int) error {
+			return fmt.Errorf("wrapped: %w", scheduling.Permanent(errBroken))
+		})
+		r.until(60)
+		assert.Equal(r, []float64{0, 60}, r.startsOf("doomed"))
+		assert.ErrorIs(r, future.Status().Last.Err, errBroken)
+	})
+}
+
+func TestJitterKeepsTheGridAndTheLogicalTime(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		r.addWith(scheduling.Policy{Jitter: 3 * second}, "spread", rate(10*second), nothing)
+		r.until(995)
+		require.Len(r, r.runsOf("spread"), 100)
+		delays := map[float64]bool{}
+		for i, run := range r.runsOf("spread") {
+			wait := r.startsOf("spread")[i] - float64(10*i)
+			delays[wait] = true
+			assert.True(r, wait >= 0 && wait < 3, wait)
+			assert.WithinDuration(r, r.began.Add(time.Duration(i)*10*second), run.Scheduled, 0)
+			assert.Zero(r, run.Lateness)
+		}
+		assert.Greater(r, len(delays), 50)
+	})
+}
+
+type key struct{}
+
+func TestMiddlewareWrapsARunAndChangesItsContext(t *testing.T) {
+	var trace []string
+	named := func(name string) scheduling.Middleware {
+		return func(ctx context.Context, run scheduling.Run, next func(context.Context) error) error {
+			trace = append(trace, name+" before "+run.Name)
+			err := next(context.WithValue(ctx, key{}, name))
+			trace = append(trace, fmt.Sprint(name, " after ", err))
+			return err
+		}
+	}
+	inBubble(t, func(r *rig) {
+		task := r.task("job", after(0), func(ctx context.Context, _ int) error {
+			label, _ := pprof.Label(ctx, "task")
+			trace = append(trace, fmt.Sprint("run sees ", ctx.Value(key{}), ", labelled ", label))
+			panic("boom")
+		})
+		task.Hooks = &scheduling.Hooks{Middleware: []scheduling.Middleware{named("inner")}}
+		<-must(r.pool.Schedule(task)).Done()
+	}, scheduling.WithMiddleware(named("outer")))
+	assert.Equal(t, []string{
+		"outer before job", "inner before job", "run sees inner, labelled job", "inner after panic: boom", "outer after panic: boom",
+	}, trace)
+}
+
+func TestABrokenHookKillsNoWorker(t *testing.T) {
+	for _, misbehave := range []func(){func() { panic("hook") }, runtime.Goexit} {
+		inBubble(t, func(r *rig) {
+			future := r.addWith(scheduling.Policy{Retries: 1}, "job", rate(2*second), fails)
+			r.until(4)
+			assert.Equal(r, []float64{0, 1, 2, 3, 4}, r.startsOf("job"))
+			assert.EqualValues(r, 5, future.Status().Failures)
+		}, scheduling.WithErrorHandler(func(context.Context, scheduling.Run, error) { misbehave() }),
+			scheduling.WithObserver(func(e scheduling.Event) {
+				if e.Kind == scheduling.EventRetrying {
+					misbehave()
+				}
+			}))
+	}
+}
+
+func TestExecuteMakesOneAttemptByTheSameRules(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		var heard error
+		task := r.task("job", after(0), untilCancelled)
+		task.Policy = scheduling.Policy{Timeout: second, MaxLateness: time.Minute}
+		task.Hooks = &scheduling.Hooks{ErrorHandler: func(_ context.Context, _ scheduling.Run, err error) { heard = err }}
+
+		record := task.Execute(t.Context(), scheduling.Run{Scheduled: r.began, Attempt: 2, Lateness: time.Hour})
+		assert.Equal(t, scheduling.OutcomeTimedOut, record.Outcome)
+		assert.True(t, record.Retryable() && errors.Is(heard, context.DeadlineExceeded))
+		assert.Equal(t, record.Run, r.runsOf("job")[0])
+
+		record = task.Execute(t.Context(), scheduling.Run{Scheduled: r.began, Attempt: 1, Lateness: time.Hour})
+		assert.Equal(t, scheduling.DropLate, record.Reason)
+		assert.Len(t, r.runsOf("job"), 1)
+	})
+}
