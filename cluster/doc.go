@@ -1,0 +1,28 @@
+// Package cluster runs each occurrence of a task once across the replicas of a
+// service. Its [Scheduler] is an ordinary [scheduling.TaskScheduler] over a [Store]
+// from package sqlstore or redisstore.
+//
+// The store keeps each task's next time and trigger context, and its clock decides
+// what is due. A replica with a free worker claims an occurrence under a lease, and
+// renews that while the run goes on. There is no leader.
+//
+// # The guarantee
+//
+// With no crash, each occurrence runs exactly once, through any restarts; the
+// misfire policy says what becomes of those that pass while all replicas are down.
+//
+// A run is cut off when its process dies or freezes, cannot reach the store for most
+// of a lease, or has to cancel it at a shutdown. Another replica then runs it again
+// with the same logical time, at most three times, or never under
+// [scheduling.CrashSkip]. A holder that cannot renew has its context cancelled before
+// another may start, and once another has, its result is refused. Go cannot stop a
+// run that ignores its context: guard what it writes with [TokenFrom].
+//
+// # Deploys
+//
+// A task is known by its name. Of the schedules that live replicas declare for it, the
+// one that appeared last is in force on all of them. A replica claims only tasks that
+// it has. A custom trigger may be asked on any replica, and more than once, so it must
+// depend on its [trigger.Context] alone; give it a String method, and a change of that
+// text counts as a change of schedule.
+package cluster

@@ -1,0 +1,107 @@
+package cluster
+
+import (
+	"maps"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/springtime/springtime/internal/drain"
+)
+
+// poll claims what is due, and sleeps until the next row is, or for a second at most.
+func (n *session) poll() {
+	s, extra, watchedAt := n.s, 0, time.Now()
+	for wait, failed := time.Duration(0), false; sleep(n.ctx, wait, s.wake); {
+		runtime.Gosched() // runs that are ending free their workers first
+		s.mu.Lock()
+		limit, skip := min(s.size-len(s.flights)+extra, maxBatch), slices.Collect(maps.Keys(s.skip))
+		s.mu.Unlock()
+
+		p, err := s.link.poll(n.ctx, limit, skip)
+		if err == nil && !drain.Closed(n.clocked) {
+			close(n.clocked)
+		}
+		if recovered := failed; err != nil || recovered {
+			// After an outage, those who hold results or leases get to store them before
+			// anyone takes their rows for abandoned.
+			failed, wait = err != nil, 0
+			if sleep(n.ctx, s.retryEvery(), nil) && !failed {
+				sleep(n.ctx, s.retryEvery(), nil)
+			}
+			continue
+		}
+
+		// Rows of other replicas' tasks may be many; learn their names in growing steps.
+		skipped := s.claim(p.Rows)
+		extra = 2 * skipped
+		if time.Since(watchedAt) >= s.pollEvery() {
+			watchedAt = time.Now()
+			s.watch(n.ctx)
+		}
+		switch wait = s.pollEvery(); {
+		case limit > 0 && len(p.Rows) == limit && (skipped > 0 || s.ActiveCount() < s.size):
+			wait = 0
+		case !p.Next.IsZero():
+			wait = min(wait, p.Next.Sub(s.link.now()))
+		}
+	}
+}
+
+// claim takes as many of the rows as there are free workers, in one write, and starts
+// their runs. It gives the number that this replica can never take as things are.
+func (s *Scheduler) claim(rows []Row) (skipped int) {
+	var flights []*flight
+	var swaps []Swap
+	for _, row := range rows {
+		f, pass := s.board(row)
+		if pass {
+			skipped++
+		}
+		if f != nil {
+			flights, swaps = append(flights, f), append(swaps, f.claim)
+		}
+	}
+	if len(swaps) == 0 {
+		return skipped
+	}
+	written, err := s.link.swap(swaps)
+	for i, f := range flights {
+		if err != nil || written[i] {
+			go f.fly(err == nil)
+		} else {
+			f.land(false)
+		}
+	}
+	return skipped
+}
+
+// board prepares the claim of a due row and gives it a worker. It reports a row that
+// later polls should pass over.
+func (s *Scheduler) board(row Row) (f *flight, pass bool) {
+	s.mu.Lock()
+	t := s.tasks[row.Name]
+	if t == nil || !drain.Closed(t.enrolled) || s.flights[row.Name] != nil {
+		s.skip[row.Name] = struct{}{}
+		s.mu.Unlock()
+		return nil, true
+	}
+	d := t.definition
+	s.mu.Unlock()
+
+	f, err := newFlight(t, d, row)
+	if err != nil {
+		s.reportError(d.Task, err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case f == nil:
+		s.skip[row.Name] = struct{}{}
+		return nil, true
+	case s.tasks[row.Name] != t || len(s.flights) >= s.size || s.flights[row.Name] != nil:
+		return nil, false
+	}
+	s.flights[row.Name] = f
+	return f, false
+}

@@ -1,0 +1,157 @@
+// Package redisstore keeps a cluster's tasks in Redis 5 or later, through the
+// application's own go-redis client, which it never closes.
+//
+// A namespace is a hash and a sorted set in one hash slot, changed only by scripts.
+//
+// # What Redis can lose
+//
+// Replication is asynchronous, so a failover loses the last writes, and so does a
+// crash unless appendfsync is "always". A lost claim or result makes an occurrence run
+// again, perhaps beside the first run until that next renews; a lost pause or
+// reschedule is undone. With no persistence at all, a restart makes every task start
+// afresh, one-time tasks too. The keys must not be evicted: use the policy noeviction
+// or a volatile-* one.
+package redisstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/springtime/springtime/cluster"
+)
+
+const (
+	format    = 1
+	formatKey = "springtime:format"
+)
+
+// New gives a store over a client of one server, of Sentinel or of Redis Cluster.
+func New(ctx context.Context, client redis.UniversalClient) (cluster.Store, error) {
+	if client == nil {
+		return nil, errors.New("redisstore: the client is nil; pass one from redis.NewClient")
+	}
+	stored, err := 0, client.SetNX(ctx, formatKey, format, 0).Err()
+	if err == nil {
+		stored, err = client.Get(ctx, formatKey).Int()
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("redisstore: %s: %w", formatKey, err)
+	case stored > format:
+		return nil, fmt.Errorf("redisstore: the keys have format %d, and this release reads up to %d; upgrade springtime", stored, format)
+	}
+	return &store{client: client, poll: redis.NewScript(pollScript), swap: redis.NewScript(swapScript)}, nil
+}
+
+type store struct {
+	client     redis.UniversalClient
+	poll, swap *redis.Script
+}
+
+// keys gives the hash, whose values are "version due data", and the set of names by
+// due time. The prefix within the braces keeps the hash tag from being empty.
+func keys(namespace string) []string {
+	prefix := "{springtime:" + namespace + "}:"
+	return []string{prefix + "rows", prefix + "due"}
+}
+
+// Numbers stay strings in the scripts, since Lua would round them.
+const pollScript = `
+local time = redis.call('TIME')
+local now = time[1] .. string.format('%06d', time[2])
+local limit, skip = tonumber(ARGV[1]), {}
+for i = 2, #ARGV do skip[ARGV[i]] = true end
+local later = redis.call('ZRANGEBYSCORE', KEYS[2], '(' .. now, '+inf', 'WITHSCORES', 'LIMIT', 0, 1)
+local answer = {now, later[2] and string.format('%.0f', later[2]) or '-'}
+for _, name in ipairs(redis.call('ZRANGEBYSCORE', KEYS[2], '-inf', now, 'LIMIT', 0, limit + #ARGV - 1)) do
+  if #answer == 2 + 2 * limit then break end
+  local row = not skip[name] and redis.call('HGET', KEYS[1], name)
+  if row then
+    answer[#answer + 1] = name
+    answer[#answer + 1] = row
+  elseif not skip[name] then
+    redis.call('ZREM', KEYS[2], name)
+  end
+end
+return answer`
+
+const swapScript = `
+local written = {}
+for i = 1, #ARGV, 5 do
+  local name, replaces, version, due, data = ARGV[i], ARGV[i + 1], ARGV[i + 2], ARGV[i + 3], ARGV[i + 4]
+  local row = redis.call('HGET', KEYS[1], name)
+  local stored = row and string.match(row, '^%d+')
+  local ok = not row or stored == replaces or stored == version
+  if ok then
+    redis.call('HSET', KEYS[1], name, version .. ' ' .. due .. ' ' .. data)
+    if due == '-' then redis.call('ZREM', KEYS[2], name) else redis.call('ZADD', KEYS[2], due, name) end
+  end
+  written[#written + 1] = ok and 1 or 0
+end
+return written`
+
+func instant(micros string) time.Time {
+	n, err := strconv.ParseInt(micros, 10, 64)
+	if err != nil {
+		return time.Time{}
+	}
+	return time.UnixMicro(n)
+}
+
+func parse(name, value string) cluster.Row {
+	version, rest, _ := strings.Cut(value, " ")
+	due, data, _ := strings.Cut(rest, " ")
+	row := cluster.Row{Name: name, Due: instant(due), Data: data}
+	if row.Version, _ = strconv.ParseInt(version, 10, 64); row.Version == 0 {
+		row.Version, row.Data = 1, value // for the scheduler to report as damaged
+	}
+	return row
+}
+
+func (s *store) Poll(ctx context.Context, namespace string, limit int, skip []string) (cluster.Poll, error) {
+	answer, err := s.poll.Run(ctx, s.client, keys(namespace), append([]string{strconv.Itoa(limit)}, skip...)).StringSlice()
+	if err != nil {
+		return cluster.Poll{}, err
+	}
+	p := cluster.Poll{Now: instant(answer[0]), Next: instant(answer[1])}
+	for i := 2; i < len(answer); i += 2 {
+		p.Rows = append(p.Rows, parse(answer[i], answer[i+1]))
+	}
+	return p, nil
+}
+
+func (s *store) Load(ctx context.Context, namespace string, names []string) (rows []cluster.Row, err error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	values, err := s.client.HMGet(ctx, keys(namespace)[0], names...).Result()
+	for i, value := range values {
+		if text, ok := value.(string); ok {
+			rows = append(rows, parse(names[i], text))
+		}
+	}
+	return rows, err
+}
+
+func (s *store) Swap(ctx context.Context, namespace string, swaps []cluster.Swap) ([]bool, error) {
+	args := make([]string, 0, 5*len(swaps))
+	for _, w := range swaps {
+		due := "-"
+		if !w.Due.IsZero() {
+			due = strconv.FormatInt(w.Due.UnixMicro(), 10)
+		}
+		args = append(args, w.Name, strconv.FormatInt(w.Replaces, 10), strconv.FormatInt(w.Version, 10), due, w.Data)
+	}
+	return s.swap.Run(ctx, s.client, keys(namespace), args).BoolSlice()
+}
+
+func (s *store) Delete(ctx context.Context, namespace, name string) error {
+	const script = `redis.call('ZREM', KEYS[2], ARGV[1]) return redis.call('HDEL', KEYS[1], ARGV[1])`
+	return s.client.Eval(ctx, script, keys(namespace), name).Err()
+}
