@@ -1,0 +1,156 @@
+package cluster_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+func TestACrashedRunIsRerunWithinALease(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		a := f.start("A")
+		a.add(rate(day), takes(time.Hour))
+		onB := f.start("B").add(rate(day), nothing)
+		f.until(21)
+		a.cut.Store(true)
+		f.until(100)
+		assert.Equal(f, []float64{0, 35}, f.starts())
+		assert.Equal(f, []float64{0, 0}, f.logical())
+		assert.Equal(f, []string{"0 crashed A", "0 succeeded B"}, f.history(onB))
+		assert.Equal(f, 2, f.seen()[1].Attempt)
+		assert.Greater(f, f.seen()[1].token, f.seen()[0].token)
+		assert.WithinDuration(f, f.began.Add(day*second), onB.Status().Next, 0)
+	})
+}
+
+func TestRerunsAreBoundedAndSkipAllowsNone(t *testing.T) {
+	for policy, want := range map[scheduling.CrashPolicy][]float64{
+		scheduling.CrashRerun: {0, 0, 0, 0, 100},
+		scheduling.CrashSkip:  {0, 100},
+	} {
+		inBubble(t, func(f *fleet) {
+			for i := range 6 {
+				r := f.start(fmt.Sprint(i))
+				r.addWith(scheduling.Policy{OnCrash: policy}, rate(100), func(context.Context) error { r.cut.Store(true); return nil })
+			}
+			f.until(110)
+			assert.Equal(f, want, f.logical())
+			assert.Equal(f, policy == scheduling.CrashRerun, strings.Contains(f.reported(), "is given up"))
+		})
+	}
+}
+
+func TestAHolderThatCannotRenewIsCancelledFirstAndThenRefused(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		a := f.start("A")
+		a.add(rate(day), func(ctx context.Context) error {
+			<-ctx.Done()
+			assert.ErrorIs(f, context.Cause(ctx), cluster.ErrLeaseLost)
+			assert.Len(f, f.seen(), 1, "nobody else has begun")
+			time.Sleep(time.Minute)
+			return nil
+		})
+		onB := f.start("B").add(rate(day), takes(2*time.Minute))
+		a.cut.Store(true)
+		f.until(30)
+		a.cut.Store(false)
+		f.until(200)
+		assert.Equal(f, []string{"0 crashed A", "0 succeeded B"}, f.history(onB))
+		assert.Contains(f, f.reported(), "is refused: the lease was lost")
+	})
+}
+
+func TestAnOutageRunsNothingAndLosesNoResult(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		all := rate(20, trigger.OnMisfire(trigger.MisfireAll))
+		a, b := f.start("A"), f.start("B")
+		onA := a.add(all, takes(2*second))
+		b.add(all, takes(2*second))
+		f.until(1)
+		a.cut.Store(true)
+		b.cut.Store(true)
+		f.until(50)
+		assert.Len(f, f.seen(), 1)
+		assert.Equal(f, 2, strings.Count(f.reported(), "the store cannot be used: the wire is cut"), "once on each replica")
+		assert.NotEmpty(f, onA.Status().State)
+		assert.ErrorIs(f, onA.Pause(f.Context()), errCut)
+		a.cut.Store(false)
+		b.cut.Store(false)
+		f.until(63)
+		assert.Equal(f, []float64{0, 20, 40, 60}, f.logical())
+		assert.Equal(f, "0 succeeded A", f.history(onA)[0])
+	})
+}
+
+func TestLostAnswersNeitherLoseNorDoubleARun(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		a := f.start("A")
+		onA := a.addWith(scheduling.Policy{OnCrash: scheduling.CrashSkip}, after(10), takes(5*second))
+		for i, at := range []float64{9, 11, 14, 19} { // around the claim, and around the result
+			f.until(at)
+			a.loseAnswers.Store(i%2 == 0)
+		}
+		<-onA.Done()
+		assert.Equal(f, []string{"10 succeeded A"}, f.history(onA))
+		assert.Len(f, f.seen(), 1)
+		assert.NotContains(f, f.reported(), "refused")
+	})
+}
+
+func TestAStartWhileTheStoreIsAwayCatchesUp(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		a := f.start("A")
+		a.cut.Store(true)
+		onA := a.add(rate(60), nothing)
+		f.until(10.1)
+		assert.Equal(f, scheduling.StateNew, onA.Status().State)
+		a.cut.Store(false)
+		f.until(12)
+		assert.Len(f, f.seen(), 1)
+	})
+}
+
+func TestShutdownRenewsWhileItDrainsAndThenHandsOver(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		a := f.start("A", cluster.WithGracePeriod(time.Minute))
+		a.add(rate(day), takes(time.Hour))
+		onB := f.start("B").add(rate(day), nothing)
+		f.until(0.5)
+		assert.ErrorContains(f, a.Shutdown(f.Context()), `task "job" had to be cancelled`)
+		f.until(70)
+		assert.Equal(f, []float64{0, 61}, f.starts())
+		assert.Equal(f, []string{"0 interrupted A", "0 succeeded B"}, f.history(onB))
+	})
+}
+
+func TestAStoreThatLosesItsDataIsFilledAgain(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		f.start("A").add(cron("*/20 * * * * *"), nothing)
+		f.until(21)
+		must(f.db.Exec(`DELETE FROM springtime_tasks`))
+		f.until(41)
+		assert.Equal(f, []float64{20, 40}, f.starts())
+		assert.Greater(f, f.seen()[1].token, f.seen()[0].token)
+	})
+}
+
+func TestADamagedRowIsReportedAndStopsNoOther(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		a := f.start("A", cluster.WithPoolSize(1))
+		a.add(rate(10), nothing)
+		must(a.Schedule(a.task("other", after(15), nothing)))
+		must(f.db.Exec(`UPDATE springtime_tasks SET data = 'oops' WHERE name = 'job'`))
+		f.until(30)
+		assert.Equal(f, []float64{0, 15}, f.starts())
+		require.Equal(f, 1, strings.Count(f.reported(), "is damaged; remove it with Forget"))
+	})
+}
