@@ -21,7 +21,7 @@ func (t *task) control(ctx context.Context, change func(*state, time.Time) error
 	case !t.live():
 		return taskError(t.name, scheduling.ErrEnded)
 	}
-	_, err = t.edit(ctx, Row{}, func(st *state, now time.Time) error {
+	err = t.edit(ctx, func(st *state, now time.Time) error {
 		if len(st.Variants) == 0 {
 			t.declare(st, now) // the row was deleted
 		}
@@ -125,7 +125,7 @@ func (t *task) Interrupt(ctx context.Context) error {
 	})
 	t.s.mu.Lock()
 	defer t.s.mu.Unlock()
-	if f := t.flying(); err == nil && f != nil && f.taken.Claim.Nonce == nonce {
+	if f := t.flying(); err == nil && f != nil && f.nonce == nonce {
 		f.cancel(scheduling.ErrInterrupted)
 	}
 	return err

@@ -29,9 +29,11 @@ type flight struct {
 	task       *task
 	definition *definition
 	claim      Swap
-	taken      *state // as that claim has it
+	nonce      int64
 	zone       *time.Location
-	row        Row // as last written
+	row        Row    // as last seen
+	taken      *state // the claim's state, until the first edit uses it up
+	working    bool   // it holds a worker; guarded by the scheduler's lock
 
 	ctx    context.Context // the run's
 	cancel context.CancelCauseFunc
@@ -50,7 +52,7 @@ func newFlight(t *task, d *definition, row Row) (*flight, error) {
 		return nil, nil
 	}
 	st.take(t.s.replica, t.s.link.now(), t.s.lease, r.zone)
-	f := &flight{task: t, definition: d, claim: replacing(row, st.encode(row.Name)), taken: st, zone: r.zone, landed: make(chan struct{})}
+	f := &flight{task: t, definition: d, claim: replacing(row, st.encode(row.Name)), nonce: st.Claim.Nonce, taken: st, zone: r.zone, landed: make(chan struct{})}
 	f.row = f.claim.Row
 	f.ctx, f.cancel = context.WithCancelCause(context.WithValue(context.Background(), tokenKey{}, st.Token))
 	return f, nil
@@ -64,22 +66,31 @@ func (f *flight) fly(sure bool) {
 	if !sure && s.link.persist(ctx, func() error { _, err := s.link.swaps.call(ctx, f.claim); return err }) != nil {
 		return
 	}
+	st, start := f.taken, f.taken.Claim.Start.in(f.zone)
+	run, ok := st.run(f.zone)
+	spent, paused := !ok || st.spent(f.definition.OnCrash), st.Paused && !run.Manual && st.Manual == 0
+	events := st.events
+	st.events = nil
 	for ; !sure || f.left() <= 0; sure = true {
 		if f.renew(ctx) != nil {
 			return
 		}
 	}
-	s.report(f.definition.Task, f.taken.events...)
+	s.report(f.definition.Task, events...)
 
-	st, policy := f.taken, f.definition.OnCrash
-	run, ok := st.run(f.zone)
 	switch {
-	case !ok || st.spent(policy):
+	case spent:
 		_ = f.edit(ctx, f.giveUp)
-	case !f.task.live() || st.Paused && !run.Manual && st.Manual == 0:
+	case paused || !f.task.live():
 		_ = f.edit(ctx, func(st *state, _ time.Time) { st.handOn() })
 	default:
-		f.store(f.perform(run))
+		run.Lateness += s.link.now().Sub(start)
+		record := f.perform(run)
+		s.mu.Lock()
+		f.freeWorker() // the next claim need not wait for this result
+		s.mu.Unlock()
+		signal(s.wake)
+		f.store(record)
 	}
 }
 
@@ -113,7 +124,6 @@ func (f *flight) perform(run scheduling.Run) scheduling.Record {
 	})
 
 	start := s.link.now()
-	run.Lateness += start.Sub(f.taken.Claim.Start.in(f.zone))
 	record := f.definition.Execute(f.ctx, run)
 	record.Start, record.Replica = start, s.replica
 	if stop(); !keeper.Stop() {
@@ -163,8 +173,10 @@ func (f *flight) store(record scheduling.Record) {
 // edit changes the row for as long as the claim is this flight's.
 func (f *flight) edit(ctx context.Context, change func(*state, time.Time)) error {
 	return f.task.s.link.persist(ctx, func() (err error) {
-		f.row, err = f.task.edit(ctx, f.row, func(st *state, now time.Time) error {
-			if !st.held() || st.Claim.Nonce != f.taken.Claim.Nonce {
+		parsed := f.taken
+		f.taken = nil
+		f.row, err = f.task.editFrom(ctx, f.row, parsed, func(st *state, now time.Time) error {
+			if !st.held() || st.Claim.Nonce != f.nonce {
 				return ErrLeaseLost
 			}
 			change(st, now)
@@ -174,12 +186,21 @@ func (f *flight) edit(ctx context.Context, change func(*state, time.Time)) error
 	})
 }
 
-// land frees the worker.
+// freeWorker is called under the scheduler's lock.
+func (f *flight) freeWorker() {
+	if f.working {
+		f.working = false
+		f.task.s.working--
+	}
+}
+
+// land ends the flight, and wakes the poller if the row's time has changed.
 func (f *flight) land(flown bool) {
 	f.cancel(nil)
 	s, t := f.task.s, f.task
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	f.freeWorker()
 	delete(s.flights, t.name)
 	delete(s.skip, t.name)
 	close(f.landed)

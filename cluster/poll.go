@@ -15,8 +15,10 @@ func (n *session) poll() {
 	for wait, failed := time.Duration(0), false; sleep(n.ctx, wait, s.wake); {
 		runtime.Gosched() // runs that are ending free their workers first
 		s.mu.Lock()
-		limit, skip := min(s.size-len(s.flights)+extra, maxBatch), slices.Collect(maps.Keys(s.skip))
+		free, skip := s.size-s.working, slices.Collect(maps.Keys(s.skip))
 		s.mu.Unlock()
+		members := n.view.Load()
+		limit := min(free*max(len(members.Members), 1)+extra, maxBatch)
 
 		p, err := s.link.poll(n.ctx, limit, skip)
 		if err == nil && !drain.Closed(n.clocked) {
@@ -33,14 +35,14 @@ func (n *session) poll() {
 		}
 
 		// Rows of other replicas' tasks may be many; learn their names in growing steps.
-		skipped := s.claim(p.Rows)
+		skipped := s.claim(members.share(p.Rows, free), free)
 		extra = 2 * skipped
 		if time.Since(watchedAt) >= s.pollEvery() {
 			watchedAt = time.Now()
 			s.watch(n.ctx)
 		}
 		switch wait = s.pollEvery(); {
-		case limit > 0 && len(p.Rows) == limit && (skipped > 0 || s.ActiveCount() < s.size):
+		case len(p.Rows) > 0 && (len(p.Rows) == limit || len(p.Rows) > free) && s.ActiveCount() < s.size:
 			wait = 0
 		case !p.Next.IsZero():
 			wait = min(wait, p.Next.Sub(s.link.now()))
@@ -48,12 +50,36 @@ func (n *session) poll() {
 	}
 }
 
+// share picks this replica's part of a backlog, so that replicas do not all reach for
+// the same rows and lose. If the oldest rows are mostly others' part, those are behind
+// or lack the tasks, and it helps.
+func (v *view) share(rows []Row, free int) []Row {
+	if len(rows) <= free || len(v.Members) < 2 {
+		return rows
+	}
+	rank, n := 0, len(v.Members)
+	for member := range v.Members {
+		if member < v.self {
+			rank++
+		}
+	}
+	// A row's version is random and new for each write, so no task stays with one replica.
+	own := slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return row.Version%int64(n) != int64(rank) })
+	if 2*n*len(own) < len(rows) {
+		return rows
+	}
+	return own
+}
+
 // claim takes as many of the rows as there are free workers, in one write, and starts
 // their runs. It gives the number that this replica can never take as things are.
-func (s *Scheduler) claim(rows []Row) (skipped int) {
+func (s *Scheduler) claim(rows []Row, free int) (skipped int) {
 	var flights []*flight
 	var swaps []Swap
 	for _, row := range rows {
+		if len(flights) == free {
+			break
+		}
 		f, pass := s.board(row)
 		if pass {
 			skipped++
@@ -99,9 +125,10 @@ func (s *Scheduler) board(row Row) (f *flight, pass bool) {
 	case f == nil:
 		s.skip[row.Name] = struct{}{}
 		return nil, true
-	case s.tasks[row.Name] != t || len(s.flights) >= s.size || s.flights[row.Name] != nil:
+	case s.tasks[row.Name] != t || s.working >= s.size || s.flights[row.Name] != nil:
 		return nil, false
 	}
-	s.flights[row.Name] = f
+	s.flights[row.Name], f.working = f, true
+	s.working++
 	return f, false
 }

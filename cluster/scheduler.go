@@ -24,6 +24,7 @@ type Scheduler struct {
 	mu       sync.Mutex
 	tasks    map[string]*task // those that are live
 	flights  map[string]*flight
+	working  int                 // flights that hold a worker
 	skip     map[string]struct{} // rows that were due, and that this replica cannot take
 	watched  map[*task]struct{}  // may end on another replica, and someone waits for Done
 	session  *session
@@ -117,7 +118,7 @@ func (s *Scheduler) PoolSize() int { return s.size }
 func (s *Scheduler) ActiveCount() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.flights)
+	return s.working
 }
 
 // GracePeriod gives how long Shutdown lets runs go on.

@@ -63,13 +63,20 @@ func (t *task) live() bool {
 	return !t.cancelled && !t.finished
 }
 
-// edit changes the stored state, starting from row, and then reports what happened.
-func (t *task) edit(ctx context.Context, row Row, change func(*state, time.Time) error) (Row, error) {
+// edit changes the stored state, and then reports what happened.
+func (t *task) edit(ctx context.Context, change func(*state, time.Time) error) error {
+	_, err := t.editFrom(ctx, Row{Name: t.name}, nil, change)
+	return err
+}
+
+// editFrom spares a read if row is current, and parsing it if its state is given too.
+func (t *task) editFrom(ctx context.Context, row Row, parsed *state, change func(*state, time.Time) error) (Row, error) {
 	var st *state
-	row.Name = t.name
 	row, err := t.s.link.rewrite(ctx, row, func(row Row) (_ Row, err error) {
-		if st, err = decode(row); err != nil {
-			return row, err
+		if st, parsed = parsed, nil; st == nil {
+			if st, err = decode(row); err != nil {
+				return row, err
+			}
 		}
 		t.asking.Lock()
 		defer t.asking.Unlock()
@@ -121,14 +128,13 @@ func (t *task) enrol() {
 		signal(s.wake)
 	}()
 	err := s.link.persist(ctx, func() error {
-		_, err := t.edit(ctx, Row{}, func(st *state, now time.Time) error {
+		return t.edit(ctx, func(st *state, now time.Time) error {
 			if !t.live() {
 				return scheduling.ErrEnded
 			}
 			t.declare(st, now)
 			return nil
 		})
-		return err
 	})
 	if err != nil && t.live() && !errors.Is(err, scheduling.ErrEnded) {
 		s.reportError(t.defined().Task, err)

@@ -3,9 +3,11 @@ package sqlstore
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -87,11 +89,13 @@ func (p postgres) Swap(ctx context.Context, namespace string, swaps []cluster.Sw
 	for i, s := range slices.SortedFunc(slices.Values(swaps), func(a, b cluster.Swap) int { return cmp.Compare(a.Name, b.Name) }) {
 		names[i], versions[i], replaces[i], dues[i], data[i] = s.Name, s.Version, s.Replaces, s.Due.UnixMicro(), s.Data
 	}
+	// Quoting the data as an array would cost more than writing it. No text can foresee the boundary.
+	boundary := rand.Text()
 	result, err := p.db.QueryContext(ctx, `
 INSERT INTO springtime_tasks AS t (namespace, name, version, replaces, due, data)
-SELECT $1, name, version, replaces, nullif(due, $7::bigint), data
-FROM unnest($2::text[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[]) AS w (name, version, replaces, due, data)`+upsert,
-		unprepared, namespace, names, versions, replaces, dues, data, time.Time{}.UnixMicro())
+SELECT $1, name, version, replaces, nullif(due, $8::bigint), coalesce(data, '')
+FROM unnest($2::text[], $3::bigint[], $4::bigint[], $5::bigint[], string_to_array($6, $7)) AS w (name, version, replaces, due, data)`+upsert,
+		unprepared, namespace, names, versions, replaces, dues, strings.Join(data, boundary), boundary, time.Time{}.UnixMicro())
 	if err != nil {
 		return nil, err
 	}
