@@ -56,7 +56,7 @@ func TestStartListsEveryMistakeAndRunsNothing(t *testing.T) {
 			`postprocessor: wrong.Do: cron "0 30 25 * * *": hour 25 is outside 0-23`,
 			`postprocessor: wrong.Do: unknown key "fixeddelay" (did you mean "fixedDelay"?)`,
 			`fixedRate "fast": not a duration`,
-			`zone "Mars/Olympus"`,
+			`zone "Mars/Olympus": it is unknown`,
 			`property "missing.key" is not set; set it (in the environment: MISSING_KEY)`,
 			`method "Doo": no such method (did you mean "Do"?)`,
 			`method "TakesInt": it is func(int)`,

@@ -35,10 +35,10 @@ func (r *ScheduledTaskRegistrar) Destroy(ctx context.Context) error {
 		return err
 	}
 	if err != nil {
-		// The grace is spent, and what still runs has been named.
+		// The grace is spent and what still runs has been named, so do not wait for it again.
 		spent, cancel := context.WithCancel(ctx)
 		cancel()
-		_ = pool.Shutdown(spent)
+		go func() { _ = pool.Shutdown(spent) }()
 		return err
 	}
 	return pool.Shutdown(ctx)

@@ -195,6 +195,19 @@ func TestASchedulerThatKnowsOnlyRunAndTriggerIsStillDrained(t *testing.T) {
 	})
 }
 
+func TestDestroyGivesUpOnARunThatIgnoresItsContext(t *testing.T) {
+	inBubble(t, func(t *testing.T, a *app) {
+		release := make(chan struct{})
+		defer close(release)
+		require.NoError(t, a.AddOneTimeTask("stuck", func(context.Context) error { <-release; return nil }, 0))
+		require.NoError(t, a.Start(t.Context()))
+		synctest.Wait()
+
+		assert.ErrorContains(t, a.Destroy(t.Context()), `task "stuck" was cancelled and still runs`)
+		assert.Equal(t, 21*time.Second, time.Since(a.began))
+	})
+}
+
 func TestHooksReachEveryTask(t *testing.T) {
 	inBubble(t, func(t *testing.T, a *app) {
 		heard := make(chan string, 3)

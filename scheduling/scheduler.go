@@ -28,8 +28,8 @@ type Future interface {
 	Status() Status
 }
 
-// A Controller is a [Future] that can be operated while it is live. Those of this
-// module's schedulers all are. The contexts bound the calls, not any run.
+// A Controller is a [Future] that can be operated while it is live, as those of the
+// pool and the cluster can. The contexts bound the calls, not any run.
 type Controller interface {
 	Future
 	// Pause holds back scheduled runs and retries. A run in flight goes on.

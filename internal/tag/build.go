@@ -157,7 +157,8 @@ func (b *builder) readOptions() {
 	}
 	if name, ok := b.text(Zone); ok {
 		if loc, err := zone.Parse(name); err != nil {
-			b.fail(Zone, err)
+			// The problem names the key and the value itself.
+			b.fail(Zone, errors.New(strings.Replace(err.Error(), fmt.Sprintf("zone %q ", name), "it ", 1)))
 		} else {
 			add(Zone, trigger.In(loc))
 		}
