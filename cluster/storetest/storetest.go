@@ -1,4 +1,3 @@
-// Package storetest checks that a [cluster.Store] keeps its contract.
 package storetest
 
 import (

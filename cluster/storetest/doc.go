@@ -1,0 +1,2 @@
+// Package storetest checks that a [cluster.Store] keeps its contract.
+package storetest
