@@ -79,17 +79,17 @@ func TestIncludeSeesTheDecoratedValue(t *testing.T) {
 	})
 }
 
-type base struct {
+type base struct { //nolint:unused // reflection reads it
 	_ scheduling.Scheduled `method:"Plain" initialDelay:"1s"`
 }
 
 type signatures struct {
-	base
-	_ scheduling.Scheduled `method:"Fails" initialDelay:"2" timeUnit:"SECONDS"`
-	_ scheduling.Scheduled `method:"Note" initialDelay:"PT3S" name:"stated"`
-	_ scheduling.Scheduled `method:"Full" cron:"4 * * * * *" zone:"GMT+8"`
-	_ scheduling.Scheduled `method:"Note" fixedDelay:"1d" initialDelay:"${first:${second:5000}}"`
-	_ scheduling.Scheduled `method:"Note" fixedRate:"-"`
+	base                      //nolint:unused // its marker is what is tested
+	_    scheduling.Scheduled `method:"Fails" initialDelay:"2" timeUnit:"SECONDS"`
+	_    scheduling.Scheduled `method:"Note" initialDelay:"PT3S" name:"stated"`
+	_    scheduling.Scheduled `method:"Full" cron:"4 * * * * *" zone:"GMT+8"`
+	_    scheduling.Scheduled `method:"Note" fixedDelay:"1d" initialDelay:"${first:${second:5000}}"`
+	_    scheduling.Scheduled `method:"Note" fixedRate:"-"`
 	*diary
 }
 
@@ -219,12 +219,17 @@ func TestANamedScheduler(t *testing.T) {
 		func(a *app) error {
 			return a.Register(&configurer{0, func(r *registrar.ScheduledTaskRegistrar) error { return r.SetNamedScheduler("io", must(newPool())) }})
 		},
+		func(a *app) error {
+			pool := must(newPool())
+			return errors.Join(a.Register(pool), a.Registrar().SetNamedScheduler("io", pool))
+		},
 	} {
 		inBubble(t, func(a *app) {
 			a.ok(a.Register(&routed{diary: a.diary}), provide(a))
 			a.start()
 			assert.Len(a, a.after(1), 1)
 			assert.Equal(a, 1, a.Registrar().Schedulers()["io"].(*scheduling.PoolScheduler).PendingCount())
+			assert.NotSame(a, a.Registrar().Schedulers()["io"], a.Registrar().Schedulers()[""])
 		})
 	}
 }

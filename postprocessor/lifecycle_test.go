@@ -10,7 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/springtime/springtime/postprocessor"
+	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
 )
 
 type database struct{ *diary }
@@ -195,8 +197,32 @@ func TestReloadReschedulesExactlyWhatChanged(t *testing.T) {
 		a.props = map[string]string{"a.rate": "-"}
 		a.ok(a.Reload(a.Context()))
 		assert.Equal(a, []string{"b@30"}, a.after(15))
+		assert.ErrorIs(a, a.Registrar().RunNow(a.Context(), "a"), registrar.ErrInactive)
 		a.props = nil
 		a.ok(a.Reload(a.Context()))
 		assert.Equal(a, []string{"a@35", "b@40", "a@45"}, a.after(10))
+	})
+}
+
+func TestARescheduleOutlastsAReloadOfOtherKeys(t *testing.T) {
+	inBubble(t, func(a *app) {
+		a.ok(a.Register(&tunable{diary: a.diary}))
+		a.start()
+		period := func() time.Duration {
+			task, _ := a.Registrar().Find("a")
+			return task.Status.Schedule.Period
+		}
+		a.ok(a.Registrar().Reschedule(a.Context(), "a", must(trigger.FixedRate(time.Hour))))
+		a.props["scheduling.tasks.a.timeout"] = "1s"
+		a.ok(a.Reload(a.Context()))
+		assert.Equal(a, time.Hour, period())
+
+		a.props["a.rate"] = "4s"
+		a.ok(a.Reload(a.Context()))
+		assert.Equal(a, 4*time.Second, period())
+
+		a.ok(a.Destroy(a.Context()))
+		assert.ErrorIs(a, a.Register(&tunable{}), scheduling.ErrShutdown)
+		assert.ErrorIs(a, a.Registrar().AddOneTimeTask("late", func(context.Context) error { return nil }, 0), scheduling.ErrShutdown)
 	})
 }

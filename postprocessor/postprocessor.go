@@ -128,7 +128,7 @@ func (ph phase) refusal() error {
 	case failed:
 		return errors.New("postprocessor: its start failed; mend the mistakes and make a new one")
 	case destroying:
-		return errors.New("postprocessor: it is destroyed; make a new one")
+		return fmt.Errorf("postprocessor: it is destroyed (%w); make a new one", scheduling.ErrShutdown)
 	default:
 		return nil
 	}

@@ -147,8 +147,10 @@ func (p *PostProcessor) chooseDefault() error {
 
 func (p *PostProcessor) onlyUnnamed() (only scheduling.TaskScheduler, err error) {
 	var types []string
+	named := slices.Collect(maps.Values(p.registrar.Schedulers()))
 	for _, c := range p.all() {
-		if s, ok := c.value.(scheduling.TaskScheduler); ok && len(p.aliases(c)) == 0 {
+		s, ok := c.value.(scheduling.TaskScheduler)
+		if ok && len(p.aliases(c)) == 0 && (!reflect.ValueOf(s).Comparable() || !slices.Contains(named, s)) {
 			only, types = s, append(types, fmt.Sprintf("%T", s))
 		}
 	}

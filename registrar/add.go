@@ -3,9 +3,11 @@ package registrar
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
 
@@ -15,7 +17,7 @@ const keepEnded = 1000
 
 var (
 	errNameTaken = errors.New("the name is used twice; give each task its own")
-	errDestroyed = errors.New("registrar: it is destroyed and takes no more tasks; make a new one")
+	errDestroyed = fmt.Errorf("registrar: it is destroyed and takes no more tasks (%w); make a new one", scheduling.ErrShutdown)
 )
 
 // AddTriggerTask adds a [TriggerTask].
@@ -44,7 +46,8 @@ func (r *ScheduledTaskRegistrar) AddOneTimeTask(name string, run func(context.Co
 }
 
 // Add adds all of the tasks or, with an error that lists every mistake, none.
-// The name of a task that has ended may be used again.
+// The name of a task that has ended may be used again. After Destroy the error is
+// [scheduling.ErrShutdown].
 func (r *ScheduledTaskRegistrar) Add(tasks ...Task) error {
 	definitions, err := defineAll(tasks)
 	if err != nil {

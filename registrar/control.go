@@ -16,7 +16,8 @@ var (
 	ErrInactive = errors.New("the task is not scheduled")
 )
 
-// A ScheduledTask is a registered task, and its status when it was listed.
+// A ScheduledTask is a task as it was declared, and its status when it was listed.
+// After a Reschedule, Status.Schedule is the schedule in force.
 type ScheduledTask struct {
 	scheduling.Task
 	// Scheduler is the name of its scheduler; empty for the default.
@@ -108,10 +109,13 @@ func (r *ScheduledTaskRegistrar) control(ctx context.Context, name string, do fu
 	}
 	switch future := v.future.(type) {
 	case scheduling.Controller:
-		return do(future, ctx)
+		// A task that was disabled while live keeps its history, and any run in flight.
+		if err := do(future, ctx); !v.disabled || !errors.Is(err, scheduling.ErrEnded) {
+			return err
+		}
 	case nil:
-		return taskError(name, fmt.Errorf("%w: its state is %s", ErrInactive, v.status().State))
 	default:
 		return taskError(name, fmt.Errorf("%w: its scheduler's futures are no scheduling.Controller", errors.ErrUnsupported))
 	}
+	return taskError(name, fmt.Errorf("%w: its state is %s", ErrInactive, v.status().State))
 }

@@ -110,8 +110,20 @@ func (r *ReschedulingRunnable) interrupt(cause error) bool {
 // Reschedule implements [Controller].
 func (r *ReschedulingRunnable) Reschedule(_ context.Context, t trigger.Trigger) error {
 	return r.control(func(instant) (EventKind, error) {
-		return EventRescheduled, r.replace(Task{Run: r.run, Trigger: t, Policy: r.rules.Policy})
+		declared := r.declared()
+		if err := r.replace(Task{Run: r.run, Trigger: t, Policy: r.rules.Policy}); err != nil {
+			return "", err
+		}
+		r.ledger.more().declared = declared
+		return EventRescheduled, nil
 	})
+}
+
+func (r *ReschedulingRunnable) declared() trigger.Trigger {
+	if x := r.extras(); x != nil && x.declared != nil {
+		return x.declared
+	}
+	return r.trigger
 }
 
 // Update implements [Controller].
@@ -121,9 +133,12 @@ func (r *ReschedulingRunnable) Update(_ context.Context, task Task) error {
 	}
 	d := trigger.Describe(task.Trigger)
 	return r.control(func(instant) (EventKind, error) {
-		current := r.trigger
+		declared, kept := r.declared(), Task{Run: task.Run, Trigger: r.trigger, Policy: task.Policy}
 		same := false
-		r.host.unlocked(func() { same = d.Kind != trigger.KindCustom && d.String() == trigger.Describe(current).String() })
+		r.host.unlocked(func() {
+			// A policy that does not suit a Reschedule's trigger brings the declared one back.
+			same = d.Kind != trigger.KindCustom && d.String() == trigger.Describe(declared).String() && kept.check() == nil
+		})
 		happened := EventKind("")
 		if !same {
 			if err := r.replace(task); err != nil {
@@ -172,7 +187,7 @@ func (r *ReschedulingRunnable) moveTo(t trigger.Trigger, k kind) {
 	l.period = r.ratePeriod()
 	stored := []*int64{&l.lastScheduled, &l.lastStart, &l.lastCompletion}
 	if l.extras != nil {
-		l.extras.retries = nil
+		l.extras.retries, l.extras.declared = nil, nil
 		stored = append(stored, &l.extras.manual)
 	}
 	for _, n := range stored {

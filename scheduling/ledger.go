@@ -28,9 +28,10 @@ type extras struct {
 	ring        []entry // the history
 	oldest      int
 	failures    int64
-	lastSuccess int64        // before the latest attempt, if that failed
-	manual      int64        // when RunNow was asked for
-	retries     []occurrence // overlapping ones, which the schedule has left behind
+	lastSuccess int64           // before the latest attempt, if that failed
+	manual      int64           // when RunNow was asked for
+	retries     []occurrence    // overlapping ones, which the schedule has left behind
+	declared    trigger.Trigger // the definition's, while a Reschedule overrides it
 	done        chan struct{}
 	closed      bool
 }

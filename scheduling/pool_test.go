@@ -236,6 +236,7 @@ func TestRefusals(t *testing.T) {
 			"retries -1":          {Run: run, Trigger: after(0), Policy: scheduling.Policy{Retries: -1}},
 			"overlap contradicts": {Run: run, Trigger: delay(second), Policy: scheduling.Policy{AllowOverlap: true}},
 			"longer than the":     {Run: run, Trigger: rate(second), Policy: scheduling.Policy{Jitter: time.Minute}},
+			"the 1m0s between":    {Run: run, Trigger: must(trigger.Cron("0 0,1 9 * * *")), Policy: scheduling.Policy{Jitter: time.Hour}},
 			"trigger panicked":    {Run: run, Trigger: trigger.Func(nil)},
 		} {
 			task.Name = "job"

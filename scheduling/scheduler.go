@@ -44,7 +44,8 @@ type Controller interface {
 	// delay carries on from the last run; any other trigger starts afresh.
 	Reschedule(context.Context, trigger.Trigger) error
 	// Update takes Run, Trigger and Policy from a new definition of the task. It
-	// reschedules only if the trigger differs or is a custom one.
+	// reschedules, and so undoes a Reschedule, only if the trigger differs from the
+	// last definition's or is a custom one.
 	Update(context.Context, Task) error
 	// Interrupt cancels the context of the run in flight, which is not retried.
 	Interrupt(context.Context) error

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/springtime/springtime/trigger"
@@ -96,6 +97,31 @@ func (t *Task) check() error {
 		return errors.New("overlap contradicts fixedDelay, which waits for the run to end; use fixedRate")
 	case d.Kind == trigger.KindFixedRate && t.Jitter > d.Period:
 		return fmt.Errorf("jitter %v is longer than the period %v and would drop occurrences; shorten it", t.Jitter, d.Period)
+	case d.Kind == trigger.KindCron && t.Jitter > time.Second:
+		if gap := shortestGap(d); t.Jitter > gap {
+			return fmt.Errorf("jitter %v is longer than the %v between two occurrences and would drop some; shorten it", t.Jitter, gap)
+		}
 	}
 	return nil
+}
+
+// shortestGap samples a cron schedule. It does so in UTC and from a fixed date, so
+// that the answer is the same on every day and machine.
+func shortestGap(d trigger.Description) time.Duration {
+	const samples = 64
+	d.Zone = time.UTC
+	gap := time.Duration(math.MaxInt64)
+	t, err := d.Trigger()
+	if err != nil {
+		return gap
+	}
+	last, _ := t.Next(trigger.Context{Now: time.Unix(0, 0)})
+	for range samples {
+		next, ok := t.Next(trigger.Context{Now: last})
+		if !ok {
+			break
+		}
+		gap, last = min(gap, next.Sub(last)), next
+	}
+	return gap
 }

@@ -19,8 +19,9 @@ const (
 )
 
 var (
-	// A bare number may be a Java literal, such as 5_000L.
-	bare = regexp.MustCompile(`^(\d+(?:_\d+)*(?:\.\d+)?)l?$`)
+	// A bare number may be a Java literal, such as 5_000L, or a float as a configuration
+	// library prints it, such as 3.6e+06.
+	bare = regexp.MustCompile(`^(\d+(?:_\d+)*(?:\.\d+)?(?:e\+?\d\d?)?)l?$`)
 	term = regexp.MustCompile(`^` + number + `\s*([a-zµμ]+)\s*`)
 	iso  = regexp.MustCompile(`^p(?:` + isoNumber + `w)?(?:` + isoNumber + `d)?` +
 		`(?:t(?:` + isoNumber + `h)?(?:` + isoNumber + `m)?(?:` + isoNumber + `s)?)?$`)

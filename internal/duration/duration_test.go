@@ -11,7 +11,7 @@ import (
 
 func TestParse(t *testing.T) {
 	for want, texts := range map[time.Duration][]string{
-		90 * time.Minute:        {"1h30m", " 1H 30M ", "1.5h", "90 minutes", "PT1H30M", "pt1,5h", "5400000", "5_400_000L"},
+		90 * time.Minute:        {"1h30m", " 1H 30M ", "1.5h", "90 minutes", "PT1H30M", "pt1,5h", "5400000", "5_400_000L", "5.4e+06"},
 		1500 * time.Millisecond: {"1.5s", "+1500", "PT1.5S", "1500000µs"},
 		48 * time.Hour:          {"2d", "P2D", "P1DT24H", "1d24h"},
 		7 * day:                 {"P1W"},
@@ -31,7 +31,7 @@ func TestRefusals(t *testing.T) {
 		"not a duration":  {"", "fast", "P", "PT", "1h30", "1,000", "--1s", "s"},
 		"unknown unit":    {"5y", "3 weeks"},
 		"no fixed length": {"P1M", "P1Y"},
-		"292 years":       {"9999999d", "99999999999999999999"},
+		"292 years":       {"9999999d", "99999999999999999999", "1e99"},
 		"100 bytes":       {strings.Repeat("1s", 51)},
 	} {
 		for _, text := range texts {
