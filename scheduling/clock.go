@@ -52,6 +52,17 @@ func (c *clock) read() instant {
 	return instant{steady: steady, wall: now.UnixNano()}
 }
 
+// readAfter is read, at half the cost within the same millisecond as an earlier
+// reading: the wall clock is then taken to have kept pace.
+func (c *clock) readAfter(earlier instant) instant {
+	const millisecondBits = 20
+	steady := c.baseNanos + int64(time.Since(c.base))
+	if c.wall != nil || steady>>millisecondBits != earlier.steady>>millisecondBits {
+		return c.read()
+	}
+	return instant{steady: steady, wall: earlier.wall + steady - earlier.steady}
+}
+
 // observe notes a step of the wall clock, and reports one that went back.
 func (c *clock) observe(now instant) (setBack bool) {
 	step := now.wall - now.steady - c.skew

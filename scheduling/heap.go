@@ -57,3 +57,12 @@ func (h heap) down(i int, s slot) {
 	}
 	h.put(i, s)
 }
+
+func (h heap) dueBy(i int, at int64, visit func(*ReschedulingRunnable)) {
+	if i < len(h) && h[i].at <= at {
+		visit(h[i].task)
+		for child := range arity {
+			h.dueBy(arity*i+1+child, at, visit)
+		}
+	}
+}

@@ -23,6 +23,7 @@ type host struct {
 	dispatcher dispatcher
 	flights    []flight
 	contexts   []runContext
+	unprepared int // queued tasks that have yet to be readied for a first run
 
 	history      int
 	historyGiven bool

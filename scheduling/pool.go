@@ -28,6 +28,9 @@ type PoolScheduler struct {
 	timer    *time.Timer
 	wakeAt   int64 // the timer's steady time, or never
 
+	ahead  []*ReschedulingRunnable // nearly due, and to be prepared
+	lookAt int64                   // no search for those before this
+
 	fullSince  int64 // when the last free worker was taken
 	quietUntil int64 // no starvation warning before this
 }
@@ -106,7 +109,7 @@ func (p *PoolScheduler) Shutdown(ctx context.Context) error {
 	p.mu.Lock()
 	p.stopped = true
 	tasks := slices.Concat(p.steady.tasks(), p.wall.tasks(), slices.Collect(maps.Keys(p.parked)))
-	p.steady, p.wall = queue{}, queue{}
+	p.steady, p.wall, p.ahead = queue{}, queue{}, nil
 	var runs []drain.Run
 	seen := map[*ReschedulingRunnable]bool{}
 	for _, f := range p.flights {
@@ -144,6 +147,9 @@ func (p *PoolScheduler) place(r *ReschedulingRunnable) {
 	default:
 		p.steady.remove(r)
 		p.wall.remove(r)
+		if !r.prepared() {
+			p.unprepared--
+		}
 	}
 	r.place = nowhere
 	if p.stopped && !r.over() {
@@ -156,6 +162,9 @@ func (p *PoolScheduler) place(r *ReschedulingRunnable) {
 		p.steady.push(slot{at, r})
 	case r.active() == 0 && !r.closeIfOver():
 		p.parked[r], r.place = struct{}{}, parked
+	}
+	if r.place >= inHeap && !r.prepared() {
+		p.unprepared++
 	}
 	p.crowded = p.steady.len()+p.wall.len() > roomyPool
 }

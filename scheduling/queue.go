@@ -79,6 +79,16 @@ func (q *queue) remove(r *ReschedulingRunnable) {
 	r.place = nowhere
 }
 
+// dueBy visits the tasks whose time is at or before at, in no particular order.
+func (q *queue) dueBy(at int64, visit func(*ReschedulingRunnable)) {
+	for position := q.lane.head; position != q.lane.tail && q.lane.at(position).at <= at; position++ {
+		if r := q.lane.at(position).task; r != nil {
+			visit(r)
+		}
+	}
+	q.heap.dueBy(0, at, visit)
+}
+
 func (q *queue) tasks() []*ReschedulingRunnable {
 	tasks := make([]*ReschedulingRunnable, 0, q.len())
 	for _, slots := range [][]slot{q.heap, q.lane.ring} {

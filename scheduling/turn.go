@@ -55,9 +55,7 @@ func (t *turn) begin(r *ReschedulingRunnable, now instant) {
 		t.pending = l.extras.retries[i]
 		l.extras.retries = slices.Delete(l.extras.retries, i, i+1)
 	}
-	if !l.labelled {
-		r.parent, l.labelled = withLabel(r.parent, r.name), true
-	}
+	r.prepare()
 	if t.pending.scheduled != none {
 		ctx := r.host.newContext()
 		ctx.task, ctx.zone, ctx.attempt = r, t.pending.zone, t.pending.attempt
@@ -86,7 +84,7 @@ func (t *turn) perform() {
 		return
 	}
 	defer func() {
-		t.end = t.task.host.clock.read()
+		t.end = t.task.host.clock.readAfter(t.start)
 		t.attempt.report()
 	}()
 	t.attempt.perform()

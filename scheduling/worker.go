@@ -46,6 +46,8 @@ func (p *PoolScheduler) staff(now instant) {
 			p.work()
 		}()
 		return
+	case wait > aheadLead && p.unprepared >= herdSize:
+		wait -= aheadLead
 	}
 	if p.wall.len() > 0 && !p.clock.single {
 		wait = min(wait, wallPoll)
@@ -116,6 +118,10 @@ func (p *PoolScheduler) work() {
 		if r == nil || wait > 0 {
 			now = p.now()
 			if r, wait = p.head(now); r == nil || wait > 0 {
+				if p.prepareAhead(now, wait) {
+					t.prompt = false
+					continue
+				}
 				return
 			}
 		}
