@@ -128,9 +128,8 @@ func (o occurrence) scheduled() time.Time { return o[0].scheduled }
 
 func (o occurrence) last() *run { return o[len(o)-1] }
 
-func (o occurrence) completed() bool {
-	return slices.ContainsFunc(o, func(r *run) bool { return r.completed })
-}
+// completed goes by the last run: once that began, the others' results were refused.
+func (o occurrence) completed() bool { return o.last().completed }
 
 // occurrencesOf gives them in the order of their logical times.
 func (h *history) occurrencesOf(task string) (all []occurrence) {

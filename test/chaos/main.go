@@ -16,8 +16,8 @@
 //   - fixed delays held, and fencing tokens rose;
 //   - every worker had a share of the runs, and every kind of fault took effect.
 //
-// The seed fixes the order of the faults, not the timing of the processes. After a
-// failure the ledger and the workers' logs are kept.
+// The seed fixes the order of the faults, not the timing of the processes. No process
+// outlives the command, and no file unless -keep asks for it.
 package main
 
 import (
@@ -43,6 +43,7 @@ type options struct {
 	seed   uint64
 	rounds int
 	broken bool
+	keep   string
 }
 
 func main() {
@@ -54,6 +55,7 @@ func main() {
 	flag.Uint64Var(&o.seed, "seed", 0, "fixes the order of the faults; 0 picks one")
 	flag.IntVar(&o.rounds, "rounds", 3, "how often to go through the faults, at about 20 s each")
 	flag.BoolVar(&o.broken, "break", false, "have the store ignore versions, to see the ledger catch it")
+	flag.StringVar(&o.keep, "keep", "", "a new `folder` to keep the ledger and the workers' logs in")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		log.Fatalf("unexpected argument %q; see -help", flag.Arg(0))
@@ -64,18 +66,13 @@ func main() {
 	if err := o.validate(); err != nil {
 		log.Fatal(err)
 	}
-	dir, err := os.MkdirTemp("", "springtime-chaos-")
-	if err != nil {
-		log.Fatal(err)
-	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	_, err = o.try(ctx, dir, os.Stdout)
-	if err == nil || ctx.Err() != nil {
-		_ = os.RemoveAll(dir)
-	} else {
-		err = fmt.Errorf("%w\nthe ledger and the logs are in %s", err, dir)
-	}
-	if stop(); err != nil {
+	// Printing comes after cleaning up, since a closed pipe ends the process.
+	var summary strings.Builder
+	err := o.try(ctx, &summary)
+	stop()
+	fmt.Print(summary.String())
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -92,20 +89,36 @@ func (o options) validate() error {
 	return nil
 }
 
-// try makes one trial with its files in dir, and prints the summary. Violations are
-// also an error. No process outlives it.
-func (o options) try(outer context.Context, dir string, out io.Writer) ([]violation, error) {
+// folder makes the place for a trial's files.
+func (o options) folder() (dir string, remove func(), err error) {
+	if o.keep != "" {
+		// An old ledger would be read as part of this one.
+		if err := os.Mkdir(o.keep, 0o755); err != nil {
+			return "", nil, fmt.Errorf("-keep needs a folder that it can create: %w", err)
+		}
+		return o.keep, func() {}, nil
+	}
+	dir, err = os.MkdirTemp("", "springtime-chaos-")
+	return dir, func() { _ = os.RemoveAll(dir) }, err
+}
+
+// try makes one trial and writes its summary. Violations are an error too.
+func (o options) try(outer context.Context, out io.Writer) error {
 	start := time.Now()
+	dir, remove, err := o.folder()
+	if err != nil {
+		return err
+	}
+	defer remove()
 	ctx, abort := context.WithCancelCause(outer)
 	defer abort(nil)
 	f := &fleet{options: o, dir: dir, ledger: reader{dir: dir, offsets: map[string]int{}}, abort: abort}
-	var err error
 	if f.journal, err = openJournal(dir, "parent"); err != nil {
-		return nil, err
+		return err
 	}
 	defer f.journal.file.Close()
 	if f.store, err = startStore(ctx, o.engine, dir); err != nil {
-		return nil, err
+		return err
 	}
 	failure := func() error {
 		defer f.store.close()
@@ -113,12 +126,12 @@ func (o options) try(outer context.Context, dir string, out io.Writer) ([]violat
 		return f.endure(ctx)
 	}()
 	if outer.Err() != nil {
-		return nil, context.Cause(outer)
+		return context.Cause(outer)
 	}
 
 	a := audit{specs: specs, fenced: o.engine != "river"}
 	if a.history, err = f.history(); err != nil {
-		return nil, err
+		return err
 	}
 	for _, b := range o.plan() {
 		a.wanted = append(a.wanted, b.kind)
@@ -132,9 +145,10 @@ func (o options) try(outer context.Context, dir string, out io.Writer) ([]violat
 	fmt.Fprintf(out, "%s, seed %d, %v lease, %v\n", o.engine, o.seed, lease, time.Since(start).Round(time.Second))
 	a.summarise(out, found)
 	if len(found) > 0 {
+		a.listFaults(out)
 		failure = errors.Join(failure, fmt.Errorf("the ledger shows %d violations", len(found)))
 	}
-	return found, failure
+	return failure
 }
 
 // endure starts the workers, deals the blows, lets the tasks catch up and shuts down.

@@ -8,10 +8,14 @@ import (
 )
 
 const (
-	// delayTolerance allows for a replica's knowing the store's time only as of its last answer.
-	delayTolerance = 100 * time.Millisecond
+	// delayTolerance allows for a replica's dating a run's end by the store's last
+	// answer, which a busy machine may be slow to read.
+	delayTolerance = inTransit
 	// leastShare is the part of all runs that each worker must have made.
 	leastShare = 0.05
+	// fairSample is how many runs it takes to judge that. In fewer, as in one round, the
+	// same worker may lose most races for a claim, so it need only have won some.
+	fairSample = 200
 )
 
 // A rule is named for what breaks it.
@@ -61,7 +65,7 @@ func (a audit) violations() []violation {
 	}
 	a.checkClaimed()
 	for worker, n := range a.shares() {
-		if float64(n) < leastShare*float64(len(a.runs)) {
+		if n == 0 || len(a.runs) >= fairSample && float64(n) < leastShare*float64(len(a.runs)) {
 			a.fail(lopsided, "worker%d made only %d of %d runs", worker, n, len(a.runs))
 		}
 	}

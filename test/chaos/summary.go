@@ -61,6 +61,20 @@ func (a audit) summarise(out io.Writer, found []violation) {
 	fmt.Fprintf(out, "  violated  %s\n", tally(broken))
 }
 
+// listFaults lets a violation be read without the ledger.
+func (h *history) listFaults(out io.Writer) {
+	for _, f := range h.faults {
+		if f.Kind == skewed {
+			continue
+		}
+		target := "all"
+		if f.Process != (process{}) {
+			target = f.Process.String()
+		}
+		fmt.Fprintf(out, "  %s to %s  %s, %s\n", f.At.Format(clockTime), f.Until.Format(clockTime), f.Kind, target)
+	}
+}
+
 // undisturbed gives the time from one instant to another, or 0 if a crash began in between.
 func (h *history) undisturbed(from, to time.Time) time.Duration {
 	if slices.ContainsFunc(h.faults, func(f fault) bool { return f.crashes(f.At) && f.At.After(from) && f.At.Before(to) }) {

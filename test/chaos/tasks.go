@@ -21,10 +21,10 @@ type Tasks struct {
 	_ scheduling.Scheduled `method:"Work" name:"cron" cron:"* * * * * *" misfire:"all"`
 	_ scheduling.Scheduled `method:"Work" name:"rate" fixedRate:"400ms" misfire:"all"`
 	_ scheduling.Scheduled `method:"Work" name:"skip" fixedRate:"1500ms" misfire:"all" onCrash:"skip"`
-	_ scheduling.Scheduled `method:"Work" name:"delay" fixedDelay:"600ms"`
+	_ scheduling.Scheduled `method:"Work" name:"delay" fixedDelay:"800ms"`
 	_ scheduling.Scheduled `method:"Work" name:"long" fixedDelay:"300ms"`
 	_ scheduling.Scheduled `method:"Work" name:"early" initialDelay:"500ms"`
-	_ scheduling.Scheduled `method:"Work" name:"late" initialDelay:"6s"`
+	_ scheduling.Scheduled `method:"Work" name:"late" initialDelay:"4s"`
 
 	self    process
 	journal journal
@@ -47,7 +47,7 @@ var specs = map[string]spec{
 	"rate":   {work: 20 * time.Millisecond, next: every(400 * time.Millisecond)},
 	"skip":   {work: 600 * time.Millisecond, next: every(1500 * time.Millisecond), skip: true},
 	"custom": {work: 20 * time.Millisecond, next: limp},
-	"delay":  {work: 600 * time.Millisecond, delay: 600 * time.Millisecond, stubborn: true},
+	"delay":  {work: 800 * time.Millisecond, delay: 800 * time.Millisecond, stubborn: true},
 	"long":   {work: lease * 5 / 4, delay: 300 * time.Millisecond},
 	"early":  {work: 100 * time.Millisecond},
 	"late":   {work: time.Second},

@@ -1,0 +1,227 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// at gives the instant some seconds into a made-up trial.
+func at(seconds float64) time.Time {
+	return time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC).Add(time.Duration(seconds * float64(time.Second)))
+}
+
+// A script writes the ledger of one task. Its times are seconds.
+type script struct {
+	entries []entry
+	runs    int64
+}
+
+// begin notes a run that never ends, unless the entry that it gives is used to end it.
+func (s *script) begin(worker int, scheduled, from float64) entry {
+	s.runs++
+	e := entry{At: at(from), Kind: began, Process: process{worker, 1}, Run: s.runs, Task: "task", Scheduled: at(scheduled), Token: s.runs}
+	s.entries = append(s.entries, e)
+	return e
+}
+
+func (s *script) complete(worker int, scheduled, from, to float64) {
+	e := s.begin(worker, scheduled, from)
+	s.entries = append(s.entries, entry{At: at(to), Kind: ended, Process: e.Process, Run: e.Run, Completed: true})
+}
+
+func (s *script) cancel(worker int, scheduled, from, to float64) {
+	e := s.begin(worker, scheduled, from)
+	for _, k := range []kind{cancelled, ended} {
+		s.entries = append(s.entries, entry{At: at(to), Kind: k, Process: e.Process, Run: e.Run})
+	}
+}
+
+func (s *script) fault(k kind, worker int, from, to float64) {
+	s.entries = append(s.entries, entry{At: at(from), Until: at(to), Kind: k, Process: process{worker, 1}})
+}
+
+func (s *script) audit(task spec, wanted ...kind) audit {
+	slices.SortStableFunc(s.entries, func(a, b entry) int { return a.At.Compare(b.At) })
+	return audit{history: newHistory(s.entries), specs: map[string]spec{"task": task}, fenced: true, wanted: wanted}
+}
+
+func rulesOf(found []violation) (broken []rule) {
+	for _, v := range found {
+		broken = append(broken, v.rule)
+	}
+	return broken
+}
+
+func TestRules(t *testing.T) {
+	rate := spec{next: every(10 * time.Second)}
+	skip := spec{next: rate.next, skip: true}
+	// Each case tells what became of the occurrence at 10, between sound ones.
+	for _, c := range []struct {
+		name   string
+		spec   spec
+		middle func(*script)
+		want   []rule
+	}{
+		{"clean", rate, func(s *script) { s.complete(1, 10, 10, 11) }, nil},
+		{"late but clean", rate, func(s *script) { s.complete(1, 10, 18, 19) }, nil},
+
+		{"never begun", rate, func(*script) {}, []rule{lost}},
+		{"never begun, near a kill", rate, func(s *script) { s.fault(killed, 1, 10, 10) }, []rule{lost}},
+		{"cancelled and not run again", rate, func(s *script) { s.cancel(1, 10, 10, 11) }, []rule{lost}},
+		{"killed and not run again", rate, func(s *script) {
+			s.begin(1, 10, 10)
+			s.fault(killed, 1, 11, 11)
+		}, []rule{lost}},
+		{"completed only by a holder that was replaced", rate, func(s *script) {
+			s.complete(1, 10, 10, 14)
+			s.fault(frozen, 1, 11, 14)
+			s.cancel(2, 10, 13, 15)
+		}, []rule{lost}},
+
+		{"claimed twice", rate, func(s *script) {
+			s.complete(1, 10, 10, 12)
+			s.complete(2, 10, 11, 13)
+		}, []rule{overlap, repeated}},
+		{"still running at the next", rate, func(s *script) { s.complete(1, 10, 10, 20.5) }, []rule{overlap}},
+		{"cut off and cancelled too late", rate, func(s *script) {
+			s.cancel(1, 10, 10, 13.5)
+			s.fault(cut, 1, 11, 14)
+			s.complete(2, 10, 13, 15)
+		}, []rule{overlap}},
+		{"cut off and cancelled in time", rate, func(s *script) {
+			s.cancel(1, 10, 10, 12.5)
+			s.fault(cut, 1, 11, 14)
+			s.complete(2, 10, 13, 15)
+		}, nil},
+		{"taken from a frozen holder", rate, func(s *script) {
+			s.cancel(1, 10, 10, 14)
+			s.fault(frozen, 1, 11, 14)
+			s.complete(2, 10, 13, 15)
+		}, nil},
+
+		{"repeated with no fault", rate, twice(func(*script) {}), []rule{repeated}},
+		{"repeated after SIGTERM", rate, twice(func(s *script) { s.fault(terminated, 1, 10.5, 13) }), []rule{repeated}},
+		{"repeated after a short cut", rate, twice(func(s *script) { s.fault(blip, 1, 10.9, 11.1) }), []rule{repeated}},
+		{"repeated after another's kill", rate, twice(func(s *script) { s.fault(killed, 0, 10.5, 10.5) }), []rule{repeated}},
+		{"repeated after a much later kill", rate, twice(func(s *script) { s.fault(killed, 1, 13, 13) }), []rule{repeated}},
+		{"repeated as a kill took its result", rate, twice(func(s *script) { s.fault(killed, 1, 11.1, 11.1) }), nil},
+		{"repeated after a kill", rate, killedAndRepeated, nil},
+
+		{"skip repeats", skip, killedAndRepeated, []rule{repeated}},
+		{"skip loses one with no crash", skip, func(*script) {}, []rule{lost}},
+		{"skip loses a claim to a kill", skip, func(s *script) { s.fault(killed, 1, 10, 10.1) }, nil},
+		{"skip loses a run to a kill", skip, func(s *script) {
+			s.begin(1, 10, 10)
+			s.fault(killed, 1, 11, 11)
+		}, nil},
+
+		{"early", rate, func(s *script) { s.complete(1, 10, 9, 11) }, []rule{misplaced}},
+		{"begun without the store", rate, func(s *script) {
+			s.fault(hung, 1, 8, 12)
+			s.complete(1, 10, 10, 11)
+		}, []rule{unclaimed}},
+		{"token reused", rate, func(s *script) {
+			s.complete(1, 10, 10, 11)
+			s.entries[len(s.entries)-2].Token--
+		}, []rule{staleToken}},
+
+		{"delay held", spec{delay: 9 * time.Second}, func(s *script) { s.complete(1, 10, 10, 11) }, nil},
+		{"delay cut short", spec{delay: 9 * time.Second}, func(s *script) { s.complete(1, 10, 10, 12) }, []rule{shortDelay}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			var s script
+			s.complete(0, 0, 0, 1)
+			c.middle(&s)
+			s.complete(1, 20, 20, 21)
+			s.complete(2, 30, 30, 31)
+			found := s.audit(c.spec).violations()
+			assert.Equal(t, c.want, rulesOf(found), "%v", found)
+		})
+	}
+}
+
+// twice has the occurrence at 10 completed by worker 1, and again by worker 2.
+func twice(between func(*script)) func(*script) {
+	return func(s *script) {
+		s.complete(1, 10, 10, 11)
+		between(s)
+		s.complete(2, 10, 14, 15)
+	}
+}
+
+func killedAndRepeated(s *script) {
+	s.begin(1, 10, 10)
+	s.fault(killed, 1, 11, 11)
+	s.complete(2, 10, 13, 14)
+}
+
+// A trial in which little happened must not pass for a sound one.
+func TestRulesOfTheWholeTrial(t *testing.T) {
+	rate := spec{next: every(10 * time.Second)}
+	by := func(workers ...int) *script {
+		var s script
+		for i, worker := range workers {
+			due := float64(10 * i)
+			s.complete(worker, due, due, due+1)
+		}
+		return &s
+	}
+	t.Run("an idle worker", func(t *testing.T) {
+		assert.Equal(t, []rule{lopsided}, rulesOf(by(0, 1, 0).audit(rate).violations()))
+	})
+	t.Run("a nearly idle worker", func(t *testing.T) {
+		among := func(runs int) []rule {
+			return rulesOf(by(append(slices.Repeat([]int{0, 1}, runs/2), 2)...).audit(rate).violations())
+		}
+		assert.Equal(t, []rule{lopsided}, among(fairSample))
+		assert.Empty(t, among(fairSample/2))
+	})
+	t.Run("a kill that met no run", func(t *testing.T) {
+		s := by(0, 1, 2)
+		s.fault(killed, 0, 5, 5)
+		assert.Equal(t, []rule{noFault}, rulesOf(s.audit(rate, killed).violations()))
+	})
+	t.Run("no run after the last fault", func(t *testing.T) {
+		s := by(0, 1, 2)
+		s.entries = append(s.entries, entry{At: at(25), Kind: calm})
+		assert.Equal(t, []rule{lost}, rulesOf(s.audit(rate).violations()))
+	})
+	t.Run("a one-time task on each worker", func(t *testing.T) {
+		assert.Equal(t, []rule{repeated, repeated}, rulesOf(by(0, 1, 2).audit(spec{}).violations()))
+	})
+}
+
+func TestSummary(t *testing.T) {
+	var s script
+	s.complete(0, 0, 0, 1)
+	killedAndRepeated(&s)
+	var out strings.Builder
+	s.audit(spec{next: every(10 * time.Second)}, killed).summarise(&out, nil)
+	assert.Equal(t, `  faults    SIGKILL 1
+  runs      3 for 2 occurrences of 1 tasks; by worker [1 1 1]
+  repeats   SIGKILL 1
+  given up  0, under onCrash skip
+  takeover  2s at most, from a SIGKILL to the repeat
+  violated  none
+`, out.String())
+}
+
+func TestReaderWaitsForAWholeLine(t *testing.T) {
+	r := reader{dir: t.TempDir(), offsets: map[string]int{}}
+	const lines = `{"Kind":"ready"}` + "\n" + `{"Kind":"calm"}` + "\n"
+	read := func(text string) []entry {
+		require.NoError(t, os.WriteFile(filepath.Join(r.dir, "a.jsonl"), []byte(text), 0o644))
+		entries, err := r.read()
+		require.NoError(t, err)
+		return entries
+	}
+	assert.Equal(t, []entry{{Kind: ready}}, read(lines[:len(lines)-5]))
+	assert.Equal(t, []entry{{Kind: ready}, {Kind: calm}}, read(lines))
+}
