@@ -95,7 +95,7 @@ func (f *flight) fly(sure bool) {
 }
 
 func (f *flight) giveUp(st *state, now time.Time) {
-	if c := st.Claim; c.Cuts > maxReruns {
+	if c := st.Claim; c.Cuts-c.Handovers > maxReruns {
 		st.fail(fmt.Errorf("cluster: a run was cut off %d times and is given up; if it kills its process, mend that", c.Cuts))
 	}
 	st.conclude(f.definition.rules(st), now, false)
@@ -146,12 +146,15 @@ func (f *flight) renew(ctx context.Context) error {
 
 // store writes a run's result, however long the store is away.
 func (f *flight) store(record scheduling.Record) {
-	end := record.Start.Add(record.Duration)
+	end, leaving := record.Start.Add(record.Duration), !f.task.live()
 	err := f.edit(context.Background(), func(st *state, _ time.Time) {
 		st.record(record)
 		st.Claim.Start = stampOf(record.Start)
 		if record.Outcome == scheduling.OutcomeInterrupted && !st.Claim.Interrupt {
 			// A shutdown or a lost lease cut it off, so the work is still to be done.
+			if leaving {
+				st.Claim.Handovers++
+			}
 			if st.Claim.Cuts++; st.spent(f.definition.OnCrash) {
 				f.giveUp(st, end)
 			} else {

@@ -29,12 +29,16 @@ type state struct {
 	Variants []variant `json:"variants"`
 	Override *schedule `json:"override,omitempty"` // set by Reschedule
 	// Changed is set until the cursor has been moved to the schedule in force.
-	Changed bool   `json:"changed,omitempty"`
-	Cursor  cursor `json:"cursor"`
-	Paused  bool   `json:"paused,omitempty"`
-	Manual  stamp  `json:"manual,omitempty"` // when RunNow was asked for
-	Token   int64  `json:"token,omitempty"`  // of the latest claim
-	Claim   *claim `json:"claim,omitempty"`
+	Changed bool `json:"changed,omitempty"`
+	// Backlog is set while Changed waits for a replaced schedule to catch up.
+	Backlog *backlog `json:"backlog,omitempty"`
+	Cursor  cursor   `json:"cursor"`
+	Paused  bool     `json:"paused,omitempty"`
+	Manual  stamp    `json:"manual,omitempty"` // when RunNow was asked for
+	Token   int64    `json:"token,omitempty"`  // of the latest claim
+	Claim   *claim   `json:"claim,omitempty"`
+	// Cuts sums those of the pending occurrence's closed claims, so that attempts count on.
+	Cuts int `json:"cuts,omitempty"`
 
 	Runs        int64 `json:"runs,omitempty"`
 	Failures    int64 `json:"failures,omitempty"`
@@ -51,6 +55,12 @@ type variant struct {
 	Members  []int64  `json:"members"`
 }
 
+// A backlog is a schedule under MisfireAll, whose occurrences are owed until it was replaced.
+type backlog struct {
+	Schedule schedule `json:"schedule"`
+	Until    stamp    `json:"until"`
+}
+
 // A claim is a turn that was begun and is not yet closed. It outlives a holder that
 // dies, which is how the next one knows.
 type claim struct {
@@ -60,7 +70,9 @@ type claim struct {
 	Expires stamp  `json:"expires"`
 	Manual  stamp  `json:"manual,omitempty"`
 	// Cuts counts the earlier runs of this turn that were cut off.
-	Cuts      int  `json:"cuts,omitempty"`
+	Cuts int `json:"cuts,omitempty"`
+	// Handovers counts those of the cuts that a shutdown made. They are not bounded.
+	Handovers int  `json:"handovers,omitempty"`
 	Interrupt bool `json:"interrupt,omitempty"`
 	// Released is set by a holder that hands the turn on.
 	Released bool `json:"released,omitempty"`
@@ -74,7 +86,8 @@ func stampOf(t time.Time) stamp {
 		return 0
 	}
 	const limit = 9_000_000_000 // the year 2255
-	return stamp(min(max(t.Unix(), -limit), limit)*1e9 + int64(t.Nanosecond()))
+	// The epoch itself must not read as none.
+	return cmp.Or(stamp(min(max(t.Unix(), -limit), limit)*1e9+int64(t.Nanosecond())), 1)
 }
 
 func (s stamp) in(zone *time.Location) time.Time {

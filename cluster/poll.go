@@ -11,7 +11,7 @@ import (
 
 // poll claims what is due, and sleeps until the next row is, or for a second at most.
 func (n *session) poll() {
-	s, extra, watchedAt := n.s, 0, time.Now()
+	s, extra, watchedAt, recheckedAt := n.s, 0, time.Now(), time.Now()
 	for wait, failed := time.Duration(0), false; sleep(n.ctx, wait, s.wake); {
 		runtime.Gosched() // runs that are ending free their workers first
 		s.mu.Lock()
@@ -41,6 +41,10 @@ func (n *session) poll() {
 			watchedAt = time.Now()
 			s.watch(n.ctx)
 		}
+		if time.Since(recheckedAt) >= remindEvery {
+			recheckedAt = time.Now()
+			s.recheck()
+		}
 		switch wait = s.pollEvery(); {
 		case len(p.Rows) > 0 && (len(p.Rows) == limit || len(p.Rows) > free) && s.ActiveCount() < s.size:
 			wait = 0
@@ -48,6 +52,14 @@ func (n *session) poll() {
 			wait = min(wait, p.Next.Sub(s.link.now()))
 		}
 	}
+}
+
+// recheck has the next poll look again at this replica's own tasks that it passes over.
+// A row may have changed just after it was judged, or been mended by hand.
+func (s *Scheduler) recheck() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.DeleteFunc(s.skip, func(name string, _ struct{}) bool { return s.tasks[name] != nil })
 }
 
 // share picks this replica's part of a backlog, so that replicas do not all reach for
@@ -107,7 +119,7 @@ func (s *Scheduler) claim(rows []Row, free int) (skipped int) {
 func (s *Scheduler) board(row Row) (f *flight, pass bool) {
 	s.mu.Lock()
 	t := s.tasks[row.Name]
-	if t == nil || !drain.Closed(t.enrolled) || s.flights[row.Name] != nil {
+	if t == nil || s.stopped || !drain.Closed(t.enrolled) || s.flights[row.Name] != nil {
 		s.skip[row.Name] = struct{}{}
 		s.mu.Unlock()
 		return nil, true
@@ -125,7 +137,7 @@ func (s *Scheduler) board(row Row) (f *flight, pass bool) {
 	case f == nil:
 		s.skip[row.Name] = struct{}{}
 		return nil, true
-	case s.tasks[row.Name] != t || s.working >= s.size || s.flights[row.Name] != nil:
+	case s.stopped || s.tasks[row.Name] != t || s.working >= s.size || s.flights[row.Name] != nil:
 		return nil, false
 	}
 	s.flights[row.Name], f.working = f, true

@@ -97,7 +97,7 @@ func (s *Scheduler) Schedule(given scheduling.Task) (scheduling.Future, error) {
 }
 
 // Forget deletes what is stored of a task that no replica has any more. If the
-// name is scheduled again, it starts afresh.
+// name is scheduled again, or another replica still has it, it starts afresh.
 func (s *Scheduler) Forget(ctx context.Context, name string) error {
 	if err := checkName("name", name); err != nil {
 		return taskError(name, err)
@@ -108,7 +108,10 @@ func (s *Scheduler) Forget(ctx context.Context, name string) error {
 	if live {
 		return taskError(name, errors.New("it is scheduled here; cancel it on every replica first"))
 	}
-	return taskError(name, s.link.store.Delete(ctx, s.namespace, name))
+	if err := s.link.store.Delete(ctx, s.namespace, name); err != nil {
+		return taskError(name, err)
+	}
+	return taskError(name, s.link.callRoll(ctx))
 }
 
 // PoolSize gives how many runs this replica may have in flight.

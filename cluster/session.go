@@ -94,7 +94,7 @@ func (n *session) attend() {
 	for s.link.persist(n.ctx, n.beat) == nil && sleep(n.ctx, s.renewEvery(), nil) {
 	}
 	self := n.view.Load().self
-	_ = n.editRoster(context.Background(), func(r *roster) { delete(r.Members, self) }) // else it expires
+	_ = s.link.editRoster(context.Background(), func(r *roster) { delete(r.Members, self) }) // else it expires
 }
 
 // beat keeps this replica on the roster. If anyone has left, or the store has
@@ -103,7 +103,7 @@ func (n *session) beat() error {
 	s, old := n.s, n.view.Load()
 	next := &view{self: old.self}
 	// A write that was cut short could leave an entry that nobody removes.
-	err := n.editRoster(context.WithoutCancel(n.ctx), func(r *roster) {
+	err := s.link.editRoster(context.WithoutCancel(n.ctx), func(r *roster) {
 		now := s.link.now()
 		expiry, present := r.Members[old.self]
 		if next.self = old.self; !present {
@@ -126,15 +126,20 @@ func (n *session) beat() error {
 		close(n.joined)
 	case next.Last != old.Last || len(next.Members) != len(old.Members) || next.self != old.self:
 		s.mu.Lock()
-		n.queue = nil
+		n.queue = slices.DeleteFunc(n.queue, func(t *task) bool { return !t.cancelled })
 		n.enlist(slices.Collect(maps.Values(s.tasks))...)
 		s.mu.Unlock()
 	}
 	return nil
 }
 
-func (n *session) editRoster(ctx context.Context, change func(*roster)) error {
-	_, err := n.s.link.rewrite(ctx, Row{Name: rosterName}, func(row Row) (Row, error) {
+// callRoll has every replica declare its tasks again at its next heartbeat.
+func (l *link) callRoll(ctx context.Context) error {
+	return l.editRoster(ctx, func(r *roster) { r.Last++ })
+}
+
+func (l *link) editRoster(ctx context.Context, change func(*roster)) error {
+	_, err := l.rewrite(ctx, Row{Name: rosterName}, func(row Row) (Row, error) {
 		var r roster
 		if json.Unmarshal([]byte(row.Data), &r) != nil || r.Members == nil {
 			r.Members = map[int64]stamp{} // the others join again

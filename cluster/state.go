@@ -9,7 +9,6 @@ import (
 
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
-	"github.com/springtime/springtime/trigger"
 )
 
 // This file has the rules by which a task's state changes. They touch no store, and
@@ -25,20 +24,6 @@ var errCrashed = errors.New("its replica stopped renewing the lease")
 type rules struct {
 	plan.Rules
 	zone *time.Location
-}
-
-func (st *state) schedule() schedule {
-	if st.Override != nil {
-		return *st.Override
-	}
-	return st.declared()
-}
-
-func (st *state) declared() schedule {
-	if len(st.Variants) == 0 {
-		return schedule{}
-	}
-	return st.Variants[len(st.Variants)-1].Schedule
 }
 
 // due is when a replica should next look at the row; 0 for never.
@@ -74,7 +59,7 @@ func (st *state) take(replica string, now time.Time, lease time.Duration, zone *
 			st.fail(fmt.Errorf("the run for %s on %s was cut off: %w", run.Scheduled.Format(time.RFC3339), old.Replica, errCrashed))
 			old.Cuts++
 		}
-		next.Manual, next.Cuts, next.Interrupt = old.Manual, old.Cuts, old.Interrupt
+		next.Manual, next.Cuts, next.Handovers, next.Interrupt = old.Manual, old.Cuts, old.Handovers, old.Interrupt
 	case st.Manual != 0 && (st.Paused || st.Cursor.Due == 0 || st.Manual <= st.Cursor.Due):
 		next.Manual, st.Manual = st.Manual, 0
 	}
@@ -88,14 +73,22 @@ func (st *state) run(zone *time.Location) (run scheduling.Run, ok bool) {
 		return scheduling.Run{Scheduled: c.Manual.in(zone), Attempt: 1, Lateness: time.Duration(c.Start - c.Manual), Manual: true}, true
 	}
 	return scheduling.Run{
-		Scheduled: st.Cursor.Scheduled.in(zone), Attempt: st.Cursor.Attempt + c.Cuts, Lateness: time.Duration(c.Start - st.Cursor.Due),
+		Scheduled: st.Cursor.Scheduled.in(zone), Attempt: st.Cursor.Attempt + st.cuts(), Lateness: time.Duration(c.Start - st.Cursor.Due),
 	}, st.Cursor.Scheduled != 0
+}
+
+// cuts counts the runs of the claimed occurrence that were cut off. They use up no retry.
+func (st *state) cuts() int {
+	if st.Cursor.Attempt > 1 {
+		return st.Cuts + st.Claim.Cuts
+	}
+	return st.Claim.Cuts
 }
 
 // spent reports that the claimed turn must not begin again.
 func (st *state) spent(policy scheduling.CrashPolicy) bool {
 	c := st.Claim
-	return c.Interrupt || c.Cuts > maxReruns || c.Cuts > 0 && policy == scheduling.CrashSkip
+	return c.Interrupt || c.Cuts-c.Handovers > maxReruns || c.Cuts > 0 && policy == scheduling.CrashSkip
 }
 
 // handOn leaves the claimed turn to whoever comes next.
@@ -109,28 +102,30 @@ func (st *state) handOn() {
 
 // conclude closes the claimed turn, and plans a retry or the next occurrence.
 func (st *state) conclude(r rules, end time.Time, retry bool) {
-	c := st.Claim
+	c, cuts := st.Claim, st.cuts()
 	st.Claim = nil
 	if c.Manual != 0 {
 		st.settle(r, end)
 		return
 	}
+	st.Cuts = 0
 	st.Cursor.move(r.zone, func(p *plan.Cursor) {
 		asking := p.Asking()
 		if !asking {
 			p.Begin(c.Start.in(r.zone))
 			// The operator's new schedule abandons a retry; a deploy's waits for it.
 			if retry && (!st.Changed || st.Override == nil) && p.Retry(r.Rules, end) {
+				st.Cuts = cuts
 				return
 			}
 			p.LastCompletion = end
 		}
 		switch {
+		case !asking && st.catchUp(p, r, end):
 		case r.Trigger == nil:
 			p.Due, p.Scheduled, p.Attempt = end, time.Time{}, 0
 		case st.Changed:
-			st.Changed = false
-			st.fail(p.Replace(r.Rules, end))
+			st.adopt(p, r, end)
 		case asking:
 			st.fail(p.Ask(r.Rules, end))
 		default:
@@ -139,51 +134,6 @@ func (st *state) conclude(r rules, end time.Time, retry bool) {
 			st.fail(err)
 		}
 	})
-}
-
-// settle moves the cursor to a changed schedule, unless the old one is still owed a
-// run: that comes first, so that a deploy loses nothing.
-func (st *state) settle(r rules, now time.Time) {
-	c := st.Cursor
-	owed := c.Scheduled != 0 && (c.Scheduled <= stampOf(now) || c.Attempt > 1) && !st.Paused && st.Override == nil
-	if !st.Changed || st.Claim != nil || r.Trigger == nil || owed {
-		return
-	}
-	st.Changed = false
-	st.Cursor.move(r.zone, func(p *plan.Cursor) { st.fail(p.Replace(r.Rules, now)) })
-}
-
-// declare notes that a member wants this schedule, and forgets the members that have
-// left. The schedule that appeared last among those with members is in force: an old
-// replica that restarts during a deploy changes nothing, and a rollback does.
-func (st *state) declare(member int64, s schedule, since stamp, left func(int64) bool) {
-	before := st.declared()
-	for i := range st.Variants {
-		v := &st.Variants[i]
-		v.Members = slices.DeleteFunc(v.Members, func(m int64) bool { return left(m) || m == member && v.Schedule != s })
-	}
-	st.Variants = slices.DeleteFunc(st.Variants, func(v variant) bool { return len(v.Members) == 0 })
-	switch i := slices.IndexFunc(st.Variants, func(v variant) bool { return v.Schedule == s }); {
-	case i < 0:
-		i = len(st.Variants)
-		for i > 0 && st.Variants[i-1].Since > since {
-			i--
-		}
-		st.Variants = slices.Insert(st.Variants, i, variant{s, since, []int64{member}})
-	case !slices.Contains(st.Variants[i].Members, member):
-		st.Variants[i].Members = append(st.Variants[i].Members, member)
-	}
-
-	after := st.declared()
-	// Another delay does not make a one-time task that has run a new one.
-	ranOnce := before.Kind == trigger.KindOneTime && after.Kind == trigger.KindOneTime && after.At == 0 &&
-		(st.Cursor.LastScheduled != 0 || st.Claim != nil)
-	if after != before && !ranOnce {
-		st.Override, st.Changed = nil, true
-		if before != (schedule{}) {
-			st.tell(scheduling.EventRescheduled)
-		}
-	}
 }
 
 func (st *state) resume(r rules, now time.Time) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -93,13 +94,13 @@ func (t *task) editFrom(ctx context.Context, row Row, parsed *state, change func
 }
 
 // observe keeps a row for Status, and ends the task if the row has ended. That it
-// has ended by another replica's schedule is not final: a rollback may follow.
+// has ended by another replica's schedule, or an operator's, is not final.
 func (t *task) observe(row Row, st *state) {
 	s := t.s
 	s.mu.Lock()
 	t.row = row
 	d := t.definition
-	ends := !t.cancelled && !t.finished && st.ended() && st.declared() == d.schedule
+	ends := !t.cancelled && !t.finished && st.ended() && st.Override == nil && st.declared() == d.schedule
 	if ends {
 		t.finished = true
 		t.withdraw()
@@ -113,13 +114,17 @@ func (t *task) observe(row Row, st *state) {
 func (t *task) declare(st *state, now time.Time) {
 	d, v := t.defined(), t.session.view.Load()
 	d.since.CompareAndSwap(0, int64(stampOf(now)))
-	st.declare(v.self, d.schedule, stamp(d.since.Load()), v.left)
+	st.declare(v.self, d.schedule, stamp(d.since.Load()), stampOf(now), v.left)
 	st.settle(d.rules(st), now)
 }
 
 // enrol declares the task in the store, after which this replica may claim it.
 func (t *task) enrol() {
 	s, ctx := t.s, t.session.ctx
+	if !t.live() {
+		t.retract(ctx)
+		return
+	}
 	defer func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -138,6 +143,29 @@ func (t *task) enrol() {
 	})
 	if err != nil && t.live() && !errors.Is(err, scheduling.ErrEnded) {
 		s.reportError(t.defined().Task, err)
+	}
+}
+
+// retract takes a cancelled task's schedule out of the contest with other replicas'.
+func (t *task) retract(ctx context.Context) {
+	s, n, contested := t.s, t.session, false
+	err := s.link.persist(ctx, func() error {
+		return t.edit(ctx, func(st *state, _ time.Time) error {
+			s.mu.Lock()
+			gone := t.cancelled && s.tasks[t.name] == nil
+			s.mu.Unlock()
+			if contested = gone && len(st.Variants) > 1; !contested {
+				return scheduling.ErrEnded
+			}
+			self := n.view.Load().self
+			for i := range st.Variants {
+				st.Variants[i].Members = slices.DeleteFunc(st.Variants[i].Members, func(m int64) bool { return m == self })
+			}
+			return nil
+		})
+	})
+	if err == nil && contested {
+		_ = s.link.persist(ctx, func() error { return s.link.callRoll(ctx) })
 	}
 }
 
@@ -181,6 +209,9 @@ func (t *task) Cancel() bool {
 	d := t.definition
 	lastRunBegun := d.schedule.Kind == trigger.KindOneTime && t.flying() != nil
 	t.cancelled = true
+	if !s.stopped {
+		t.session.enlist(t)
+	}
 	t.withdraw()
 	s.mu.Unlock()
 	s.report(d.Task, scheduling.Event{Kind: scheduling.EventCancelled})

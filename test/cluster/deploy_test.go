@@ -1,6 +1,8 @@
 package cluster_test
 
 import (
+	"context"
+	"fmt"
 	"testing"
 	"time"
 
@@ -175,5 +177,87 @@ func TestCancelWithdrawsThisReplicaOnly(t *testing.T) {
 		history := f.history(onB)
 		assert.Len(f, history, 10, "the history is bounded")
 		assert.Equal(f, "300 succeeded B", history[9])
+	})
+}
+
+func TestALongRunSurvivesAnyNumberOfHandovers(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		r := f.start("R0")
+		on := r.add(after(0), takes(5*time.Minute))
+		for i := 1; i <= 4; i++ {
+			f.until(float64(30 * i))
+			next := f.start(fmt.Sprint("R", i))
+			on = next.add(after(0), takes(5*time.Minute))
+			_ = r.Shutdown(context.Background())
+			r = next
+		}
+		f.until(600)
+		assert.Contains(f, f.history(on), "0 succeeded R4", f.reported())
+	})
+}
+
+func TestAnOverdueOneTimeTaskRunsOnceThoughItsDelayChanged(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		a := f.start("A")
+		a.add(after(10), nothing)
+		a.stop()
+		f.until(20)
+		f.start("B").add(after(30), nothing)
+		f.until(100)
+		assert.Len(f, f.logical(), 1)
+	})
+}
+
+func TestAChangedScheduleFirstCatchesUp(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		all := trigger.OnMisfire(trigger.MisfireAll)
+		a := f.start("A")
+		a.add(cron("0 0 0 * * *", all), nothing)
+		a.stop()
+		f.until(3.5 * day)
+		on := f.start("B").add(cron("0 30 0 * * *", all), nothing)
+		f.until(3.5*day + 10)
+		assert.Equal(f, []float64{day, 2 * day, 3 * day}, f.logical())
+		assert.Equal(f, (4*day+1800)*second, on.Status().Next.Sub(f.began))
+	})
+}
+
+func TestACancelledTasksScheduleGoesOutOfForce(t *testing.T) {
+	for name, next := range map[string]trigger.Trigger{"custom": every(30 * second), "cron": cron("@yearly")} {
+		t.Run(name, func(t *testing.T) {
+			inBubble(t, func(f *fleet) {
+				f.start("old").add(cron("*/10 * * * * *"), nothing)
+				f.until(1)
+				n := f.start("new")
+				must(n.Schedule(n.task("other", cron("@yearly"), nothing)))
+				on := n.add(next, nothing)
+				f.until(2)
+				on.Cancel()
+				f.until(300)
+				assert.NotEmpty(f, f.starts(), f.reported())
+			})
+		})
+	}
+}
+
+func TestARescheduleToOneRunCanBeUndone(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		a := f.start("A")
+		f.ok(a.add(rate(10), nothing).Reschedule(f.Context(), after(5)))
+		f.until(20)
+		a.stop()
+		on := f.start("B").add(rate(10), nothing)
+		assert.NoError(f, on.Reschedule(f.Context(), rate(10)))
+	})
+}
+
+func TestAForgottenTaskThatAnotherReplicaHasStartsAfresh(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		on := f.start("A").add(rate(10), nothing)
+		f.until(1)
+		f.ok(f.start("B").Forget(f.Context(), "job"))
+		f.until(30)
+		assert.Equal(f, []float64{0, 5, 15, 25}, f.starts())
+		assert.EqualValues(f, 3, on.Status().Runs)
 	})
 }

@@ -154,3 +154,37 @@ func TestADamagedRowIsReportedAndStopsNoOther(t *testing.T) {
 		require.Equal(f, 1, strings.Count(f.reported(), "is damaged; remove it with Forget"))
 	})
 }
+
+func TestNothingIsClaimedOnceShutdownHasBegun(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		a := f.start("A")
+		for _, name := range []string{"x", "y"} {
+			task := a.task(name, after(10), takes(time.Hour))
+			task.Hooks.Observers = append(task.Hooks.Observers, func(e scheduling.Event) {
+				if e.Kind == scheduling.EventCancelled {
+					time.Sleep(20 * time.Millisecond)
+				}
+			})
+			must(a.Schedule(task))
+		}
+		f.until(9.99)
+		err := a.Shutdown(context.Background())
+		assert.Zero(f, a.ActiveCount(), "Shutdown gave %v; starts %v", err, f.starts())
+	})
+}
+
+func TestAttemptsCountOnThroughAHandover(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		p := scheduling.Policy{Retries: 2}
+		a := f.start("A")
+		a.addWith(p, rate(day), takes(time.Hour))
+		f.start("B").addWith(p, rate(day), func(context.Context) error { return errCut })
+		_ = a.Shutdown(context.Background())
+		f.until(60)
+		var n []int
+		for _, r := range f.seen() {
+			n = append(n, r.Attempt)
+		}
+		assert.Equal(f, []int{1, 2, 3, 4}, n, "the handover uses up no retry")
+	})
+}

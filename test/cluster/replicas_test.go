@@ -215,3 +215,12 @@ func TestRefusals(t *testing.T) {
 		}
 	})
 }
+
+func TestARateMayBeAnchoredAtTheEpoch(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		f.until(1)
+		on := f.start("A").add(rate(60, trigger.StartAt(time.Unix(0, 0))), nothing)
+		f.until(130)
+		assert.Len(f, f.starts(), 3, "%v %v", on.Status().State, f.reported())
+	})
+}
