@@ -147,7 +147,8 @@ func adapt(method reflect.Value) func(context.Context) error {
 	case func(context.Context) error:
 		return fn
 	case func(context.Context):
-		return func(ctx context.Context) error { fn(ctx); return nil }
+		// It has no other way to say that it gave up, and a run that did must be handed over.
+		return func(ctx context.Context) error { fn(ctx); return ctx.Err() }
 	case func() error:
 		return func(context.Context) error { return fn() }
 	case func():

@@ -84,6 +84,9 @@ func (m *memo) build() ([]*component, error) {
 		return m.err
 	})
 	if err != nil {
+		m.owner.mu.Lock()
+		defer m.owner.mu.Unlock()
+		m.owner.unbuilt[m.name] = true
 		return nil, mistake(m.place(), m.blame(err))
 	}
 	return m.found, nil

@@ -1,8 +1,11 @@
 package postprocessor_test
 
 import (
+	"context"
 	"database/sql"
 	"errors"
+	"log"
+	"os"
 	"strings"
 	"testing"
 
@@ -123,4 +126,45 @@ func TestWithNoContainer(t *testing.T) {
 	assert.ErrorContains(t, pp.Provide(newTicker), "there is no container")
 	require.NoError(t, postprocessor.Include[*ticker](pp))
 	assert.ErrorContains(t, pp.Start(t.Context()), "there is no container")
+}
+
+func TestANamedSchedulerThatFailsIsNotCalledMissing(t *testing.T) {
+	inBubble(t, func(a *app) {
+		broken := func() (*scheduling.PoolScheduler, error) { return nil, errors.New("no luck") }
+		a.ok(a.Provide(broken, dig.Name("io")), a.Register(&routed{diary: a.diary}))
+		err := a.Start(a.Context())
+		assert.ErrorContains(a, err, "no luck")
+		assert.ErrorContains(a, err, `scheduler "io": it could not be built`)
+	})
+}
+
+type waiter struct {
+	_ scheduling.Scheduled `method:"Wait" initialDelay:"0" timeout:"1s"`
+}
+
+func (*waiter) Wait(ctx context.Context) { <-ctx.Done() }
+func (*waiter) Destroy()                 {}
+
+func TestAMethodWithNoResultThatIsCancelledHasNotSucceeded(t *testing.T) {
+	inBubble(t, func(a *app) {
+		a.ok(a.Register(&waiter{}))
+		a.start()
+		a.after(2)
+		task, _ := a.Registrar().Find("waiter.Wait")
+		assert.Equal(a, scheduling.OutcomeTimedOut, task.Status.Last.Outcome)
+	})
+}
+
+func TestWhatWouldSilentlyDoNothingIsWarnedOf(t *testing.T) {
+	var logged strings.Builder
+	log.SetOutput(&logged)
+	defer log.SetOutput(os.Stderr)
+	inBubble(t, func(a *app) { a.ok(a.Register(&waiter{}), a.Validate(a.Context())) })
+	assert.Contains(t, logged.String(), "Destroy will not be called")
+
+	ctx, cancel := context.WithCancel(t.Context())
+	pp := postprocessor.New(nil)
+	require.NoError(t, pp.Register(&configurer{0, func(*registrar.ScheduledTaskRegistrar) error { cancel(); return nil }}))
+	require.NoError(t, pp.Run(ctx))
+	assert.Contains(t, logged.String(), "no task is scheduled")
 }

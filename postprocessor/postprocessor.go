@@ -51,7 +51,8 @@ type PostProcessor struct {
 	seen       map[any]int        // when a value was first passed to a constructor
 	clock      int                // orders builds
 	names      names
-	destroyed  chan struct{} // closed when Destroy ends
+	unbuilt    map[string]bool // the dig names of constructors that failed
+	destroyed  chan struct{}   // closed when Destroy ends
 }
 
 type phase int
@@ -99,7 +100,7 @@ func New(c Container, opts ...Option) *PostProcessor {
 	return &PostProcessor{
 		container: c, lookup: o.lookup, registrar: registrar.New(o.pool...),
 		turn: make(chan struct{}, 1), destroyed: make(chan struct{}),
-		types: map[reflect.Type]*blueprint{}, components: map[any]*component{}, seen: map[any]int{},
+		types: map[reflect.Type]*blueprint{}, components: map[any]*component{}, seen: map[any]int{}, unbuilt: map[string]bool{},
 		names: names{taken: map[string]bool{}, repeats: map[string]int{}},
 	}
 }

@@ -3,6 +3,7 @@ package postprocessor
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"reflect"
 	"strconv"
 
@@ -66,6 +67,11 @@ func (p *PostProcessor) scan(components []*component) (errs []error) {
 		if c.err != nil {
 			errs = append(errs, c.err)
 			continue
+		}
+		switch c.value.(type) {
+		case interface{ Destroy() }, interface{ Destroy() error }:
+			// Not a mistake, since the method may serve someone else.
+			slog.Warn("a component's Destroy will not be called; make it func(context.Context) error", "component", c.blueprint.name)
 		}
 		errs = append(errs, c.blueprint.mistakes...)
 		errs = append(errs, p.bindMarkers(c, &drafts[i])...)

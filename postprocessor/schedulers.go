@@ -72,7 +72,14 @@ func (p *PostProcessor) findScheduler(name string, disabled bool) error {
 	if s != nil || err != nil {
 		return err
 	}
-	hint := "; provide a TaskScheduler under that dig.Name, or call SetNamedScheduler in a configurer"
+	p.mu.Lock()
+	unbuilt := p.unbuilt[name]
+	p.mu.Unlock()
+	if unbuilt {
+		return fmt.Errorf("scheduler %q: it could not be built; mend its constructor", name)
+	}
+	hint := "; give its constructor to the post-processor's Provide with that dig.Name " +
+		"(dig's own also needs dig.As(new(scheduling.TaskScheduler))), or call SetNamedScheduler in a configurer"
 	if fix := nearest.Match(name, slices.Sorted(maps.Keys(p.registrar.Schedulers()))); fix != "" {
 		hint = fmt.Sprintf(" (did you mean %q?)", fix)
 	}

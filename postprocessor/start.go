@@ -24,6 +24,9 @@ func (p *PostProcessor) Run(ctx context.Context) error {
 		return err
 	}
 	if err == nil {
+		if len(p.registrar.Tasks()) == 0 {
+			slog.WarnContext(ctx, "no task is scheduled; hand each component to the post-processor's Provide, Include or Register")
+		}
 		select {
 		case <-running.Done():
 		case <-p.destroyed:

@@ -81,8 +81,11 @@ func (b *builder) text(key string) (string, bool) {
 }
 
 func (b *builder) fail(key string, err error) {
-	if strings.HasPrefix(b.values[key].Text, "#{") {
+	switch v := b.values[key]; {
+	case strings.HasPrefix(v.Text, "#{"):
 		err = errors.New("SpEL expressions are not evaluated; use ${key}, or add the task in a SchedulingConfigurer")
+	case len(v.Text) > 1 && v.Text[0] == '-' && strings.Contains(v.Source, ":"+v.Text):
+		err = fmt.Errorf("%w (a default follows the colon alone: ${key:value}, not the shell's ${key:-value})", err)
 	}
 	b.problems = append(b.problems, b.values[key].problem(key, err))
 }

@@ -133,6 +133,9 @@ func cutPair(s string) (key, text, rest string, ok bool) {
 func unknownKey(key string) Problem {
 	// Spring's fixedRateString and its kin are our plain keys.
 	fix := nearest.Match(strings.TrimSuffix(key, "String"), Keys())
+	if strings.EqualFold(key, "timezone") || strings.EqualFold(key, "tz") {
+		fix = Zone
+	}
 	if fix == "" {
 		return Problem{Key: key, Err: fmt.Errorf("unknown key %.60q (the keys are %s)", key, strings.Join(Keys(), ", "))}
 	}

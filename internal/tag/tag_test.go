@@ -62,6 +62,8 @@ func TestEachMistakeIsOneProblem(t *testing.T) {
 		`cron:"@daily" json:"x"`:            "the keys are",
 		`cron: "@daily"`:                    "malformed",
 		`cron:"@daily",zone:"UTC"`:          "malformed",
+		`cron:"${c:-0 * * * *}"`:            "not the shell's",
+		`cron:"@daily" timeZone:"UTC"`:      `did you mean "zone"`,
 		`cron:"#{bean.cron}"`:               "SpEL",
 		`cron:"${c:TZ=0}"`:                  `(from "${c:TZ=0}")`,
 		`fixedRate:"1" timeUnit:"weeks"`:    "unknown unit",

@@ -64,7 +64,7 @@ func abbreviated(lower string) string {
 		return "America/Sao_Paulo"
 	case "bst":
 		return "Europe/London or Asia/Dhaka"
-	case "cest", "ect":
+	case "cest", "ect": //nolint:misspell // Java's name for Paris
 		return "Europe/Berlin or Europe/Paris"
 	case "eest":
 		return "Europe/Athens"

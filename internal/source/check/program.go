@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"go/token"
+	"regexp"
 	"slices"
 
 	"github.com/springtime/springtime/internal/source"
@@ -38,6 +39,8 @@ func (c *checker) checkIncluded(all []summary, schedules bool, main token.Pos) {
 				continue
 			}
 			told[p.Key] = true
+			// Package main cannot name itself.
+			p.Type = regexp.MustCompile(`\bmain\.`).ReplaceAllString(p.Type, "")
 			to, fix := "dig's own Provide", fmt.Sprintf("use the post-processor's Provide, or add postprocessor.Include[%s]", p.Type)
 			if p.Fx {
 				to, fix = "fx", fmt.Sprintf("add springfx.Include[%s]()", p.Type)
