@@ -30,7 +30,7 @@ func (f *future) remedy(r *row) func(*step) error {
 		if r.now.After(r.leaseUntil) {
 			return (*step).bury
 		}
-	case r.Planned != r.Current.Schedule && !r.begun():
+	case r.Planned != r.Current.Schedule && !r.owed():
 		return (*step).replan
 	case r.cursor().Asking():
 		if r.due() {

@@ -47,7 +47,7 @@ type state struct {
 	Current  definition `json:"current"`
 	Previous definition `json:"previous,omitzero"`
 	// Planned is the schedule that the cursor follows. It trails Current until the
-	// occurrence that had begun is over.
+	// occurrence that was owed is over.
 	Planned string    `json:"planned"`
 	Cursor  cursor    `json:"cursor"`
 	Changed time.Time `json:"changed"`
@@ -110,6 +110,11 @@ func (r *row) cursor() *plan.Cursor { return (*plan.Cursor)(&r.Cursor) }
 // begun reports that the pending occurrence has had an attempt.
 func (r *row) begun() bool {
 	return !r.Cursor.Scheduled.IsZero() && r.Cursor.Scheduled.Equal(r.Cursor.LastScheduled)
+}
+
+// owed reports that the pending occurrence's time has come, so that a deploy must not drop it.
+func (r *row) owed() bool {
+	return r.begun() || !r.Cursor.Scheduled.IsZero() && !r.Cursor.Scheduled.After(r.now)
 }
 
 func (r *row) due() bool { return !r.Cursor.Due.After(r.now) }

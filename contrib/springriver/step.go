@@ -80,9 +80,6 @@ func (st *step) adopt() error {
 
 // replan moves the cursor to this process's trigger.
 func (st *step) replan() error {
-	if st.Planned != "" {
-		st.tell(scheduling.Event{Kind: scheduling.EventRescheduled})
-	}
 	st.consult(func() error { return st.cursor().Replace(st.f.rules, st.now) })
 	return st.revoke()
 }
@@ -107,6 +104,9 @@ func (st *step) advance() {
 func (st *step) consult(move func() error) {
 	err := errors.New("the trigger called runtime.Goexit")
 	isolate(func() { err = move() })
+	if st.Planned != "" && st.Planned != st.f.definition.Schedule {
+		st.tell(scheduling.Event{Kind: scheduling.EventRescheduled})
+	}
 	st.Planned = st.f.definition.Schedule
 	if err != nil {
 		st.tell(scheduling.Event{Kind: scheduling.EventError, Err: taskError(st.name, err)})

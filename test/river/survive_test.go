@@ -150,6 +150,18 @@ func TestChangeWaitsForTheRunInFlight(t *testing.T) {
 	requireGrid(t, f.awaitRuns(3)[1:], 200*time.Millisecond)
 }
 
+func TestADeployStillMakesTheRunThatWasDue(t *testing.T) {
+	f := newFleet(t)
+	n := f.idleNode(&river.Config{})
+	due := n.schedule(scheduling.Task{Trigger: every(time.Hour)}).Status().Next
+	n.stop()
+
+	future := f.node().schedule(scheduling.Task{Trigger: must(trigger.Cron("0 0 0 29 2 *"))})
+	assert.Equal(t, due, f.awaitRuns(1)[0].Scheduled)
+	f.awaitEvent(scheduling.EventRescheduled)
+	f.await("the new schedule", func() bool { return future.Status().Next.Day() == 29 })
+}
+
 func TestShutdownHandsAnInterruptedRunOver(t *testing.T) {
 	f := newFleet(t)
 	n := f.node(springriver.WithGracePeriod(0))
