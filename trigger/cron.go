@@ -37,5 +37,5 @@ type cron struct {
 }
 
 func (t *cron) Next(c Context) (time.Time, bool) {
-	return t.schedule.Next(t.misfire.policy().countFrom(c))
+	return t.schedule.Next(t.misfire.countFrom(&c))
 }

@@ -20,15 +20,15 @@ const (
 
 // countFrom never answers before LastScheduled, so nothing fires twice when
 // the clock is set back.
-func (m Misfire) countFrom(c Context) time.Time {
+func (m misfireCode) countFrom(c *Context) time.Time {
 	if c.LastScheduled.IsZero() && c.LastStart.IsZero() && c.LastCompletion.IsZero() {
 		return c.Now
 	}
 	from := c.LastScheduled
-	if m != MisfireAll && c.LastStart.After(from) {
+	if m != codeAll && c.LastStart.After(from) {
 		from = c.LastStart
 	}
-	if m == MisfireSkip && c.LastCompletion.After(from) {
+	if m == codeSkip && c.LastCompletion.After(from) {
 		from = c.LastCompletion
 	}
 	if from.IsZero() {
@@ -58,8 +58,8 @@ func (m Misfire) code() (misfireCode, bool) {
 	return 0, false
 }
 
-func (c misfireCode) policy() Misfire {
-	switch c {
+func (m misfireCode) policy() Misfire {
+	switch m {
 	case codeOnce:
 		return MisfireOnce
 	case codeAll:

@@ -61,7 +61,7 @@ type fixedRate periodic
 
 func (r *fixedRate) Next(c Context) (time.Time, bool) {
 	if !c.LastScheduled.IsZero() {
-		return r.after(c.LastScheduled, r.misfire.policy().countFrom(c)), true
+		return r.after(c.LastScheduled, r.misfire.countFrom(&c)), true
 	}
 	first := (*periodic)(r).first(c.Now)
 	if r.misfire == codeSkip && first.Before(c.Now) {
@@ -86,8 +86,8 @@ func (d *fixedDelay) Next(c Context) (time.Time, bool) {
 	case c.LastScheduled.IsZero() && c.LastStart.IsZero() && c.LastCompletion.IsZero():
 		return (*periodic)(d).first(c.Now), true
 	case d.fromStart:
-		return MisfireOnce.countFrom(c).Add(d.period), true
+		return codeOnce.countFrom(&c).Add(d.period), true
 	default:
-		return MisfireSkip.countFrom(c).Add(d.period), true
+		return codeSkip.countFrom(&c).Add(d.period), true
 	}
 }

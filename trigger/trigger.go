@@ -25,7 +25,7 @@ func (f Func) Next(c Context) (next time.Time, ok bool) { return f(c) }
 // The zero time ends the task, and what passes during a run is skipped.
 func FromSchedule(schedule interface{ Next(time.Time) time.Time }) Trigger {
 	return Func(func(c Context) (time.Time, bool) {
-		next := schedule.Next(MisfireSkip.countFrom(c))
+		next := schedule.Next(codeSkip.countFrom(&c))
 		return next, !next.IsZero()
 	})
 }
