@@ -102,7 +102,8 @@ func (a *attempt) begin(st *step) error {
 func (a *attempt) keepLease(since time.Time, interrupt context.CancelCauseFunc) (stop func()) {
 	s := a.f.s
 	ctx, cancel := context.WithCancel(context.Background())
-	expiry := time.AfterFunc(s.lease-time.Since(since), func() { interrupt(errClaimLost) })
+	safe := s.lease - s.lease/6 // the run needs time to stop before another may start
+	expiry := time.AfterFunc(safe-time.Since(since), func() { interrupt(errClaimLost) })
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
 		ticker := time.NewTicker(s.lease / 4)
@@ -118,7 +119,7 @@ func (a *attempt) keepLease(since time.Time, interrupt context.CancelCauseFunc) 
 			held, err := s.store.renew(call, a.f.task.Name, a.claim, s.lease)
 			done()
 			if held {
-				expiry.Reset(s.lease - time.Since(asked))
+				expiry.Reset(safe - time.Since(asked))
 			} else if err == nil {
 				interrupt(errClaimLost)
 				return
