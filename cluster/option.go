@@ -39,7 +39,7 @@ func WithNamespace(name string) Option { return func(c *config) { c.namespace = 
 // the process id. It need not be unique.
 func WithReplica(name string) Option { return func(c *config) { c.replica = name } }
 
-// WithPoolSize sets how many runs this replica may have in flight. The default is 10.
+// WithPoolSize sets how many runs this replica may have in flight. The default is 32.
 func WithPoolSize(n int) Option { return func(c *config) { c.size = n } }
 
 // WithGracePeriod sets how long runs may go on at a shutdown before their contexts
@@ -53,7 +53,7 @@ func WithWallClock(now func() time.Time) Option { return func(c *config) { c.wal
 func newConfig(opts []Option) (config, error) {
 	host, _ := os.Hostname()
 	c := config{
-		lease: 15 * time.Second, grace: drain.DefaultGrace, size: 10,
+		lease: 15 * time.Second, grace: drain.DefaultGrace, size: 32,
 		namespace: "default", replica: fmt.Sprintf("%s:%d", cmp.Or(host, "localhost"), os.Getpid()),
 	}
 	for _, opt := range opts {

@@ -96,7 +96,7 @@ func (b *bench) lags() (lags []float64, err error) {
 	var mu sync.Mutex
 	var measuring atomic.Bool
 	err = b.during(&load{
-		replicas: 3, workers: 10, connections: 2, tasks: tasks,
+		replicas: 3, workers: 32, connections: 2, tasks: tasks,
 		trigger: func(i int) (trigger.Trigger, error) {
 			return trigger.FixedRate(tasks*50*time.Millisecond, trigger.InitialDelay(time.Duration(i)*50*time.Millisecond))
 		},
@@ -122,7 +122,7 @@ const settling = 8 * time.Second
 
 func (b *bench) idleQueries(n int) (rate float64, err error) {
 	l := &load{
-		replicas: 1, workers: 10, connections: 2, tasks: n,
+		replicas: 1, workers: 32, connections: 2, tasks: n,
 		trigger: func(int) (trigger.Trigger, error) { return trigger.Cron("0 0 0 29 2 *") },
 		run:     func(context.Context) error { return nil },
 	}

@@ -42,7 +42,7 @@ func run(rounds int, span time.Duration) error {
 	b := &bench{url: server.URL, span: span}
 
 	fmt.Println("| Replicas | Workers each | Connections | Runs/s | pgbench updates/s | Ratio |\n|---|---|---|---|---|---|")
-	for _, c := range []struct{ replicas, workers, connections int }{{1, 10, 2}, {1, 500, 1}, {1, 500, 2}, {3, 500, 2}} {
+	for _, c := range []struct{ replicas, workers, connections int }{{1, 32, 2}, {3, 32, 2}, {1, 500, 2}, {3, 500, 2}} {
 		var ours, theirs []float64
 		for range rounds {
 			runs, err := b.throughput(c.replicas, c.workers, c.connections)
