@@ -43,6 +43,10 @@ func (f *future) work(ctx context.Context, job *river.Job[jobArgs]) error {
 	if a.claim == "" {
 		return a.verdict
 	}
+	asked, err := a.confirm(ctx, asked)
+	if err != nil {
+		return err
+	}
 
 	runCtx, release := ctxjoin.Join(ctx, f.ctx)
 	defer release()
@@ -95,6 +99,25 @@ func (a *attempt) begin(st *step) error {
 		st.cursor().Begin(st.now)
 	}
 	return nil
+}
+
+// confirm renews a claim whose answer was slow, since another process may have taken it
+// meanwhile. It gives the time that the lease counts from, or else River's verdict.
+func (a *attempt) confirm(ctx context.Context, since time.Time) (time.Time, error) {
+	for s := a.f.s; time.Since(since) > s.lease/2; {
+		since = time.Now()
+		call, done := context.WithTimeout(context.WithoutCancel(ctx), s.lease/2)
+		held, err := s.store.renew(call, a.f.task.Name, a.claim, s.lease)
+		done()
+		if err != nil {
+			a.f.complain(fmt.Errorf("confirming the claim of job %d: %w", a.job.ID, err))
+			return since, river.JobSnooze(reconcileInterval)
+		}
+		if !held {
+			return since, river.JobCancel(errClaimLost)
+		}
+	}
+	return since, nil
 }
 
 // keepLease renews the claim until stop is called. It interrupts the run when the

@@ -58,6 +58,7 @@ type fleet struct {
 	url, schema string
 	pool        *pgxpool.Pool
 	admin       *river.Client[pgx.Tx]
+	tracer      pgx.QueryTracer // for the pools made from now on
 
 	mu     sync.Mutex
 	runs   []run
@@ -92,7 +93,9 @@ func fleetOn(t testing.TB, server *servers.Server, schema string) *fleet {
 }
 
 func (f *fleet) connect() *pgxpool.Pool {
-	pool := must(pgxpool.New(f.t.Context(), f.url+"&pool_max_conns=4"))
+	config := must(pgxpool.ParseConfig(f.url + "&pool_max_conns=4"))
+	config.ConnConfig.Tracer = f.tracer
+	pool := must(pgxpool.NewWithConfig(f.t.Context(), config))
 	f.t.Cleanup(pool.Close)
 	return pool
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
@@ -176,6 +177,46 @@ func TestShutdownHandsAnInterruptedRunOver(t *testing.T) {
 	runs := f.ran()
 	require.Len(t, runs, 2)
 	assert.Equal(t, runs[0].Scheduled, runs[1].Scheduled)
+}
+
+// afterCommit is called before a commit's answer reaches the caller.
+type afterCommit func()
+
+func (afterCommit) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
+	return ctx
+}
+
+func (call afterCommit) TraceQueryEnd(_ context.Context, _ *pgx.Conn, data pgx.TraceQueryEndData) {
+	if data.CommandTag.String() == "COMMIT" {
+		call()
+	}
+}
+
+func TestAClaimWhoseAnswerOutlastsItsLeaseRunsNothing(t *testing.T) {
+	f, lease := newFleet(t), springriver.WithLease(time.Second)
+	claimed := func() (yes bool) {
+		_ = f.pool.QueryRow(t.Context(), "SELECT claim <> '' FROM "+f.schema+".springtime_river_task").Scan(&yes) // no row, no claim
+		return yes
+	}
+	hang, mend := context.WithCancel(t.Context())
+	defer mend()
+	f.tracer = afterCommit(func() {
+		if claimed() {
+			<-hang.Done()
+		}
+	})
+	slow := f.idleNode(&river.Config{}, lease)
+	slow.schedule(scheduling.Task{Trigger: once()})
+	slow.start()
+	f.await("the claim", claimed)
+
+	f.tracer = nil
+	other := f.node(lease)
+	f.awaitDone(other.schedule(scheduling.Task{Trigger: once()}))
+	mend()
+	slow.stop()
+	require.Len(t, f.ran(), 1)
+	assert.Same(t, other, f.ran()[0].node)
 }
 
 func TestDatabaseRestart(t *testing.T) {
