@@ -13,10 +13,10 @@
 //
 // A run is cut off when its process dies or freezes, cannot reach the store for most
 // of a lease, or has to cancel it at a shutdown. Another replica then runs it again
-// with the same logical time, at most three times, or never under
-// [scheduling.CrashSkip]. A holder that cannot renew has its context cancelled before
-// another may start, and once another has, its result is refused. Go cannot stop a
-// run that ignores its context: guard what it writes with [TokenFrom].
+// with the same logical time: at most three times, not counting shutdowns, or never
+// under [scheduling.CrashSkip]. A holder that cannot renew has its context cancelled
+// before another may start, and once another has, its result is refused. Go cannot
+// stop a run that ignores its context: guard what it writes with [TokenFrom].
 //
 // # Deploys
 //
