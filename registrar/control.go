@@ -23,10 +23,25 @@ type ScheduledTask struct {
 	// Scheduler is the name of its scheduler; empty for the default.
 	Scheduler string
 	Status    scheduling.Status
+	// Controllable reports that its future is a [scheduling.Controller].
+	Controllable bool
+	// SharedState is the task's state across replicas, which Cancel does not change. It
+	// is empty on a scheduler that shares nothing.
+	SharedState scheduling.State
 }
 
+// sharedFuture is a future whose task other replicas run too.
+type sharedFuture interface{ Shared() scheduling.Controller }
+
 func (v view) listed() ScheduledTask {
-	return ScheduledTask{Task: v.task, Scheduler: v.scheduler, Status: v.status()}
+	listed := ScheduledTask{Task: v.task, Scheduler: v.scheduler, Status: v.status()}
+	_, listed.Controllable = v.future.(scheduling.Controller)
+	if shared, ok := v.future.(sharedFuture); ok {
+		if listed.SharedState = listed.Status.State; v.withdrawn() {
+			listed.SharedState = shared.Shared().Status().State
+		}
+	}
+	return listed
 }
 
 // Tasks lists the tasks in the order added.
@@ -49,7 +64,8 @@ func (r *ScheduledTaskRegistrar) Find(name string) (ScheduledTask, bool) {
 }
 
 // Cancel sees that no further run of the task begins in this process. It does not
-// wait for a run in flight; Remove does.
+// wait for a run in flight; Remove does. A task that other replicas share goes on there,
+// and can still be controlled from here.
 func (r *ScheduledTaskRegistrar) Cancel(name string) error {
 	v, ok := r.view(name)
 	if !ok {
@@ -63,6 +79,14 @@ func (r *ScheduledTaskRegistrar) Cancel(name string) error {
 // with [errors.ErrUnsupported] if the task's future is no Controller.
 func (r *ScheduledTaskRegistrar) Pause(ctx context.Context, name string) error {
 	return r.control(ctx, name, scheduling.Controller.Pause)
+}
+
+// PauseWithReason is Pause, with a reason that the task's status then gives.
+func (r *ScheduledTaskRegistrar) PauseWithReason(ctx context.Context, name, reason string) error {
+	type pauser interface {
+		PauseWithReason(context.Context, string) error
+	}
+	return controlAs(ctx, r, name, "keep the reason for a pause", func(c pauser) error { return c.PauseWithReason(ctx, reason) })
 }
 
 // Resume is [scheduling.Controller.Resume] by name.
@@ -85,6 +109,29 @@ func (r *ScheduledTaskRegistrar) Reschedule(ctx context.Context, name string, t 
 	return r.control(ctx, name, func(c scheduling.Controller, ctx context.Context) error { return c.Reschedule(ctx, t) })
 }
 
+// Reset undoes a Reschedule: the declared schedule is in force again. It does nothing
+// to a task that was not rescheduled.
+func (r *ScheduledTaskRegistrar) Reset(ctx context.Context, name string) error {
+	type resetter interface{ Reset(context.Context) error }
+	return controlAs(ctx, r, name, "undo a Reschedule", func(c resetter) error { return c.Reset(ctx) })
+}
+
+// Running lists the task's runs in flight on every replica, oldest first. Each record
+// has its Run, Start and Replica.
+func (r *ScheduledTaskRegistrar) Running(ctx context.Context, name string) (records []scheduling.Record, err error) {
+	type lister interface {
+		Running(context.Context) ([]scheduling.Record, error)
+	}
+	err = controlAs(ctx, r, name, "list runs in flight", func(c lister) error {
+		records, err = c.Running(ctx)
+		return err
+	})
+	if errors.Is(err, ErrInactive) {
+		return nil, nil
+	}
+	return records, err
+}
+
 // History is [scheduling.Controller.History] by name. A task that was never
 // scheduled has none.
 func (r *ScheduledTaskRegistrar) History(ctx context.Context, name string) (records []scheduling.Record, err error) {
@@ -98,6 +145,17 @@ func (r *ScheduledTaskRegistrar) History(ctx context.Context, name string) (reco
 	return records, err
 }
 
+// controlAs is control through the optional interface C. What it is for completes the
+// sentence "its scheduler cannot".
+func controlAs[C any](ctx context.Context, r *ScheduledTaskRegistrar, name, what string, do func(C) error) error {
+	return r.control(ctx, name, func(c scheduling.Controller, _ context.Context) error {
+		if able, ok := c.(C); ok {
+			return do(able)
+		}
+		return taskError(name, fmt.Errorf("%w: its scheduler cannot %s", errors.ErrUnsupported, what))
+	})
+}
+
 func (r *ScheduledTaskRegistrar) control(ctx context.Context, name string, do func(scheduling.Controller, context.Context) error) error {
 	v, ok := r.view(name)
 	if !ok {
@@ -106,6 +164,9 @@ func (r *ScheduledTaskRegistrar) control(ctx context.Context, name string, do fu
 	v, err := r.settled(ctx, v)
 	if err != nil {
 		return err
+	}
+	if shared, ok := v.future.(sharedFuture); ok && v.withdrawn() {
+		return do(shared.Shared(), ctx)
 	}
 	switch future := v.future.(type) {
 	case scheduling.Controller:

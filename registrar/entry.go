@@ -50,12 +50,16 @@ type view struct {
 	entry     *entry
 	order     int
 	cancelled bool
+	destroyed bool // the registrar is
 	ready     chan struct{}
 	future    scheduling.Future
 }
 
+// withdrawn reports a task that Cancel has stopped in a process that goes on.
+func (v view) withdrawn() bool { return v.cancelled && !v.destroyed }
+
 func (r *ScheduledTaskRegistrar) viewOf(e *entry) view {
-	v := view{definition: e.definition, entry: e, order: e.order, cancelled: e.cancelled, ready: e.ready, future: e.future}
+	v := view{definition: e.definition, entry: e, order: e.order, cancelled: e.cancelled, destroyed: r.destroyed != nil, ready: e.ready, future: e.future}
 	v.task.Hooks = r.hooks
 	return v
 }
@@ -119,11 +123,14 @@ func (v view) status() scheduling.Status {
 	if s.Schedule.Kind == "" || v.disabled {
 		s.Schedule = trigger.Describe(v.task.Trigger)
 	}
+	if s.Declared.Kind == "" || v.disabled {
+		s.Declared, s.Rescheduled = trigger.Describe(v.task.Trigger), false
+	}
 	switch {
 	case v.cancelled && s.State != scheduling.StateFinished:
 		s.State = scheduling.StateCancelled
 	case v.disabled:
-		s.State = scheduling.StateDisabled
+		s.State, s.Overdue = scheduling.StateDisabled, 0
 	}
 	return s
 }

@@ -15,6 +15,7 @@ import (
 //	Validate(Task) error             // refuse a task before any is scheduled
 //	GracePeriod() time.Duration      // how long its runs may go on at Destroy
 //	Shutdown(context.Context) error  // called at Destroy, if it is a component
+//	Health(context.Context) error    // fails while its store is out of reach
 type TaskScheduler interface{ Schedule(Task) (Future, error) }
 
 // A Future is a task that has been scheduled.
@@ -29,7 +30,18 @@ type Future interface {
 }
 
 // A Controller is a [Future] that can be operated while it is live, as those of the
-// pool and the cluster can. The contexts bound the calls, not any run.
+// pool, the cluster and River can. The contexts bound the calls, not any run.
+//
+// Those also have these methods, which the registrar uses where they exist:
+//
+//	Reset(context.Context) error                   // undoes a Reschedule
+//	PauseWithReason(context.Context, string) error // Pause, with Status.PauseReason
+//	Running(context.Context) ([]Record, error)     // the runs in flight, oldest first
+//
+// A future whose task other replicas share has one more. Its result controls the
+// stored task, also after Cancel has withdrawn this replica:
+//
+//	Shared() Controller
 type Controller interface {
 	Future
 	// Pause holds back scheduled runs and retries. A run in flight goes on.

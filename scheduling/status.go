@@ -8,8 +8,11 @@ import (
 
 // Status is a task at one moment.
 type Status struct {
-	Schedule trigger.Description
-	State    State
+	// Schedule is the schedule in force, and Declared the one in the code. Rescheduled
+	// reports that a Reschedule has put the first in place of the second.
+	Schedule, Declared trigger.Description
+	Rescheduled        bool
+	State              State
 	// Active counts the runs in flight. A paused or cancelled task may have some.
 	Active int
 	// Next is when the next scheduled attempt is due, jitter and backoff included.
@@ -22,6 +25,16 @@ type Status struct {
 	// Runs counts the attempts that ended, Failures those that did not succeed,
 	// and Dropped the occurrences that never ran.
 	Runs, Failures, Dropped int64
+	// Overdue is the time since the oldest occurrence that has come due with no success
+	// for it or a later one. It is zero if there is none, or the task is paused or
+	// disabled. A successful manual run clears it, and what a pause dropped never counts.
+	Overdue time.Duration
+	// PausedAt and PauseReason tell of the pause in force, where they are known.
+	PausedAt    time.Time
+	PauseReason string
+	// StaleSince is zero while the status is current. While a store is out of reach it
+	// is when the status was last known to be true.
+	StaleSince time.Time
 }
 
 // State is what a task is doing.

@@ -46,6 +46,8 @@ type Policy struct {
 	Jitter time.Duration
 	// OnCrash is for schedulers that outlive a process; the pool ignores it.
 	OnCrash CrashPolicy
+	// OverdueAfter is how much of [Status.Overdue] deserves an alert; an hour if zero.
+	OverdueAfter time.Duration
 }
 
 // CrashPolicy says what becomes of a run whose process died.
@@ -83,7 +85,7 @@ func (t *Task) check() error {
 	for _, limit := range []struct {
 		name  string
 		value time.Duration
-	}{{"maxLateness", t.MaxLateness}, {"timeout", t.Timeout}, {"backoff", t.Backoff}, {"jitter", t.Jitter}} {
+	}{{"maxLateness", t.MaxLateness}, {"timeout", t.Timeout}, {"backoff", t.Backoff}, {"jitter", t.Jitter}, {"overdueAfter", t.OverdueAfter}} {
 		if limit.value < 0 {
 			return fmt.Errorf("%s %v is negative; use 0 or more", limit.name, limit.value)
 		}
