@@ -1,5 +1,5 @@
-// Package servers starts throw-away PostgreSQL, PgBouncer and Redis servers on
-// loopback, from the installed binaries.
+// Package servers starts throw-away PostgreSQL, PgBouncer, MariaDB, MySQL and Redis
+// servers on loopback, from the installed binaries.
 package servers
 
 import (
@@ -18,9 +18,16 @@ import (
 )
 
 // A MissingError is a program that is not installed.
-type MissingError struct{ Program, Package string }
+type MissingError struct {
+	Program, Package string
+	// Instead says how to get a program that has no Debian package. CI may lack it.
+	Instead string
+}
 
 func (e *MissingError) Error() string {
+	if e.Package == "" {
+		return fmt.Sprintf("%s is not installed (%s)", e.Program, e.Instead)
+	}
 	return fmt.Sprintf("%s is not installed (on Debian: apt-get install %s)", e.Program, e.Package)
 }
 
@@ -34,14 +41,14 @@ func Find(program, debianPackage string) (string, error) {
 			return slices.Max(found), nil
 		}
 	}
-	return "", &MissingError{program, debianPackage}
+	return "", &MissingError{Program: program, Package: debianPackage}
 }
 
 // Need fails the test on an error. If a program is missing it skips instead, except
-// under CI=true, and notes it in the file that `make test` prints.
+// for one of Debian's under CI=true, and notes it in the file that `make test` prints.
 func Need(t testing.TB, err error) {
 	t.Helper()
-	if missing := (*MissingError)(nil); errors.As(err, &missing) && os.Getenv("CI") != "true" {
+	if missing := (*MissingError)(nil); errors.As(err, &missing) && (os.Getenv("CI") != "true" || missing.Package == "") {
 		if log, err := os.OpenFile(os.Getenv("SPRINGTIME_SKIPS"), os.O_APPEND|os.O_WRONLY, 0); err == nil {
 			fmt.Fprintf(log, "SKIPPED: the tests that need it, because %v\n", missing)
 			log.Close()
