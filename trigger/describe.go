@@ -2,7 +2,9 @@ package trigger
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"strconv"
 	"time"
 )
 
@@ -33,26 +35,32 @@ type Description struct {
 	At        time.Time
 	Misfire   Misfire
 	FromStart bool
+
+	Dialect Dialect
+	// Calendar is the name given to [OnCalendar], which may be empty.
+	Calendar string
+	// Roll is set exactly when there is a calendar, named or not.
+	Roll       Roll
+	Offset     int
+	Every      Interval
+	EndAt      time.Time
+	RunAtStart bool
 }
 
 // Describe tells what t is. A trigger from elsewhere is [KindCustom].
 func Describe(t Trigger) Description {
 	switch t := t.(type) {
 	case *cron:
-		return Description{
-			Kind: KindCron, Expression: t.schedule.String(), Zone: t.schedule.Location(),
-			FollowClock: t.schedule.FollowsClock(), Misfire: t.misfire.policy(),
-		}
+		return t.describe()
+	case *refinedCron:
+		d, s := t.describe(), &t.settings
+		d.Dialect, d.Calendar, d.Roll, d.Offset, d.Every = s.dialect, s.calendarName, s.roll, s.offset, s.every
+		d.At, d.EndAt, d.RunAtStart = s.startAt, s.endAt, s.given&optRunAtStart != 0
+		return d
 	case *fixedRate:
-		return Description{
-			Kind: KindFixedRate, Period: t.period, InitialDelay: t.initialDelay, At: orZero(t.startAt),
-			Misfire: t.misfire.policy(),
-		}
+		return (*periodic)(t).describe(KindFixedRate, t.misfire.policy())
 	case *fixedDelay:
-		return Description{
-			Kind: KindFixedDelay, Period: t.period, InitialDelay: t.initialDelay, At: orZero(t.startAt),
-			FromStart: t.fromStart,
-		}
+		return (*periodic)(t).describe(KindFixedDelay, "")
 	case after:
 		return Description{Kind: KindOneTime, InitialDelay: time.Duration(t)}
 	case at:
@@ -65,15 +73,35 @@ func Describe(t Trigger) Description {
 	}
 }
 
-func orZero(t *time.Time) time.Time {
-	if t == nil {
-		return time.Time{}
+func (t *cron) describe() Description {
+	return Description{
+		Kind: KindCron, Expression: t.schedule.String(), Zone: t.schedule.Location(),
+		FollowClock: t.schedule.FollowsClock(), Misfire: t.misfire.policy(),
 	}
-	return *t
 }
 
-// Trigger makes the trigger that d describes. A custom one cannot be remade.
-func (d Description) Trigger() (Trigger, error) {
+func (p *periodic) describe(kind Kind, misfire Misfire) Description {
+	d := Description{
+		Kind: kind, Period: p.period, InitialDelay: p.initialDelay, Misfire: misfire,
+		FromStart: p.fromStart, RunAtStart: p.runAtStart,
+	}
+	if p.bounds != nil {
+		d.At, d.EndAt = p.bounds.start, p.bounds.end
+	}
+	return d
+}
+
+// Trigger makes the trigger that d describes. A custom one cannot be remade, and one
+// with a calendar needs [Description.TriggerWith].
+func (d Description) Trigger() (Trigger, error) { return d.TriggerWith(nil) }
+
+// TriggerWith is Trigger for a description that may name a calendar. The registrar's
+// Calendar method is such a lookup.
+func (d Description) TriggerWith(calendars func(name string) (Calendar, bool)) (Trigger, error) {
+	calendar, err := d.findCalendar(calendars)
+	if err != nil {
+		return nil, fmt.Errorf("trigger: %w", err)
+	}
 	var opts []Option
 	add := func(set bool, opt Option) {
 		if set {
@@ -86,6 +114,13 @@ func (d Description) Trigger() (Trigger, error) {
 	add(!d.At.IsZero(), StartAt(d.At))
 	add(d.Misfire != "", OnMisfire(d.Misfire))
 	add(d.FromStart, FromStart())
+	add(d.Dialect != DialectSpring, InDialect(d.Dialect))
+	add(d.hasCalendar(), OnCalendar(d.Calendar, calendar))
+	add(d.Roll != "", OnDayOff(d.Roll))
+	add(d.Offset != 0, Offset(d.Offset))
+	add(d.Every != Interval{}, Every(d.Every.Count, d.Every.Unit))
+	add(!d.EndAt.IsZero(), EndAt(d.EndAt))
+	add(d.RunAtStart, RunAtStart())
 
 	switch d.Kind {
 	case KindCron:
@@ -107,6 +142,24 @@ func (d Description) Trigger() (Trigger, error) {
 	}
 }
 
+func (d *Description) hasCalendar() bool { return d.Calendar != "" || d.Roll != "" }
+
+func (d *Description) findCalendar(calendars func(string) (Calendar, bool)) (calendar Calendar, err error) {
+	switch {
+	case !d.hasCalendar():
+	case calendars == nil && d.Calendar == "":
+		err = errors.New("a calendar without a name cannot be found again; give OnCalendar a name")
+	case calendars == nil:
+		err = fmt.Errorf("a description has only the name of calendar %q; use TriggerWith", d.Calendar)
+	default:
+		var found bool
+		if calendar, found = calendars(d.Calendar); !found {
+			err = fmt.Errorf("there is no calendar %q; provide a trigger.Calendar under that dig.Name, or name it on the registrar", d.Calendar)
+		}
+	}
+	return calendar, err
+}
+
 // String gives the schedule in one line, leaving out what is at its default.
 func (d Description) String() string {
 	var text string
@@ -120,7 +173,13 @@ func (d Description) String() string {
 	case KindCron:
 		text = "cron " + d.Expression
 		add(d.Zone != nil && d.Zone != time.Local, " in "+d.Zone.String())
+		add(d.Dialect != DialectSpring, ", dialect "+string(d.Dialect))
 		add(d.FollowClock, ", dst clock")
+		add(d.Every != Interval{}, ", every "+d.Every.String())
+		add(d.hasCalendar(), ", calendar "+cmp.Or(d.Calendar, "without a name"))
+		add(d.Roll != "" && d.Roll != RollSkip, ", roll "+string(d.Roll))
+		add(d.Offset != 0, ", offset "+strconv.Itoa(d.Offset))
+		add(!d.At.IsZero(), ", from "+instant)
 		add(d.Misfire != "" && d.Misfire != MisfireSkip, ", misfire "+string(d.Misfire))
 	case KindFixedRate, KindFixedDelay:
 		text = string(d.Kind) + " " + d.Period.String()
@@ -134,5 +193,9 @@ func (d Description) String() string {
 	default:
 		text = cmp.Or(d.Expression, string(d.Kind))
 	}
+	if !d.EndAt.IsZero() {
+		text += ", until " + d.EndAt.UTC().Format(time.RFC3339Nano)
+	}
+	add(d.RunAtStart, ", run at start")
 	return text
 }

@@ -6,6 +6,9 @@
 // setting the system time does not move them. Any other trigger, such as a
 // [Func] or one made by [FromSchedule], is on the wall clock.
 //
+// A cron expression can follow a [Calendar] of workdays, keep [Every] second week,
+// and be read in another [Dialect].
+//
 // When a run is slow or late, occurrences pass unserved. The trigger's
 // [Misfire] policy says which of them still run.
 //

@@ -15,10 +15,17 @@ type settings struct {
 	zone         *time.Location
 	initialDelay time.Duration
 	startAt      time.Time
+	endAt        time.Time
 	misfire      Misfire
+	dialect      Dialect
+	calendarName string
+	calendar     Calendar
+	roll         Roll
+	offset       int
+	every        Interval
 }
 
-type optionSet uint8
+type optionSet uint16
 
 const (
 	optIn optionSet = 1 << iota
@@ -27,11 +34,26 @@ const (
 	optStartAt
 	optMisfire
 	optFromStart
+	optEndAt
+	optRunAtStart
+	optDialect
+	optCalendar
+	optRoll
+	optOffset
+	optEvery
+
+	optBounds = optStartAt | optEndAt
+	optDates  = optCalendar | optRoll | optOffset | optEvery
 )
 
 // In sets a cron expression's zone. The default is [time.Local].
 func In(zone *time.Location) Option {
 	return func(s settings) settings { s.given |= optIn; s.zone = zone; return s }
+}
+
+// InDialect sets the dialect in which a cron expression is read.
+func InDialect(dialect Dialect) Option {
+	return func(s settings) settings { s.given |= optDialect; s.dialect = dialect; return s }
 }
 
 // FollowClock makes a cron expression fire at each instant whose wall time
@@ -48,8 +70,22 @@ func InitialDelay(delay time.Duration) Option {
 
 // StartAt puts the first run of a fixed rate or delay at an instant. If that has
 // passed it runs at once, except under [MisfireSkip], which waits for the grid.
+// For a cron expression it is the first instant at which an occurrence may fall.
 func StartAt(first time.Time) Option {
 	return func(s settings) settings { s.given |= optStartAt; s.startAt = first; return s }
+}
+
+// EndAt is the last instant at which an occurrence of a cron expression, a fixed rate
+// or a fixed delay may fall. After it the task has ended.
+func EndAt(last time.Time) Option {
+	return func(s settings) settings { s.given |= optEndAt; s.endAt = last; return s }
+}
+
+// RunAtStart asks the scheduler for one run when the task is scheduled, besides those
+// of its cron expression, rate or delay. Replicas that share the task leave it out if a
+// run began in the last ten minutes. It makes no difference to Next.
+func RunAtStart() Option {
+	return func(s settings) settings { s.given |= optRunAtStart; return s }
 }
 
 // OnMisfire sets the misfire policy of a cron expression or a fixed rate.
@@ -74,8 +110,11 @@ func collect(opts []Option, allowed optionSet, misfire Misfire) (settings, misfi
 	var err error
 	switch stray := s.given &^ allowed; {
 	case stray != 0:
-		names := [...]string{"In", "FollowClock", "InitialDelay", "StartAt", "OnMisfire", "FromStart"}
-		err = fmt.Errorf("option %s does not apply to it; remove the option", names[bits.TrailingZeros8(uint8(stray))])
+		names := [...]string{
+			"In", "FollowClock", "InitialDelay", "StartAt", "OnMisfire", "FromStart",
+			"EndAt", "RunAtStart", "InDialect", "OnCalendar", "OnDayOff", "Offset", "Every",
+		}
+		err = fmt.Errorf("option %s does not apply to it; remove the option", names[bits.TrailingZeros16(uint16(stray))])
 	case !known:
 		err = fmt.Errorf("unknown misfire policy %q; use MisfireSkip, MisfireOnce or MisfireAll", s.misfire)
 	case s.given&optIn != 0 && s.zone == nil:
@@ -86,6 +125,14 @@ func collect(opts []Option, allowed optionSet, misfire Misfire) (settings, misfi
 		err = errors.New("the start is the zero time; pass an instant to StartAt, or leave it out")
 	case s.given&optStartAt != 0 && s.given&optInitialDelay != 0:
 		err = errors.New("both StartAt and InitialDelay set the first run; keep one")
+	case s.given&optEndAt != 0 && s.endAt.IsZero():
+		err = errors.New("the end is the zero time; pass an instant to EndAt, or leave it out")
+	case s.given&optBounds == optBounds && s.endAt.Before(s.startAt):
+		err = fmt.Errorf("the end %s is before the start %s; correct one", s.endAt.Format(time.RFC3339), s.startAt.Format(time.RFC3339))
+	case s.dialect != DialectSpring && s.dialect != DialectQuartz && s.dialect != DialectRobfig:
+		err = fmt.Errorf("unknown dialect %q; use DialectSpring, DialectQuartz or DialectRobfig", s.dialect)
+	case s.given&optDates != 0:
+		err = s.checkDates()
 	}
 	return s, code, err
 }

@@ -7,7 +7,8 @@ import (
 )
 
 // FixedRate fires at start + initial delay and then every period, on a grid that
-// does not drift. It takes [InitialDelay], [StartAt] and [OnMisfire].
+// does not drift. It takes [InitialDelay], [StartAt], [EndAt], [RunAtStart] and
+// [OnMisfire].
 func FixedRate(period time.Duration, opts ...Option) (Trigger, error) {
 	p, err := newPeriodic(period, opts, optMisfire)
 	if err != nil {
@@ -17,7 +18,7 @@ func FixedRate(period time.Duration, opts ...Option) (Trigger, error) {
 }
 
 // FixedDelay fires at start + initial delay, and then delay after the end of each
-// run. It takes [InitialDelay], [StartAt] and [FromStart].
+// run. It takes [InitialDelay], [StartAt], [EndAt], [RunAtStart] and [FromStart].
 func FixedDelay(delay time.Duration, opts ...Option) (Trigger, error) {
 	p, err := newPeriodic(delay, opts, optFromStart)
 	if err != nil {
@@ -29,45 +30,68 @@ func FixedDelay(delay time.Duration, opts ...Option) (Trigger, error) {
 type periodic struct {
 	period       time.Duration
 	initialDelay time.Duration
-	startAt      *time.Time
+	bounds       *bounds // nil if there are none
 	misfire      misfireCode
 	fromStart    bool
+	runAtStart   bool
 }
+
+// bounds are the instants of StartAt and EndAt. Either may be zero.
+type bounds struct{ start, end time.Time }
 
 func newPeriodic(period time.Duration, opts []Option, extra optionSet) (*periodic, error) {
 	if period <= 0 {
 		return nil, errors.New("the period must be above zero")
 	}
-	s, misfire, err := collect(opts, optInitialDelay|optStartAt|extra, MisfireOnce)
+	s, misfire, err := collect(opts, optInitialDelay|optBounds|optRunAtStart|extra, MisfireOnce)
 	if err != nil {
 		return nil, err
 	}
-	p := &periodic{period: period, initialDelay: s.initialDelay, misfire: misfire, fromStart: s.given&optFromStart != 0}
-	if s.given&optStartAt != 0 {
-		startAt := s.startAt
-		p.startAt = &startAt
+	return s.periodic(period, misfire), nil
+}
+
+func (s *settings) periodic(period time.Duration, misfire misfireCode) *periodic {
+	p := &periodic{
+		period: period, initialDelay: s.initialDelay, misfire: misfire,
+		fromStart: s.given&optFromStart != 0, runAtStart: s.given&optRunAtStart != 0,
 	}
-	return p, nil
+	if s.given&optBounds != 0 {
+		p.bounds = &bounds{s.startAt, s.endAt}
+	}
+	return p
 }
 
 func (p *periodic) first(now time.Time) time.Time {
-	if p.startAt != nil {
-		return *p.startAt
+	if p.bounds != nil && !p.bounds.start.IsZero() {
+		return p.bounds.start
 	}
 	return now.Add(p.initialDelay)
+}
+
+// bounded ends the task if next is past the end. So does starting after the end:
+// otherwise a start that has passed would make a run at every restart, for ever.
+func (p *periodic) bounded(c *Context, next time.Time) (time.Time, bool) {
+	if p.bounds == nil {
+		return next, true
+	}
+	if _, open := until(p.bounds.end, c.Now); !open && c.LastScheduled.IsZero() {
+		return time.Time{}, false
+	}
+	return until(p.bounds.end, next)
 }
 
 type fixedRate periodic
 
 func (r *fixedRate) Next(c Context) (time.Time, bool) {
+	p := (*periodic)(r)
 	if !c.LastScheduled.IsZero() {
-		return r.after(c.LastScheduled, r.misfire.countFrom(&c)), true
+		return p.bounded(&c, r.after(c.LastScheduled, r.misfire.countFrom(&c)))
 	}
-	first := (*periodic)(r).first(c.Now)
+	first := p.first(c.Now)
 	if r.misfire == codeSkip && first.Before(c.Now) {
-		return r.after(first, c.Now.Add(-1)), true
+		first = r.after(first, c.Now.Add(-1))
 	}
-	return first, true
+	return p.bounded(&c, first)
 }
 
 // after gives the first point later than from on the grid through anchor.
@@ -82,12 +106,12 @@ func (r *fixedRate) after(anchor, from time.Time) time.Time {
 type fixedDelay periodic
 
 func (d *fixedDelay) Next(c Context) (time.Time, bool) {
-	switch {
+	switch p := (*periodic)(d); {
 	case c.LastScheduled.IsZero() && c.LastStart.IsZero() && c.LastCompletion.IsZero():
-		return (*periodic)(d).first(c.Now), true
+		return p.bounded(&c, p.first(c.Now))
 	case d.fromStart:
-		return codeOnce.countFrom(&c).Add(d.period), true
+		return p.bounded(&c, codeOnce.countFrom(&c).Add(d.period))
 	default:
-		return codeSkip.countFrom(&c).Add(d.period), true
+		return p.bounded(&c, codeSkip.countFrom(&c).Add(d.period))
 	}
 }

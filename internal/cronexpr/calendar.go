@@ -26,7 +26,7 @@ const (
 	lastWeek    = 35 // where the L weekdays start
 )
 
-// nextWall returns the first matching wall time at or after wall.
+// nextWall returns the first matching wall time at or after wall, or never.
 func (s *Schedule) nextWall(wall int64) int64 {
 	elapsed := uint64(wall + epochDays*secondsPerDay)
 	day, clock := elapsed/secondsPerDay, uint32(elapsed%secondsPerDay)
@@ -38,7 +38,15 @@ func (s *Schedule) nextWall(wall int64) int64 {
 	switch s.weekly {
 	case oneWeek:
 	case 0:
-		next = s.nextDay(day)
+		if s.rare == nil {
+			next = s.nextDay(day)
+			break
+		}
+		date, ok := s.NextDate(int64(day) - epochDays)
+		if !ok {
+			return never
+		}
+		next = uint64(date + epochDays)
 	default:
 		next += uint64(lowest(uint64(s.weekly) * everyWeek >> ((day + epochWeekday) % 7)))
 	}
@@ -124,6 +132,9 @@ func (s *Schedule) dates(length, firstWeekday uint32) uint64 {
 	byDate := uint64(s.days) | uint64(s.fromEnd)>>((31-length)&63)
 	if s.nearest != 0 {
 		byDate |= nearestWeekdays(uint64(s.nearest), length, firstWeekday)
+	}
+	if s.rare != nil && s.rare.nearestFromEnd != 0 {
+		byDate |= nearestWeekdays(uint64(s.rare.nearestFromEnd)>>(31-length)&^1, length, firstWeekday)
 	}
 	weeks := rotateWeeks(s.weekdays, firstWeekday)
 	lastSeven := month &^ (month >> 7)

@@ -16,13 +16,14 @@ const (
 	dayField
 	monthField
 	weekdayField
+	yearField
 )
 
 // sunday is the higher of Sunday's two numbers, and the one that its name has in Spring.
 const sunday = 7
 
 func (f field) String() string {
-	return [...]string{"second", "minute", "hour", "day of month", "month", "weekday"}[f]
+	return [...]string{"second", "minute", "hour", "day of month", "month", "weekday", "year"}[f]
 }
 
 func (f field) bounds() (low, high int) {
@@ -35,6 +36,8 @@ func (f field) bounds() (low, high int) {
 		return 1, 12
 	case weekdayField:
 		return 0, sunday
+	case yearField:
+		return 1970, 2199
 	default:
 		return 0, 59
 	}
@@ -50,20 +53,26 @@ func (s *Schedule) parseField(f field, list string) error {
 		var err error
 		switch {
 		case term == "":
-			err = fmt.Errorf("%s %q has an empty item; remove the stray comma, or the blank beside it", f, list)
+			err = f.emptyItem(list)
 		case f.isRelative(term):
 			err = s.parseRelative(f, term)
 		case term == "?" && (f == dayField || f == weekdayField) && (list == "?" || f.isRelative(list)):
 			// Spring takes ? in a list only beside L, W or #.
-			values, err = f.parseRange("*", s.dialect)
+			values, err = f.parseRange("*", s.syntax)
 		default:
-			values, err = f.parseRange(term, s.dialect)
+			values, err = f.parseRange(term, s.syntax)
 		}
 		if err != nil {
 			return err
 		}
 		set |= values
 	}
+	s.add(f, set)
+	return nil
+}
+
+// add stores the plain values of a field.
+func (s *Schedule) add(f field, set uint64) {
 	switch f {
 	case secondField:
 		s.seconds = set
@@ -77,12 +86,12 @@ func (s *Schedule) parseField(f field, list string) error {
 		s.months = uint16(set)
 	case weekdayField:
 		s.weekdays |= (set | set>>sunday) & oneWeek * everyWeek
+	case yearField: // Years do not fit a set.
 	}
-	return nil
 }
 
 // parseRange returns the set of a term: *, a or a-b, with an optional /step.
-func (f field) parseRange(term string, d dialect) (uint64, error) {
+func (f field) parseRange(term string, d syntax) (uint64, error) {
 	span, stepText, stepped := cut(term, '/')
 	low, high := f.bounds()
 	if f == weekdayField {
@@ -117,7 +126,7 @@ func (f field) parseRange(term string, d dialect) (uint64, error) {
 }
 
 // parseSpan reads a or a-b.
-func (f field) parseSpan(span, term string, d dialect) (first, last int, ranged bool, err error) {
+func (f field) parseSpan(span, term string, d syntax) (first, last int, ranged bool, err error) {
 	firstText, lastText, ranged := cut(span, '-')
 	if first, err = f.value(firstText, term); err != nil {
 		return 0, 0, false, err
@@ -135,7 +144,7 @@ func (f field) parseSpan(span, term string, d dialect) (first, last int, ranged 
 		}
 	}
 	if first > last {
-		return 0, 0, false, f.backwards(span, first, last)
+		return 0, 0, false, f.backwards(term, first, last)
 	}
 	return first, last, ranged, nil
 }
@@ -143,7 +152,7 @@ func (f field) parseSpan(span, term string, d dialect) (first, last int, ranged 
 // placeSunday decides whether a Sunday in a span of weekdays is 0 or 7, and
 // refuses a span from Sunday to Sunday, on which the dialects disagree.
 // lastText is empty for a single day.
-func placeSunday(first, last int, firstText, lastText string, d dialect) (from, to int, ok bool) {
+func placeSunday(first, last int, firstText, lastText string, d syntax) (from, to int, ok bool) {
 	switch {
 	case lastText == "" && d == crontab:
 		return first % sunday, last % sunday, true
@@ -162,23 +171,6 @@ func placeSunday(first, last int, firstText, lastText string, d dialect) (from, 
 		return 0, last, true
 	}
 	return first, last, true
-}
-
-func (f field) backwards(span string, first, last int) error {
-	low, high := f.bounds()
-	part := func(from, to int) string {
-		if from == to {
-			return fmt.Sprint(from)
-		}
-		return fmt.Sprintf("%d-%d", from, to)
-	}
-	fix := part(first, high)
-	if f != weekdayField {
-		fix += "," + part(low, last)
-	} else if last > 0 {
-		fix += "," + part(1, last)
-	}
-	return fmt.Errorf("%s range %s runs backwards; to wrap around, write %s", f, span, fix)
 }
 
 // value reads one number or name of a term, and checks its bounds.
@@ -233,28 +225,6 @@ func (f field) name(n int) string {
 		return time.Month(n).String()
 	}
 	return time.Weekday(n % 7).String()
-}
-
-func (f field) malformed(term string) error {
-	low, high := f.bounds()
-	fix := fmt.Sprintf("write a number in %d-%d", low, high)
-	switch f {
-	case dayField:
-		fix += ", a range (1-5), a step (*/2), *, L, L-3, LW or 15W"
-	case monthField:
-		fix += ", a name (JAN), a range (JAN-MAR), a step (*/2) or *"
-	case weekdayField:
-		fix += ", a name (MON), a range (MON-FRI), a step (*/2), *, FRIL or FRI#2"
-	default:
-		fix += ", a range (1-5), a step (*/2) or *"
-	}
-	switch {
-	case strings.Contains(term, "?"):
-		fix = "? stands alone, and only for the day of month or the weekday; write *"
-	case strings.Contains(term, "~") || term == "H" || strings.HasPrefix(term, "H/") || strings.HasPrefix(term, "H("):
-		fix = "to spread the runs, write a fixed value and set jitter"
-	}
-	return fmt.Errorf("%s %q is not valid; %s", f, term, fix)
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -5,7 +5,7 @@ import "time"
 // Moved says how a change of the clock affected a time that Next returned.
 // It returns "" if none did.
 func (s *Schedule) Moved(t time.Time) string {
-	if s.period != 0 {
+	if s.Every() != 0 {
 		return ""
 	}
 	instant := t.Unix()

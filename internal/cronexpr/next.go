@@ -17,11 +17,14 @@ const (
 
 	// maxInstant, a billion years from 1970, keeps the arithmetic from overflowing.
 	maxInstant = 1 << 55
+
+	// never is the wall time of the next match when there is none.
+	never = 2 * maxInstant
 )
 
 // Next returns the first fire time later than after, in the schedule's zone.
-// It reports false only if daylight saving skips every match in the next 400
-// years, or after is more than a billion years from now.
+// It reports false if the dates have run out, daylight saving skips every match
+// in the next 400 years, or after is more than a billion years from now.
 func (s *Schedule) Next(after time.Time) (time.Time, bool) {
 	from := after.Unix()
 	if from < -maxInstant || from > maxInstant {
@@ -29,8 +32,10 @@ func (s *Schedule) Next(after time.Time) (time.Time, bool) {
 	}
 	from++
 	switch {
-	case s.period != 0:
-		return after.Add(s.period).In(s.loc), true
+	case s.rare != nil:
+		if period := s.rare.period; period != 0 {
+			return after.Add(period).In(s.loc), true
+		}
 	case s.minutely && from >= wholeMinutes:
 		// The zone cannot matter, so rotate the seconds to start at this one.
 		second := uint64(from) % 60
@@ -46,7 +51,7 @@ func (s *Schedule) Next(after time.Time) (time.Time, bool) {
 		} else {
 			from, found = s.seekClock(from)
 		}
-		if found {
+		if found && from < never-maxShift {
 			return time.Unix(from, 0).In(s.loc), true
 		}
 	}

@@ -1,6 +1,7 @@
 package cronexpr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,23 +11,36 @@ import (
 // maxLength bounds an expression. Listing every value of every field takes 600 bytes.
 const maxLength = 4096
 
+// Parse reads an expression in the default dialect.
+func Parse(expr string, in *time.Location, followClock bool) (*Schedule, error) {
+	return Default.Parse(expr, in, followClock)
+}
+
 // Parse reads an expression in the zone in. If in is nil, the zone is that of a
-// CRON_TZ= or TZ= prefix, or else time.Local. With followClock, even a fixed
-// time is skipped and repeated with the clock.
+// CRON_TZ= or TZ= prefix, or else UTC for EventBridge and time.Local for the rest.
+// With followClock, even a fixed time is skipped and repeated with the clock.
 //
 // An error names the field and the value, and leaves quoting expr to the caller.
-func Parse(expr string, in *time.Location, followClock bool) (*Schedule, error) {
+func (d Dialect) Parse(expr string, in *time.Location, followClock bool) (*Schedule, error) {
 	if len(expr) > maxLength {
 		return nil, fmt.Errorf("the expression is %d bytes long; the limit is %d", len(expr), maxLength)
 	}
-	text, loc, err := cutZone(collapse(expr), in)
+	text, loc, err := cutZone(Bare(collapse(expr)), in)
 	if err != nil {
 		return nil, err
 	}
-	s := &Schedule{text: text, loc: loc, followClock: followClock}
-	if strings.HasPrefix(text, "@") {
+	s := &Schedule{text: text, loc: cmp.Or(loc, time.Local), followClock: followClock}
+	switch {
+	case isEventBridge(text):
+		s.loc = cmp.Or(loc, time.UTC)
+		err = s.parseEventBridge(text)
+	case d == Robfig:
+		err = s.parseRobfig(text)
+	case strings.HasPrefix(text, "@"):
 		err = s.parseMacro(strings.ToLower(text))
-	} else {
+	case d == Quartz:
+		err = s.parseQuartz(text)
+	default:
 		err = s.parseFields(text)
 	}
 	if err != nil {
@@ -63,14 +77,14 @@ func (s *Schedule) parseMacro(lower string) error {
 	case "@hourly":
 		fields = "0 0 * * * *"
 	case "@reboot":
-		return errors.New("@reboot is not a schedule; for one run at the start, use initialDelay alone, without cron")
+		return errors.New("@reboot is not a schedule; for one run at the start, use initialDelay alone, without cron, or runAtStart beside a schedule")
 	default:
 		return fmt.Errorf("macro %q is unknown; use @yearly, @monthly, @weekly, @daily, @hourly or @every with a duration", name)
 	}
 	if rest != "" {
 		return fmt.Errorf("%s takes nothing after it; remove %q, or write the fields out", name, rest)
 	}
-	s.dialect = macro
+	s.syntax = macro
 	return s.parseFields(fields)
 }
 
@@ -90,7 +104,7 @@ func (s *Schedule) parseEvery(text string) error {
 	case period <= 0:
 		return fmt.Errorf("@every needs a duration above zero, not %q", text)
 	}
-	s.dialect, s.period = every, period
+	s.syntax, s.needRare().period = every, period
 	return nil
 }
 
@@ -99,25 +113,32 @@ func (s *Schedule) parseFields(text string) error {
 	next := 0
 	switch strings.Count(text, " ") + 1 {
 	case 5:
-		s.dialect, next = crontab, 1
+		s.syntax, next = crontab, 1
 	case 6:
+	case 7:
+		return s.parseSeven(text)
 	default:
-		return fieldCountError(text)
+		return fieldCountError(text, fiveOrSix)
 	}
-	for ; next < len(fields); next++ {
-		fields[next], text, _ = cut(text, ' ')
+	for rest := text; next < len(fields); next++ {
+		fields[next], rest, _ = cut(rest, ' ')
 	}
 	for f, list := range fields {
 		if err := s.parseField(field(f), list); err != nil {
-			return err
+			return cmp.Or(bareEventBridge(strings.Fields(text)), err)
 		}
 	}
 
-	s.eitherDay = s.dialect == crontab && !isWild(fields[dayField]) && !isWild(fields[weekdayField])
+	s.eitherDay = s.syntax == crontab && !isWild(fields[dayField]) && !isWild(fields[weekdayField])
+	return s.finish(&fields)
+}
+
+// finish works out the search's shortcuts from the sets, and refuses dates that never come.
+func (s *Schedule) finish(fields *[6]string) error {
 	if s.eitherDay && (s.days == allDays || s.weekdays&allWeekdays == allWeekdays) {
 		s.days, s.weekdays, s.eitherDay = allDays, allWeekdays, false
 	}
-	if week := s.weekdays & oneWeek; s.days == allDays && s.months == allMonths && s.weekdays == week*everyWeek {
+	if week := s.weekdays & oneWeek; s.rare == nil && s.days == allDays && s.months == allMonths && s.weekdays == week*everyWeek {
 		s.weekly = uint8(week)
 	}
 	s.minutely = s.weekly == oneWeek && s.hours == allHours && s.minutes == allSixty && offsetAt(s.loc, wholeMinutes)%60 == 0
@@ -133,22 +154,4 @@ func (s *Schedule) parseFields(text string) error {
 // isWild is cron's test for an unrestricted day field, which */2 passes too.
 func isWild(list string) bool { return list[0] == '*' || list[0] == '?' }
 
-func repeats(list string) bool { return hasAny(list, "*/") }
-
-func fieldCountError(text string) error {
-	const want = "six (second minute hour day-of-month month weekday) or five (without the second)"
-	fields := strings.Fields(text)
-	switch {
-	case text == "":
-		return errors.New("there are no fields; write " + want)
-	case text == "-":
-		return errors.New(`"-" disables a task and has no fire times; only a tag or the registrar takes it`)
-	case strings.Contains(text, ", ") || strings.Contains(text, " ,"):
-		return fmt.Errorf("there are %d fields, because a blank ends one; remove the blanks beside commas", len(fields))
-	case len(fields) == 7:
-		return fmt.Errorf("seven fields are Quartz's dialect, where weekday 1 is Sunday and not Monday; remove the year %q and write weekdays as names", fields[6])
-	case len(fields) == 1:
-		return errors.New("there is 1 field; write " + want)
-	}
-	return fmt.Errorf("there are %d fields; write %s", len(fields), want)
-}
+func repeats(list string) bool { return hasAny(list, "*/?") }

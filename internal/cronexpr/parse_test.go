@@ -101,7 +101,7 @@ func TestErrorsNameFieldValueAndFix(t *testing.T) {
 		"0 0 * * sun-sun":              "write * or SUN",
 		"0 0 0 * * 7-7":                "write * or SUN",
 		"0 0 0 30 2 *":                 `no date has day of month 30, month 2 and weekday *; correct one, or write "-" to disable the task`,
-		"0 0 12 * * ? 2030":            `remove the year "2030" and write weekdays as names`,
+		"0 0 12 ? * 2 2030":            "set dialect to quartz",
 		"0 0 9 * * MON, FRI":           "remove the blanks beside commas",
 		"1,,2 * * * *":                 `minute "1,,2" has an empty item`,
 		"*-5 * * * *":                  `minute "*-5" is not valid; write a number in 0-59`,

@@ -58,6 +58,10 @@ func (s *Schedule) parseRelativeWeekday(term string) error {
 		dayText = strings.TrimSuffix(strings.ToUpper(term), "L")
 	}
 	day, err := weekdayField.value(dayText, term)
+	if s.syntax == quartz || s.syntax == eventBridge {
+		day, err = weekdayField.quartzValue(dayText, term)
+		day--
+	}
 	if err != nil {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 
 // Words returns the schedule in English, without its zone.
 func (s *Schedule) Words() string {
-	if s.period != 0 {
-		text := s.period.String()
+	if period := s.Every(); period != 0 {
+		text := period.String()
 		for _, unit := range []string{"m0s", "h0m"} {
 			if strings.HasSuffix(text, unit) {
 				text = text[:len(text)-2]
@@ -18,14 +18,34 @@ func (s *Schedule) Words() string {
 		}
 		return "every " + text
 	}
+	return s.WordsOn(s.DateWords())
+}
+
+// WordsOn is Words with other words for the dates.
+func (s *Schedule) WordsOn(dates string) string {
 	times, listed := s.timeWords()
 	switch {
 	case listed:
-		return times + " " + s.dateWords()
-	case s.weekly == oneWeek:
-		return times
+		times += " " + dates
+	case dates != "every day":
+		times += ", " + dates
 	}
-	return times + ", " + s.dateWords()
+	if s.rare != nil && s.rare.years != nil {
+		times += ", in " + yearWords(s.rare.years)
+	}
+	return times
+}
+
+func yearWords(years []int) string {
+	first, last := years[0], years[len(years)-1]
+	if step := stride(years); step != 0 && len(years) > 2 {
+		return fmt.Sprintf("%s from %d to %d", everyText(step, "year"), first, last)
+	}
+	names := make([]string, len(years))
+	for i, year := range years {
+		names[i] = strconv.Itoa(year)
+	}
+	return join(names, "and")
 }
 
 // timeWords describes the times of a day, and reports whether it lists each one.
@@ -94,8 +114,8 @@ func (s *Schedule) fieldWords() string {
 	return "at " + strings.Join(parts, " of ")
 }
 
-// dateWords describes the dates, showing whether the day fields are ANDed or ORed.
-func (s *Schedule) dateWords() string {
+// DateWords describes the dates, showing whether the day fields are ANDed or ORed.
+func (s *Schedule) DateWords() string {
 	of, in := " of every month", ""
 	if s.months != allMonths {
 		months := join(runs(uint64(s.months), monthField.name), "and")
@@ -129,18 +149,23 @@ func (s *Schedule) dateWords() string {
 }
 
 func (s *Schedule) dayWords() string {
-	days := runs(uint64(s.days), ordinal)
+	days := runs(uint64(s.days), Ordinal)
 	if len(days) > 0 {
 		days[0] = "the " + days[0]
 	}
 	for _, date := range members(uint64(s.nearest &^ 1)) {
-		days = append(days, "the weekday nearest the "+ordinal(date))
+		days = append(days, "the weekday nearest the "+Ordinal(date))
 	}
 	for _, bit := range members(uint64(s.fromEnd)) {
 		if bit == 31 {
 			days = append(days, "the last day")
 		} else {
-			days = append(days, "the "+ordinal(32-bit)+"-to-last day")
+			days = append(days, "the "+Ordinal(32-bit)+"-to-last day")
+		}
+	}
+	if s.rare != nil {
+		for _, bit := range members(uint64(s.rare.nearestFromEnd)) {
+			days = append(days, "the weekday nearest the "+Ordinal(32-bit)+"-to-last day")
 		}
 	}
 	if s.nearest&1 != 0 {
@@ -238,7 +263,8 @@ func join(items []string, conjunction string) string {
 	return strings.Join(items[:last], ", ") + " " + conjunction + " " + items[last]
 }
 
-func ordinal(n int) string {
+// Ordinal writes n as 1st, 2nd and so on.
+func Ordinal(n int) string {
 	suffix := "th"
 	if unit := n % 10; n/10 != 1 && 1 <= unit && unit <= 3 {
 		suffix = [...]string{"st", "nd", "rd"}[unit-1]
