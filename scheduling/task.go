@@ -26,6 +26,9 @@ type Task struct {
 	Context context.Context
 	// Hooks, if set, apply in addition to the scheduler's own.
 	Hooks *Hooks
+	// Calendars, if set, finds the calendar of a stored schedule by its name. The
+	// registrar sets it.
+	Calendars func(name string) (trigger.Calendar, bool)
 }
 
 // Policy limits and repeats a task's runs. The zero value asks for nothing.
