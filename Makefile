@@ -10,7 +10,7 @@ FUZZTIME ?= 1m
 
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit; done
 
-.PHONY: run demo test lint vet fuzz chaos bench bench-cluster
+.PHONY: run demo test lint vet fuzz chaos renew-compat bench bench-cluster
 
 run:
 	go run ./examples/quickstart
@@ -37,6 +37,9 @@ fuzz:
 
 chaos:
 	cd test && go run ./chaos -engine $(ENGINE) $(ARGS)
+
+renew-compat:
+	cd test && go run ./compat/renew
 
 bench:
 	cd bench && go run . $(ARGS)
