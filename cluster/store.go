@@ -9,6 +9,8 @@ import (
 // leases: those are in a row's data, which changes only by compare-and-swap.
 // Packages sqlstore and redisstore have stores; storetest checks another.
 //
+// A store may also be a [ShareStore] or a [BatchStore].
+//
 // Its methods are called concurrently. Rows of different namespaces never meet.
 type Store interface {
 	// Poll reads the clock, and up to limit rows that are due by it, earliest first.
@@ -18,6 +20,7 @@ type Store interface {
 	Load(ctx context.Context, namespace string, names []string) ([]Row, error)
 	// Swap writes each row atomically if its condition holds, and tells which it
 	// wrote. The names are distinct. After an error, any of them may be written.
+	// A row that someone has locked is best left unwritten, so that the others need not wait.
 	Swap(ctx context.Context, namespace string, swaps []Swap) (written []bool, err error)
 	// Delete removes a row, if it exists.
 	Delete(ctx context.Context, namespace, name string) error
