@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -18,127 +17,48 @@ const (
 	formatKey = "springtime:format"
 )
 
-// New gives a store over a client of one server, of Sentinel or of Redis Cluster.
+type store struct {
+	client  redis.UniversalClient
+	callers callers
+}
+
+// New gives a store over a client of one server, of Sentinel or of Redis Cluster. It refuses
+// a Ring of several servers, and a user whose ACL lacks a command that the store needs.
 func New(ctx context.Context, client redis.UniversalClient) (cluster.Store, error) {
 	if client == nil {
 		return nil, errors.New("redisstore: the client is nil; pass one from redis.NewClient")
 	}
-	stored, err := 0, client.SetNX(ctx, formatKey, format, 0).Err()
-	if err == nil {
-		stored, err = client.Get(ctx, formatKey).Int()
+	if ring, ok := client.(interface{ Options() *redis.RingOptions }); ok && len(ring.Options().Addrs) > 1 {
+		return nil, errors.New("redisstore: a Ring turns to an empty server when one is down, and every task would start afresh; " +
+			"pass a client of the one server that is to keep the tasks, of Sentinel or of Redis Cluster")
 	}
-	switch {
+	// Scripts are sent by their digest, and in full when the server has forgotten them.
+	answer, err := openScript.Eval(ctx, client, []string{formatKey}, format).StringSlice()
+	if err == nil {
+		err = openScript.Run(ctx, client, []string{formatKey}, format).Err()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("redisstore: %s: %w", formatKey, err)
+	}
+	switch stored, err := strconv.Atoi(answer[0]); {
 	case err != nil:
 		return nil, fmt.Errorf("redisstore: %s: %w", formatKey, err)
 	case stored > format:
 		return nil, fmt.Errorf("redisstore: the keys have format %d, and this release reads up to %d; upgrade springtime", stored, format)
+	case len(answer) > 1:
+		return nil, fmt.Errorf("redisstore: this user may not run every command that the store needs; add +%s to its ACL", strings.Join(answer[1:], " +"))
 	}
-	return &store{client: client, poll: redis.NewScript(pollScript), swap: redis.NewScript(swapScript)}, nil
+	return &store{client: client}, nil
 }
 
-type store struct {
-	client     redis.UniversalClient
-	poll, swap *redis.Script
-}
-
-// keys gives the hash, whose values are "version due data", and the set of names by
-// due time. The prefix within the braces keeps the hash tag from being empty.
-func keys(namespace string) []string {
-	prefix := "{springtime:" + namespace + "}:"
-	return []string{prefix + "rows", prefix + "due"}
-}
-
-// Numbers stay strings in the scripts, since Lua would round them.
-const pollScript = `
-local time = redis.call('TIME')
-local now = time[1] .. string.format('%06d', time[2])
-local limit, skip = tonumber(ARGV[1]), {}
-for i = 2, #ARGV do skip[ARGV[i]] = true end
-local later = redis.call('ZRANGEBYSCORE', KEYS[2], '(' .. now, '+inf', 'WITHSCORES', 'LIMIT', 0, 1)
-local answer = {now, later[2] and string.format('%.0f', later[2]) or '-'}
-for _, name in ipairs(redis.call('ZRANGEBYSCORE', KEYS[2], '-inf', now, 'LIMIT', 0, limit + #ARGV - 1)) do
-  if #answer == 2 + 2 * limit then break end
-  local row = not skip[name] and redis.call('HGET', KEYS[1], name)
-  if row then
-    answer[#answer + 1] = name
-    answer[#answer + 1] = row
-  elseif not skip[name] then
-    redis.call('ZREM', KEYS[2], name)
-  end
+// openScript gives the format, and then the commands that are denied. It tries each on the
+// format's key, where one that is allowed changes nothing, because that is a string.
+var openScript = redis.NewScript(`
+local k = KEYS[1]
+redis.call('SETNX', k, ARGV[1])
+local answer = {redis.call('GET', k)}
+for _, command in ipairs({{'time'}, {'hget', k, 0}, {'hset', k, 0, 0}, {'hdel', k, 0}, {'zadd', k, 0, 0}, {'zrem', k, 0}, {'zrangebyscore', k, 0, 0}}) do
+  local failure = redis.pcall(unpack(command)).err
+  if failure and not string.find(failure, 'WRONGTYPE') then answer[#answer + 1] = command[1] end
 end
-return answer`
-
-const swapScript = `
-local written = {}
-for i = 1, #ARGV, 5 do
-  local name, replaces, version, due, data = ARGV[i], ARGV[i + 1], ARGV[i + 2], ARGV[i + 3], ARGV[i + 4]
-  local row = redis.call('HGET', KEYS[1], name)
-  local stored = row and string.match(row, '^%d+')
-  local ok = not row or stored == replaces or stored == version
-  if ok then
-    redis.call('HSET', KEYS[1], name, version .. ' ' .. due .. ' ' .. data)
-    if due == '-' then redis.call('ZREM', KEYS[2], name) else redis.call('ZADD', KEYS[2], due, name) end
-  end
-  written[#written + 1] = ok and 1 or 0
-end
-return written`
-
-func instant(micros string) time.Time {
-	n, err := strconv.ParseInt(micros, 10, 64)
-	if err != nil {
-		return time.Time{}
-	}
-	return time.UnixMicro(n)
-}
-
-func parse(name, value string) cluster.Row {
-	version, rest, _ := strings.Cut(value, " ")
-	due, data, _ := strings.Cut(rest, " ")
-	row := cluster.Row{Name: name, Due: instant(due), Data: data}
-	if row.Version, _ = strconv.ParseInt(version, 10, 64); row.Version == 0 {
-		row.Version, row.Data = 1, value // for the scheduler to report as damaged
-	}
-	return row
-}
-
-func (s *store) Poll(ctx context.Context, namespace string, limit int, skip []string) (cluster.Poll, error) {
-	answer, err := s.poll.Run(ctx, s.client, keys(namespace), append([]string{strconv.Itoa(limit)}, skip...)).StringSlice()
-	if err != nil {
-		return cluster.Poll{}, err
-	}
-	p := cluster.Poll{Now: instant(answer[0]), Next: instant(answer[1])}
-	for i := 2; i < len(answer); i += 2 {
-		p.Rows = append(p.Rows, parse(answer[i], answer[i+1]))
-	}
-	return p, nil
-}
-
-func (s *store) Load(ctx context.Context, namespace string, names []string) (rows []cluster.Row, err error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
-	values, err := s.client.HMGet(ctx, keys(namespace)[0], names...).Result()
-	for i, value := range values {
-		if text, ok := value.(string); ok {
-			rows = append(rows, parse(names[i], text))
-		}
-	}
-	return rows, err
-}
-
-func (s *store) Swap(ctx context.Context, namespace string, swaps []cluster.Swap) ([]bool, error) {
-	args := make([]string, 0, 5*len(swaps))
-	for _, w := range swaps {
-		due := "-"
-		if !w.Due.IsZero() {
-			due = strconv.FormatInt(w.Due.UnixMicro(), 10)
-		}
-		args = append(args, w.Name, strconv.FormatInt(w.Replaces, 10), strconv.FormatInt(w.Version, 10), due, w.Data)
-	}
-	return s.swap.Run(ctx, s.client, keys(namespace), args).BoolSlice()
-}
-
-func (s *store) Delete(ctx context.Context, namespace, name string) error {
-	const script = `redis.call('ZREM', KEYS[2], ARGV[1]) return redis.call('HDEL', KEYS[1], ARGV[1])`
-	return s.client.Eval(ctx, script, keys(namespace), name).Err()
-}
+return answer`)

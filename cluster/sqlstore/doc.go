@@ -1,7 +1,7 @@
-// Package sqlstore keeps a cluster's tasks in PostgreSQL or SQLite, through the
-// application's own [database/sql.DB], which it never closes.
+// Package sqlstore keeps a cluster's tasks in PostgreSQL, MySQL, MariaDB or SQLite, through
+// the application's own [database/sql.DB], which it never closes.
 //
 // The tables springtime_tasks and springtime_format are made on first use, safely if
-// replicas start together. To migrate by hand, apply [PostgresSchema] or
+// replicas start together. To migrate by hand, apply [PostgresSchema], [MySQLSchema] or
 // [SQLiteSchema] first; the application then needs no right to create tables.
 package sqlstore

@@ -1,108 +1,203 @@
 package sqlstore
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"fmt"
-	"slices"
+	"log/slog"
+	"strconv"
 	"strings"
-	"time"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/springtime/springtime/cluster"
 )
 
-// unprepared leaves no statement on the server, which a pooler in transaction mode
-// would lose. Each call is also a single statement, so a replica that freezes holds
-// no lock.
-const unprepared = pgx.QueryExecModeExec
-
-// Postgres gives a store in the first schema of db's search path. db must use the
-// driver github.com/jackc/pgx/v5/stdlib, and may lead through PgBouncer in transaction
-// mode. Leave it two connections that runs cannot use up, or leases go unrenewed.
+// Postgres gives a store in the first schema of db's search path that has its tables, or
+// else creates them in the first schema. [PostgresIn] names the schema.
+//
+// The driver may be github.com/jackc/pgx/v5/stdlib, github.com/lib/pq or a wrapper of either.
+// db may lead through PgBouncer in transaction mode, where lib/pq needs binary_parameters=yes.
+// Leave it two connections that runs cannot use up, or leases go unrenewed.
 func Postgres(ctx context.Context, db *sql.DB) (cluster.Store, error) {
+	return openPostgres(ctx, db, findSchema)
+}
+
+// PostgresIn is [Postgres] with its tables in the given schema, whatever the search path
+// is. The schema must exist.
+func PostgresIn(ctx context.Context, db *sql.DB, schema string) (cluster.Store, error) {
+	return openPostgres(ctx, db, func(ctx context.Context, c conn) (found string, err error) {
+		err = c.scan(ctx, q(`SELECT nspname FROM pg_namespace, (SELECT ?::text AS given) AS g
+WHERE nspname::text IN (given, lower(btrim(given))) ORDER BY nspname::text = given DESC LIMIT 1`, schema), &found)
+		if err == nil && found == "" {
+			err = fmt.Errorf("the database has no schema %q; create it first", schema)
+		}
+		return found, err
+	})
+}
+
+func findSchema(ctx context.Context, c conn) (string, error) {
+	var found, current sql.NullString
+	err := c.scan(ctx, q(`SELECT current_schema(), (SELECT nspname FROM pg_class JOIN pg_namespace AS n ON n.oid = relnamespace
+WHERE pg_class.oid = coalesce(to_regclass('springtime_tasks'), to_regclass('springtime_format')))`), &current, &found)
+	switch {
+	case err != nil:
+		return "", err
+	case !current.Valid:
+		return "", errors.New("no schema of the search path exists and may be used; create one, or call PostgresIn")
+	case !found.Valid:
+		return current.String, nil
+	case found != current:
+		slog.WarnContext(ctx, "springtime uses tables from later in the search path, which another service may share; name a schema with sqlstore.PostgresIn",
+			"schema", found.String, "first", current.String)
+	}
+	return found.String, nil
+}
+
+func openPostgres(ctx context.Context, db *sql.DB, schemaOf func(context.Context, conn) (string, error)) (s cluster.Store, err error) {
 	if db == nil {
 		return nil, errNoDB
 	}
-	p := postgres{db}
-	if err := p.prepare(ctx); err != nil {
+	p := &postgres{db: db}
+	if err = p.learn(ctx, schemaOf); err == nil {
+		s, err = open(ctx, p, first("PostgresSchema", PostgresSchema()))
+	}
+	if err != nil {
 		return nil, fmt.Errorf("sqlstore: PostgreSQL through %T: %w", db.Driver(), err)
 	}
-	return p, nil
+	return s, nil
 }
 
-type postgres struct{ db *sql.DB }
+// Each call to PostgreSQL is a single statement, so a replica that freezes holds no lock.
+type postgres struct {
+	db      *sql.DB
+	options []any
+	schema  string
+	// ascii is whether the database's encoding lacks some characters.
+	ascii bool
+	// strict is whether transactions have proved to be stricter than read committed by default.
+	strict atomic.Bool
+}
 
-func (p postgres) prepare(ctx context.Context) error {
-	var exists bool
-	if err := p.db.QueryRowContext(ctx, `SELECT to_regclass('springtime_format') IS NOT NULL`, unprepared).Scan(&exists); err != nil {
+// learn asks the driver and the server what the statements depend on.
+func (p *postgres) learn(ctx context.Context, schemaOf func(context.Context, conn) (string, error)) error {
+	one, err := p.db.Conn(ctx)
+	if err != nil {
 		return err
 	}
-	if !exists {
-		// One query is one transaction. IF NOT EXISTS alone does not stand a race.
-		if _, err := p.db.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('springtime'));`+PostgresSchema()); err != nil {
-			return fmt.Errorf("creating the tables (or apply PostgresSchema by hand): %w", err)
+	defer one.Close()
+	// pgx would keep prepared statements, which a pooler in transaction mode loses. A wrapper
+	// hides which driver it is, so the option is tried: any other takes it for a parameter.
+	p.options = []any{pgx.QueryExecModeExec}
+	encoding := q(`SELECT current_setting('server_encoding') NOT IN ('UTF8', 'SQL_ASCII')`)
+	if p.over(one).scan(ctx, encoding, &p.ascii) != nil {
+		p.options = nil
+		if err := p.over(one).scan(ctx, encoding, &p.ascii); err != nil {
+			return err
 		}
 	}
-	var stored int
-	if err := p.db.QueryRowContext(ctx, readFormat, unprepared).Scan(&stored); err != nil {
-		return err
-	}
-	return checkFormat(stored)
-}
-
-// The first row carries the clock as its version, and the next time as its due.
-const postgresPoll = `
-WITH clock AS (SELECT (extract(epoch FROM statement_timestamp()) * 1000000)::bigint AS now),
-found AS (
-  SELECT name, version, due, data FROM springtime_tasks
-  WHERE namespace = $1 AND due <= (SELECT now FROM clock) AND name NOT IN (SELECT unnest($3::text[]))
-  ORDER BY due LIMIT $2)
-SELECT name, version, due, data FROM (
-  SELECT 0 AS part, '' AS name, now AS version, CASE WHEN (SELECT count(*) FROM found) < $2 THEN
-    (SELECT due FROM springtime_tasks WHERE namespace = $1 AND due > now ORDER BY due LIMIT 1) END AS due, '' AS data
-  FROM clock
-  UNION ALL SELECT 1, * FROM found) answer
-ORDER BY part, due`
-
-func (p postgres) Poll(ctx context.Context, namespace string, limit int, skip []string) (cluster.Poll, error) {
-	rows, err := scanRows(p.db.QueryContext(ctx, postgresPoll, unprepared, namespace, limit, skip))
-	if err != nil {
-		return cluster.Poll{}, err
-	}
-	return cluster.Poll{Now: time.UnixMicro(rows[0].Version), Next: rows[0].Due, Rows: rows[1:]}, nil
-}
-
-func (p postgres) Load(ctx context.Context, namespace string, names []string) ([]cluster.Row, error) {
-	return scanRows(p.db.QueryContext(ctx,
-		`SELECT name, version, due, data FROM springtime_tasks WHERE namespace = $1 AND name = ANY($2::text[])`, unprepared, namespace, names))
-}
-
-func (p postgres) Swap(ctx context.Context, namespace string, swaps []cluster.Swap) ([]bool, error) {
-	n := len(swaps)
-	names, data := make([]string, n), make([]string, n)
-	versions, replaces, dues := make([]int64, n), make([]int64, n), make([]int64, n)
-	// Rows are locked in the order given, so one order for all rules out deadlock.
-	for i, s := range slices.SortedFunc(slices.Values(swaps), func(a, b cluster.Swap) int { return cmp.Compare(a.Name, b.Name) }) {
-		names[i], versions[i], replaces[i], dues[i], data[i] = s.Name, s.Version, s.Replaces, s.Due.UnixMicro(), s.Data
-	}
-	// Quoting the data as an array would cost more than writing it. No text can foresee the boundary.
-	boundary := rand.Text()
-	result, err := p.db.QueryContext(ctx, `
-INSERT INTO springtime_tasks AS t (namespace, name, version, replaces, due, data)
-SELECT $1, name, version, replaces, nullif(due, $8::bigint), coalesce(data, '')
-FROM unnest($2::text[], $3::bigint[], $4::bigint[], $5::bigint[], string_to_array($6, $7)) AS w (name, version, replaces, due, data)`+upsert,
-		unprepared, namespace, names, versions, replaces, dues, strings.Join(data, boundary), boundary, time.Time{}.UnixMicro())
-	if err != nil {
-		return nil, err
-	}
-	return written(swaps, result)
-}
-
-func (p postgres) Delete(ctx context.Context, namespace, name string) error {
-	_, err := p.db.ExecContext(ctx, `DELETE FROM springtime_tasks WHERE namespace = $1 AND name = $2`, unprepared, namespace, name)
+	p.schema, err = schemaOf(ctx, p.over(one))
 	return err
+}
+
+func (p *postgres) over(to sender) conn { return conn{to: to, numbered: true, options: p.options} }
+
+func (p *postgres) use(ctx context.Context, f func(conn) error) error {
+	if !p.strict.Load() {
+		err := f(p.over(p.db))
+		var failure interface{ SQLState() string }
+		if !errors.As(err, &failure) || failure.SQLState() != "40001" { // serialization_failure
+			return err
+		}
+		p.strict.Store(true)
+	}
+	return readCommitted(ctx, p.db, func(tx *sql.Tx) error {
+		c := p.over(tx)
+		if err := c.exec(ctx, q(fmt.Sprintf(`SET LOCAL idle_in_transaction_session_timeout = '%ds'`, idleLimit(ctx)))); err != nil {
+			return err
+		}
+		return f(c)
+	})
+}
+
+func (p *postgres) has(ctx context.Context, c conn, table string) (exists bool, err error) {
+	err = c.scan(ctx, q(`SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname::text = ? AND tablename::text = ?)`, p.schema, table), &exists)
+	return exists, err
+}
+
+// create sends one query, which is one transaction. IF NOT EXISTS alone does not stand a race.
+func (p *postgres) create(ctx context.Context, c conn, schema string) error {
+	return c.exec(ctx, q(`SET LOCAL search_path = `+pgx.Identifier{p.schema}.Sanitize()+`;
+SELECT pg_advisory_xact_lock(hashtext('springtime'));`+schema))
+}
+
+func (p *postgres) swap(ctx context.Context, namespace string, swaps []cluster.Swap) (names []string, err error) {
+	tasks := p.table(tasksTable)
+	// A row is passed on if it can be locked at once, or is missing.
+	rows := q(`SELECT ?, name, version, replaces, due, data FROM unnest(?, ?, ?, ?, ?) AS w (name, version, replaces, due, data)
+WHERE coalesce(
+  (SELECT true FROM ? WHERE namespace = ? AND name = w.name AND version IN (w.replaces, w.version) FOR UPDATE SKIP LOCKED),
+  (SELECT false FROM ? WHERE namespace = ? AND name = w.name),
+  true)`, namespace,
+		texts(swaps, func(s cluster.Swap) string { return s.Name }),
+		bigints(swaps, func(s cluster.Swap) *int64 { return &s.Version }),
+		bigints(swaps, func(s cluster.Swap) *int64 { return &s.Replaces }),
+		bigints(swaps, func(s cluster.Swap) *int64 { return micros(s.Due) }),
+		texts(swaps, func(s cluster.Swap) string { return p.encode(s.Data) }),
+		tasks, namespace, tasks, namespace)
+	err = p.use(ctx, func(c conn) error {
+		names, err = upsert(ctx, c, tasks, rows)
+		return err
+	})
+	return names, err
+}
+
+func (p *postgres) table(name string) query { return q(pgx.Identifier{p.schema, name}.Sanitize()) }
+
+func (*postgres) now() query {
+	return q(`(extract(epoch FROM statement_timestamp()) * 1000000)::bigint`)
+}
+
+func (*postgres) among(column string, values []string) query {
+	return q(`(? = ANY(?))`, q(column), texts(values, func(s string) string { return s }))
+}
+
+func (*postgres) operand(limited query) query { return q(`(?)`, limited) }
+
+func (p *postgres) encode(data string) string {
+	if p.ascii {
+		return escapeJSON(data)
+	}
+	return data
+}
+
+func (p *postgres) decode(stored string) string {
+	if p.ascii {
+		return unescapeJSON(stored)
+	}
+	return stored
+}
+
+// texts is an array that every driver can send, as one string. Quoting the elements would
+// cost more than writing them, so each follows a boundary that no text can foresee.
+func texts[T any](values []T, text func(T) string) query {
+	boundary, parts := rand.Text()[:16], make([]string, 1, 1+len(values))
+	for _, value := range values {
+		parts = append(parts, text(value))
+	}
+	return q(`(string_to_array(?, ?))[2:]`, strings.Join(parts, boundary), boundary)
+}
+
+func bigints[T any](values []T, number func(T) *int64) query {
+	elements := make([]string, len(values))
+	for i, value := range values {
+		elements[i] = "NULL"
+		if n := number(value); n != nil {
+			elements[i] = strconv.FormatInt(*n, 10)
+		}
+	}
+	return q(`?::text::bigint[]`, "{"+strings.Join(elements, ",")+"}")
 }

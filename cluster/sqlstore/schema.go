@@ -1,21 +1,22 @@
 package sqlstore
 
 import (
-	"errors"
+	"context"
 	"fmt"
 )
 
-const format = 1
+const (
+	format      = 1
+	formatTable = "springtime_format"
+)
 
 // PostgresSchema gives the statements that [Postgres] runs if its tables are missing.
-func PostgresSchema() string {
-	return schema(`text COLLATE "C"`)
-}
+func PostgresSchema() string { return firstSchema(`text COLLATE "C"`) }
 
 // SQLiteSchema gives the statements that [SQLite] runs if its tables are missing.
-func SQLiteSchema() string { return schema("text") }
+func SQLiteSchema() string { return firstSchema("text") }
 
-func schema(name string) string {
+func firstSchema(name string) string {
 	return fmt.Sprintf(`CREATE TABLE IF NOT EXISTS springtime_tasks (
   namespace %[1]s NOT NULL,
   name      %[1]s NOT NULL,
@@ -31,11 +32,58 @@ INSERT INTO springtime_format (version) VALUES (%[2]d) ON CONFLICT DO NOTHING;
 `, name, format)
 }
 
-const readFormat = `SELECT coalesce(max(version), 0) FROM springtime_format`
+// MySQLSchema gives the statements that [MySQL] runs if its tables are missing. The
+// columns are binary, since most collations ignore letter case or trailing blanks.
+func MySQLSchema() string {
+	return fmt.Sprintf(`CREATE TABLE IF NOT EXISTS springtime_tasks (
+  namespace varbinary(255) NOT NULL,
+  name      varbinary(255) NOT NULL,
+  version   bigint NOT NULL,
+  replaces  bigint NOT NULL,
+  due       bigint,
+  data      mediumblob NOT NULL,
+  PRIMARY KEY (namespace, name),
+  INDEX springtime_tasks_due (namespace, due)
+) ENGINE = InnoDB;
+CREATE TABLE IF NOT EXISTS springtime_format (version integer PRIMARY KEY) ENGINE = InnoDB;
+INSERT IGNORE INTO springtime_format (version) VALUES (%d);
+`, format)
+}
 
-var errNoDB = errors.New("sqlstore: the *sql.DB is nil; pass an open one")
+// A schema is statements that may be repeated, and the tables that they create.
+type schema struct {
+	// source is the call that gives the statements, for an error to name.
+	source, statements string
+	tables             []string
+}
 
-func checkFormat(stored int) error {
+func first(source, statements string) schema {
+	return schema{source, statements, []string{tasksTable, formatTable}}
+}
+
+// ensure applies a schema only if a table is missing, so that one applied by hand needs no
+// right to create tables.
+func (s *store) ensure(ctx context.Context, c conn, wanted schema) error {
+	for _, table := range wanted.tables {
+		exists, err := s.has(ctx, c, table)
+		if err != nil {
+			return err
+		}
+		if exists {
+			continue
+		}
+		if err := s.create(ctx, c, wanted.statements); err != nil {
+			return fmt.Errorf("creating the table %s (or apply %s by hand): %w", table, wanted.source, err)
+		}
+	}
+	return nil
+}
+
+func (s *store) checkFormat(ctx context.Context, c conn) error {
+	var stored int
+	if err := c.scan(ctx, q(`SELECT coalesce(max(version), 0) FROM ?`, s.table(formatTable)), &stored); err != nil {
+		return err
+	}
 	if stored > format {
 		return fmt.Errorf("the tables have format %d, and this release reads up to %d; upgrade springtime", stored, format)
 	}

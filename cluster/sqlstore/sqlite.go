@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/springtime/springtime/cluster"
@@ -14,20 +16,14 @@ import (
 // whose clock it uses. Any driver with SQLite 3.38 or later will do. Connections
 // that have no busy timeout are given one. Write-ahead logging is faster, and yours
 // to turn on.
+//
+// A file has one writer at a time, and no lease is renewed during another's transaction.
+// If tasks make long ones, give the store a file of its own.
 func SQLite(ctx context.Context, db *sql.DB) (cluster.Store, error) {
 	if db == nil {
 		return nil, errNoDB
 	}
-	s := sqlite{db, make(chan struct{}, 1)}
-	err := s.use(ctx, func(conn *sql.Conn) error {
-		var stored int
-		if conn.QueryRowContext(ctx, readFormat).Scan(&stored) == nil && stored > 0 {
-			return checkFormat(stored)
-		}
-		// Each statement may be repeated, and the format comes last.
-		_, err := conn.ExecContext(ctx, SQLiteSchema())
-		return err
-	})
+	s, err := open(ctx, sqlite{db, make(chan struct{}, 1)}, first("SQLiteSchema", SQLiteSchema()))
 	if err != nil {
 		return nil, fmt.Errorf("sqlstore: SQLite: %w", err)
 	}
@@ -40,63 +36,46 @@ type sqlite struct {
 	turn chan struct{}
 }
 
-func (s sqlite) use(ctx context.Context, f func(*sql.Conn) error) error {
+func (s sqlite) use(ctx context.Context, f func(conn) error) error {
+	err := s.inTurn(ctx, f)
+	// The drivers share no error type, but all give SQLite's own words.
+	if err != nil && (errors.Is(ctx.Err(), context.DeadlineExceeded) || strings.Contains(err.Error(), "is locked")) {
+		return fmt.Errorf("SQLite's write lock or last connection is taken, perhaps by a task's transaction, and no lease is renewed meanwhile; "+
+			"commit within a third of the lease, or give the store a file of its own: %w", err)
+	}
+	return err
+}
+
+func (s sqlite) inTurn(ctx context.Context, f func(conn) error) error {
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	conn, err := s.db.Conn(ctx)
+	one, err := s.db.Conn(ctx)
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	var timeout int
-	if err = conn.QueryRowContext(ctx, `PRAGMA busy_timeout`).Scan(&timeout); err == nil && timeout == 0 {
-		_, err = conn.ExecContext(ctx, `PRAGMA busy_timeout = 5000`)
+	defer one.Close()
+	c, timeout := conn{to: one}, 0
+	if err = c.scan(ctx, q(`PRAGMA busy_timeout`), &timeout); err == nil && timeout == 0 {
+		err = c.exec(ctx, q(`PRAGMA busy_timeout = 5000`))
 	}
 	if err != nil {
 		return err
 	}
-	return f(conn)
+	return f(c)
 }
 
-// list is how SQLite takes many values in one parameter.
-func list[T any](values []T) string {
-	text, _ := json.Marshal(append([]T{}, values...)) // they are only numbers and strings
-	return string(text)
+func (sqlite) has(ctx context.Context, c conn, table string) (exists bool, err error) {
+	err = c.scan(ctx, q(`SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = ?)`, table), &exists)
+	return exists, err
 }
 
-func (s sqlite) Poll(ctx context.Context, namespace string, limit int, skip []string) (p cluster.Poll, err error) {
-	err = s.use(ctx, func(conn *sql.Conn) error {
-		p.Now = time.UnixMicro(time.Now().UnixMicro())
-		p.Rows, err = scanRows(conn.QueryContext(ctx, `
-SELECT name, version, due, data FROM springtime_tasks
-WHERE namespace = ? AND due <= ? AND name NOT IN (SELECT value FROM json_each(?))
-ORDER BY due LIMIT ?`, namespace, p.Now.UnixMicro(), list(skip), limit))
-		if err != nil || len(p.Rows) == limit {
-			return err
-		}
-		var next sql.NullInt64
-		err = conn.QueryRowContext(ctx, `SELECT min(due) FROM springtime_tasks WHERE namespace = ? AND due > ?`, namespace, p.Now.UnixMicro()).Scan(&next)
-		p.Next = instant(next)
-		return err
-	})
-	return p, err
-}
+func (sqlite) create(ctx context.Context, c conn, schema string) error { return c.exec(ctx, q(schema)) }
 
-func (s sqlite) Load(ctx context.Context, namespace string, names []string) (rows []cluster.Row, err error) {
-	err = s.use(ctx, func(conn *sql.Conn) error {
-		rows, err = scanRows(conn.QueryContext(ctx, `
-SELECT name, version, due, data FROM springtime_tasks
-WHERE namespace = ? AND name IN (SELECT value FROM json_each(?))`, namespace, list(names)))
-		return err
-	})
-	return rows, err
-}
-
-func (s sqlite) Swap(ctx context.Context, namespace string, swaps []cluster.Swap) (answers []bool, err error) {
+func (s sqlite) swap(ctx context.Context, namespace string, swaps []cluster.Swap) (names []string, err error) {
 	type write struct {
 		Name, Data        string
 		Version, Replaces int64
@@ -106,22 +85,29 @@ func (s sqlite) Swap(ctx context.Context, namespace string, swaps []cluster.Swap
 	for i, s := range swaps {
 		writes[i] = write{s.Name, s.Data, s.Version, s.Replaces, micros(s.Due)}
 	}
-	err = s.use(ctx, func(conn *sql.Conn) error {
-		result, err := conn.QueryContext(ctx, `
-INSERT INTO springtime_tasks AS t (namespace, name, version, replaces, due, data)
-SELECT ?, value ->> 'Name', value ->> 'Version', value ->> 'Replaces', value ->> 'Due', value ->> 'Data'
-FROM json_each(?) WHERE true`+upsert, namespace, list(writes))
-		if err == nil {
-			answers, err = written(swaps, result)
-		}
+	rows := q(`SELECT ?, value ->> 'Name', value ->> 'Version', value ->> 'Replaces', value ->> 'Due', value ->> 'Data'
+FROM json_each(?) WHERE true`, namespace, list(writes))
+	err = s.use(ctx, func(c conn) error {
+		names, err = upsert(ctx, c, s.table(tasksTable), rows)
 		return err
 	})
-	return answers, err
+	return names, err
 }
 
-func (s sqlite) Delete(ctx context.Context, namespace, name string) error {
-	return s.use(ctx, func(conn *sql.Conn) error {
-		_, err := conn.ExecContext(ctx, `DELETE FROM springtime_tasks WHERE namespace = ? AND name = ?`, namespace, name)
-		return err
-	})
+func (sqlite) table(name string) query { return q(name) }
+
+func (sqlite) now() query { return q(`?`, time.Now().UnixMicro()) }
+
+func (sqlite) among(column string, values []string) query {
+	return q(`(? IN (SELECT value FROM json_each(?)))`, q(column), list(values))
+}
+
+func (sqlite) operand(limited query) query { return q(`SELECT * FROM (?)`, limited) }
+
+func (sqlite) decode(stored string) string { return stored }
+
+// list is how SQLite takes many values in one parameter.
+func list[T any](values []T) string {
+	text, _ := json.Marshal(append([]T{}, values...)) // They are only numbers and strings.
+	return string(text)
 }

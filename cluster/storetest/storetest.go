@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -28,6 +29,7 @@ func Run(t *testing.T, open func(*testing.T) cluster.Store) {
 		{"TextStaysText", textStaysText},
 		{"NamespacesAreApart", namespacesAreApart},
 		{"LargeBatches", largeBatches},
+		{"OneRivalCreatesARow", func(s subject) { oneRivalCreatesARow(s, open) }},
 		{"RivalsLoseNoWrite", func(s subject) { rivalsLoseNoWrite(s, open) }},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(subject{t, open(t), "storetest-" + rand.Text()}) })
@@ -122,7 +124,7 @@ func pollGivesWhatIsDue(s subject) {
 
 func textStaysText(s subject) {
 	now := s.now()
-	for _, name := range []string{"", " ", "NULL", "007", `'; DROP TABLE x; --`, `{"a",\b}`, "Ä/#?\n😀", strings.Repeat("n", 255), "case", "CASE"} {
+	for _, name := range []string{"", " ", "NULL", "007", `'; DROP TABLE x; --`, `{"a",\b}`, "Ä/#?\n😀", strings.Repeat("n", 255), "case", "CASE", "case "} {
 		w := write(name, 0, 1, now, name+"\n \"\\ "+strings.Repeat("é", 10_000))
 		require.Equal(s, []bool{true}, s.swap(w), name)
 		assert.Equal(s, []cluster.Row{w.Row}, s.load(name))
@@ -159,9 +161,39 @@ func largeBatches(s subject) {
 	assert.Equal(s, []string{"0"}, due)
 }
 
+func oneRivalCreatesARow(s subject, open func(*testing.T) cluster.Store) {
+	const replicas, rounds = 4, 10
+	var wins [rounds][3]atomic.Int64
+	var all sync.WaitGroup
+	for replica := range int64(replicas) {
+		store := open(s.T)
+		all.Go(func() {
+			for round := range wins {
+				var swaps []cluster.Swap
+				for i := range wins[round] {
+					swaps = append(swaps, write(fmt.Sprint(i, "-", round), 0, 1+replica, time.Time{}, "x"))
+				}
+				written, err := store.Swap(s.Context(), s.namespace, swaps)
+				assert.NoError(s, err)
+				for i, ok := range written {
+					if ok {
+						wins[round][i].Add(1)
+					}
+				}
+			}
+		})
+	}
+	all.Wait()
+	for round := range wins {
+		for i := range wins[round] {
+			assert.EqualValues(s, 1, wins[round][i].Load())
+		}
+	}
+}
+
 // Replicas count up the same rows, in batches of opposite orders.
 func rivalsLoseNoWrite(s subject, open func(*testing.T) cluster.Store) {
-	const replicas, rounds = 4, 25
+	const replicas, rounds, enough = 4, 10_000, 40
 	names := []string{"a", "b", "c", "d", "e"}
 	for _, name := range names {
 		s.swap(write(name, 0, 1, time.Time{}, "0"))
@@ -171,7 +203,7 @@ func rivalsLoseNoWrite(s subject, open func(*testing.T) cluster.Store) {
 	for replica := range replicas {
 		store := open(s.T)
 		all.Go(func() {
-			for round := range rounds {
+			for round := 0; round < rounds && wins[replica] < enough; round++ {
 				rows, err := store.Load(s.Context(), s.namespace, names)
 				assert.NoError(s, err)
 				if replica%2 == 0 {
@@ -198,5 +230,5 @@ func rivalsLoseNoWrite(s subject, open func(*testing.T) cluster.Store) {
 		counted += count
 	}
 	assert.Equal(s, won, counted)
-	assert.GreaterOrEqual(s, won, rounds*len(names))
+	assert.GreaterOrEqual(s, won, replicas*enough)
 }

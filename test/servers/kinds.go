@@ -43,7 +43,7 @@ func PgBouncer(postgres *Server) (*Server, error) {
 	}
 	host, port, _ := net.SplitHostPort(postgres.Addr)
 	config := fmt.Sprintf(`[databases]
-postgres = host=%s port=%s user=postgres
+* = host=%s port=%s user=postgres
 [pgbouncer]
 listen_addr = 127.0.0.1
 listen_port = %s
@@ -73,7 +73,10 @@ func (s *Server) speakPostgres() *Server {
 }
 
 // Redis starts Redis, writing each change to disk before it answers.
-func Redis() (*Server, error) {
+func Redis() (*Server, error) { return RedisWith() }
+
+// RedisWith is [Redis] with more arguments, which override its own.
+func RedisWith(args ...string) (*Server, error) {
 	program, err := Find("redis-server", "redis-server")
 	if err != nil {
 		return nil, err
@@ -83,7 +86,7 @@ func Redis() (*Server, error) {
 		return nil, err
 	}
 	s.URL = "redis://" + s.Addr
-	s.args = []string{program, "--bind", "127.0.0.1", "--port", s.port, "--save", "", "--appendonly", "yes", "--appendfsync", "always"}
+	s.args = append([]string{program, "--bind", "127.0.0.1", "--port", s.port, "--save", "", "--appendonly", "yes", "--appendfsync", "always"}, args...)
 	s.ready = func() error {
 		conn, err := net.Dial("tcp", s.Addr) // go-redis would log each refusal
 		if err != nil {

@@ -1,4 +1,4 @@
-package cluster_test
+package stores_test
 
 import (
 	"context"

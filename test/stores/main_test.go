@@ -1,0 +1,161 @@
+package stores_test
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	_ "github.com/go-sql-driver/mysql"
+	_ "github.com/jackc/pgx/v5/stdlib"
+	_ "github.com/lib/pq"
+	"github.com/stretchr/testify/require"
+	_ "modernc.org/sqlite"
+
+	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/cluster/sqlstore"
+	"github.com/springtime/springtime/test/servers"
+)
+
+// A shared server starts when a test first needs it, and ends with the last test.
+type shared struct {
+	start  func() (*servers.Server, error)
+	once   sync.Once
+	server *servers.Server
+	err    error
+}
+
+var (
+	postgresServer = &shared{start: servers.Postgres}
+	mariaDBServer  = &shared{start: servers.MariaDB}
+	mysqlServer    = &shared{start: servers.MySQL}
+)
+
+func TestMain(m *testing.M) {
+	m.Run()
+	for _, s := range []*shared{postgresServer, mariaDBServer, mysqlServer} {
+		if s.server != nil {
+			s.server.Close()
+		}
+	}
+}
+
+func (s *shared) get(t *testing.T) *servers.Server {
+	t.Helper()
+	s.once.Do(func() { s.server, s.err = s.start() })
+	servers.Need(t, s.err)
+	return s.server
+}
+
+// A database is an empty one for a single test.
+type database struct {
+	driver, source string
+	store          func(context.Context, *sql.DB) (cluster.Store, error)
+}
+
+func uniqueName() string { return "t" + strings.ToLower(rand.Text()) }
+
+func newPostgres(t *testing.T, options string) database {
+	url, name := postgresServer.get(t).URL, uniqueName()
+	database{driver: "pgx", source: url}.exec(t, `CREATE DATABASE `+name+` `+options)
+	return database{"pgx", strings.Replace(url, "/postgres?", "/"+name+"?", 1), sqlstore.Postgres}
+}
+
+func newMySQL(t *testing.T, server *shared) database {
+	url, name := server.get(t).URL, uniqueName()
+	database{driver: "mysql", source: url}.exec(t, `CREATE DATABASE `+name)
+	return database{"mysql", strings.Replace(url, "/springtime", "/"+name+"?timeout=1m", 1), sqlstore.MySQL}
+}
+
+func newSQLite(t *testing.T) database {
+	return database{"sqlite", "file:" + filepath.Join(t.TempDir(), "tasks.db") + "?mode=rwc", sqlstore.SQLite}
+}
+
+// with adds parameters to the data source name.
+func (d database) with(parameters string) database {
+	d.source += "&" + parameters
+	return d
+}
+
+func (d database) through(driver string) database {
+	d.driver = driver
+	return d
+}
+
+func (d database) connect(t *testing.T) *sql.DB {
+	db := must(sql.Open(d.driver, d.source))
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
+func (d database) exec(t *testing.T, statements ...string) {
+	t.Helper()
+	db := must(sql.Open(d.driver, d.source))
+	defer db.Close()
+	for _, statement := range statements {
+		_, err := db.ExecContext(t.Context(), statement)
+		require.NoError(t, err, statement)
+	}
+}
+
+func (d database) try(t *testing.T) (cluster.Store, error) { return d.store(t.Context(), d.connect(t)) }
+
+func (d database) open(t *testing.T) cluster.Store {
+	t.Helper()
+	store, err := d.try(t)
+	require.NoError(t, err)
+	return store
+}
+
+// onEach runs a test in parallel on an empty database of each named kind, or of every kind.
+func onEach(t *testing.T, test func(*testing.T, database), kinds ...string) {
+	t.Parallel()
+	if kinds == nil {
+		kinds = []string{"PostgreSQL", "pq", "MariaDB", "MySQL", "SQLite"}
+	}
+	for _, kind := range kinds {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			switch kind {
+			case "PostgreSQL":
+				test(t, newPostgres(t, ""))
+			case "pq":
+				test(t, newPostgres(t, "").through("postgres"))
+			case "MariaDB":
+				test(t, newMySQL(t, mariaDBServer))
+			case "MySQL":
+				test(t, newMySQL(t, mysqlServer))
+			default:
+				test(t, newSQLite(t))
+			}
+		})
+	}
+}
+
+func write(name string, replaces, version int64, data string) cluster.Swap {
+	return cluster.Swap{Row: cluster.Row{Name: name, Version: version, Data: data}, Replaces: replaces}
+}
+
+func swap(t *testing.T, store cluster.Store, swaps ...cluster.Swap) []bool {
+	t.Helper()
+	written, err := store.Swap(t.Context(), "default", swaps)
+	require.NoError(t, err)
+	return written
+}
+
+func load(t *testing.T, store cluster.Store, names ...string) []cluster.Row {
+	t.Helper()
+	rows, err := store.Load(t.Context(), "default", names)
+	require.NoError(t, err)
+	return rows
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}

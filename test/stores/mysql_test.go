@@ -1,0 +1,65 @@
+package stores_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/springtime/springtime/cluster/sqlstore"
+	"github.com/springtime/springtime/cluster/storetest"
+)
+
+func onMySQL(t *testing.T, test func(*testing.T, database)) { onEach(t, test, "MariaDB", "MySQL") }
+
+func TestMySQLTakesAnySession(t *testing.T) {
+	for name, parameters := range map[string]string{
+		"driver": "clientFoundRows=true&interpolateParams=true&parseTime=true&multiStatements=true&charset=latin1",
+		"server": "time_zone='-09:30'&sql_mode='ANSI,NO_BACKSLASH_ESCAPES,TRADITIONAL'&sql_safe_updates=1&charset=utf8mb3",
+	} {
+		t.Run(name, func(t *testing.T) {
+			onMySQL(t, func(t *testing.T, d database) {
+				d = d.with(parameters)
+				checkContract(t, d)
+				assert.WithinDuration(t, time.Now(), must(d.open(t).Poll(t.Context(), "default", 0, nil)).Now, time.Minute)
+			})
+		})
+	}
+}
+
+func TestMySQLLeavesTheSessionAsItWas(t *testing.T) {
+	onMySQL(t, func(t *testing.T, d database) {
+		db := d.with("wait_timeout=1234").connect(t)
+		db.SetMaxOpenConns(1)
+		swap(t, must(sqlstore.MySQL(t.Context(), db)), write("a", 0, 1, "x"))
+		var timeout int
+		require.NoError(t, db.QueryRow(`SELECT @@wait_timeout`).Scan(&timeout))
+		assert.Equal(t, 1234, timeout)
+	})
+}
+
+func TestMySQLRefusesWhatCannotWork(t *testing.T) {
+	onMySQL(t, func(t *testing.T, d database) {
+		_, err := d.with("autocommit=0").try(t)
+		assert.ErrorContains(t, err, "add autocommit=1")
+		d.source = d.source[:strings.LastIndex(d.source, "/")+1]
+		_, err = d.try(t)
+		assert.ErrorContains(t, err, "no database is selected")
+	})
+}
+
+func TestMySQLSchemaMadeByHandNeedsNoRightToCreate(t *testing.T) {
+	onMySQL(t, func(t *testing.T, owner database) {
+		owner, user := owner.with("multiStatements=true"), uniqueName()
+		owner.exec(t, `CREATE USER `+user+`@localhost; GRANT SELECT, INSERT, UPDATE, DELETE ON * TO `+user+`@localhost`)
+		app := owner
+		app.source = strings.Replace(owner.source, "root@", user+"@", 1)
+		_, err := app.try(t)
+		assert.ErrorContains(t, err, "apply MySQLSchema by hand")
+
+		owner.exec(t, sqlstore.MySQLSchema())
+		storetest.Run(t, app.open)
+	})
+}

@@ -1,0 +1,142 @@
+package stores_test
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/lib/pq"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/cluster/sqlstore"
+	"github.com/springtime/springtime/cluster/storetest"
+	"github.com/springtime/springtime/test/servers"
+)
+
+// A wrapper hides its driver, as those that trace or log do.
+type wrapper struct {
+	driver.Driver
+	// checks is whether it lets the driver see the arguments first, as otelsql does.
+	checks bool
+}
+
+type plainConn interface {
+	driver.Conn
+	driver.QueryerContext
+	driver.ExecerContext
+}
+
+type checkingConn interface {
+	plainConn
+	driver.NamedValueChecker
+}
+
+func (w wrapper) Open(source string) (driver.Conn, error) {
+	conn, err := w.Driver.Open(source)
+	if err != nil {
+		return nil, err
+	}
+	if w.checks {
+		return struct{ checkingConn }{conn.(checkingConn)}, nil
+	}
+	return struct{ plainConn }{conn.(plainConn)}, nil
+}
+
+func init() {
+	sql.Register("checking pgx", wrapper{stdlib.GetDefaultDriver(), true})
+	sql.Register("plain pgx", wrapper{stdlib.GetDefaultDriver(), false})
+	sql.Register("plain pq", wrapper{&pq.Driver{}, false})
+}
+
+func TestPostgresBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	postgres := postgresServer.get(t)
+	pooler := servers.For(t, func() (*servers.Server, error) { return servers.PgBouncer(postgres) })
+	for driver, parameters := range map[string]string{
+		"pgx":          "application_name=ordinary",
+		"checking pgx": "application_name=ordinary",
+		"plain pgx":    "default_query_exec_mode=exec",
+		"plain pq":     "binary_parameters=yes",
+	} {
+		t.Run(driver, func(t *testing.T) {
+			d := newPostgres(t, "").through(driver).with(parameters)
+			d.source = strings.Replace(d.source, postgres.Addr, pooler.Addr, 1)
+			checkContract(t, d)
+		})
+	}
+}
+
+func TestPostgresWithAStricterDefaultIsolation(t *testing.T) {
+	onEach(t, func(t *testing.T, d database) {
+		checkContract(t, d.with("default_transaction_isolation=serializable"))
+	}, "PostgreSQL", "pq")
+}
+
+func TestPostgresSchemaMadeByHandNeedsNoRightToCreate(t *testing.T) {
+	t.Parallel()
+	owner, user := newPostgres(t, ""), uniqueName()
+	owner.exec(t, `CREATE ROLE `+user+` LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC`)
+	app := owner.with("user=" + user)
+	_, err := app.try(t)
+	assert.ErrorContains(t, err, "apply PostgresSchema by hand")
+
+	owner.exec(t, sqlstore.PostgresSchema(), `GRANT SELECT ON springtime_format TO `+user)
+	_, err = app.try(t)
+	assert.ErrorContains(t, err, "permission denied for table springtime_tasks")
+
+	owner.exec(t, `GRANT SELECT, INSERT, UPDATE, DELETE ON springtime_tasks TO `+user)
+	storetest.Run(t, app.open)
+}
+
+func in(d database, schema string) database {
+	d.store = func(ctx context.Context, db *sql.DB) (cluster.Store, error) {
+		return sqlstore.PostgresIn(ctx, db, schema)
+	}
+	return d
+}
+
+func TestPostgresSchemas(t *testing.T) {
+	t.Parallel()
+	d := newPostgres(t, "")
+	d.exec(t, `CREATE SCHEMA billing; CREATE SCHEMA "Odd ""?$1"`)
+	swap(t, d.open(t), write("public", 0, 1, "x"))
+	billing := d.with("search_path=billing,public")
+
+	found := billing.open(t)
+	assert.Len(t, load(t, found, "public"), 1, "tables in use are not abandoned")
+
+	named := in(billing, " Billing").open(t)
+	assert.Empty(t, load(t, named, "public"))
+	swap(t, named, write("billing", 0, 1, "x"))
+	assert.Len(t, load(t, in(d, "billing").open(t), "billing"), 1, "the search path has no say")
+	assert.Len(t, load(t, billing.open(t), "billing"), 1, "now the first schema has the tables")
+	assert.Len(t, load(t, found, "public"), 1, "an open store stays where it is")
+
+	checkContract(t, in(d, `Odd "?$1`))
+	_, err := in(d, "orders").try(t)
+	assert.ErrorContains(t, err, `no schema "orders"; create it first`)
+	_, err = d.with("search_path=orders").try(t)
+	assert.ErrorContains(t, err, "no schema of the search path exists")
+}
+
+func TestPostgresInAnotherEncoding(t *testing.T) {
+	t.Parallel()
+	const data = `{"error":"€5 😀 請求 \u003c \\u20AC \\é"}`
+	for _, driver := range []string{"pgx", "postgres"} {
+		d := newPostgres(t, `ENCODING 'EUC_JP' TEMPLATE template0`).through(driver)
+		store := d.open(t)
+		require.Equal(t, []bool{true}, swap(t, store, write("a", 0, 1, data)))
+		assert.Equal(t, data, load(t, store, "a")[0].Data)
+
+		var stored string
+		require.NoError(t, d.connect(t).QueryRow(`SELECT data FROM springtime_tasks`).Scan(&stored))
+		require.True(t, json.Valid([]byte(stored)))
+		assert.JSONEq(t, data, stored, "a replica that knows nothing of the escapes reads the same")
+	}
+}
