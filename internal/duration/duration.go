@@ -4,8 +4,10 @@ package duration
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -22,12 +24,17 @@ var (
 	// A bare number may be a Java literal, such as 5_000L, or a float as a configuration
 	// library prints it, such as 3.6e+06.
 	bare = regexp.MustCompile(`^(\d+(?:_\d+)*(?:\.\d+)?(?:e\+?\d\d?)?)l?$`)
-	term = regexp.MustCompile(`^` + number + `\s*([a-zµμ]+)\s*`)
-	iso  = regexp.MustCompile(`^p(?:` + isoNumber + `w)?(?:` + isoNumber + `d)?` +
+	// A product is Java's constant expression, such as 5 * 60 * 1000L.
+	factor = regexp.MustCompile(`^[\s(]*(\d+(?:_\d+)*)l?[\s)]*$`)
+	term   = regexp.MustCompile(`^` + number + `\s*([a-zµμ]+)\s*`)
+	iso    = regexp.MustCompile(`^p(?:` + isoNumber + `w)?(?:` + isoNumber + `d)?` +
 		`(?:t(?:` + isoNumber + `h)?(?:` + isoNumber + `m)?(?:` + isoNumber + `s)?)?$`)
 	isoCalendar = regexp.MustCompile(`^p[^t]*[ym]`)
 
 	errForm = errors.New("not a duration; write it like 1h30m, 1.5s, 2d, PT5S or 5000")
+
+	// ErrForever is for Long.MAX_VALUE, which Spring's users write to mean never.
+	ErrForever = errors.New("it stands for never, and is longer than the limit of 292 years")
 )
 
 // Unit reads the name of a unit: s, seconds, SECONDS or TimeUnit.SECONDS.
@@ -51,7 +58,8 @@ func Unit(name string) (time.Duration, error) {
 	return 0, fmt.Errorf("unknown unit %.40q; use ns, us, ms, s, m, h or d, or their names", name)
 }
 
-// Parse reads Go's form with days added, ISO 8601, or a bare number of unit.
+// Parse reads Go's form with days added, ISO 8601, or a bare number of unit,
+// which may be a product of whole numbers.
 // Errors do not repeat the text.
 func Parse(text string, unit time.Duration) (time.Duration, error) {
 	if len(text) > maxLength {
@@ -67,6 +75,9 @@ func Parse(text string, unit time.Duration) (time.Duration, error) {
 	}
 	nanos := new(big.Int).Quo(total.Num(), total.Denom())
 	if !nanos.IsInt64() {
+		if strings.TrimSuffix(strings.ReplaceAll(text, "_", ""), "l") == strconv.FormatInt(math.MaxInt64, 10) {
+			return 0, ErrForever
+		}
 		return 0, errors.New("longer than the limit of 292 years; shorten it")
 	}
 	if negative {
@@ -82,6 +93,12 @@ func (s *sum) read(text string, unit time.Duration) error {
 	if m := bare.FindStringSubmatch(text); m != nil {
 		s.add(strings.ReplaceAll(m[1], "_", ""), unit)
 		return nil
+	}
+	if strings.TrimPrefix(text, "java.lang.") == "long.max_value" {
+		return ErrForever
+	}
+	if strings.Contains(text, "*") {
+		return s.readProduct(text, unit)
 	}
 	if isoCalendar.MatchString(text) {
 		return errors.New("years and months have no fixed length; use days, a cron expression, or PT5M for minutes")
@@ -104,6 +121,20 @@ func (s *sum) read(text string, unit time.Duration) error {
 		s.add(m[1], unit)
 		text = text[len(m[0]):]
 	}
+	return nil
+}
+
+func (s *sum) readProduct(text string, unit time.Duration) error {
+	product := big.NewInt(1)
+	for part := range strings.SplitSeq(text, "*") {
+		m := factor.FindStringSubmatch(part)
+		if m == nil || strings.Count(text, "(") != strings.Count(text, ")") {
+			return errors.New("a product takes whole numbers without units, as in 5 * 60 * 1000; or write it like 5m")
+		}
+		n, _ := new(big.Int).SetString(strings.ReplaceAll(m[1], "_", ""), 10)
+		product.Mul(product, n)
+	}
+	s.add(product.String(), unit)
 	return nil
 }
 

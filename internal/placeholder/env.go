@@ -7,15 +7,24 @@ import (
 )
 
 // Env looks a property up in the environment, under the names that Spring Boot
-// would accept: reports.poll-rate is REPORTS_POLL_RATE or REPORTS_POLLRATE.
+// would accept: reports.poll-rate is REPORTS_POLL_RATE, REPORTS_POLLRATE or
+// reports_poll_rate, and jobs[0].rate is JOBS_0_RATE.
 func Env(key string) (string, bool) {
-	if value, ok := os.LookupEnv(key); ok {
-		return value, true
+	joined, underscored := strings.ReplaceAll(key, "-", ""), strings.ReplaceAll(key, ".", "_")
+	for _, name := range []string{
+		key, envName(key), envName(joined), envName(unindexed(key)), envName(unindexed(joined)),
+		underscored, strings.ReplaceAll(key, "-", "_"), strings.ReplaceAll(underscored, "-", "_"),
+	} {
+		if value, ok := os.LookupEnv(name); ok {
+			return value, true
+		}
 	}
-	if value, ok := os.LookupEnv(envName(key)); ok || !strings.Contains(key, "-") {
-		return value, ok
-	}
-	return os.LookupEnv(envName(strings.ReplaceAll(key, "-", "")))
+	return "", false
+}
+
+// unindexed turns jobs[0].rate into jobs.0.rate.
+func unindexed(key string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(key, "[", "."), "]", "")
 }
 
 func envName(key string) string {

@@ -4,6 +4,7 @@ package placeholder
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -15,6 +16,9 @@ const (
 	maxLookups = 1000
 )
 
+// random matches the properties that Spring Boot makes up.
+var random = regexp.MustCompile(`^random\.(int|long)($|[(\[])`)
+
 // Lookup gives a property's value.
 type Lookup func(key string) (string, bool)
 
@@ -22,7 +26,7 @@ type Lookup func(key string) (string, bool)
 type MissingError struct{ Key string }
 
 func (e *MissingError) Error() string {
-	return fmt.Sprintf("property %q is not set; set it (in the environment: %s) or give a default, as in ${key:value}", e.Key, envName(e.Key))
+	return fmt.Sprintf("property %q is not set; set it (in the environment: %s) or give a default, as in ${key:value}", e.Key, envName(unindexed(e.Key)))
 }
 
 // Expand replaces the placeholders in text. Keys, defaults and the values of
@@ -107,6 +111,8 @@ func (e *expander) resolve(body string, colon, depth int) (string, error) {
 		return e.expand(value, depth)
 	case colon >= 0:
 		return e.expand(body[colon+1:], depth)
+	case random.MatchString(key):
+		return "", fmt.Errorf("there are no random properties such as %.60q; to spread the runs, write a fixed value and set jitter", key)
 	default:
 		return "", &MissingError{Key: key}
 	}

@@ -1,6 +1,7 @@
 package tag
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/cronexpr"
 	"github.com/springtime/springtime/internal/duration"
 	"github.com/springtime/springtime/internal/nearest"
-	"github.com/springtime/springtime/internal/zone"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
@@ -24,6 +25,8 @@ type Spec struct {
 	Disabled  bool
 	Policy    scheduling.Policy
 	Scheduler string
+	// Calendar is the name of the calendar, which Trigger lacks until the registrar binds it.
+	Calendar string
 
 	kind    string // the key that holds the schedule
 	cron    string
@@ -68,22 +71,38 @@ func (v Values) Build() (Spec, []Problem) {
 type builder struct {
 	values   Values
 	unit     time.Duration
+	zone     *time.Location // nil if none is given
+	starts   bool           // startAt is among the options
 	spec     Spec
 	problems []Problem
 }
 
+// text gives a key's value, if it is known, without the quotes or the comment that a
+// properties file may have left on it. A scheduler's name is taken as it is.
 func (b *builder) text(key string) (string, bool) {
 	v := b.values[key]
-	if v.Unknown || v.Text == "" {
+	switch {
+	case v.Unknown || v.Text == "":
 		return "", false
+	case key == Scheduler:
+		return v.Text, true
 	}
-	return v.Text, true
+	return cmp.Or(cronexpr.Bare(v.Text), v.Text), true
 }
+
+// given reports whether a key has a value, known or not.
+func (b *builder) given(key string) bool { return b.values[key].Unknown || b.values[key].Text != "" }
 
 func (b *builder) fail(key string, err error) {
 	switch v := b.values[key]; {
 	case strings.HasPrefix(v.Text, "#{"):
 		err = errors.New("SpEL expressions are not evaluated; use ${key}, or add the task in a SchedulingConfigurer")
+	case strings.Contains(v.Source, kotlinPlaceholder):
+		err = errKotlin
+	case errors.Is(err, duration.ErrForever) && (key == FixedDelay || key == FixedRate):
+		err = fmt.Errorf("%w; for a task that runs once, use initialDelay alone, without %s", err, key)
+	case errors.Is(err, duration.ErrForever):
+		err = fmt.Errorf(`%w; remove %s, or disable the task with the schedule "-"`, err, key)
 	case len(v.Text) > 1 && v.Text[0] == '-' && strings.Contains(v.Source, ":"+v.Text):
 		err = fmt.Errorf("%w (a default follows the colon alone: ${key:value}, not the shell's ${key:-value})", err)
 	}
@@ -117,64 +136,9 @@ func (b *builder) chooseKind() {
 		b.problems = append(b.problems, Problem{Err: errors.New(
 			"no schedule is given; add cron, fixedRate or fixedDelay, or initialDelay alone for one run")})
 	}
-	for _, key := range []string{InitialDelay, Zone, DST, Misfire} {
+	for _, key := range TriggerKeys()[len(scheduleKeys()):] {
 		if _, ok := b.text(key); ok && b.spec.kind != "" && !applies(key, b.spec.kind) {
 			b.fail(key, fmt.Errorf("it does not go with %s; remove it", b.spec.kind))
-		}
-	}
-}
-
-func (b *builder) schedule() {
-	s := &b.spec
-	b.readOptions()
-	text, ok := b.text(s.kind)
-	if s.Disabled = text == "-"; !ok || s.Disabled {
-		return
-	}
-	var err error
-	if s.kind == Cron {
-		s.cron = text
-	} else if s.period, ok = b.duration(s.kind); !ok {
-		return
-	}
-	switch s.kind {
-	case Cron:
-		s.Trigger, err = trigger.Cron(s.cron, s.options...)
-	case FixedRate:
-		s.Trigger, err = trigger.FixedRate(s.period, s.options...)
-	case FixedDelay:
-		s.Trigger, err = trigger.FixedDelay(s.period, s.options...)
-	default:
-		s.Trigger, err = trigger.After(s.period)
-	}
-	if err != nil {
-		b.fail(s.kind, errors.Unwrap(err))
-	}
-}
-
-func (b *builder) readOptions() {
-	add := func(key string, option trigger.Option) {
-		if applies(key, b.spec.kind) {
-			b.spec.options = append(b.spec.options, option)
-		}
-	}
-	if name, ok := b.text(Zone); ok {
-		if loc, err := zone.Parse(name); err != nil {
-			// The problem names the key and the value itself.
-			b.fail(Zone, errors.New(strings.Replace(err.Error(), fmt.Sprintf("zone %q ", name), "it ", 1)))
-		} else {
-			add(Zone, trigger.In(loc))
-		}
-	}
-	if b.choice(DST, "clock", "default") == "clock" {
-		add(DST, trigger.FollowClock())
-	}
-	if policy := b.choice(Misfire, "skip", "once", "all"); policy != "" {
-		add(Misfire, trigger.OnMisfire(trigger.Misfire(policy)))
-	}
-	if b.spec.kind != InitialDelay {
-		if delay, ok := b.duration(InitialDelay); ok {
-			add(InitialDelay, trigger.InitialDelay(delay))
 		}
 	}
 }
@@ -185,6 +149,7 @@ func (b *builder) policy() {
 	p.Timeout, _ = b.duration(Timeout)
 	p.Backoff, _ = b.duration(Backoff)
 	p.Jitter, _ = b.duration(Jitter)
+	p.OverdueAfter, _ = b.duration(OverdueAfter)
 	p.AllowOverlap = b.choice(Overlap, "allow", "forbid") == "allow"
 	if b.choice(OnCrash, "rerun", "skip") == "skip" {
 		p.OnCrash = scheduling.CrashSkip
@@ -223,13 +188,18 @@ func (b *builder) duration(key string) (time.Duration, bool) {
 	return d, true
 }
 
-// choice gives the key's value in lower case, or "" if it is absent or not allowed.
+// choice gives the allowed value that the key has, or "" if it has none. Letter case
+// does not matter, and nor does what stands between words, as in MODIFIED_FOLLOWING.
 func (b *builder) choice(key string, allowed ...string) string {
 	text, ok := b.text(key)
-	if text = strings.ToLower(text); !ok || slices.Contains(allowed, text) {
-		return text
+	if !ok {
+		return ""
+	}
+	joined := strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || r == '_' || r == '-' }), "")
+	if i := slices.IndexFunc(allowed, func(value string) bool { return strings.EqualFold(value, joined) }); i >= 0 && text[0] != '-' {
+		return allowed[i]
 	}
 	b.fail(key, fmt.Errorf("unknown value; use %s", strings.Join(allowed, " or ")))
-	b.problems[len(b.problems)-1].FixValue = nearest.Match(text, allowed)
+	b.problems[len(b.problems)-1].FixValue = nearest.Match(strings.ToLower(text), allowed)
 	return ""
 }

@@ -32,13 +32,23 @@ const (
 	Backoff      = "backoff"
 	Jitter       = "jitter"
 	OnCrash      = "onCrash"
+	OverdueAfter = "overdueAfter"
+	Dialect      = "dialect"
+	Calendar     = "calendar"
+	Roll         = "roll"
+	Offset       = "offset"
+	Every        = "every"
+	StartAt      = "startAt"
+	EndAt        = "endAt"
+	RunAtStart   = "runAtStart"
 )
 
 // Keys lists every key. The first two cannot be overridden.
 func Keys() []string {
 	return []string{
 		Method, Name, Cron, FixedRate, FixedDelay, InitialDelay, Zone, DST, TimeUnit,
-		Scheduler, Misfire, MaxLateness, Overlap, Timeout, Retries, Backoff, Jitter, OnCrash,
+		Scheduler, Misfire, MaxLateness, Overlap, Timeout, Retries, Backoff, Jitter, OnCrash, OverdueAfter,
+		Dialect, Calendar, Roll, Offset, Every, StartAt, EndAt, RunAtStart,
 	}
 }
 
@@ -83,9 +93,8 @@ func Parse(raw string) (Values, []Problem) {
 	for rest := strings.TrimSpace(raw); rest != ""; rest = strings.TrimSpace(rest) {
 		key, text, after, ok := cutPair(rest)
 		if !ok {
-			problems = append(problems, Problem{Err: fmt.Errorf(
-				`malformed tag at %.60q; write key:"value" pairs with blanks between them`, rest)})
-			values.assume(Method, Cron)
+			problems = append(problems, malformed(rest))
+			values.assume(Method, Cron, Dialect, Calendar, StartAt)
 			break
 		}
 		rest = after
@@ -106,6 +115,18 @@ func Parse(raw string) (Values, []Problem) {
 		problems = append(problems, Problem{Err: errors.New(`no method is named; add method:"Name"`)})
 	}
 	return values, problems
+}
+
+// Kotlin needs a backslash before a placeholder, where Go allows none.
+const kotlinPlaceholder = `\${`
+
+var errKotlin = errors.New("the backslash before ${ is Kotlin's; drop it")
+
+func malformed(rest string) Problem {
+	if _, value, _ := strings.Cut(rest, `:"`); strings.Contains(strings.Split(value, `"`)[0], kotlinPlaceholder) {
+		return Problem{Err: fmt.Errorf("tag at %.60q: %w", rest, errKotlin)}
+	}
+	return Problem{Err: fmt.Errorf(`malformed tag at %.60q; write key:"value" pairs with blanks between them`, rest)}
 }
 
 // assume supposes that keys stand in the part of the tag that could not be read.

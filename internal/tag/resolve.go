@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/springtime/springtime/internal/placeholder"
+	"github.com/springtime/springtime/trigger"
 )
 
 // Resolve gives a copy of v with the placeholders of the keys expanded. A key with
@@ -19,6 +20,9 @@ func (v Values) Resolve(lookup placeholder.Lookup, keys ...string) (Values, []Pr
 			continue
 		}
 		text, err := placeholder.Expand(value.Text, lookup)
+		if err != nil && strings.Contains(value.Text, kotlinPlaceholder) {
+			err = errKotlin
+		}
 		if err != nil {
 			problems = append(problems, value.problem(key, err))
 			resolved[key] = Value{Text: value.Text, Unknown: true}
@@ -59,12 +63,28 @@ func (v Values) Override(task string, lookup placeholder.Lookup) Values {
 	return merged
 }
 
-func kebab(key string) string {
-	i := strings.IndexFunc(key, unicode.IsUpper)
-	if i < 0 {
-		return key
+// DialectProperty holds the dialect of the cron expressions whose tags name none.
+const DialectProperty = "scheduling.cron.dialect"
+
+// InDialect gives v with a default for the dialect of its cron expression.
+func (v Values) InDialect(dialect trigger.Dialect) Values {
+	if own := v[Dialect]; dialect == trigger.DialectSpring || v[Cron].Text == "" || own.Text != "" || own.Unknown {
+		return v
 	}
-	return key[:i] + "-" + strings.ToLower(key[i:])
+	with := maps.Clone(v)
+	with[Dialect] = Value{Text: string(dialect), Source: DialectProperty}
+	return with
+}
+
+func kebab(key string) string {
+	var dashed strings.Builder
+	for _, r := range key {
+		if unicode.IsUpper(r) {
+			dashed.WriteByte('-')
+		}
+		dashed.WriteRune(unicode.ToLower(r))
+	}
+	return dashed.String()
 }
 
 // SameAs reports whether two resolved tags say the same, wherever it came from.
@@ -85,10 +105,12 @@ func applies(key, kind string) bool {
 	switch key {
 	case Cron, FixedRate, FixedDelay:
 		return key == kind
-	case Zone, DST:
+	case DST, Dialect, Calendar, Roll, Offset, Every:
 		return kind == Cron
 	case InitialDelay:
 		return kind != Cron
+	case StartAt, EndAt, RunAtStart:
+		return kind != InitialDelay
 	case Misfire:
 		return kind == Cron || kind == FixedRate
 	default:

@@ -53,7 +53,7 @@ func TestEachMistakeIsOneProblem(t *testing.T) {
 		`cron:"@daily" fixedRate:"1s"`:      "cron is set too",
 		`cron:"@daily" cron:"@hourly"`:      "is repeated",
 		`cron:"@daily" initialDelay:"1s"`:   "does not go with cron",
-		`fixedRate:"1s" zone:"UTC"`:         "does not go with fixedRate",
+		`fixedRate:"1s" dst:"clock"`:        "does not go with fixedRate",
 		`fixedDelay:"1s" misfire:"all"`:     "does not go with fixedDelay",
 		`fixedRate:"0"`:                     "above zero",
 		`fixedDelay:"-1s"`:                  "negative",

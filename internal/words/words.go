@@ -10,23 +10,25 @@ import (
 	"github.com/springtime/springtime/trigger"
 )
 
+const instantLayout = "2006-01-02 15:04:05 MST"
+
 // Schedule says when a trigger fires. It leaves out a cron expression's zone.
 func Schedule(d trigger.Description) string {
 	switch d.Kind {
 	case trigger.KindCron:
-		if s, err := cronexpr.Parse(d.Expression, time.UTC, false); err == nil {
-			return s.Words()
+		if s, err := cronexpr.Dialect(d.Dialect).Parse(d.Expression, time.UTC, false); err == nil {
+			return cron(s, &d) + bounds(&d)
 		}
 	case trigger.KindFixedRate:
-		return "every " + Duration(d.Period)
+		return "every " + Duration(d.Period) + bounds(&d)
 	case trigger.KindFixedDelay:
 		if d.FromStart {
-			return Duration(d.Period) + " after each run starts"
+			return Duration(d.Period) + " after each run starts" + bounds(&d)
 		}
-		return Duration(d.Period) + " after each run ends"
+		return Duration(d.Period) + " after each run ends" + bounds(&d)
 	case trigger.KindOneTime:
 		if !d.At.IsZero() {
-			return "once, at " + d.At.Format("2006-01-02 15:04:05 MST")
+			return "once, at " + d.At.Format(instantLayout)
 		}
 		return "once, " + Duration(d.InitialDelay) + " after the start"
 	default:

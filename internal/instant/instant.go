@@ -1,0 +1,63 @@
+// Package instant reads a date or a time as people write it.
+package instant
+
+import (
+	"errors"
+	"strings"
+	"time"
+)
+
+// Parse gives the first and the last instant that text stands for. They differ only
+// for a bare date, which is that whole day. Text with no offset is read in zone: a time
+// that the clock repeats is its first, and one that it skips is the end of the gap.
+// The error does not repeat the text.
+func Parse(text string, zone *time.Location) (first, last time.Time, err error) {
+	tidy := strings.Join(strings.Fields(strings.ToUpper(text)), " ")
+	// The first blank stands for the T, and a second may precede the offset.
+	tidy = strings.ReplaceAll(strings.Replace(tidy, " ", "T", 1), " ", "")
+	for _, clock := range []string{"", "T15:04", "T15:04:05"} {
+		for _, offset := range []string{"", "Z07:00", "Z0700"} {
+			t, err := time.ParseInLocation("2006-1-2"+clock+offset, tidy, time.UTC)
+			if err != nil {
+				continue
+			}
+			first, last = t, t.AddDate(0, 0, 1)
+			if offset == "" {
+				first, last = reached(first, zone), reached(last, zone)
+			}
+			if clock != "" {
+				return first, first, nil
+			}
+			return first, last.Add(-1), nil
+		}
+	}
+	return first, last, errors.New("not a time; write 2027-03-27, '2027-03-27 14:30' or 2027-03-27T14:30:00+01:00")
+}
+
+// reached gives the instant at which zone's clock first reaches or passes what wall
+// shows in UTC. time.Date makes no promise about either kind of transition.
+func reached(wall time.Time, zone *time.Location) time.Time {
+	shift := func(t time.Time) time.Duration {
+		_, seconds := t.In(zone).Zone()
+		return time.Duration(seconds) * time.Second
+	}
+	before, after := shift(wall.AddDate(0, 0, -1)), shift(wall.AddDate(0, 0, 1))
+	for _, offset := range []time.Duration{before, after} {
+		if t := wall.Add(-offset); shift(t) == offset {
+			return t.In(zone)
+		}
+	}
+	_, endOfGap := wall.Add(-after).In(zone).ZoneBounds()
+	return endOfGap
+}
+
+// Format writes an instant so that Parse reads it back in zone: as a bare date if it
+// is the first of its day there or, with end set, the last.
+func Format(t time.Time, zone *time.Location, end bool) string {
+	t = t.In(zone)
+	date := t.Format(time.DateOnly)
+	if first, last, _ := Parse(date, zone); end && t.Equal(last) || !end && t.Equal(first) {
+		return date
+	}
+	return t.Format(time.RFC3339Nano)
+}
