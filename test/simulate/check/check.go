@@ -1,0 +1,69 @@
+// Package check holds the history of a simulated fleet to the manual. It shares no
+// code with the schedulers, and works out for itself which occurrences were due.
+//
+// A history does not show the instant at which a control or a deploy took effect.
+// So the checker keeps two answers to each question, such as "was the task paused?":
+// when it possibly was, and when it surely was. It demands only what follows from
+// the sure answer, and allows all that follows from the possible one.
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	// moment bounds a few calls to a store that is well.
+	moment = 300 * time.Millisecond
+	// notice bounds how long a healthy replica takes to act on a change: two polls and some calls.
+	notice = 2*time.Second + moment
+	// maxReruns is how often the manual lets a run that is cut off begin again.
+	maxReruns = 3
+)
+
+// A Violation is a place where a history breaks a rule.
+type Violation struct {
+	Rule string
+	// Task is empty if the rule is about the whole fleet.
+	Task string
+	At   time.Duration
+	Text string
+}
+
+func (v Violation) String() string {
+	return fmt.Sprintf("%s: %s at %s: %s", v.Rule, cmp.Or(v.Task, "the fleet"), seconds(v.At), v.Text)
+}
+
+// Violations gives all that is wrong with a history, earliest first.
+func (h *History) Violations() []Violation {
+	f := newFleet(h)
+	f.checkErrorsAreTold()
+	for _, name := range h.Tasks {
+		t := newTask(f, name)
+		for _, rule := range []func(){
+			t.checkNoneIsLost, t.checkAttemptsFollow, t.checkManualRuns,
+			t.checkRepeats, t.checkOverlaps, t.checkCancellations, t.checkTakeovers,
+			t.checkTimes, t.checkDelays, t.checkPauses, t.checkDisabling, t.checkDrops,
+			t.checkProgress, t.checkStatuses,
+		} {
+			rule()
+		}
+	}
+	slices.SortStableFunc(f.violations, func(a, b Violation) int { return cmp.Compare(a.At, b.At) })
+	return f.violations
+}
+
+func (t *task) report(rule string, at time.Duration, format string, args ...any) {
+	t.violations = append(t.violations, Violation{rule, t.name, at, fmt.Sprintf(format, args...)})
+}
+
+func filter[T any](all []T, keep func(T) bool) (kept []T) {
+	for _, one := range all {
+		if keep(one) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,167 @@
+package check
+
+import (
+	"time"
+
+	"github.com/springtime/springtime/scheduling"
+)
+
+// A History is what was done to a fleet, and what its users could see it do.
+// Times count from its beginning. Logical times are by the store's clock, which
+// may be stepped; all others are true.
+type History struct {
+	Lease time.Duration
+	// End is when the fleet, long since left in peace, was last looked at.
+	End time.Duration
+
+	Tasks        []string
+	Processes    []*Process
+	Faults       []Fault
+	Declarations []*Declaration
+	Controls     []*Control
+	Runs         []*Run
+	Drops        []Drop
+	Takeovers    []Takeover
+	Errors       []Error
+	Statuses     []Status
+}
+
+// A Process is one life of a replica.
+type Process struct {
+	Name    string
+	Workers int
+	Life    Span
+	// Stopping is when its shutdown began or it was killed.
+	Stopping time.Duration
+	Killed   bool
+}
+
+// A Fault troubles one process, or all alike if Process is empty.
+type Fault struct {
+	Kind    FaultKind
+	Process string
+	Span
+	// By is how far a clock is stepped.
+	By time.Duration
+}
+
+// FaultKind is what goes wrong during a [Fault].
+type FaultKind string
+
+// The kinds of fault.
+const (
+	Down         FaultKind = "the store is down"
+	Hung         FaultKind = "the store hangs"
+	ReadOnly     FaultKind = "the store refuses writes"
+	Unanswered   FaultKind = "every reply to a write is lost"
+	Lossy        FaultKind = "some requests and replies are lost"
+	Slow         FaultKind = "requests and replies are delayed"
+	Repeating    FaultKind = "writes are sent twice"
+	Frozen       FaultKind = "the process is frozen"
+	StoreStepped FaultKind = "the store's clock is stepped"
+	WallStepped  FaultKind = "the process's clock is stepped"
+)
+
+// A Declaration is a task as one process's code has it, from its start or a reload.
+type Declaration struct {
+	Task, Process string
+	Schedule      Schedule
+	Policy        scheduling.Policy
+	// Call lasts until Start or the reload has succeeded.
+	Call   Span
+	Reload bool
+}
+
+// A Control is an operator's call.
+type Control struct {
+	Kind          ControlKind
+	Task, Process string
+	// Schedule is that of a Reschedule.
+	Schedule Schedule
+	Call     Span
+	// Failed marks a call that returned an error or never returned. It may have taken effect.
+	Failed bool
+}
+
+// ControlKind is the method that a [Control] calls.
+type ControlKind string
+
+// The kinds of control.
+const (
+	Pause      ControlKind = "Pause"
+	Resume     ControlKind = "Resume"
+	RunNow     ControlKind = "RunNow"
+	Interrupt  ControlKind = "Interrupt"
+	Reschedule ControlKind = "Reschedule"
+	Reset      ControlKind = "Reset"
+)
+
+// A Run is one call of a task's function.
+type Run struct {
+	Task, Process string
+	Scheduled     time.Duration
+	Attempt       int
+	Manual        bool
+	Token         int64
+	Span
+	Result Result
+	// Cause is why its context was cancelled before it ended, if it was, and Cancelled when.
+	Cause     Cause
+	Cancelled time.Duration
+}
+
+// Result is how a [Run] ended.
+type Result string
+
+// The results of a run.
+const (
+	Succeeded  Result = "succeeded"
+	Failed     Result = "failed" // or panicked
+	GaveUp     Result = "failed for good"
+	Unfinished Result = "never returned"
+)
+
+// Cause is why the context of a [Run] was cancelled.
+type Cause string
+
+// The causes of a cancellation.
+const (
+	TimedOut    Cause = "its timeout"
+	Interrupted Cause = "an interrupt"
+	LeaseLost   Cause = "a lost lease"
+	ShutDown    Cause = "a shutdown"
+)
+
+// A Drop is a report, in an event or a task's stored history, of occurrences that will not run.
+type Drop struct {
+	Task   string
+	First  time.Duration
+	Count  int
+	Reason scheduling.DropReason
+	At     time.Duration
+}
+
+// A Takeover is a stored record which says that a process crashed while it held an occurrence.
+type Takeover struct {
+	Task, Process string
+	Scheduled     time.Duration
+	Manual        bool
+	// Claimed is when the process took the occurrence, by the store's clock.
+	Claimed time.Duration
+	At      time.Duration
+}
+
+// An Error is an error event.
+type Error struct {
+	Process, Text string
+	At            time.Duration
+}
+
+// A Status is what a process says of a task at the end.
+type Status struct {
+	Task, Process string
+	State         scheduling.State
+	// Schedule is zero if the process named one that the history never used.
+	Schedule Schedule
+	Health   error
+}

@@ -1,0 +1,87 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+func (r *Run) String() string {
+	kind := "run"
+	if r.Manual {
+		kind = "manual run"
+	}
+	text := fmt.Sprintf("%s %s#%d on %s (%v, %s", kind, seconds(r.Scheduled), r.Attempt, r.Process, r.Span, r.Result)
+	if r.Cause != "" {
+		text += fmt.Sprintf(", cancelled at %s by %s", seconds(r.Cancelled), r.Cause)
+	}
+	return text + ")"
+}
+
+func (d Drop) String() string {
+	return fmt.Sprintf("%d dropped from %s on as %q", d.Count, seconds(d.First), d.Reason)
+}
+
+// Trace tells what happened to a task and the fleet during s, one line for each event.
+func (h *History) Trace(task string, s Span) string {
+	type line struct {
+		at   time.Duration
+		text string
+	}
+	var lines []line
+	add := func(of string, during Span, format string, args ...any) {
+		if (of == "" || of == task) && s.touches(during) {
+			lines = append(lines, line{during.From, fmt.Sprintf(format, args...)})
+		}
+	}
+	for _, p := range h.Processes {
+		if p.Killed {
+			add("", at(p.Life.To), "%s is killed", p.Name)
+		} else {
+			add("", Span{p.Stopping, p.Life.To}, "%s shuts down, until %s", p.Name, seconds(p.Life.To))
+		}
+	}
+	for _, f := range h.Faults {
+		if f.By != 0 {
+			add("", f.Span, "%s: %s by %v", cmp.Or(f.Process, "all"), f.Kind, f.By)
+		} else {
+			add("", f.Span, "%s: %s until %s", cmp.Or(f.Process, "all"), f.Kind, seconds(f.To))
+		}
+	}
+	for _, d := range newTask(newFleet(h), task).declarations {
+		verb := "starts with"
+		if d.Reload {
+			verb = "reloads, by " + seconds(d.Call.To) + ","
+		}
+		p := d.Policy
+		add(task, d.held, "%s %s %v retries=%d/%v jitter=%v maxLateness=%v timeout=%v skip=%t",
+			d.Process, verb, d.Schedule, p.Retries, p.Backoff, p.Jitter, p.MaxLateness, p.Timeout, skips(p))
+	}
+	for _, c := range h.Controls {
+		text := string(c.Kind)
+		if c.Kind == Reschedule {
+			text += " " + c.Schedule.String()
+		}
+		if c.Failed {
+			text += " fails"
+		}
+		add(c.Task, c.Call, "%s: %s, by %s", c.Process, text, seconds(c.Call.To))
+	}
+	for _, r := range h.Runs {
+		add(r.Task, r.Span, "%v", r)
+	}
+	for _, d := range h.Drops {
+		add(d.Task, at(d.At), "%v", d)
+	}
+	for _, o := range h.Takeovers {
+		add(o.Task, at(o.At), "occurrence %s is recorded as crashed on %s", seconds(o.Scheduled), o.Process)
+	}
+	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(a.at, b.at) })
+	var trace strings.Builder
+	for _, l := range lines {
+		fmt.Fprintf(&trace, "%8s  %s\n", seconds(l.at), l.text)
+	}
+	return trace.String()
+}
