@@ -120,6 +120,16 @@ func (f *fleet) stepped(s Span) bool {
 	return slices.ContainsFunc(f.settings, func(old setting) bool { return s.touches(Span{old.To, old.believed}) })
 }
 
+// setBack reports whether a replica may have seen the store's clock go back during s.
+func (f *fleet) setBack(s Span) bool {
+	for i, old := range f.settings[:len(f.settings)-1] {
+		if f.settings[i+1].offset < old.offset && s.touches(Span{old.To, old.believed}) {
+			return true
+		}
+	}
+	return false
+}
+
 // silences gives the troubles during held that were long enough for the process to doubt its lease.
 // A lease is renewed every third and given up a sixth early, which leaves half.
 func (f *fleet) silences(process string, held Span) spans {

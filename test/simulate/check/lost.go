@@ -59,7 +59,7 @@ func (t *task) checkNoneIsLost() {
 		switch {
 		case s.fixed():
 			for next := s.Offset; next < t.clock(horizon); next += s.Period {
-				if sure.covers(t.when(next).widen(moment, 0)) {
+				if when := t.when(next); sure.covers(when.widen(moment, min(t.doubt(when), MaxDelay))) {
 					due = append(due, next)
 				}
 			}

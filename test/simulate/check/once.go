@@ -18,7 +18,7 @@ func (t *task) checkRepeats() {
 			around := Span{t.claimed(last).From, max(last.To, next.From)}
 			stopping := t.health[last.Process].Stopping <= last.To
 			switch {
-			case next.Attempt <= last.Attempt:
+			case next.Attempt <= last.Attempt && !next.Manual:
 				t.report("repeated", next.From, "%v does not count on from attempt %d", next, last.Attempt)
 			case t.anyPolicy(around, reruns) && (cutOff(last) || t.forfeited(last) || stopping && last.Cause == TimedOut):
 				if cutOff(last) && !stopping || last.Result == Unfinished {

@@ -133,7 +133,7 @@ func (t *task) checkDrops() {
 			})
 		}
 		ran := slices.IndexFunc(t.runs, func(r *Run) bool {
-			return !r.Manual && slices.Contains(sure, r.Scheduled) && (r.From > d.At || r.Result == Succeeded && !t.forfeited(r))
+			return !r.Manual && slices.Contains(sure, r.Scheduled) && t.contradicts(r, d)
 		})
 		switch {
 		case len(candidates) == 0 || d.Count < 1:
@@ -146,4 +146,14 @@ func (t *task) checkDrops() {
 			t.report("false drop", d.At, "%v, and yet there is %v", d, t.runs[ran])
 		}
 	}
+}
+
+// contradicts reports whether a run of an occurrence shows that it should not have been reported dropped.
+func (t *task) contradicts(r *Run, d Drop) bool {
+	if r.From <= d.At {
+		return r.Result == Succeeded && !t.forfeited(r)
+	}
+	// A process may report a drop and crash before it has stored it.
+	crashed := slices.ContainsFunc(t.takeovers, func(o Takeover) bool { return o.Scheduled == d.First && o.At >= d.At })
+	return !crashed && !t.setBack(Span{d.At, r.From})
 }

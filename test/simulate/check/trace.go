@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/springtime/springtime/scheduling"
 )
 
 func (r *Run) String() string {
@@ -22,6 +24,26 @@ func (r *Run) String() string {
 
 func (d Drop) String() string {
 	return fmt.Sprintf("%d dropped from %s on as %q", d.Count, seconds(d.First), d.Reason)
+}
+
+// describe gives the parts of a policy that are not the default.
+func describe(p scheduling.Policy) (text string) {
+	if p.Retries > 0 {
+		text += fmt.Sprintf(" retries=%d backoff=%v", p.Retries, backoff(p, 1))
+	}
+	if p.Jitter > 0 {
+		text += " jitter=" + p.Jitter.String()
+	}
+	if p.MaxLateness > 0 {
+		text += " maxLateness=" + p.MaxLateness.String()
+	}
+	if p.Timeout > 0 {
+		text += " timeout=" + p.Timeout.String()
+	}
+	if skips(p) {
+		text += " onCrash=skip"
+	}
+	return text
 }
 
 // Trace tells what happened to a task and the fleet during s, one line for each event.
@@ -55,9 +77,7 @@ func (h *History) Trace(task string, s Span) string {
 		if d.Reload {
 			verb = "reloads, by " + seconds(d.Call.To) + ","
 		}
-		p := d.Policy
-		add(task, d.held, "%s %s %v retries=%d/%v jitter=%v maxLateness=%v timeout=%v skip=%t",
-			d.Process, verb, d.Schedule, p.Retries, p.Backoff, p.Jitter, p.MaxLateness, p.Timeout, skips(p))
+		add(task, d.held, "%s %s %v%s", d.Process, verb, d.Schedule, describe(d.Policy))
 	}
 	for _, c := range h.Controls {
 		text := string(c.Kind)
