@@ -7,10 +7,12 @@ LINT := $(shell go env GOPATH)/bin/golangci-lint
 RACE := $(if $(shell command -v $$(go env CC)),-race)
 ENGINE ?= sqlite
 FUZZTIME ?= 1m
+SEEDS ?= 1000
+FIRST ?= 1
 
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit; done
 
-.PHONY: run demo test lint vet fuzz chaos renew-compat bench bench-cluster
+.PHONY: run demo test lint vet fuzz simulate chaos renew-compat bench bench-cluster
 
 run:
 	go run ./examples/quickstart
@@ -34,6 +36,9 @@ lint:
 fuzz:
 	@for package in cronexpr zone duration placeholder tag; do \
 		go test ./internal/$$package -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; done
+
+simulate:
+	cd test && go test ./simulate -run Seeds -count=1 -cpu 1 -timeout 0 -seeds $(SEEDS) -first $(FIRST) $(ARGS)
 
 chaos:
 	cd test && go run ./chaos -engine $(ENGINE) $(ARGS)
