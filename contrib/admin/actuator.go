@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"strings"
+	"net/url"
 
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
-
-const actuatorType = "application/vnd.spring-boot.actuator.v3+json"
 
 // actuatorJSON is the answer of Spring Boot's /actuator/scheduledtasks:
 // https://docs.spring.io/spring-boot/api/rest/actuator/scheduledtasks.html
@@ -45,7 +43,7 @@ type actuatorException struct {
 	Message string `json:"message"`
 }
 
-func (h *handler) serveActuator(w http.ResponseWriter, r *http.Request) error {
+func (h *handler) serveActuator(w http.ResponseWriter, r *http.Request, _ url.Values) error {
 	none := []actuatorTask{}
 	answer := actuatorJSON{none, none, none, none}
 	for _, task := range h.registrar.Tasks() {
@@ -71,9 +69,7 @@ func (h *handler) serveActuator(w http.ResponseWriter, r *http.Request) error {
 			answer.Custom = append(answer.Custom, t)
 		}
 	}
-	if strings.Contains(r.Header.Get("Accept"), actuatorType) {
-		w.Header().Set("Content-Type", actuatorType)
-	}
+	setActuatorType(w, r)
 	return writeJSON(w, http.StatusOK, answer)
 }
 

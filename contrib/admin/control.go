@@ -1,10 +1,12 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -23,6 +25,7 @@ const (
 	VerbResume     Verb = "resume"
 	VerbRunNow     Verb = "runNow"
 	VerbReschedule Verb = "reschedule"
+	VerbReset      Verb = "reset"
 	VerbInterrupt  Verb = "interrupt"
 	VerbCancel     Verb = "cancel"
 )
@@ -44,6 +47,23 @@ type command struct {
 	Verb     Verb              `json:"verb"`
 	Task     string            `json:"task"`
 	Schedule map[string]string `json:"schedule"`
+	Reason   string            `json:"reason"`
+}
+
+// controls gives what each verb does.
+func (h *handler) controls() map[Verb]func(context.Context, command) error {
+	byName := func(do func(context.Context, string) error) func(context.Context, command) error {
+		return func(ctx context.Context, c command) error { return do(ctx, c.Task) }
+	}
+	return map[Verb]func(context.Context, command) error{
+		VerbPause:      h.pause,
+		VerbResume:     byName(h.registrar.Resume),
+		VerbRunNow:     byName(h.registrar.RunNow),
+		VerbReschedule: h.reschedule,
+		VerbReset:      byName(h.registrar.Reset),
+		VerbInterrupt:  byName(h.registrar.Interrupt),
+		VerbCancel:     func(_ context.Context, c command) error { return h.registrar.Cancel(c.Task) },
+	}
 }
 
 func (h *handler) serveControl(w http.ResponseWriter, r *http.Request) error {
@@ -53,7 +73,8 @@ func (h *handler) serveControl(w http.ResponseWriter, r *http.Request) error {
 	if h.allow == nil {
 		return refuse(http.StatusForbidden, "this handler is read-only; the application can give it admin.WithAuthorizer")
 	}
-	c, err := readCommand(http.MaxBytesReader(w, r.Body, maxBody))
+	controls := h.controls()
+	c, err := readCommand(http.MaxBytesReader(w, r.Body, maxBody), slices.Sorted(maps.Keys(controls)))
 	if err != nil {
 		return err
 	}
@@ -62,14 +83,14 @@ func (h *handler) serveControl(w http.ResponseWriter, r *http.Request) error {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
 	defer cancel()
-	if err := h.apply(ctx, c); err != nil {
+	if err := controls[c.Verb](ctx, c); err != nil {
 		return err
 	}
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }
 
-func readCommand(body io.Reader) (c command, err error) {
+func readCommand(body io.Reader, verbs []Verb) (c command, err error) {
 	decoder := json.NewDecoder(body)
 	decoder.DisallowUnknownFields()
 	if err = decoder.Decode(&c); err == nil {
@@ -86,33 +107,31 @@ func readCommand(body io.Reader) (c command, err error) {
 		return c, badRequest(`the body: %v; send JSON whose values are strings, like {"verb": "pause", "task": "Reports.Nightly"}`, err)
 	}
 
-	verbs := []Verb{VerbPause, VerbResume, VerbRunNow, VerbReschedule, VerbInterrupt, VerbCancel}
 	i := slices.IndexFunc(verbs, func(v Verb) bool { return strings.EqualFold(string(v), fold(string(c.Verb))) })
 	switch {
 	case i < 0:
-		return c, badRequest("verb %.40q is unknown; use pause, resume, runNow, reschedule, interrupt or cancel", c.Verb)
+		return c, badRequest("verb %.40q is unknown; use one of %v", c.Verb, verbs)
 	case c.Task == "":
 		return c, badRequest(`no task is named; add "task"`)
 	case c.Schedule != nil && verbs[i] != VerbReschedule:
 		return c, badRequest(`"schedule" does not go with %s; remove it, or use reschedule`, verbs[i])
+	case c.Reason != "" && verbs[i] != VerbPause:
+		return c, badRequest(`"reason" does not go with %s; remove it, or use pause`, verbs[i])
+	case len(c.Reason) > maxValue:
+		return c, badRequest("the reason is %d bytes long; the limit is %d", len(c.Reason), maxValue)
 	}
 	c.Verb = verbs[i]
 	return c, nil
 }
 
-func (h *handler) apply(ctx context.Context, c command) error {
-	switch c.Verb {
-	case VerbPause:
-		return h.registrar.Pause(ctx, c.Task)
-	case VerbResume:
-		return h.registrar.Resume(ctx, c.Task)
-	case VerbRunNow:
-		return h.registrar.RunNow(ctx, c.Task)
-	case VerbInterrupt:
-		return h.registrar.Interrupt(ctx, c.Task)
-	case VerbCancel:
-		return h.registrar.Cancel(c.Task)
+func (h *handler) pause(ctx context.Context, c command) error {
+	if reason := strings.TrimSpace(c.Reason); reason != "" {
+		return h.registrar.PauseWithReason(ctx, c.Task, reason)
 	}
+	return h.registrar.Pause(ctx, c.Task)
+}
+
+func (h *handler) reschedule(ctx context.Context, c command) error {
 	task, err := h.find(c.Task)
 	if err != nil {
 		return err
@@ -124,22 +143,34 @@ func (h *handler) apply(ctx context.Context, c command) error {
 	return h.registrar.Reschedule(ctx, c.Task, t)
 }
 
-// verbsFor lists the controls that make sense for a task as it is now.
+// verbsFor lists the controls that make sense for a task as it is now. A shared task
+// that was cancelled here goes on elsewhere, so its shared state decides.
 func (h *handler) verbsFor(task registrar.ScheduledTask) []Verb {
+	state := cmp.Or(task.SharedState, task.Status.State)
+	paused := state == scheduling.StatePaused
+	live := task.Controllable && (paused || scheduled(state))
 	verbs := []Verb{}
-	if h.allow == nil {
-		return verbs
+	offer := func(verb Verb, applies bool) {
+		if applies && h.allow != nil {
+			verbs = append(verbs, verb)
+		}
 	}
-	switch task.Status.State {
-	case scheduling.StateScheduled, scheduling.StateRunning, scheduling.StateRetrying:
-		verbs = append(verbs, VerbPause, VerbRunNow, VerbReschedule, VerbCancel)
-	case scheduling.StatePaused:
-		verbs = append(verbs, VerbResume, VerbRunNow, VerbReschedule, VerbCancel)
-	case scheduling.StateNew:
-		verbs = append(verbs, VerbCancel)
-	}
-	if task.Status.Active > 0 {
-		verbs = append(verbs, VerbInterrupt)
-	}
+	own := task.Status.State
+	offer(VerbPause, live && !paused)
+	offer(VerbResume, live && paused)
+	offer(VerbRunNow, live)
+	offer(VerbReschedule, live)
+	offer(VerbReset, live && task.Status.Rescheduled)
+	offer(VerbCancel, scheduled(own) || own == scheduling.StatePaused || own == scheduling.StateNew)
+	offer(VerbInterrupt, task.Controllable && inFlight(task))
 	return verbs
+}
+
+// scheduled reports whether a task in that state has runs to come.
+func scheduled(state scheduling.State) bool {
+	return state == scheduling.StateScheduled || state == scheduling.StateRunning || state == scheduling.StateRetrying
+}
+
+func inFlight(task registrar.ScheduledTask) bool {
+	return task.Status.Active > 0 || task.SharedState == scheduling.StateRunning
 }

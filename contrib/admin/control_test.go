@@ -106,7 +106,7 @@ func TestRefusedControlsChangeNothing(t *testing.T) {
 		{reschedule(`"cron":"` + strings.Repeat("1,", 600) + `"`), 400, "the limit is 1000"},
 		{reschedule(`"fixedRate":"0s"`), 400, "above zero"},
 		{reschedule(`"fixedRate":"${HOME}"`), 400, `"${HOME}"`},
-		{reschedule(`"fixedRate":"1s","zone":"UTC"`), 400, "does not go with fixedRate"},
+		{reschedule(`"fixedRate":"1s","dst":"clock"`), 400, "does not go with fixedRate"},
 		{reschedule(`"fixedRate":"1s","retries":"3"`), 400, `key "retries" is unknown`},
 	} {
 		refused(t, s.post(c.body), c.status, c.text)

@@ -1,17 +1,18 @@
 // Package admin serves a web page and a JSON API to watch and control the tasks
-// of a registrar.
+// of a registrar. The command "springtime ctl" is a client of that API.
 //
 // The handler needs no knowledge of where it is mounted. The page is its answer
 // at any path, and the API is chosen by the query:
 //
-//	GET  ?api=tasks            a filtered page of tasks
-//	GET  ?api=task&name=…      one task, with its history
+//	GET  ?api=tasks            a filtered page of tasks, and what is wrong
+//	GET  ?api=task&name=…      one task, with its history and its runs in flight
 //	GET  ?api=preview&name=…   what a new schedule would mean
+//	GET  ?api=health           the registrar's Health, as 200 or 503
 //	POST ?api=control          {"verb": "pause", "task": "Reports.Nightly"}
 //	GET  …/scheduledtasks      the shape of Spring Boot Actuator's endpoint
 //
 // Controls are refused unless [WithAuthorizer] allows them, and always when a
-// browser sends them from another origin. Reading is not guarded: names, errors
-// and the stacks of panics go to whoever reaches the handler, so mount it behind
-// your own authentication.
+// browser sends them from another origin. Names, errors and the stacks of panics go
+// to whoever reaches the handler, so mount it behind your own authentication or give
+// it [WithReadAuthorizer].
 package admin

@@ -19,9 +19,9 @@ const (
 	defaultPageSize = 25
 	maxPageSize     = 100
 
-	// These two select tasks as a scheduling.State does.
-	stateAll     = "all"
-	stateFailing = "failing"
+	// These two, and each problem, select tasks as a scheduling.State does.
+	stateAll       = "all"
+	stateAttention = "attention"
 )
 
 // A filter is the query of ?api=tasks.
@@ -50,10 +50,11 @@ func readFilter(query url.Values) (filter, error) {
 		return n
 	}
 	f := filter{
-		state: choice("state", stateAll, stateFailing,
+		state: choice("state", stateAll, string(problemFailing),
 			string(scheduling.StateScheduled), string(scheduling.StateRunning), string(scheduling.StateRetrying),
 			string(scheduling.StatePaused), string(scheduling.StateNew), string(scheduling.StateDisabled),
-			string(scheduling.StateFinished), string(scheduling.StateCancelled)),
+			string(scheduling.StateFinished), string(scheduling.StateCancelled),
+			stateAttention, string(problemOverdue), string(problemDropping), string(problemStale)),
 		sort: choice("sort", "added", "name", "next", "failures"),
 		page: number("page", 1, math.MaxInt32),
 		size: number("size", defaultPageSize, maxPageSize),
@@ -80,8 +81,9 @@ func (f filter) matchesName(name string) bool {
 	return !slices.ContainsFunc(f.words, func(word string) bool { return !strings.Contains(name, word) })
 }
 
-func (f filter) matchesState(s *scheduling.Status) bool {
-	return f.state == stateAll || f.state == string(s.State) || f.state == stateFailing && failing(s)
+func (f filter) matchesState(s *scheduling.Status, problems []problem) bool {
+	return f.state == stateAll || f.state == string(s.State) ||
+		f.state == stateAttention && len(problems) > 0 || slices.Contains(problems, problem(f.state))
 }
 
 // order is stable, so that equal rows do not trade places on a live page.

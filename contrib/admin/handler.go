@@ -1,11 +1,14 @@
 package admin
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/springtime/springtime/registrar"
@@ -22,9 +25,19 @@ func WithAuthorizer(allow func(*http.Request, Action) bool) Option {
 	return func(h *handler) { h.allow = allow }
 }
 
+// WithReadAuthorizer guards every request but a control, which [WithAuthorizer]
+// decides: the page, the API and Actuator's endpoints answer 403 unless allow reports
+// true. A nil allow refuses them all. It is called from many goroutines.
+func WithReadAuthorizer(allow func(*http.Request) bool) Option {
+	return func(h *handler) {
+		h.allowRead = func(r *http.Request) bool { return allow != nil && allow(r) }
+	}
+}
+
 type handler struct {
 	registrar *registrar.ScheduledTaskRegistrar
 	allow     func(*http.Request, Action) bool
+	allowRead func(*http.Request) bool
 	origins   http.CrossOriginProtection
 	page      page
 }
@@ -53,6 +66,20 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// A read answers a GET.
+type read func(http.ResponseWriter, *http.Request, url.Values) error
+
+// reads gives the reads by the value of the query's api.
+func (h *handler) reads() map[string]read {
+	return map[string]read{
+		"tasks":           h.serveTasks,
+		"task":            h.serveTask,
+		"preview":         h.servePreview,
+		apiHealth:         h.serveHealth,
+		apiScheduledTasks: h.serveActuator,
+	}
+}
+
 // route goes by the query, because a handler cannot tell its prefix from the rest
 // of a path, and one mounted at an exact path is sent nothing below it.
 func (h *handler) route(w http.ResponseWriter, r *http.Request) error {
@@ -60,33 +87,32 @@ func (h *handler) route(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return badRequest("the query: %v; percent-encode its values", err)
 	}
-	api := fold(query.Get("api"))
-	if api == "" && strings.HasSuffix("/"+r.URL.Path, "/scheduledtasks") {
-		api = "scheduledtasks"
-	}
+	api := cmp.Or(fold(query.Get("api")), actuatorEndpoint(r))
 	switch {
-	case api == "control" && r.Method != http.MethodPost:
+	case api == "control" && r.Method == http.MethodPost:
+		return h.serveControl(w, r)
+	case api == "control":
 		w.Header().Set("Allow", "POST")
 		return refuse(http.StatusMethodNotAllowed, "%s does not control a task; use POST", r.Method)
-	case api != "control" && r.Method != http.MethodGet && r.Method != http.MethodHead:
+	case h.allowRead != nil && !h.allowRead(r):
+		return refuse(http.StatusForbidden, "you are not allowed to read the tasks")
+	case r.Method == http.MethodOptions && (api == apiScheduledTasks || api == apiHealth):
+		// Spring Boot Admin probes for dozens of endpoints, and takes each success for one.
+		w.Header().Set("Allow", "GET, HEAD, OPTIONS")
+		return nil
+	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		w.Header().Set("Allow", "GET, HEAD")
 		return refuse(http.StatusMethodNotAllowed, "%s is not served here; use GET, or POST to ?api=control", r.Method)
-	}
-	switch api {
-	case "":
+	case api == "" && wantsJSON(r):
+		return serveIndex(w, r)
+	case api == "":
 		return h.page.serve(w)
-	case "tasks":
-		return h.serveTasks(w, r, query)
-	case "task":
-		return h.serveTask(w, r, query)
-	case "preview":
-		return h.servePreview(w, query)
-	case "control":
-		return h.serveControl(w, r)
-	case "scheduledtasks":
-		return h.serveActuator(w, r)
 	}
-	return refuse(http.StatusNotFound, "api %.40q is unknown; use tasks, task, preview, control or scheduledtasks", api)
+	reads := h.reads()
+	if serve, ok := reads[api]; ok {
+		return serve(w, r, query)
+	}
+	return refuse(http.StatusNotFound, "api %.40q is unknown; use %s or control", api, strings.Join(slices.Sorted(maps.Keys(reads)), ", "))
 }
 
 func (h *handler) find(name string) (registrar.ScheduledTask, error) {

@@ -9,7 +9,6 @@ import (
 	"github.com/springtime/springtime/internal/words"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
-	"github.com/springtime/springtime/trigger"
 )
 
 const (
@@ -44,50 +43,50 @@ type taskJSON struct {
 	Dropped     int64            `json:"dropped"`
 	Verbs       []Verb           `json:"verbs"`
 
+	// OverdueMS is Status.Overdue, which any run in flight has some of. Problems says
+	// whether it is too much.
+	OverdueMS   float64          `json:"overdueMs,omitempty"`
+	Problems    []problem        `json:"problems,omitempty"`
+	StaleSince  stamp            `json:"staleSince,omitzero"`
+	PausedAt    stamp            `json:"pausedAt,omitzero"`
+	PauseReason string           `json:"pauseReason,omitempty"`
+	SharedState scheduling.State `json:"sharedState,omitempty"`
+	// Declared is the code's schedule, while a reschedule is in force.
+	Declared scheduleJSON `json:"declared,omitzero"`
+
+	Running      []runJSON    `json:"running,omitempty"`
+	RunningError string       `json:"runningError,omitempty"`
 	History      []recordJSON `json:"history,omitempty"`
 	HistoryError string       `json:"historyError,omitempty"`
 	Coming       []stamp      `json:"coming,omitempty"`
 	MoreComing   bool         `json:"moreComing,omitempty"`
 }
 
-func (h *handler) rowOf(task registrar.ScheduledTask) taskJSON {
+func (h *handler) rowOf(task registrar.ScheduledTask, now time.Time) taskJSON {
 	s := task.Status
-	return taskJSON{
+	row := taskJSON{
 		Name: task.Name, Scheduler: task.Scheduler, Schedule: scheduleOf(s.Schedule), Policy: policyOf(task.Policy),
 		State: s.State, Active: s.Active, Next: stamp(s.Next), Last: recordOf(s.Last, false), LastSuccess: stamp(s.LastSuccess),
 		Runs: s.Runs, Failures: s.Failures, Dropped: s.Dropped, Verbs: h.verbsFor(task),
+		OverdueMS: millis(s.Overdue), Problems: problemsOf(&task, now), StaleSince: stamp(s.StaleSince),
+		PausedAt: stamp(s.PausedAt), PauseReason: s.PauseReason, SharedState: task.SharedState,
 	}
-}
-
-type scheduleJSON struct {
-	Kind  trigger.Kind `json:"kind"`
-	Words string       `json:"words"`
-	// Value is what a tag would hold under the key Kind.
-	Value   string          `json:"value,omitempty"`
-	Zone    string          `json:"zone,omitempty"`
-	Misfire trigger.Misfire `json:"misfire,omitempty"`
-}
-
-func scheduleOf(d trigger.Description) scheduleJSON {
-	s := scheduleJSON{Kind: d.Kind, Words: words.Schedule(d), Value: d.Expression, Misfire: d.Misfire}
-	if d.Period > 0 {
-		s.Value = words.Duration(d.Period)
+	if s.Rescheduled {
+		row.Declared = scheduleOf(s.Declared)
 	}
-	if d.Zone != nil {
-		s.Zone = d.Zone.String()
-	}
-	return s
+	return row
 }
 
 // policyJSON has the keys and values of a tag.
 type policyJSON struct {
-	MaxLateness string `json:"maxLateness,omitempty"`
-	Overlap     string `json:"overlap,omitempty"`
-	Timeout     string `json:"timeout,omitempty"`
-	Retries     int    `json:"retries,omitempty"`
-	Backoff     string `json:"backoff,omitempty"`
-	Jitter      string `json:"jitter,omitempty"`
-	OnCrash     string `json:"onCrash,omitempty"`
+	MaxLateness  string `json:"maxLateness,omitempty"`
+	Overlap      string `json:"overlap,omitempty"`
+	Timeout      string `json:"timeout,omitempty"`
+	Retries      int    `json:"retries,omitempty"`
+	Backoff      string `json:"backoff,omitempty"`
+	Jitter       string `json:"jitter,omitempty"`
+	OnCrash      string `json:"onCrash,omitempty"`
+	OverdueAfter string `json:"overdueAfter,omitempty"`
 }
 
 func policyOf(p scheduling.Policy) policyJSON {
@@ -99,7 +98,7 @@ func policyOf(p scheduling.Policy) policyJSON {
 	}
 	j := policyJSON{
 		MaxLateness: text(p.MaxLateness), Timeout: text(p.Timeout),
-		Retries: p.Retries, Backoff: text(p.Backoff), Jitter: text(p.Jitter),
+		Retries: p.Retries, Backoff: text(p.Backoff), Jitter: text(p.Jitter), OverdueAfter: text(p.OverdueAfter),
 	}
 	if p.AllowOverlap {
 		j.Overlap = "allow"
@@ -108,6 +107,19 @@ func policyOf(p scheduling.Policy) policyJSON {
 		j.OnCrash = "skip"
 	}
 	return j
+}
+
+// runJSON is a run in flight.
+type runJSON struct {
+	Scheduled stamp  `json:"scheduled,omitzero"`
+	Start     stamp  `json:"start,omitzero"`
+	Attempt   int    `json:"attempt,omitempty"`
+	Manual    bool   `json:"manual,omitempty"`
+	Replica   string `json:"replica,omitempty"`
+}
+
+func runOf(r scheduling.Record) runJSON {
+	return runJSON{Scheduled: stamp(r.Scheduled), Start: stamp(r.Start), Attempt: r.Attempt, Manual: r.Manual, Replica: r.Replica}
 }
 
 type recordJSON struct {
@@ -152,8 +164,4 @@ func clip(text string, limit int) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
-
-func failing(s *scheduling.Status) bool {
-	return s.Last.Outcome != "" && s.Last.Outcome != scheduling.OutcomeSucceeded && s.Last.Outcome != scheduling.OutcomeDropped
 }

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"net/http"
 	"net/url"
@@ -27,6 +26,9 @@ type listJSON struct {
 	Page    int            `json:"page"`
 	Pages   int            `json:"pages"`
 	Tasks   []taskJSON     `json:"tasks"`
+	// Unhealthy is the error of the registrar's Health.
+	Unhealthy string        `json:"unhealthy,omitempty"`
+	Attention attentionJSON `json:"attention,omitzero"`
 }
 
 type poolJSON struct {
@@ -45,12 +47,15 @@ func (h *handler) serveTasks(w http.ResponseWriter, r *http.Request, query url.V
 	if err != nil {
 		return err
 	}
+	store, cancel := h.newRunReader(r.Context())
+	defer cancel()
 	tasks, now := h.registrar.Tasks(), time.Now()
 	list := listJSON{
 		Now: stamp(now), ReadOnly: h.allow == nil, Pools: h.pools(), Total: len(tasks),
-		Counts: map[string]int{stateAll: 0}, Tasks: []taskJSON{},
+		Counts: map[string]int{stateAll: 0}, Tasks: []taskJSON{}, Unhealthy: errorText(store.unhealthy),
 	}
 	var matched, failed []*registrar.ScheduledTask
+	var troubled []troubledTask
 	for i := range tasks {
 		task := &tasks[i]
 		if !f.matchesName(task.Name) {
@@ -59,10 +64,14 @@ func (h *handler) serveTasks(w http.ResponseWriter, r *http.Request, query url.V
 		list.Counts[stateAll]++
 		list.Counts[string(task.Status.State)]++
 		if failing(&task.Status) {
-			list.Counts[stateFailing]++
+			list.Counts[string(problemFailing)]++
 			failed = append(failed, task)
 		}
-		if f.matchesState(&task.Status) {
+		problems := problemsOf(task, now)
+		if len(problems) > 0 {
+			troubled = append(troubled, troubledTask{task, problems})
+		}
+		if f.matchesState(&task.Status, problems) {
 			matched = append(matched, task)
 		}
 	}
@@ -71,12 +80,12 @@ func (h *handler) serveTasks(w http.ResponseWriter, r *http.Request, query url.V
 	list.Pages = max(1, (len(matched)+f.size-1)/f.size)
 	list.Page = min(f.page, list.Pages) // the list may have shrunk under a live page
 
-	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
-	defer cancel()
+	list.Attention = h.attentionOf(troubled, store, now)
 	for _, task := range matched[(list.Page-1)*f.size : min(list.Page*f.size, len(matched))] {
-		row := h.rowOf(*task)
+		row := h.rowOf(*task, now)
+		store.addRunning(&row, *task)
 		if f.window > 0 {
-			h.addHistory(ctx, &row, false)
+			store.addHistory(&row, *task, false)
 			addComing(&row, *task, now, f.window)
 		}
 		list.Tasks = append(list.Tasks, row)
@@ -109,15 +118,24 @@ func (h *handler) pools() []poolJSON {
 	return pools
 }
 
+// detailJSON is a task on its own, with the facts that a list gives once for all.
+type detailJSON struct {
+	taskJSON
+	Now       stamp  `json:"now"`
+	Unhealthy string `json:"unhealthy,omitempty"`
+}
+
 func (h *handler) serveTask(w http.ResponseWriter, r *http.Request, query url.Values) error {
+	store, cancel := h.newRunReader(r.Context())
+	defer cancel()
 	task, err := h.find(query.Get("name"))
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
-	defer cancel()
-	row := h.rowOf(task)
+	now := time.Now()
+	row := h.rowOf(task, now)
 	row.Last = recordOf(task.Status.Last, true)
-	h.addHistory(ctx, &row, true)
-	return writeJSON(w, http.StatusOK, row)
+	store.addRunning(&row, task)
+	store.addHistory(&row, task, true)
+	return writeJSON(w, http.StatusOK, detailJSON{row, stamp(now), errorText(store.unhealthy)})
 }

@@ -2,42 +2,48 @@ package admin
 
 import (
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"io"
+	"io/fs"
 	"net/http"
 	"strings"
 )
 
-var (
-	//go:embed page/page.html
-	pageHTML string
-	//go:embed page/page.css
-	pageCSS string
-	//go:embed page/text.js
-	textJS string
-	//go:embed page/timeline.js
-	timelineJS string
-	//go:embed page/detail.js
-	detailJS string
-	//go:embed page/table.js
-	tableJS string
-)
+//go:embed page
+var pageFiles embed.FS
 
 // A page is one document, with its style and script inside so that it has no
 // address to get wrong, and the policy that lets only those two run.
 type page struct{ html, policy string }
 
+// newPage joins the scripts into one module: the helpers, the parts of the page, the panels,
+// and last the script that starts them. A new panel is a file in page/panels, with a style
+// and templates beside it if it needs them; page/lib/panels.js says what it calls.
 func newPage() page {
-	// A browser hashes the text after it has normalised line ends.
-	unix := strings.NewReplacer("\r\n", "\n").Replace
-	style, script := unix(pageCSS), unix(textJS+timelineJS+detailJS+tableJS)
+	style := joinFiles("page/*.css", "page/panels/*.css")
+	script := joinFiles("page/lib/*.js", "page/parts/*.js", "page/panels/*.js", "page/start.js")
+	fill := strings.NewReplacer("/*style*/", style, "/*script*/", script, "<!--panels-->", joinFiles("page/panels/*.html"))
 	return page{
-		html: strings.NewReplacer("/*style*/", style, "/*script*/", script).Replace(pageHTML),
+		html: fill.Replace(joinFiles("page/page.html")),
 		policy: "default-src 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script) +
 			"; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'" +
 			"; require-trusted-types-for 'script'",
 	}
+}
+
+// joinFiles cannot fail, because the patterns are constant and the files embedded.
+func joinFiles(patterns ...string) string {
+	var text strings.Builder
+	for _, pattern := range patterns {
+		names, _ := fs.Glob(pageFiles, pattern)
+		for _, name := range names {
+			content, _ := pageFiles.ReadFile(name)
+			text.Write(content)
+		}
+	}
+	// A browser hashes the text after it has normalised line ends.
+	return strings.ReplaceAll(text.String(), "\r\n", "\n")
 }
 
 func hashSource(text string) string {

@@ -4,117 +4,137 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/instant"
+	"github.com/springtime/springtime/internal/schedule"
 	"github.com/springtime/springtime/internal/tag"
+	"github.com/springtime/springtime/internal/words"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/trigger"
 )
 
-const (
-	maxValue    = 1000
-	previewRuns = 3
-)
+const maxValue = 1000
 
-// newTrigger reads a schedule for the task from the keys of a tag.
-func newTrigger(task registrar.ScheduledTask, fields map[string]string) (trigger.Trigger, error) {
-	values, err := tagValues(fields)
+// removableKeys are the keys of a schedule that a reschedule keeps when they are left out,
+// and removes when they are given empty.
+func removableKeys() []string {
+	return []string{tag.Dialect, tag.Calendar, tag.Roll, tag.Offset, tag.Every, tag.StartAt, tag.EndAt}
+}
+
+type scheduleJSON struct {
+	Kind  trigger.Kind `json:"kind"`
+	Words string       `json:"words"`
+	// Value is what a tag would hold under the key Kind, and Keys what it would hold
+	// under the removable keys.
+	Value   string            `json:"value,omitempty"`
+	Zone    string            `json:"zone,omitempty"`
+	Misfire trigger.Misfire   `json:"misfire,omitempty"`
+	Keys    map[string]string `json:"keys,omitempty"`
+}
+
+func scheduleOf(d trigger.Description) scheduleJSON {
+	s := scheduleJSON{Kind: d.Kind, Words: words.Schedule(d), Value: d.Expression, Misfire: d.Misfire, Keys: removableFields(d)}
+	if d.Period > 0 {
+		s.Value = words.Duration(d.Period)
+	}
+	if d.Zone != nil {
+		s.Zone = d.Zone.String()
+	}
+	return s
+}
+
+func removableFields(d trigger.Description) map[string]string {
+	fields := tag.Fields(d)
+	maps.DeleteFunc(fields, func(key, _ string) bool { return !slices.Contains(removableKeys(), key) })
+	return fields
+}
+
+// newTrigger reads a schedule for the task from the keys of a tag. Moving a task from 02:30
+// to 03:30 must not move it to another zone or onto holidays as well, so what is not given
+// comes from the schedule of the same kind: the one in force, or else the code's.
+func newTrigger(task registrar.ScheduledTask, given map[string]string) (trigger.Trigger, error) {
+	fields, err := normalKeys(given)
 	if err != nil {
 		return nil, err
 	}
-	spec, problems := values.Build()
-	if len(problems) > 0 {
-		texts := make([]string, len(problems))
-		for i, p := range problems {
-			texts[i] = p.Error()
+	var old trigger.Description
+	for _, d := range []trigger.Description{task.Status.Declared, task.Status.Schedule} {
+		if fields[string(d.Kind)] != "" {
+			old = d
 		}
-		return nil, badRequest("%s", strings.Join(texts, "\n"))
 	}
-	if spec.Disabled {
-		return nil, badRequest(`a live task cannot be disabled with "-"; pause it`)
+	if _, decided := fields[tag.Calendar]; schedule.Unnamed(old) && !decided {
+		return nil, badRequest(`the task's calendar has no name, so a new schedule cannot keep it; name one, or give calendar as "" to go without`)
 	}
+	keepFields(fields, old)
 
-	// Moving a task from 02:30 to 03:30 must not move it to another zone as well.
-	d, old := trigger.Describe(spec.Trigger), task.Status.Schedule
-	if d.Kind == old.Kind {
-		if values[tag.Zone].Text == "" && d.Zone == time.Local {
-			d.Zone = old.Zone
-		}
-		if values[tag.DST].Text == "" {
-			d.FollowClock = old.FollowClock
-		}
-		if values[tag.Misfire].Text == "" {
-			d.Misfire = old.Misfire
-		}
-		d.FromStart = old.FromStart
+	t, err := tag.Trigger(fields, task.Calendars)
+	if err != nil {
+		return nil, badRequest("%v", err)
 	}
-	if task.Trigger, err = d.Trigger(); err == nil {
-		err = task.Validate() // the task's policy may not go with the new schedule
+	d := trigger.Describe(t)
+	if fields[tag.Zone] == "" && d.Zone == time.Local && old.Zone != nil {
+		// A zone is not always found again by its name. Dates are then read anew, in that zone.
+		d.Zone = old.Zone
+		d.At, d.EndAt = boundsIn(old.Zone, fields)
+	}
+	d.FromStart = old.FromStart
+	if task.Trigger, err = schedule.Remake(d, task.Calendars); err == nil {
+		err = errors.Unwrap(task.Validate()) // the task's policy may not go with the new schedule
 	}
 	if err != nil {
-		return nil, badRequest("%v", cmp.Or(errors.Unwrap(err), err))
+		return nil, badRequest("%v", err)
 	}
 	return task.Trigger, nil
 }
 
-func tagValues(fields map[string]string) (tag.Values, error) {
-	keys := []string{tag.Cron, tag.FixedRate, tag.FixedDelay, tag.Zone, tag.DST, tag.Misfire, tag.TimeUnit}
-	values, schedules := tag.Values{}, 0
-	for _, given := range slices.Sorted(maps.Keys(fields)) {
-		text := strings.TrimSpace(fields[given])
-		i := slices.IndexFunc(keys, func(key string) bool { return strings.EqualFold(key, given) })
-		switch {
-		case i < 0:
-			return nil, badRequest("schedule key %.40q is unknown; use %s", given, strings.Join(keys, ", "))
-		case len(text) > maxValue:
-			return nil, badRequest("%s is %d bytes long; the limit is %d", keys[i], len(text), maxValue)
-		case text == "":
-			continue
-		case i < 3:
-			schedules++
+// normalKeys spells each key as a tag does, and trims the values.
+func normalKeys(given map[string]string) (map[string]string, error) {
+	fields, keys := map[string]string{}, tag.TriggerKeys()
+	for key, text := range given {
+		if i := slices.IndexFunc(keys, func(known string) bool { return strings.EqualFold(known, key) }); i >= 0 {
+			key = keys[i]
 		}
-		values[keys[i]] = tag.Value{Text: text}
+		if text = strings.TrimSpace(text); len(text) > maxValue {
+			return nil, badRequest("%.40s is %d bytes long; the limit is %d", key, len(text), maxValue)
+		}
+		fields[key] = text
 	}
-	if schedules != 1 {
-		return nil, badRequest("%d schedules are given; give one of cron, fixedRate and fixedDelay", schedules)
-	}
-	return values, nil
+	return fields, nil
 }
 
-type previewJSON struct {
-	Schedule scheduleJSON `json:"schedule"`
-	// Next is for cron only: a rate or delay carries on from the task's last run.
-	Next []stamp `json:"next,omitempty"`
+// keepFields adds to fields what they leave out of old. It does not add the zone, which an
+// expression may bring with it.
+func keepFields(fields map[string]string, old trigger.Description) {
+	was := tag.Fields(old)
+	for _, key := range []string{tag.DST, tag.Misfire} {
+		fields[key] = cmp.Or(fields[key], was[key])
+	}
+	if calendar, given := fields[tag.Calendar]; given && calendar == "" {
+		delete(was, tag.Roll)
+		delete(was, tag.Offset)
+	}
+	// The start of a rate or delay is spent once it has passed, and an initial delay replaces it.
+	if old.Kind != trigger.KindCron && (old.At.Before(time.Now()) || fields[tag.InitialDelay] != "") {
+		delete(was, tag.StartAt)
+	}
+	for _, key := range removableKeys() {
+		if _, given := fields[key]; !given {
+			fields[key] = was[key]
+		}
+	}
 }
 
-func (h *handler) servePreview(w http.ResponseWriter, query url.Values) error {
-	task, err := h.find(query.Get("name"))
-	if err != nil {
-		return err
+// boundsIn reads startAt and endAt, which are known to be well formed.
+func boundsIn(zone *time.Location, fields map[string]string) (start, end time.Time) {
+	if text := fields[tag.StartAt]; text != "" {
+		start, _, _ = instant.Parse(text, zone)
 	}
-	fields := map[string]string{}
-	for key := range query {
-		if key != "api" && key != "name" {
-			fields[key] = query.Get(key)
-		}
+	if text := fields[tag.EndAt]; text != "" {
+		_, end, _ = instant.Parse(text, zone)
 	}
-	t, err := newTrigger(task, fields)
-	if err != nil {
-		return err
-	}
-	d := trigger.Describe(t)
-	answer := previewJSON{Schedule: scheduleOf(d)}
-	if d.Kind == trigger.KindCron {
-		now := time.Now()
-		for at := range occurrences(t, now, now) {
-			if answer.Next = append(answer.Next, stamp(at)); len(answer.Next) == previewRuns {
-				break
-			}
-		}
-	}
-	return writeJSON(w, http.StatusOK, answer)
+	return start, end
 }

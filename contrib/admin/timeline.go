@@ -1,36 +1,19 @@
 package admin
 
 import (
-	"context"
-	"errors"
 	"iter"
 	"time"
 
+	"github.com/springtime/springtime/internal/schedule"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
 
-const (
-	maxComing = 40
-	// maxRecent keeps an answer small under scheduling.WithHistory(10000).
-	maxRecent = 100
-)
-
-// addHistory reads the task's latest records. On a shared scheduler
-// that is a query, whose failure must not hide the task.
-func (h *handler) addHistory(ctx context.Context, row *taskJSON, stacks bool) {
-	records, err := h.registrar.History(ctx, row.Name)
-	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
-		row.HistoryError = errorText(err)
-	}
-	for _, record := range records[max(0, len(records)-maxRecent):] {
-		row.History = append(row.History, recordOf(record, stacks))
-	}
-}
+const maxComing = 40
 
 func addComing(row *taskJSON, task registrar.ScheduledTask, now time.Time, window time.Duration) {
-	for at := range forecast(task.Status, now) {
+	for at := range forecast(&task, now) {
 		if at.Sub(now) > window {
 			return
 		}
@@ -44,18 +27,18 @@ func addComing(row *taskJSON, task registrar.ScheduledTask, now time.Time, windo
 // forecast gives the times at which a task is expected to run. Only Status.Next is
 // certain; the rest comes from a copy of the trigger, and so never from a custom
 // one, which may have state.
-func forecast(s scheduling.Status, now time.Time) iter.Seq[time.Time] {
+func forecast(task *registrar.ScheduledTask, now time.Time) iter.Seq[time.Time] {
+	s := &task.Status
 	return func(yield func(time.Time) bool) {
 		if !s.Next.IsZero() && !yield(s.Next) {
 			return
 		}
-		live := s.State == scheduling.StateScheduled || s.State == scheduling.StateRunning || s.State == scheduling.StateRetrying
 		d, anchor, from := s.Schedule, s.Next, now
 		if s.Next.After(now) {
 			from = s.Next
 		}
 		switch {
-		case !live || d.Kind == trigger.KindOneTime || d.Kind == trigger.KindCustom:
+		case !scheduled(s.State) || d.Kind == trigger.KindOneTime || d.Kind == trigger.KindCustom:
 			return
 		case d.Kind != trigger.KindFixedRate:
 			anchor = from
@@ -69,18 +52,28 @@ func forecast(s scheduling.Status, now time.Time) iter.Seq[time.Time] {
 			d.Period = max(d.Period, d.Period+s.Last.Duration) // the sum may overflow
 		}
 		d.Misfire = "" // a backlog is not drawn
-		if t, err := d.Trigger(); err == nil {
+		if t, err := remake(task, d); err == nil {
 			occurrences(t, anchor, from)(yield)
 		}
 	}
 }
 
+// remake makes a copy of one of the task's triggers. A calendar without a name can only be
+// that of the declared one.
+func remake(task *registrar.ScheduledTask, d trigger.Description) (trigger.Trigger, error) {
+	if !schedule.Unnamed(d) {
+		return schedule.Remake(d, task.Calendars)
+	}
+	calendar := schedule.CalendarOf(task.Trigger)
+	return schedule.Remake(d, func(string) (trigger.Calendar, bool) { return calendar, calendar != nil })
+}
+
 // occurrences gives the times of t that follow from, if last was one of them and
-// runs take no time.
+// runs take no time. They end where a calendar has no more workdays.
 func occurrences(t trigger.Trigger, last, from time.Time) iter.Seq[time.Time] {
 	return func(yield func(time.Time) bool) {
 		for {
-			next, ok := t.Next(trigger.Context{Now: from, LastScheduled: last, LastStart: from, LastCompletion: from})
+			next, ok, _ := schedule.Next(t, trigger.Context{Now: from, LastScheduled: last, LastStart: from, LastCompletion: from})
 			if !ok || !yield(next) {
 				return
 			}

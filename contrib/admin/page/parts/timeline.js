@@ -1,3 +1,4 @@
+// The picture of a task's recent and coming runs.
 
 function shape(tag, attributes, title) {
   const node = document.createElementNS('http://www.w3.org/2000/svg', tag);
@@ -44,6 +45,9 @@ function timeline(task, reach) {
   if (task.moreComing) bar(last, serverNow + reach, 'more', 11, 6, 'More runs than can be drawn');
   for (const time of coming) {
     picture.append(shape('circle', {class: task.moreComing ? 'coming dense' : 'coming', cx: `${x(Date.parse(time))}%`, cy: 14, r: 3}, clock(time)));
+  }
+  for (const run of task.running ?? []) {
+    if (run.start) bar(Date.parse(run.start), serverNow, 'running', 11, 6, `Running ${runWords(run)}`);
   }
   if (task.active > 0) picture.append(shape('circle', {class: 'busy', cx: '50%', cy: 14, r: 5}, 'Running'));
 

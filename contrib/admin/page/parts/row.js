@@ -1,0 +1,62 @@
+// One task in the table.
+
+function newRow({name}) {
+  const row = $('#row').content.firstElementChild.cloneNode(true);
+  Object.assign($('.name', row), {textContent: name, onclick: () => changeView({task: name})});
+  $('.verbs', row).onclick = ({target}) => {
+    if (target.dataset.verb) control(row.task, {verb: target.dataset.verb});
+  };
+  return row;
+}
+
+function showRow(row, task) {
+  row.task = task;
+  const marks = [...task.problems ?? [], task.declared && 'rescheduled', runsElsewhere(task) && 'not on this replica'];
+  syncChildren($('.marks', row), marks.filter(mark => mark && mark !== 'failing'), mark => mark,
+    mark => element('span', `badge ${has(task, mark) ? problemTone(mark) : ''}`, mark));
+  setText($('.task small', row), dotted(scheduleWords(task.schedule), task.scheduler && `on ${task.scheduler}`));
+
+  showState($('.state .badge', row), task);
+  const [run] = task.running ?? [];
+  const about = run ? dotted(run.start && `for ${since(run.start)}`, run.replica) : dotted(task.pausedAt && `for ${since(task.pausedAt)}`, task.pauseReason);
+  setText($('.state small', row), about);
+  $('.state', row).title = run ? `Running ${runWords(run)}` : about;
+
+  showLastRun($('.last', row), task);
+  showNextRun($('.next', row), task);
+  $('.timeline', row).replaceChildren(timeline(task, +view.window));
+  enableRowButtons(row);
+}
+
+function showLastRun(cell, task) {
+  const {last} = task;
+  // An old success is no comfort while the task has a problem.
+  const muted = !last || last.outcome === 'succeeded' && task.problems;
+  setText($('span', cell), last ? outcomeWords(last.outcome) : '–');
+  $('span', cell).className = muted ? 'none' : toneOf(last.outcome);
+  setText($('small', cell), last ? dotted(relative(last.start), span(last.durationMs), last.replica) : '');
+  cell.title = last?.error ?? '';
+}
+
+function showNextRun(cell, task) {
+  const {next} = task;
+  const late = next ? serverNow - Date.parse(next) : 0;
+  let [text, tone] = next ? [relative(next), ''] : [task.state === 'running' ? 'after this run' : '–', 'none'];
+  if (late > 1000) [text, tone] = [`waiting for ${span(late)}`, 'warn'];
+  if (has(task, 'overdue')) [text, tone] = [`${span(task.overdueMs)} overdue`, 'bad'];
+  setText($('span', cell), text);
+  $('span', cell).className = tone;
+  setText($('small', cell), next ? `${has(task, 'overdue') ? 'next ' : ''}${clock(next)}` : '');
+}
+
+// Each button keeps its place, so that a change of state cannot put another under the pointer.
+function enableRowButtons(row) {
+  const {name, verbs, sharedState} = row.task;
+  for (const button of $('.verbs', row).children) {
+    const verb = button.dataset.verb;
+    button.classList.toggle('absent', !verbs.includes(verb));
+    button.disabled = !verbs.includes(verb) || resting.has(name);
+    button.hidden = verb === (verbs.includes('resume') ? 'pause' : 'resume');
+    button.title = sharedState ? 'Reaches all replicas' : 'Reaches this process only';
+  }
+}

@@ -1,0 +1,78 @@
+package admin
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/springtime/springtime/internal/schedule"
+	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+const previewRuns = 3
+
+type previewJSON struct {
+	Schedule scheduleJSON `json:"schedule"`
+	// Next assumes that runs take no time, and that one in flight ends now.
+	Next []stamp `json:"next,omitempty"`
+	// AtOnce warns that the first of them is due as soon as the schedule is applied.
+	AtOnce bool `json:"atOnce,omitempty"`
+}
+
+func (h *handler) servePreview(w http.ResponseWriter, r *http.Request, query url.Values) error {
+	task, err := h.find(query.Get("name"))
+	if err != nil {
+		return err
+	}
+	fields := map[string]string{}
+	for key := range query {
+		if key != "api" && key != "name" {
+			fields[key] = query.Get(key)
+		}
+	}
+	t, err := newTrigger(task, fields)
+	if err != nil {
+		return err
+	}
+	d := trigger.Describe(t)
+	answer := previewJSON{Schedule: scheduleOf(d)}
+	from := trigger.Context{Now: time.Now()}
+	if d.Kind != trigger.KindCron { // a rate or delay carries on from the last run
+		from = h.afterLastRun(r.Context(), task, from.Now)
+	}
+	if first, ok, _ := schedule.Next(t, from); ok {
+		start := first
+		if answer.AtOnce = !first.After(from.Now); answer.AtOnce {
+			start = from.Now
+		}
+		answer.Next = []stamp{stamp(start)}
+		for at := range occurrences(t, first, start) {
+			if answer.Next = append(answer.Next, stamp(at)); len(answer.Next) == previewRuns {
+				break
+			}
+		}
+	}
+	return writeJSON(w, http.StatusOK, answer)
+}
+
+// afterLastRun describes the task's latest scheduled run to a trigger. Manual runs do not
+// move a schedule. Records that cannot be read leave the status's last run to go by.
+func (h *handler) afterLastRun(ctx context.Context, task registrar.ScheduledTask, now time.Time) trigger.Context {
+	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
+	defer cancel()
+	history, _ := h.registrar.History(ctx, task.Name)
+	running, _ := h.registrar.Running(ctx, task.Name)
+	for i := range running {
+		running[i].Duration = now.Sub(running[i].Start)
+	}
+	for _, run := range slices.Backward(slices.Concat([]scheduling.Record{task.Status.Last}, history, running)) {
+		if !run.Manual && !run.Start.IsZero() && run.Outcome != scheduling.OutcomeDropped {
+			return trigger.Context{Now: now, LastScheduled: run.Scheduled, LastStart: run.Start, LastCompletion: run.Start.Add(run.Duration)}
+		}
+	}
+	return trigger.Context{Now: now}
+}

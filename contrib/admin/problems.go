@@ -1,0 +1,118 @@
+package admin
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/springtime/springtime/internal/overdue"
+	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+// A problem is a reason to look at a task.
+type problem string
+
+const (
+	problemOverdue  problem = "overdue"
+	problemFailing  problem = "failing"
+	problemDropping problem = "dropping"
+	problemStale    problem = "stale"
+)
+
+// leastOverdue keeps the page calm about a frequent task whose run is a little slow.
+const leastOverdue = 5 * time.Second
+
+// problemsOf lists a task's problems, the worst first.
+func problemsOf(task *registrar.ScheduledTask, now time.Time) (problems []problem) {
+	s := &task.Status
+	if s.Overdue > overdue.Limit(task.Policy) || task.OverdueAfter == 0 && fallenBehind(task, now) {
+		problems = append(problems, problemOverdue)
+	}
+	if failing(s) {
+		problems = append(problems, problemFailing)
+	} else if dropping(task, now) {
+		problems = append(problems, problemDropping)
+	}
+	if !s.StaleSince.IsZero() {
+		problems = append(problems, problemStale)
+	}
+	return problems
+}
+
+func failing(s *scheduling.Status) bool {
+	return s.Last.Outcome != "" && s.Last.Outcome != scheduling.OutcomeSucceeded && s.Last.Outcome != scheduling.OutcomeDropped
+}
+
+// fallenBehind reports that an occurrence is still running, or waiting, when the next has come
+// due. That shows a stuck minutely task long before the default limit of an hour does.
+func fallenBehind(task *registrar.ScheduledTask, now time.Time) bool {
+	s := &task.Status
+	if s.Overdue < leastOverdue+task.Jitter || task.AllowOverlap {
+		return false
+	}
+	// An attempt that failed has ended, so it is the occurrence after it that waits.
+	since, due := now.Add(-s.Overdue), 1
+	if ended := s.Last.Start.Add(s.Last.Duration); failing(s) && ended.After(since) {
+		since, due = ended, 2
+	}
+	d := s.Schedule
+	if d.Kind != trigger.KindCron && d.Kind != trigger.KindFixedRate {
+		return false
+	}
+	t, err := remake(task, d)
+	if err != nil {
+		return false
+	}
+	for at := range occurrences(t, since, since) {
+		if due--; due == 0 {
+			return at.Add(task.Jitter).Before(now)
+		}
+	}
+	return false
+}
+
+// dropping reports that the schedule has moved past an occurrence that never ran, and
+// that nothing has succeeded since. The second allows for the store's clock.
+func dropping(task *registrar.ScheduledTask, now time.Time) bool {
+	s := &task.Status
+	return s.Dropped > 0 && s.Overdue > 0 && s.Active == 0 && s.Next.After(now.Add(task.Jitter+time.Second-s.Overdue))
+}
+
+// attentionJSON tells of the tasks that have a problem.
+type attentionJSON struct {
+	Total  int             `json:"total"`
+	Counts map[problem]int `json:"counts"`
+	// Tasks are the worst few. One that is only stale is left out: the store is what is wrong.
+	Tasks []taskJSON `json:"tasks"`
+}
+
+type troubledTask struct {
+	*registrar.ScheduledTask
+	problems []problem
+}
+
+func (h *handler) attentionOf(troubled []troubledTask, store runReader, now time.Time) attentionJSON {
+	if len(troubled) == 0 {
+		return attentionJSON{}
+	}
+	a := attentionJSON{Total: len(troubled), Counts: map[problem]int{}, Tasks: []taskJSON{}}
+	for _, task := range troubled {
+		for _, p := range task.problems {
+			a.Counts[p]++
+		}
+	}
+	order := []problem{problemOverdue, problemFailing, problemDropping, problemStale}
+	slices.SortStableFunc(troubled, func(x, y troubledTask) int {
+		return cmp.Compare(slices.Index(order, x.problems[0]), slices.Index(order, y.problems[0]))
+	})
+	for _, task := range troubled[:min(len(troubled), maxErrors)] {
+		if task.problems[0] != problemStale {
+			row := h.rowOf(*task.ScheduledTask, now)
+			store.addRunning(&row, *task.ScheduledTask)
+			a.Tasks = append(a.Tasks, row)
+		}
+	}
+	return a
+}
