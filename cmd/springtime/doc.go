@@ -5,6 +5,7 @@
 //	springtime vet [flags] [packages]    report what Start would refuse
 //	springtime list [flags] [packages]   list the tagged tasks
 //	springtime next [flags] EXPR         explain a cron expression
+//	springtime ctl COMMAND [arguments]   watch and control a running service
 //
 // It is also a tool for go vet:
 //

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -14,6 +15,8 @@ import (
 	"golang.org/x/tools/go/analysis/unitchecker"
 
 	"github.com/springtime/springtime/contrib/springvet"
+	"github.com/springtime/springtime/internal/cmdline"
+	"github.com/springtime/springtime/internal/ctl"
 	"github.com/springtime/springtime/internal/nearest"
 )
 
@@ -77,7 +80,10 @@ func run(args []string, stdout, stderr io.Writer) int {
 		}
 		args = []string{args[1], "-h"}
 	}
-	var names []string
+	if strings.EqualFold(args[0], "ctl") {
+		return ctl.Run(context.Background(), args[1:], ctl.Process{Stdin: os.Stdin, Stdout: stdout, Stderr: stderr, Getenv: os.Getenv})
+	}
+	names := []string{"ctl"}
 	for _, c := range commands() {
 		if strings.EqualFold(c.name, args[0]) {
 			return c.run(args[1:], stdout, stderr)
@@ -98,7 +104,8 @@ func printOverview(w io.Writer) {
 	for _, c := range commands() {
 		fmt.Fprintf(w, "\t%-6s %s\n", c.name, c.summary)
 	}
-	fmt.Fprint(w, "\nRun 'springtime help <command>' for more about one.\n",
+	fmt.Fprint(w, "\tctl    watch and control the tasks of a running service\n",
+		"\nRun 'springtime help <command>' for more about one.\n",
 		"The exit code is 0 if all is well, 1 for a finding or a failure, 2 for a wrong command line.\n")
 }
 
@@ -106,7 +113,7 @@ func (c command) run(args []string, stdout, stderr io.Writer) int {
 	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	act := c.setup(flags)
-	operands, err := parse(flags, args)
+	operands, err := cmdline.Parse(flags, args)
 	if errors.Is(err, flag.ErrHelp) {
 		fmt.Fprintf(stdout, "usage: springtime %s [flags] %s\n\n%s\n\nFlags:\n", c.name, c.operands, c.help)
 		flags.SetOutput(stdout)
@@ -128,24 +135,6 @@ func (c command) run(args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintf(stderr, "springtime %s: %v\n", c.name, err)
 	}
 	return exitFindings
-}
-
-// parse takes flags from before and after the operands; the flag package alone stops
-// at the first operand.
-func parse(flags *flag.FlagSet, args []string) (operands []string, err error) {
-	var literal []string
-	if i := slices.Index(args, "--"); i >= 0 {
-		args, literal = args[:i], args[i+1:]
-	}
-	for {
-		if err := flags.Parse(args); err != nil {
-			return nil, err
-		}
-		if flags.NArg() == 0 {
-			return append(operands, literal...), nil
-		}
-		operands, args = append(operands, flags.Arg(0)), flags.Args()[1:]
-	}
 }
 
 func printJSON(w io.Writer, value any) error {

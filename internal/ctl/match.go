@@ -1,0 +1,83 @@
+package ctl
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// match gives the tasks that the patterns stand for. A pattern that matches none is an error.
+func match(all []task, patterns []string) ([]task, error) {
+	names := make([]string, len(all))
+	for i, t := range all {
+		names[i] = t.Name
+	}
+	chosen := map[string]bool{}
+	for _, pattern := range patterns {
+		// A name stands for that task alone, though it may hold * or differ from another only in case.
+		if slices.Contains(names, pattern) {
+			chosen[pattern] = true
+			continue
+		}
+		matches, found := compile(pattern), false
+		for _, name := range names {
+			if matches.MatchString(name) {
+				chosen[name], found = true, true
+			}
+		}
+		if !found {
+			return nil, fmt.Errorf("no task matches %q%s", pattern, didYouMean(pattern, names))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(t task) bool { return !chosen[t.Name] }), nil
+}
+
+// compile is not path.Match, whose * stops at a slash.
+func compile(pattern string) *regexp.Regexp {
+	quoted := regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimSpace(pattern), "\uFFFD"))
+	return regexp.MustCompile(`(?is)^` + strings.NewReplacer(`\\`, `\\`, `\*`, `.*`, `\?`, `.`).Replace(quoted) + `$`)
+}
+
+// find gives the names of the tasks that the patterns stand for. One exact name, the usual
+// case, takes one request however many tasks there are.
+func (s *session) find(ctx context.Context, patterns []string) ([]string, error) {
+	if len(patterns) == 1 && patterns[0] != "" {
+		if t, err := s.task(ctx, patterns[0]); t.Name == patterns[0] || err != nil && !isNotFound(err) {
+			return patterns, err
+		}
+	}
+	all, err := s.tasks(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tasks, err := match(all.Tasks, patterns)
+	var names []string
+	for _, t := range tasks {
+		names = append(names, t.Name)
+	}
+	return names, err
+}
+
+// confirm asks before a control reaches several tasks that were not each named.
+func (s *session) confirm(verb string, patterns, names []string) error {
+	if len(names) == 1 || !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(patterns, name) }) {
+		return nil
+	}
+	for _, name := range names {
+		fmt.Fprintf(s.Stderr, "  %s\n", printable(name))
+	}
+	fmt.Fprintf(s.Stderr, "Really %s these %d tasks? [y/N] ", verb, len(names))
+	answer, err := bufio.NewReader(s.Stdin).ReadString('\n')
+	switch answer = strings.ToLower(strings.TrimSpace(answer)); {
+	case answer == "y" || answer == "yes":
+		return nil
+	case answer == "" && err != nil:
+		fmt.Fprintln(s.Stderr)
+		return usagef("%d tasks match and nobody confirmed, so nothing was changed; add -yes", len(names))
+	}
+	return errors.New("nothing was changed")
+}

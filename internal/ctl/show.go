@@ -1,0 +1,101 @@
+package ctl
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"slices"
+)
+
+func setupShow(*flag.FlagSet) action {
+	return func(ctx context.Context, s *session, patterns []string) error {
+		names, err := s.find(ctx, patterns)
+		if err != nil {
+			return err
+		}
+		var t task
+		for i, name := range names {
+			if t, err = s.task(ctx, name); err != nil {
+				return err
+			}
+			if s.json {
+				err = printJSON(s.Stdout, t)
+			} else {
+				if i > 0 {
+					fmt.Fprintln(s.Stdout)
+				}
+				s.printTask(t)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return unhealthy(t.Unhealthy)
+	}
+}
+
+func (s *session) printTask(t task) {
+	fact := func(label, text string) {
+		if text != "" {
+			fmt.Fprintf(s.Stdout, "%-14s%s\n", label+":", indented(text))
+		}
+	}
+	fact("Task", printable(t.Name))
+	fact("State", t.state())
+	if t.State == "cancelled" && t.SharedState != "" {
+		fact("Cancelled", "on this replica only")
+	}
+	fact("Problem", t.problems())
+	fact("Stale since", t.StaleSince.clockAndRelative(t.Now))
+	fact("Paused", phrase(t.PausedAt.clockAndRelative(t.Now), t.PauseReason))
+	for _, run := range t.Running {
+		fact("Running", phrase(labelled("since", run.Start.clockAndRelative(t.Now)), run.attempt()))
+	}
+	fact("Running", labelled("could not be read:", t.RunningError))
+	fact("Schedule", t.Schedule.String())
+	if t.Schedule.Kind == "cron" {
+		fact("Cron", t.Schedule.Value)
+	}
+	fact("Rescheduled", labelled("the code says:", t.Declared.String()))
+	fact("Scheduler", t.Scheduler)
+	fact("Next run", t.Next.clockAndRelative(t.Now))
+	fact("Last run", phrase(t.Last.Outcome, t.Last.Start.clockAndRelative(t.Now), t.Last.attempt()))
+	fact("Last success", cmp.Or(t.LastSuccess.clockAndRelative(t.Now), "none yet"))
+	fact("Counts", fmt.Sprintf("%d run, %d failed, %d dropped", t.Runs, t.Failures, t.Dropped))
+	fact("Error", t.Last.Error)
+	fact("Stack", t.Last.Stack)
+}
+
+func setupHistory(*flag.FlagSet) action {
+	return func(ctx context.Context, s *session, patterns []string) error {
+		names, err := s.find(ctx, patterns)
+		if err != nil {
+			return err
+		}
+		if len(names) > 1 {
+			return usagef("%d tasks match, such as %q and %q; name one", len(names), names[0], names[1])
+		}
+		t, err := s.task(ctx, names[0])
+		if err != nil {
+			return err
+		}
+		if t.HistoryError != "" {
+			return exitf(exitUnreachable, "the history of %q could not be read: %s", t.Name, t.HistoryError)
+		}
+		records := append([]record{}, t.records()...)
+		slices.Reverse(records)
+		if s.json {
+			return printJSON(s.Stdout, records)
+		}
+		rows := [][]string{{"SCHEDULED", "STARTED", "TOOK", "OUTCOME", "DETAIL"}}
+		for _, r := range records {
+			row := []string{r.Scheduled.clock(), r.Start.clock(), span(r.DurationMS.duration()), r.Outcome, phrase(r.attempt(), r.Error)}
+			if r.Outcome == "dropped" {
+				row = []string{r.Scheduled.clock(), "", "", r.Outcome, fmt.Sprintf("%d not run: %s", r.Count, r.Reason)}
+			}
+			rows = append(rows, row)
+		}
+		return printTable(s.Stdout, rows)
+	}
+}
