@@ -111,7 +111,8 @@ func (p *PostProcessor) notice(args []reflect.Value) (inputs []any) {
 }
 
 // admit finds the components among values. One that is known comes back as it is.
-func (p *PostProcessor) admit(from origin, values ...reflect.Value) (found []*component) {
+// It also names the calendars among them, and reports whether there were any.
+func (p *PostProcessor) admit(from origin, values ...reflect.Value) (found []*component, calendars bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, v := range values {
@@ -120,14 +121,16 @@ func (p *PostProcessor) admit(from origin, values ...reflect.Value) (found []*co
 				return
 			}
 			b := p.blueprint(l.value.Type())
-			if err := unusable(l.value, b, from); err != nil {
+			named, err := p.nameCalendar(l)
+			calendars = calendars || named
+			if err = cmp.Or(err, unusable(l.value, b, from)); err != nil {
 				found = append(found, &component{err: mistake(from.place, err)})
 			} else if b.relevant && l.value.Interface() != any(p) {
 				found = append(found, p.identify(l, b, &from))
 			}
 		})
 	}
-	return found
+	return found, calendars
 }
 
 func unusable(v reflect.Value, b *blueprint, from origin) error {

@@ -20,12 +20,19 @@
 //	fixedRate     a duration: 1h30m, 2d, PT5S, or a number of timeUnit; "-" disables
 //	fixedDelay    likewise
 //	initialDelay  before the first run; alone, the only run; not with cron
-//	zone, dst     cron only: an IANA name or an offset; dst:"clock"
+//	zone          an IANA name or an offset
+//	dst, dialect  cron only: dst:"clock"; spring, quartz or robfig
+//	calendar      cron only: a trigger.Calendar's dig.Name, or its name on the registrar
+//	roll, offset  skip, following, preceding or modifiedFollowing; then so many workdays
+//	every         cron only: 2 weeks, counted from startAt
+//	startAt, endAt
+//	              a date or a time, in the zone
+//	runAtStart    true for one more run, at the start
 //	timeUnit      of bare numbers; milliseconds by default
 //	name          Type.Method by default, with #2, #3… on repeats
 //	scheduler     a TaskScheduler's dig.Name, or its name on the registrar
 //	misfire       skip, once or all
-//	maxLateness, overlap, timeout, retries, backoff, jitter, onCrash
+//	maxLateness, overlap, timeout, retries, backoff, jitter, onCrash, overdueAfter
 //	              see [scheduling.Policy]
 //
 // # Properties
@@ -34,6 +41,7 @@
 // environment, where reports.cron is REPORTS_CRON, unless [WithProperties] is given.
 //
 //	scheduling.enabled               false checks everything and runs nothing
+//	scheduling.cron.dialect          of cron expressions that name none
 //	scheduling.pool.size             workers of the default pool
 //	scheduling.shutdown.grace        how long runs may go on at Destroy
 //	scheduling.tasks.<name>.<key>    overrides that key of a task's tag

@@ -45,7 +45,7 @@ func (m *memo) call(args []reflect.Value) []reflect.Value {
 		}
 	}
 	if m.err == nil {
-		m.found = m.owner.admit(from, values...)
+		m.found, _ = m.owner.admit(from, values...)
 	}
 	return m.results
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/springtime/springtime/internal/placeholder"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
 )
 
 // Container is a *dig.Container or a *dig.Scope.
@@ -40,11 +41,12 @@ type PostProcessor struct {
 	unresolved []*component // whose schedulers are yet to be found
 	settings   settings
 
-	lookupMu sync.Mutex // dig is asked for one scheduler at a time
+	lookupMu sync.Mutex // dig is asked for one scheduler or calendar at a time
 
 	// No constructor, configurer or lookup is called under mu.
 	mu         sync.Mutex
 	phase      phase
+	dialect    trigger.Dialect // of cron expressions that name none
 	pending    []source
 	types      map[reflect.Type]*blueprint
 	components map[any]*component // by identity

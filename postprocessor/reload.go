@@ -12,6 +12,8 @@ import (
 // Reload reads the properties again, and updates exactly the tagged tasks whose
 // values changed, as [registrar.ScheduledTaskRegistrar.Update] does. A bad value is an
 // error and changes nothing. Task names and scheduling.enabled take a restart.
+//
+// It also brings in changes to calendars, as [registrar.ScheduledTaskRegistrar.ReloadCalendars] does.
 func (p *PostProcessor) Reload(ctx context.Context) error {
 	release, err := p.takeTurn(ctx)
 	if err != nil {
@@ -30,8 +32,8 @@ func (p *PostProcessor) Reload(ctx context.Context) error {
 	var tasks []registrar.Task
 	changed := map[*taggedTask]tag.Values{}
 	for _, t := range tagged {
-		values, spec, mistakes := p.read(t)
-		if errs = append(errs, mistakes...); len(mistakes) > 0 || values.SameAs(t.values) {
+		values, spec, mistakes := p.read(t, settings.dialect)
+		if errs = append(errs, mistakes...); len(mistakes) > 0 || values.SameAs(t.values) && !t.uncertain {
 			continue
 		}
 		if name := values[tag.Name].Text; name != t.values[tag.Name].Text {
@@ -42,17 +44,21 @@ func (p *PostProcessor) Reload(ctx context.Context) error {
 		}
 		tasks, changed[t] = append(tasks, spec.Task(t.name, t.run)), values
 	}
-	if len(errs) > 0 {
+	if errs = append(errs, p.findCalendars(tasks...)...); len(errs) > 0 {
 		return join(errs)
 	}
 
 	if err := p.registrar.Update(ctx, tasks...); err != nil {
+		// A store may have failed after some of the tasks were updated.
+		for t := range changed {
+			t.uncertain = true
+		}
 		return err
 	}
 	for t, values := range changed {
-		t.values = values
+		t.values, t.uncertain = values, false
 	}
-	return p.apply(settings)
+	return errors.Join(p.apply(settings), p.registrar.ReloadCalendars(ctx))
 }
 
 // live lists the tagged tasks that have reached the registrar.

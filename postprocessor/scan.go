@@ -9,6 +9,7 @@ import (
 
 	"github.com/springtime/springtime/internal/tag"
 	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/trigger"
 )
 
 // A taggedTask is a marker on one component.
@@ -20,6 +21,8 @@ type taggedTask struct {
 
 	spec   tag.Spec   // as first read
 	values tag.Values // as last applied
+	// uncertain is set while a Reload that failed may have applied other values.
+	uncertain bool
 }
 
 // names hands out task names.
@@ -89,7 +92,7 @@ func (p *PostProcessor) scan(components []*component) (errs []error) {
 				d.names = append(d.names, t.name)
 			}
 			var mistakes []error
-			t.values, t.spec, mistakes = p.read(t)
+			t.values, t.spec, mistakes = p.read(t, p.defaultDialect())
 			t.broken = t.broken || len(mistakes) > 0
 			errs = append(errs, mistakes...)
 		}
@@ -145,7 +148,7 @@ func (p *PostProcessor) list(c *component, d *draft) error {
 	}
 	return guard(func() error {
 		tasks := lister.ScheduledTasks()
-		var trial registrar.ScheduledTaskRegistrar
+		trial := p.trial()
 		if err := trial.Add(tasks...); err != nil {
 			return err
 		}
@@ -159,9 +162,17 @@ func (p *PostProcessor) list(c *component, d *draft) error {
 	})
 }
 
+// trial makes a registrar in which to read tasks without adding them to the real one.
+func (p *PostProcessor) trial() *registrar.ScheduledTaskRegistrar {
+	trial := registrar.New()
+	_ = trial.SetDialect(p.defaultDialect()) // the real one has taken it
+	return trial
+}
+
 // read applies the properties, as they are now, to a task's tag.
-func (p *PostProcessor) read(t *taggedTask) (tag.Values, tag.Spec, []error) {
+func (p *PostProcessor) read(t *taggedTask, dialect trigger.Dialect) (tag.Values, tag.Spec, []error) {
 	values, problems := t.marker.values.Override(t.name, p.lookup).Resolve(p.lookup, tag.Keys()...)
+	values = values.InDialect(dialect)
 	spec, more := values.Build()
 	var errs []error
 	for _, problem := range append(problems, more...) {

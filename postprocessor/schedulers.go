@@ -97,37 +97,39 @@ func (p *PostProcessor) named(name string) (scheduling.TaskScheduler, error) {
 	if s := p.registrar.Schedulers()[name]; s != nil {
 		return s, nil
 	}
-	s, err := p.fromContainer(name)
+	s, err := fromContainer[scheduling.TaskScheduler](p, "scheduler", name)
 	if s == nil {
 		return nil, err
 	}
 	return s, p.registrar.SetNamedScheduler(name, s)
 }
 
-// fromContainer asks dig for a TaskScheduler. It does not ask with optional:"true",
-// which would pass off a scheduler that lacks a dependency as absent.
-func (p *PostProcessor) fromContainer(name string) (s scheduling.TaskScheduler, err error) {
+// fromContainer asks dig for a value of the interface type T, which errors call what.
+// It is nil if there is none. It does not ask with optional:"true", which would pass
+// off a value that lacks a dependency as absent.
+func fromContainer[T any](p *PostProcessor, what, name string) (none T, err error) {
 	if p.container == nil {
-		return nil, nil
+		return none, nil
 	}
 	param := reflect.StructOf([]reflect.StructField{
 		{Name: "In", Type: reflect.TypeFor[dig.In](), Anonymous: true},
-		{Name: "Scheduler", Type: reflect.TypeFor[scheduling.TaskScheduler](), Tag: reflect.StructTag(fmt.Sprintf("name:%q", name))},
+		{Name: "Value", Type: reflect.TypeFor[T](), Tag: reflect.StructTag(fmt.Sprintf("name:%q", name))},
 	})
+	var value T
 	receive := reflect.MakeFunc(reflect.FuncOf([]reflect.Type{param}, nil, false), func(args []reflect.Value) []reflect.Value {
-		s, _ = args[0].Field(1).Interface().(scheduling.TaskScheduler)
+		value, _ = args[0].Field(1).Interface().(T)
 		return nil
 	})
 	err = guard(func() error { return p.container.Invoke(receive.Interface()) })
 	switch inner := errors.Unwrap(err); {
 	case inner != nil && errors.Unwrap(inner) == nil && !dig.IsCycleDetected(err):
-		return nil, nil // no constructor was tried: nothing provides it
+		return none, nil // no constructor was tried: nothing provides it
 	case err != nil:
-		return nil, fmt.Errorf("building the scheduler: %w", reason(err))
-	case isNil(reflect.ValueOf(s)):
-		return nil, errors.New("the container's scheduler is nil; return a scheduler from its constructor")
+		return none, fmt.Errorf("building the %s: %w", what, reason(err))
+	case isNil(reflect.ValueOf(value)):
+		return none, fmt.Errorf("the container's %s is nil; return a %[1]s from its constructor", what)
 	}
-	return s, nil
+	return value, nil
 }
 
 // chooseDefault sets the default scheduler, unless a configurer did or there is no
@@ -136,7 +138,7 @@ func (p *PostProcessor) chooseDefault() error {
 	if p.registrar.Schedulers()[""] != nil {
 		return nil
 	}
-	s, err := p.fromContainer("")
+	s, err := fromContainer[scheduling.TaskScheduler](p, "scheduler", "")
 	if s == nil && err == nil {
 		s, err = p.named(conventionalName)
 	}

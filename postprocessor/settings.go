@@ -7,8 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/cronexpr"
 	"github.com/springtime/springtime/internal/duration"
 	"github.com/springtime/springtime/internal/placeholder"
+	"github.com/springtime/springtime/internal/tag"
+	"github.com/springtime/springtime/trigger"
 )
 
 const (
@@ -20,6 +23,7 @@ const (
 // settings are the properties that concern no one task.
 type settings struct {
 	disabled bool
+	dialect  trigger.Dialect
 	poolSize int           // 0 if not set
 	grace    time.Duration // negative if not set
 }
@@ -27,7 +31,7 @@ type settings struct {
 func (p *PostProcessor) readSettings() (s settings, errs []error) {
 	read := func(key string, parse func(text string) error) {
 		text, err := placeholder.Expand("${"+key+":}", p.lookup)
-		if text = strings.TrimSpace(text); text != "" {
+		if text = cronexpr.Bare(strings.TrimSpace(text)); text != "" {
 			key, err = fmt.Sprintf("%s %.200q", key, text), parse(text)
 		}
 		if err != nil {
@@ -36,14 +40,13 @@ func (p *PostProcessor) readSettings() (s settings, errs []error) {
 	}
 	s.grace = -1
 	read(enabledKey, func(text string) error {
-		switch strings.ToLower(text) {
-		case "true", "on", "yes", "1":
-		case "false", "off", "no", "0":
-			s.disabled = true
-		default:
-			return errors.New("not a switch; use true or false")
-		}
-		return nil
+		enabled, err := tag.Switch(text)
+		s.disabled = err == nil && !enabled
+		return err
+	})
+	read(tag.DialectProperty, func(text string) (err error) {
+		s.dialect, err = tag.ParseDialect(text)
+		return err
 	})
 	read(poolSizeKey, func(text string) error {
 		n, err := strconv.Atoi(text)
@@ -71,5 +74,22 @@ func (p *PostProcessor) apply(s settings) (err error) {
 		err = errors.Join(err, p.registrar.SetGracePeriod(s.grace))
 	}
 	p.settings = s
-	return err
+	return errors.Join(err, p.useDialect(s.dialect))
+}
+
+// useDialect leaves alone a dialect that a configurer has set, until the property changes.
+func (p *PostProcessor) useDialect(dialect trigger.Dialect) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if dialect == p.dialect {
+		return nil
+	}
+	p.dialect = dialect
+	return p.registrar.SetDialect(dialect)
+}
+
+func (p *PostProcessor) defaultDialect() trigger.Dialect {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.dialect
 }

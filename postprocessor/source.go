@@ -48,8 +48,8 @@ func Include[T any](p *PostProcessor) error {
 		if err := guard(func() error { return p.container.Invoke(func(v T) { value = v }) }); err != nil {
 			return nil, mistake(place, reason(err))
 		}
-		found := p.admit(origin{place: place}, reflect.ValueOf(&value).Elem())
-		if len(found) == 0 {
+		found, calendars := p.admit(origin{place: place}, reflect.ValueOf(&value).Elem())
+		if len(found) == 0 && !calendars {
 			slog.Warn("included value has no scheduling markers or interfaces", "type", fmt.Sprintf("%T", value))
 		}
 		return found, nil
@@ -65,7 +65,8 @@ func (p *PostProcessor) Register(components ...any) error {
 	var found []*component
 	for i := range components {
 		from := origin{place: fmt.Sprintf("Register, argument %d", i+1), registered: true}
-		found = append(found, p.admit(from, reflect.ValueOf(&components[i]).Elem())...)
+		more, _ := p.admit(from, reflect.ValueOf(&components[i]).Elem())
+		found = append(found, more...)
 	}
 	return p.add(func() ([]*component, error) { return found, nil })
 }
@@ -100,7 +101,7 @@ func (p *PostProcessor) addLate(s source) error {
 	if len(errs) == 0 {
 		errs = p.nameSchedulers(found)
 	}
-	if errs = append(errs, p.findSchedulers(fresh)...); len(errs) == 0 {
+	if errs = slices.Concat(errs, p.findSchedulers(fresh), p.findCalendars(tasksOf(fresh)...)); len(errs) == 0 {
 		if err := p.registrar.Add(tasksOf(fresh)...); err != nil {
 			errs = append(errs, err)
 		} else if errs = p.configure(fresh); len(errs) > 0 {

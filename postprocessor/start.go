@@ -93,7 +93,7 @@ func (p *PostProcessor) prepare(ctx context.Context, next phase) error {
 			continue
 		}
 		settings, errs := p.readSettings()
-		errs = append(errs, p.apply(settings), p.findOtherSchedulers(), p.chooseDefault(), p.registrar.Validate())
+		errs = append(errs, p.apply(settings), p.findNamed(), p.chooseDefault(), p.registrar.Validate())
 		if err := join(slices.Concat(p.mistakes, errs)); err != nil {
 			return err
 		}
@@ -142,6 +142,9 @@ func (p *PostProcessor) build(ctx context.Context) (found []*component, err erro
 // collect hands components to the registrar. It carries on past mistakes, to find
 // them all.
 func (p *PostProcessor) collect(found []*component) {
+	// The dialect comes before any task is read. prepare reports the settings' mistakes.
+	settings, _ := p.readSettings()
+	p.mistakes = append(p.mistakes, p.useDialect(settings.dialect))
 	fresh := p.claim(found)
 	errs := slices.Concat(p.scan(fresh), p.nameSchedulers(found))
 	errs = append(errs, p.registrar.Add(tasksOf(fresh)...))
@@ -151,9 +154,10 @@ func (p *PostProcessor) collect(found []*component) {
 	p.unresolved = append(p.unresolved, fresh...)
 }
 
-// findOtherSchedulers runs once every configurer has had its say. It takes out the
-// tagged tasks that it faults, so that the registrar does not report them again.
-func (p *PostProcessor) findOtherSchedulers() error {
+// findNamed finds the schedulers and calendars that tasks name, once every configurer has
+// had its say. It takes out the tagged tasks that it faults, so that the registrar does
+// not report them again.
+func (p *PostProcessor) findNamed() error {
 	p.mistakes = append(p.mistakes, p.findSchedulers(p.unresolved)...)
 	var broken []string
 	for _, c := range p.unresolved {
@@ -165,7 +169,9 @@ func (p *PostProcessor) findOtherSchedulers() error {
 	}
 	p.unresolved = nil
 	errs := []error{p.registrar.Remove(context.Background(), broken...)}
-	for _, task := range p.registrar.Tasks() {
+	tasks := p.registrar.Tasks()
+	errs = append(errs, p.findCalendarsOf(tasks)...)
+	for _, task := range tasks {
 		if _, err := p.named(task.Scheduler); err != nil {
 			errs = append(errs, mistake(task.Name, err))
 		}

@@ -49,7 +49,7 @@ func (r *ScheduledTaskRegistrar) AddOneTimeTask(name string, run func(context.Co
 // The name of a task that has ended may be used again. After Destroy the error is
 // [scheduling.ErrShutdown].
 func (r *ScheduledTaskRegistrar) Add(tasks ...Task) error {
-	definitions, err := defineAll(tasks)
+	definitions, err := r.defineAll(tasks)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/springtime/springtime/internal/schedule"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -104,9 +105,18 @@ func (r *ScheduledTaskRegistrar) Interrupt(ctx context.Context, name string) err
 	return r.control(ctx, name, scheduling.Controller.Interrupt)
 }
 
-// Reschedule is [scheduling.Controller.Reschedule] by name.
+// Reschedule is [scheduling.Controller.Reschedule] by name. The trigger may name one of
+// the registrar's calendars: see [trigger.OnCalendar].
 func (r *ScheduledTaskRegistrar) Reschedule(ctx context.Context, name string, t trigger.Trigger) error {
-	return r.control(ctx, name, func(c scheduling.Controller, ctx context.Context) error { return c.Reschedule(ctx, t) })
+	return r.control(ctx, name, func(c scheduling.Controller, ctx context.Context) error {
+		if schedule.Unbound(t) {
+			t = r.calendars.adopt(t)
+		}
+		if err := r.calendars.check(name, t); err != nil {
+			return err
+		}
+		return c.Reschedule(ctx, t)
+	})
 }
 
 // Reset undoes a Reschedule: the declared schedule is in force again. It does nothing

@@ -7,6 +7,7 @@ import (
 
 	"github.com/springtime/springtime/internal/ctxjoin"
 	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/schedule"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -31,6 +32,11 @@ type entryKey struct{}
 func (r *ScheduledTaskRegistrar) bind(e *entry, task scheduling.Task) scheduling.Task {
 	run, own := task.Run, e.ctx
 	task.Context, task.Hooks = own, r.hooks
+	if name, t := task.Name, task.Trigger; schedule.CalendarOf(t) != nil {
+		// A process may well outlive a calendar's data.
+		plain := run
+		run = func(ctx context.Context) error { r.calendars.warn(name, t); return plain(ctx) }
+	}
 	task.Run = func(ctx context.Context) error {
 		// A scheduler that ignores Task.Context must not cut the run off from Start's
 		// values and from Destroy.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
 )
 
 // A SchedulingConfigurer customises the registrar before it starts: it sets
@@ -24,12 +25,14 @@ type SchedulingConfigurer interface {
 // The zero value is ready to use.
 type ScheduledTaskRegistrar struct {
 	poolOptions []scheduling.Option
+	calendars   calendars
 
 	// No scheduler, future or hook is called under mu: any of them may call back.
 	mu         sync.Mutex
 	schedulers map[string]scheduling.TaskScheduler // the default is under ""
 	pool       *scheduling.PoolScheduler           // its own
 	grace      *time.Duration
+	dialect    trigger.Dialect
 	hooks      *scheduling.Hooks // replaced, never changed
 	misuse     []error           // so that Start fails even if a setter's result was ignored
 
@@ -132,6 +135,18 @@ func (r *ScheduledTaskRegistrar) SetGracePeriod(grace time.Duration) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.grace = &grace
+	return nil
+}
+
+// SetDialect sets the dialect of each [CronTask] that is added or updated from now on,
+// unless its options name one.
+func (r *ScheduledTaskRegistrar) SetDialect(dialect trigger.Dialect) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if _, err := trigger.Cron("@daily", trigger.InDialect(dialect)); err != nil {
+		return r.misused(fmt.Errorf("registrar: %w", errors.Unwrap(err)))
+	}
+	r.dialect = dialect
 	return nil
 }
 

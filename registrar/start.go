@@ -37,6 +37,10 @@ func (r *ScheduledTaskRegistrar) check(definitions []definition) error {
 		if d.disabled {
 			continue
 		}
+		if err := r.calendars.check(d.task.Name, d.task.Trigger); err != nil {
+			errs = append(errs, err)
+			continue
+		}
 		switch s := schedulers[d.scheduler].(type) {
 		case interface{ Validate(scheduling.Task) error }:
 			if err := s.Validate(d.task); err != nil {
@@ -112,7 +116,7 @@ func (r *ScheduledTaskRegistrar) launch(ctx context.Context, b batch) error {
 			return fmt.Errorf("registrar: the start was cut short: %w", context.Cause(ctx))
 		}
 		s := schedulers[d.scheduler]
-		future, err := schedule(s, d.task)
+		future, err := scheduleOn(s, d.task)
 		if err != nil {
 			return taskError(d.task.Name, err)
 		}
@@ -128,7 +132,7 @@ func (r *ScheduledTaskRegistrar) launch(ctx context.Context, b batch) error {
 	return nil
 }
 
-func schedule(s scheduling.TaskScheduler, task scheduling.Task) (future scheduling.Future, err error) {
+func scheduleOn(s scheduling.TaskScheduler, task scheduling.Task) (future scheduling.Future, err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("scheduler %T panicked: %v", s, p)

@@ -14,7 +14,9 @@ import (
 // A Task is a [TriggerTask], [CronTask], [FixedRateTask], [FixedDelayTask] or
 // [OneTimeTask]. In each, Name and Run are required, and Scheduler names a
 // scheduler other than the default.
-type Task interface{ define() (definition, error) }
+type Task interface {
+	define(trigger.Dialect) (definition, error)
+}
 
 // A TriggerTask runs when its trigger says.
 type TriggerTask struct {
@@ -88,29 +90,29 @@ func (t TriggerTask) ranked(r rank) definition {
 	return definition{task: task, scheduler: t.Scheduler, rank: r}
 }
 
-func (t TriggerTask) define() (definition, error) { return t.ranked(rankTrigger), nil }
+func (t TriggerTask) define(trigger.Dialect) (definition, error) { return t.ranked(rankTrigger), nil }
 
-func (t CronTask) define() (d definition, err error) {
+func (t CronTask) define(dialect trigger.Dialect) (d definition, err error) {
 	d = TriggerTask{t.Name, t.Run, nil, t.Policy, t.Scheduler}.ranked(rankCron)
 	if d.disabled = strings.TrimSpace(t.Expression) == "-"; d.disabled {
 		d.task.Trigger = disabled{}
 	} else {
-		d.task.Trigger, err = trigger.Cron(t.Expression, t.Options...)
+		d.task.Trigger, err = trigger.Cron(t.Expression, append([]trigger.Option{trigger.InDialect(dialect)}, t.Options...)...)
 	}
 	return d, err
 }
 
-func (t FixedRateTask) define() (definition, error) {
+func (t FixedRateTask) define(trigger.Dialect) (definition, error) {
 	rate, err := trigger.FixedRate(t.Period, t.Options...)
 	return TriggerTask{t.Name, t.Run, rate, t.Policy, t.Scheduler}.ranked(rankFixedRate), err
 }
 
-func (t FixedDelayTask) define() (definition, error) {
+func (t FixedDelayTask) define(trigger.Dialect) (definition, error) {
 	delay, err := trigger.FixedDelay(t.Delay, t.Options...)
 	return TriggerTask{t.Name, t.Run, delay, t.Policy, t.Scheduler}.ranked(rankFixedDelay), err
 }
 
-func (t OneTimeTask) define() (definition, error) {
+func (t OneTimeTask) define(trigger.Dialect) (definition, error) {
 	once, err := trigger.After(t.Delay)
 	return TriggerTask{t.Name, t.Run, once, t.Policy, t.Scheduler}.ranked(rankOneTime), err
 }
@@ -122,8 +124,12 @@ func (disabled) Next(trigger.Context) (time.Time, bool) { return time.Time{}, fa
 
 func (disabled) String() string { return "-" }
 
-// defineAll reports every mistake that does not depend on the registrar's state.
-func defineAll(tasks []Task) ([]definition, error) {
+// defineAll reports every mistake that does not depend on the other tasks, the
+// schedulers or the calendars.
+func (r *ScheduledTaskRegistrar) defineAll(tasks []Task) ([]definition, error) {
+	r.mu.Lock()
+	dialect := r.dialect
+	r.mu.Unlock()
 	var errs []error
 	definitions := make([]definition, 0, len(tasks))
 	seen := make(map[string]bool, len(tasks))
@@ -132,7 +138,7 @@ func defineAll(tasks []Task) ([]definition, error) {
 			errs = append(errs, errors.New("registrar: a task is nil; pass a CronTask, FixedRateTask, FixedDelayTask, OneTimeTask or TriggerTask"))
 			continue
 		}
-		d, err := task.define()
+		d, err := task.define(dialect)
 		name := d.task.Name
 		switch {
 		case strings.TrimSpace(name) == "":
@@ -147,7 +153,15 @@ func defineAll(tasks []Task) ([]definition, error) {
 		}
 		definitions = append(definitions, d)
 	}
-	return definitions, errors.Join(errs...)
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	find := r.calendars.find
+	for i := range definitions {
+		task := &definitions[i].task
+		task.Trigger, task.Calendars = r.calendars.adopt(task.Trigger), find
+	}
+	return definitions, nil
 }
 
 func taskError(name string, err error) error {

@@ -15,7 +15,7 @@ import (
 // [scheduling.Controller.Update]. Otherwise it is drained as in Remove and scheduled
 // afresh. One that has ended starts again only if its schedule is different.
 func (r *ScheduledTaskRegistrar) Update(ctx context.Context, tasks ...Task) error {
-	definitions, err := defineAll(tasks)
+	definitions, err := r.defineAll(tasks)
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,11 @@
 package springtest
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
+	"github.com/springtime/springtime/internal/schedule"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -13,8 +15,8 @@ const limit = 1_000_000
 
 // FireTimes lists when a task would fire, up to and including to, if the application
 // started at from and runs took no time. Jitter is left out. As at a real start, a
-// cron expression does not fire at from itself. A disabled task has no times, and
-// more than a million fail the test.
+// cron expression does not fire at from itself, unless it has runAtStart. A disabled
+// task has no times, and more than a million fail the test.
 func (ts *Tasks) FireTimes(name string, from, to time.Time) []time.Time {
 	ts.t.Helper()
 	task := ts.find(name)
@@ -32,9 +34,14 @@ func (ts *Tasks) FireTimes(name string, from, to time.Time) []time.Time {
 }
 
 func fireTimes(t trigger.Trigger, from, to time.Time) (times []time.Time, err error) {
+	if d := trigger.Describe(t); d.RunAtStart {
+		times = append(times, from.In(cmp.Or(d.Zone, from.Location())))
+	}
 	for c := (trigger.Context{Now: from}); ; {
-		next, ok := t.Next(c)
+		next, ok, err := schedule.Next(t, c)
 		switch {
+		case err != nil:
+			return nil, err
 		case !ok || next.After(to):
 			return times, nil
 		case !next.After(c.LastScheduled):

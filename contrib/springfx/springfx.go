@@ -39,8 +39,8 @@ func Enable(opts ...postprocessor.Option) fx.Option {
 }
 
 // Include builds the value of type T and makes it a component, as
-// [postprocessor.Include] does. For named or grouped values, schedulers among them,
-// let T be a struct that embeds fx.In.
+// [postprocessor.Include] does. For named or grouped values, schedulers and calendars
+// among them, let T be a struct that embeds fx.In.
 func Include[T any]() fx.Option {
 	return fx.Invoke(
 		func(in optionallyEnabled) error {

@@ -8,9 +8,10 @@ import (
 
 	"github.com/springtime/springtime/internal/placeholder"
 	"github.com/springtime/springtime/internal/tag"
+	"github.com/springtime/springtime/trigger"
 )
 
-// A Marker is a scheduling.Scheduled field, read with no property set.
+// A Marker is a scheduling.Scheduled field, read with no property set but the default dialect.
 type Marker struct {
 	Field *types.Var
 	Owner types.Type // the struct that declares it
@@ -39,8 +40,16 @@ func ReadMarker(owner types.Type, f *types.Var, raw string) (Marker, bool) {
 	values, malformed := tag.Parse(raw)
 	values, unresolved := values.Resolve(func(string) (string, bool) { return "", false }, tag.Keys()...)
 	unresolved = slices.DeleteFunc(unresolved, func(p tag.Problem) bool { return errors.As(p, new(*placeholder.MissingError)) })
-	spec, wrong := values.Build()
+	spec, wrong := values.InDialect(DefaultDialect()).Build()
 	return Marker{Field: f, Owner: owner, Values: values, Spec: spec, Problems: slices.Concat(malformed, unresolved, wrong)}, true
+}
+
+// DefaultDialect is the one that the environment sets, as for Start. No tag tells of
+// it, and without it a program's Quartz expressions would look like mistakes.
+func DefaultDialect() trigger.Dialect {
+	text, _ := placeholder.Env(tag.DialectProperty)
+	dialect, _ := tag.ParseDialect(text)
+	return dialect
 }
 
 // Place is Type.Method for the marker as a part of t.

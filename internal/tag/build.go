@@ -21,12 +21,11 @@ import (
 // A Spec is what a tag declares.
 type Spec struct {
 	// Trigger is nil if the task is disabled, or its schedule wrong or Unknown.
+	// It has only the name of a calendar, which the registrar finds.
 	Trigger   trigger.Trigger
 	Disabled  bool
 	Policy    scheduling.Policy
 	Scheduler string
-	// Calendar is the name of the calendar, which Trigger lacks until the registrar binds it.
-	Calendar string
 
 	kind    string // the key that holds the schedule
 	cron    string

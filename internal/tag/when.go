@@ -28,12 +28,15 @@ var interval = regexp.MustCompile(`^(?:(\d*) ?(days?|d|weeks?|w|months?|mo)|p(\d
 // Dialects lists the values of the key dialect.
 func Dialects() []string { return []string{"spring", "quartz", "robfig"} }
 
-// DialectNamed gives the dialect for one of Dialects.
-func DialectNamed(name string) trigger.Dialect {
-	if name == "spring" {
-		return trigger.DialectSpring
+// ParseDialect reads one of Dialects. Empty text is the default.
+func ParseDialect(text string) (trigger.Dialect, error) {
+	switch name := strings.ToLower(strings.TrimSpace(text)); {
+	case name == "" || name == "spring":
+		return trigger.DialectSpring, nil
+	case slices.Contains(Dialects(), name):
+		return trigger.Dialect(name), nil
 	}
-	return trigger.Dialect(name)
+	return trigger.DialectSpring, errors.New("not a dialect; use spring, quartz or robfig")
 }
 
 func (b *builder) schedule() {
@@ -90,13 +93,14 @@ func (b *builder) add(key string, option trigger.Option) {
 // readDialect supposes, of a dialect that is unknown, that it is one which takes expr.
 func (b *builder) readDialect(expr string) trigger.Dialect {
 	if b.values[Dialect].Unknown {
-		for _, name := range Dialects() {
-			if _, err := cronexpr.Dialect(DialectNamed(name)).Parse(expr, nil, false); err == nil {
-				return DialectNamed(name)
+		for _, dialect := range []trigger.Dialect{trigger.DialectSpring, trigger.DialectQuartz, trigger.DialectRobfig} {
+			if _, err := cronexpr.Dialect(dialect).Parse(expr, nil, false); err == nil {
+				return dialect
 			}
 		}
 	}
-	return DialectNamed(b.choice(Dialect, Dialects()...))
+	dialect, _ := ParseDialect(b.choice(Dialect, Dialects()...))
+	return dialect
 }
 
 func (b *builder) readOptions(dialect trigger.Dialect) {
@@ -184,9 +188,6 @@ func (b *builder) readCalendar() {
 	name, named := b.text(Calendar)
 	if named {
 		b.add(Calendar, trigger.OnCalendar(name, nil))
-		if b.spec.kind == Cron {
-			b.spec.Calendar = name
-		}
 	}
 	counted := func(key string, option trigger.Option) {
 		if named {
