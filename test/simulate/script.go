@@ -27,6 +27,9 @@ func (w *world) takeSteps() {
 	steps := allSteps()
 	w.dice.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 	steps = steps[:oneOf(w.dice, 2, 3, 5, 8, len(steps))]
+	if w.dice.chance(5) {
+		steps = append(steps, restore) // It is rare, since it leaves only recovery to be checked.
+	}
 	gap := oneOf(w.dice, lease, 2*lease, 3*lease)
 	for time.Sleep(w.dice.upTo(gap)); w.now() < disorder; time.Sleep(min(w.dice.upTo(gap), disorder-w.now())) {
 		take, d := oneOf(w.dice, steps...), w.dice.fork()
@@ -163,8 +166,26 @@ func faultLength(d dice) time.Duration {
 
 func stepStoreClock(w *world, _ *process, d dice) {
 	by := oneOf(d, -d.upTo(lease/2), d.upTo(lease/3), d.upTo(3*lease))
-	w.inject(check.Fault{Kind: check.StoreStepped, By: by}, 0)
-	w.store.offset.Add(int64(by))
+	w.stepStoreClock(by)
+	if d.chance(25) {
+		w.wait(d.upTo(lease))
+		w.stepStoreClock(-by)
+	}
+}
+
+func (w *world) stepStoreClock(by time.Duration) {
+	if !closed(w.calm) {
+		w.inject(check.Fault{Kind: check.StoreStepped, By: by}, 0)
+		w.store.offset.Add(int64(by))
+	}
+}
+
+// restore loses the writes of the last seconds.
+func restore(w *world, _ *process, d dice) {
+	back := w.store.Snapshot()
+	w.wait(d.upTo(3 * lease))
+	w.inject(check.Fault{Kind: check.Restored}, 0)
+	oneOf(d, back, back, w.store.empty)()
 }
 
 func stepWallClock(w *world, p *process, d dice) {

@@ -17,6 +17,7 @@ type store struct {
 	plain   bool
 	latency time.Duration // the most that a call takes each way while all is well
 	offset  atomic.Int64
+	empty   func()
 
 	written []writtenRow // guarded by the world's lock
 }
@@ -29,6 +30,7 @@ type writtenRow struct {
 func newStore(d dice) *store {
 	s := &store{plain: d.chance(35), latency: oneOf(d, time.Millisecond, 20*time.Millisecond)}
 	s.Store = memstore.New(func() time.Time { return time.Now().Add(time.Duration(s.offset.Load())) })
+	s.empty = s.Snapshot()
 	return s
 }
 

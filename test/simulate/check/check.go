@@ -42,12 +42,16 @@ func (h *History) Violations() []Violation {
 	f.checkErrorsAreTold()
 	for _, name := range h.Tasks {
 		t := newTask(f, name)
-		for _, rule := range []func(){
+		rules := []func(){
 			t.checkNoneIsLost, t.checkAttemptsFollow, t.checkManualRuns,
 			t.checkRepeats, t.checkOverlaps, t.checkCancellations, t.checkTakeovers,
 			t.checkTimes, t.checkDelays, t.checkPauses, t.checkDisabling, t.checkDrops,
 			t.checkProgress, t.checkStatuses,
-		} {
+		}
+		if f.restored() {
+			rules = []func(){t.checkStatuses} // Of a store that loses writes, the manual promises only recovery.
+		}
+		for _, rule := range rules {
 			rule()
 		}
 	}

@@ -59,7 +59,7 @@ func newHealth(p *Process, faults []Fault) *health {
 			continue
 		}
 		switch fault.Kind {
-		case WallStepped: // The manual allows this no effect at all.
+		case WallStepped, Restored: // Calls go on as before.
 		case StoreStepped:
 			h.troubled = h.troubled.with(fault.widen(0, time.Second))
 		case Lossy, Slow, Repeating:
@@ -118,6 +118,10 @@ func (f *fleet) when(logical time.Duration) Span {
 // stepped reports whether the replicas may have disagreed with the store's clock during s.
 func (f *fleet) stepped(s Span) bool {
 	return slices.ContainsFunc(f.settings, func(old setting) bool { return s.touches(Span{old.To, old.believed}) })
+}
+
+func (f *fleet) restored() bool {
+	return slices.ContainsFunc(f.Faults, func(fault Fault) bool { return fault.Kind == Restored })
 }
 
 // setBack reports whether a replica may have seen the store's clock go back during s.

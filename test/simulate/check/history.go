@@ -59,6 +59,7 @@ const (
 	Repeating    FaultKind = "writes are sent twice"
 	Frozen       FaultKind = "the process is frozen"
 	StoreStepped FaultKind = "the store's clock is stepped"
+	Restored     FaultKind = "the store is restored from an older snapshot"
 	WallStepped  FaultKind = "the process's clock is stepped"
 )
 

@@ -79,7 +79,8 @@ func (t *task) checkProgress() {
 // changed reports whether the schedule may have changed during s.
 func (t *task) changed(s Span) bool { return len(t.schedules(s)) > 1 || t.replanned(s) }
 
-// checkStatuses demands that every process ends healthy, and knows the schedule in force.
+// checkStatuses demands that every process ends healthy and knows the schedule in force, and that
+// the task still runs. A restore may have brought back a Reschedule, or changed which release is the newer.
 func (t *task) checkStatuses() {
 	for _, s := range filter(t.Statuses, func(s Status) bool { return s.Task == t.name }) {
 		states := []scheduling.State{scheduling.StateScheduled, scheduling.StateRunning}
@@ -91,6 +92,10 @@ func (t *task) checkStatuses() {
 			t.report("not recovered", t.End, "%s is not healthy: %v", s.Process, s.Health)
 		case !slices.Contains(states, s.State):
 			t.report("not recovered", t.End, "%s gives the state %s", s.Process, s.State)
+		case !s.Schedule.Once() && !slices.ContainsFunc(t.runs, func(r *Run) bool { return r.To > t.End-s.Schedule.Period-t.jitter()-notice }):
+			t.report("not recovered", t.End, "it no longer runs, though %s gives the schedule %v", s.Process, s.Schedule)
+		case t.restored() && slices.ContainsFunc(t.calls(Reschedule), func(c control) bool { return c.Schedule == s.Schedule }):
+		case t.restored() && slices.ContainsFunc(t.declarations, func(d *declaration) bool { return d.Schedule == s.Schedule && d.held.To == Forever }):
 		case !t.possible[s.Schedule].touches(at(t.End)):
 			t.report("not recovered", t.End, "%s gives the schedule %v, not one of %v", s.Process, s.Schedule, t.schedules(at(t.End)))
 		}

@@ -36,7 +36,7 @@ func at(t time.Duration) Span { return Span{t, t} }
 type spans []Span
 
 // with adds spans to the set. One that ends before it begins is empty.
-func (s spans) with(more ...Span) spans { return spans(slices.Concat(s, more)).bridge(time.Nanosecond) }
+func (s spans) with(more ...Span) spans { return slices.Concat(s, more).bridge(time.Nanosecond) }
 
 // bridge sorts the spans, and joins those that are no more than gap apart.
 func (s spans) bridge(gap time.Duration) (joined spans) {
