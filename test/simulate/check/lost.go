@@ -96,15 +96,15 @@ func (t *task) checkAttemptsFollow() {
 	for _, o := range t.occurrences {
 		last := o[len(o)-1]
 		after := Span{t.claimed(last).From, max(last.To, t.nextStart(last.Scheduled))}
-		excused := t.called(after, Interrupt) || t.cuts(last.Scheduled) > maxReruns ||
+		excused := last.To >= t.End || t.called(after, Interrupt) || t.cuts(last.Scheduled) > maxReruns ||
 			slices.ContainsFunc(t.drops, func(d Drop) bool { return d.First == last.Scheduled }) ||
 			slices.ContainsFunc(t.takeovers, func(o Takeover) bool { return o.Scheduled == last.Scheduled && t.givenUp(o) })
-		failures := len(filter(o, retryable))
+		failures, abandoned := len(filter(o, retryable)), t.replanned(Span{min(t.when(last.Scheduled).From, after.From), after.To})
 		switch {
 		case excused:
-		case cutOff(last) && !t.anyPolicy(after, skips) && (failures == 0 || !t.replanned(after)):
+		case cutOff(last) && !t.anyPolicy(after, skips) && (failures == 0 || !abandoned):
 			t.report("lost", last.To, "%v was cut off, and never rerun", last)
-		case retryable(last) && !t.replanned(after) && !t.anyPolicy(after, func(p scheduling.Policy) bool { return p.Retries < failures }):
+		case retryable(last) && !abandoned && !t.anyPolicy(after, func(p scheduling.Policy) bool { return p.Retries < failures }):
 			t.report("lost", last.To, "%v had a retry left, which never ran", last)
 		}
 	}

@@ -95,7 +95,7 @@ func (t *task) checkStatuses() {
 		case !s.Schedule.Once() && !slices.ContainsFunc(t.runs, func(r *Run) bool { return r.To > t.End-s.Schedule.Period-t.jitter()-notice }):
 			t.report("not recovered", t.End, "it no longer runs, though %s gives the schedule %v", s.Process, s.Schedule)
 		case t.restored() && slices.ContainsFunc(t.calls(Reschedule), func(c control) bool { return c.Schedule == s.Schedule }):
-		case t.restored() && slices.ContainsFunc(t.declarations, func(d *declaration) bool { return d.Schedule == s.Schedule && d.held.To == Forever }):
+		case t.restored() && slices.ContainsFunc(t.declarations, func(d *declaration) bool { return d.Schedule == s.Schedule && d.held.covers(at(t.End)) }):
 		case !t.possible[s.Schedule].touches(at(t.End)):
 			t.report("not recovered", t.End, "%s gives the schedule %v, not one of %v", s.Process, s.Schedule, t.schedules(at(t.End)))
 		}

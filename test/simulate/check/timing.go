@@ -138,7 +138,7 @@ func (t *task) checkDrops() {
 		switch {
 		case len(candidates) == 0 || d.Count < 1:
 			t.report("false drop", d.At, "%v: no schedule in force gives that", d)
-		case t.when(slices.Max(sure)).From > d.At:
+		case t.when(slices.Max(sure)).From > d.At && !t.setBack(Span{0, d.At}):
 			t.report("false drop", d.At, "%v: the last of them had not come yet", d)
 		case !reasoned:
 			t.report("false drop", d.At, "%v: that reason does not apply", d)
