@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/springtime/springtime/internal/plan"
+	plan "github.com/springtime/springtime/internal/oldplan"
 	"github.com/springtime/springtime/internal/zone"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/springtime/springtime/internal/plan"
+	plan "github.com/springtime/springtime/internal/oldplan"
 	"github.com/springtime/springtime/trigger"
 )
 

@@ -3,7 +3,7 @@ package scheduling
 import (
 	"time"
 
-	"github.com/springtime/springtime/internal/plan"
+	plan "github.com/springtime/springtime/internal/oldplan"
 )
 
 // An occurrence and a past are a plan.Cursor, packed, in the task's frame.

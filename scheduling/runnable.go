@@ -3,7 +3,7 @@ package scheduling
 import (
 	"context"
 
-	"github.com/springtime/springtime/internal/plan"
+	plan "github.com/springtime/springtime/internal/oldplan"
 	"github.com/springtime/springtime/trigger"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/springtime/springtime/internal/plan"
+	plan "github.com/springtime/springtime/internal/oldplan"
 	"github.com/springtime/springtime/trigger"
 )
 

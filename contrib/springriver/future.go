@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/drain"
-	"github.com/springtime/springtime/internal/plan"
+	plan "github.com/springtime/springtime/internal/oldplan"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )

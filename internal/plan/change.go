@@ -1,74 +1,120 @@
 package plan
 
 import (
-	"time"
-
+	"github.com/springtime/springtime/internal/zone"
 	"github.com/springtime/springtime/trigger"
 )
 
-// Resume drops the occurrences that passed during a pause, whatever the misfire
-// policy. An overdue fixed delay, one-time run or retry stays: it is a single run.
-func (c *Cursor) Resume(r Rules, now time.Time) (Missed, error) {
-	d := trigger.Describe(r.Trigger)
-	if c.Scheduled.IsZero() || c.Attempt > 1 || !c.Due.Before(now) ||
-		d.Kind == trigger.KindFixedDelay || d.Kind == trigger.KindOneTime {
-		return Missed{}, nil
-	}
-	first := c.Scheduled
-	// Just before now, so that an occurrence at this very instant runs.
-	from := now.Add(-1)
-	if d.Kind == trigger.KindFixedRate {
-		from = first.Add(from.Sub(first) / d.Period * d.Period)
-	}
-	err := c.ask(r, trigger.Context{Now: now, LastScheduled: from, LastStart: from, LastCompletion: from})
-	return Missed{First: first, Count: 1 + between(r.Trigger, &d, first, c.Scheduled).Count}, err
+// Same reports that two descriptions are of one schedule. Custom triggers cannot be told
+// apart, and so are never the same.
+func Same(a, b trigger.Description) bool {
+	return a.Kind != trigger.KindCustom && a.String() == b.String() && zone.Same(a.Zone, b.Zone)
 }
 
-// Replace moves the cursor to a new trigger, abandoning what was pending. A rate
-// or delay carries on from the last run, and runs at once if that is overdue;
-// anything else starts afresh. No occurrence that has begun comes again.
-func (c *Cursor) Replace(r Rules, now time.Time) error {
-	c.Due, c.Scheduled, c.Attempt = time.Time{}, time.Time{}, 0
-	last := c.LastScheduled
-	d := trigger.Describe(r.Trigger)
-	periodic := d.Kind == trigger.KindFixedRate || d.Kind == trigger.KindFixedDelay
-
-	switch {
-	case last.IsZero():
-		return c.ask(r, trigger.Context{Now: now})
-	case periodic && !d.At.After(last):
-		next := last.Add(d.Period)
-		switch {
-		case d.Kind == trigger.KindFixedRate && !d.At.IsZero():
-			next = d.At.Add((latest(last, now.Add(-1)).Sub(d.At)/d.Period + 1) * d.Period)
-		case d.Kind == trigger.KindFixedDelay && c.LastCompletion.Before(c.LastStart):
-			next = now.Add(d.Period) // a run is in flight
-		case d.Kind == trigger.KindFixedDelay:
-			return c.carryOn(r, now)
+// Reschedule is Deploy by hand, which also abandons the retries of the old schedule.
+func (s *Step) Reschedule(old trigger.Trigger) {
+	s.noteChange(old)
+	for i := len(s.Turns) - 1; i >= 0; i-- {
+		t := &s.Turns[i]
+		if t.NoRetry = true; t.Retries > 0 && t.Cuts == 0 && !t.Claimed() {
+			s.close(t)
 		}
-		c.expect(r, latest(next, now))
-		return nil
+	}
+	s.settle()
+}
+
+// Deploy moves the task from old, which is nil if it cannot be had, to the step's
+// trigger. The old schedule holds until this instant: what has come due by it runs first.
+func (s *Step) Deploy(old trigger.Trigger) {
+	s.noteChange(old)
+	s.settle()
+}
+
+func (s *Step) noteChange(old trigger.Trigger) {
+	s.tell(EventRescheduled)
+	c, d := &s.Note().Change, trigger.Describe(old)
+	switch {
+	case c.At != 0: // the state never got as far as following old
+		s.drop(s.between(old, &d, c.At, s.Now), DropMisfire)
+		c.At = s.Now
+	case hasGrid(&d):
+		*c = Change{At: s.Now, Until: s.Now, Old: old}
+	default:
+		*c = Change{At: s.Now, Until: s.Now}
+	}
+}
+
+// change moves to the schedule in force, unless the old one is still owed a run.
+func (s *Step) change() {
+	c := s.Notes.Change
+	if owed := s.Next.Scheduled; owed != 0 && owed <= c.Until {
+		if !s.Paused() && s.Notes.Resumed <= owed {
+			return
+		}
+		d := trigger.Describe(c.Old)
+		s.drop(one(owed).and(s.between(c.Old, &d, owed, c.Until)), DropPaused)
+	}
+	if s.Trigger == nil {
+		s.Next = Pending{Due: s.Now}
+		return
+	}
+	s.Notes.Change = Change{}
+	s.adopt(c.At)
+}
+
+// adopt finds the first occurrence of a schedule that came into force at that time. A rate
+// or delay carries on from the last run, and anything else starts afresh. No occurrence
+// that has begun comes again.
+func (s *Step) adopt(at Time) {
+	d, last := trigger.Describe(s.Trigger), s.Last.Scheduled
+	start := TimeOf(d.At)
+	s.Zone, s.Notes.FailedAsks = nil, 0
+	switch {
+	case last == 0:
+		s.ask(s.Trigger, &d, Question{Now: at})
 	case d.Kind == trigger.KindCron:
-		return c.ask(r, trigger.Context{Now: latest(now, last)})
+		s.askAfter(s.Trigger, &d, max(at, last), Never)
+	case d.Kind == trigger.KindFixedRate && start <= last:
+		next := last.Add(d.Period)
+		if start != 0 {
+			next = gridPointBy(start, max(last, at-1), d.Period).Add(d.Period)
+		}
+		s.carryOn(&d, max(next, at))
+	case d.Kind == trigger.KindFixedDelay && start <= last:
+		if s.ask(s.Trigger, &d, Question{Now: at, Last: s.Last}); s.Next.Scheduled != 0 {
+			s.carryOn(&d, max(s.Next.Scheduled, at))
+		}
+	default:
+		if s.ask(s.Trigger, &d, Question{Now: at}); s.Next.Scheduled != 0 && s.Next.Scheduled <= last {
+			s.ask(s.Trigger, &d, Question{Now: at, Last: s.Last})
+		}
 	}
-	err := c.ask(r, trigger.Context{Now: now})
-	if !c.Scheduled.IsZero() && !c.Scheduled.After(last) {
-		return c.Ask(r, now)
-	}
-	return err
 }
 
-func (c *Cursor) carryOn(r Rules, now time.Time) error {
-	err := c.Ask(r, now)
-	if err == nil && c.Scheduled.Before(now) {
-		c.expect(r, now)
+// carryOn expects an occurrence that the trigger did not give, if it is within bounds.
+func (s *Step) carryOn(d *trigger.Description, next Time) {
+	if s.Next = (Pending{}); d.EndAt.IsZero() || next <= TimeOf(d.EndAt) {
+		s.expect(next)
 	}
-	return err
 }
 
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
+// Recheck puts the question that gave the pending occurrence to the trigger again, in
+// case its code or its calendar has changed. The same answer moves nothing.
+func (s *Step) Recheck() {
+	d, before := trigger.Describe(s.Trigger), s.Next
+	if s.Trigger == nil || !CallsUser(&d) || s.Changing() || s.blocked() || s.asking() || before.Due != 0 && before.Scheduled <= s.Now {
+		return
 	}
-	return a
+	q := s.Note().Asked
+	if q.Now == 0 {
+		return
+	}
+	switch s.ask(s.Trigger, &d, q); {
+	case s.asking() || s.Next.Scheduled == before.Scheduled:
+		s.Next, s.Notes.FailedAsks = before, 0
+		return
+	case s.Next.Scheduled != 0 && s.Next.Scheduled < s.Now:
+		s.adopt(s.Now) // the new code was not in force then
+	}
+	s.tell(EventRescheduled)
 }

@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/springtime/springtime/trigger"
+)
+
+// Pause holds back everything but manual runs. Pausing again changes only the reason,
+// and only if one is given.
+func (s *Step) Pause(reason string) {
+	n := s.Note()
+	if reason != "" {
+		n.PauseReason = reason
+	}
+	if !n.Paused {
+		n.Paused, n.PausedAt = true, s.Now
+		s.tell(EventPaused)
+	}
+}
+
+// Resume ends a pause, and drops the occurrences that passed.
+func (s *Step) Resume() {
+	if !s.Paused() {
+		return
+	}
+	s.settle() // a change of schedule that was waiting
+	n := s.Notes
+	n.Paused, n.PausedAt, n.PauseReason, n.Resumed = false, 0, "", s.Now
+	s.settle()
+	s.tell(EventResumed)
+}
+
+// Disable notes that nobody wants the task, so that its absence is not taken for downtime.
+func (s *Step) Disable() { s.Note().Disabled = true }
+
+// Enable drops the occurrences that passed since Disable, as the end of a pause would.
+func (s *Step) Enable() {
+	if n := s.Notes; n != nil && n.Disabled {
+		if n.Disabled = false; !n.Paused {
+			n.Resumed = s.Now
+			s.settle()
+		}
+	}
+}
+
+// RunNow asks for a manual run, unless a request is waiting already.
+func (s *Step) RunNow() {
+	if !slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromRunNow && !t.Claimed() && t.Cuts == 0 }) {
+		s.Turns = append(s.Turns, Turn{Scheduled: s.Now, Due: s.Now, Origin: FromRunNow})
+	}
+}
+
+// RunAtStart asks for the run that a schedule may want at a start. It is left out during
+// a pause, and if another is still open or was asked for within the quiet time.
+func (s *Step) RunAtStart(quiet time.Duration) {
+	if !trigger.Describe(s.Trigger).RunAtStart || s.Paused() || slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromStart }) {
+		return
+	}
+	if n := s.Note(); n.StartRun == 0 || s.Now.Sub(n.StartRun) >= quiet {
+		n.StartRun = s.Now
+		s.Turns = append(s.Turns, Turn{Scheduled: s.Now, Due: s.Now, Origin: FromStart})
+	}
+}
+
+// Interrupt sees that the attempts in flight are their turns' last, and reports whether
+// there are any. Cancelling their contexts is the scheduler's part.
+func (s *Step) Interrupt() (found bool) {
+	for i := range s.Turns {
+		if t := &s.Turns[i]; t.Claimed() {
+			t.Interrupted, found = true, true
+		}
+	}
+	return found
+}
+
+// End cancels the task for good. Attempts in flight are still to be finished.
+func (s *State) End() {
+	s.Next = Pending{}
+	s.Turns = slices.DeleteFunc(s.Turns, func(t Turn) bool { return !t.Claimed() })
+	for i := range s.Turns {
+		s.Turns[i].Blocking, s.Turns[i].NoRetry = false, true
+	}
+	if s.Notes != nil {
+		s.Notes.Change = Change{}
+	}
+}

@@ -1,0 +1,132 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/springtime/springtime/trigger"
+)
+
+// Totals sum a task's records.
+type Totals struct {
+	Runs, Failures, Dropped int64
+	LastSuccess             Time
+	// Met is the time up to which a success has made up for every occurrence, and Unmet the
+	// oldest occurrence since then that failed or was dropped.
+	Met, Unmet Time
+}
+
+// Add counts a record of a turn with that origin.
+func (t *Totals) Add(r *Record, origin Origin) {
+	switch r.Outcome {
+	case Succeeded:
+		t.Runs, t.LastSuccess = t.Runs+1, r.Start.Add(r.Duration)
+		if origin != FromSchedule {
+			t.Met = t.LastSuccess
+		} else if r.Scheduled > t.Met || t.Met > t.LastSuccess { // the second, if the clock was set back
+			t.Met = r.Scheduled
+		}
+		if t.Unmet <= t.Met {
+			t.Unmet = 0
+		}
+		return
+	case Dropped:
+		t.Dropped += int64(r.Count)
+	default:
+		t.Runs, t.Failures = t.Runs+1, t.Failures+1
+	}
+	if origin == FromSchedule && r.Reason != DropPaused && r.Scheduled > t.Met {
+		t.Unmet = earliest(t.Unmet, r.Scheduled)
+	}
+}
+
+// Phase tells what the task is doing.
+func (s *State) Phase() Phase {
+	switch {
+	case s.Ended():
+		return PhaseFinished
+	case s.Paused():
+		return PhasePaused
+	case s.Active() > 0:
+		return PhaseRunning
+	}
+	for i := range s.Turns {
+		if s.Turns[i].Attempt() > 1 {
+			return PhaseRetrying
+		}
+	}
+	return PhaseScheduled
+}
+
+// NextAttempt gives when the next scheduled attempt is due. It is zero during a pause,
+// and while the schedule waits for a run to end.
+func (s *State) NextAttempt() Time {
+	if s.Paused() {
+		return 0
+	}
+	next := s.Next.Due
+	for i := range s.Turns {
+		if t := &s.Turns[i]; !t.Claimed() && t.Origin != FromRunNow {
+			next = earliest(next, t.Due)
+		}
+	}
+	return next
+}
+
+// Running begins a record for each attempt in flight.
+func (s *State) Running() (records []Record) {
+	for i := range s.Turns {
+		if t := &s.Turns[i]; t.Claimed() {
+			records = append(records, t.record("", nil))
+		}
+	}
+	return records
+}
+
+// Overdue gives the time since the oldest occurrence that has come due with no success for
+// it or a later one. It changes nothing but the step's events.
+func (s *Step) Overdue() time.Duration {
+	if s.Paused() {
+		return 0
+	}
+	oldest, met, covered := s.Totals.Unmet, s.Totals.Met, Time(0)
+	waits := func(occurrence Time) {
+		if occurrence > met {
+			oldest = earliest(oldest, occurrence)
+		} else {
+			covered = occurrence
+		}
+	}
+	for i := range s.Turns {
+		if s.Turns[i].Origin == FromSchedule {
+			waits(s.Turns[i].Scheduled)
+		}
+	}
+	if s.Next.Scheduled != 0 && s.Next.Due <= s.Now {
+		waits(s.Next.Scheduled)
+	}
+	if oldest == 0 && covered != 0 {
+		// A manual run made up for the open work, but not for what has come due behind it.
+		oldest = s.firstAfter(covered, met)
+	}
+	if oldest == 0 {
+		return 0
+	}
+	return max(s.Now.Sub(oldest), 0)
+}
+
+// firstAfter gives the first occurrence after t of the grid through anchor, or zero.
+func (s *Step) firstAfter(anchor, t Time) (next Time) {
+	switch d := trigger.Describe(s.Trigger); d.Kind {
+	case trigger.KindFixedRate:
+		next = gridPointBy(anchor, t, d.Period).Add(d.Period)
+	case trigger.KindCron:
+		// A calendar that fails is reported when the schedule moves on.
+		_ = contain(func() {
+			if at, ok := s.Trigger.Next(trigger.Context{Now: t.In(s.Zone)}); ok {
+				next = TimeOf(at)
+			}
+		})
+	default:
+	}
+	return next
+}

@@ -1,0 +1,119 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/springtime/springtime/trigger"
+)
+
+// A Step changes a state at one instant. Its methods are the transitions.
+type Step struct {
+	*State
+	Totals *Totals
+	// Trigger is the schedule in force. It is nil if only other replicas can follow that.
+	Trigger trigger.Trigger
+	Rules   *Rules
+	Now     Time
+
+	// Records are for the task's history, and Events for its hooks.
+	Records []Record
+	Events  []Event
+}
+
+// Rules are the parts of a task's policy that decide what runs.
+type Rules struct {
+	MaxLateness, Backoff, Jitter time.Duration
+	Retries                      int
+	Overlap                      bool
+	// SkipCrashed gives up a turn whose attempt was cut off.
+	SkipCrashed bool
+}
+
+// A Record tells of an attempt that ended, or of occurrences that were dropped together.
+type Record struct {
+	Scheduled, Start   Time
+	Duration, Lateness time.Duration
+	Attempt            int
+	Manual             bool
+	Outcome            Outcome
+	Err                error
+	Reason             Reason
+	Count              int
+	Holder             string
+}
+
+// An Event is something for the task's hooks to hear of.
+type Event struct {
+	Kind      Kind
+	Scheduled Time
+	Reason    Reason
+	Count     int
+	Err       error
+}
+
+// Outcome, Reason, Kind and Phase have the values of their namesakes in package
+// scheduling, which imports this one.
+type (
+	// An Outcome is how an attempt ended.
+	Outcome string
+	// A Reason is why an occurrence was dropped.
+	Reason string
+	// A Kind is what an event tells of.
+	Kind string
+	// A Phase is what a task is doing.
+	Phase string
+)
+
+// The values that the rules give or look at.
+const (
+	Succeeded Outcome = "succeeded"
+	Crashed   Outcome = "crashed"
+	Dropped   Outcome = "dropped"
+
+	DropMisfire Reason = "misfire"
+	DropLate    Reason = "maxLateness"
+	DropPaused  Reason = "paused"
+
+	EventDropped     Kind = "dropped"
+	EventRetrying    Kind = "retrying"
+	EventPaused      Kind = "paused"
+	EventResumed     Kind = "resumed"
+	EventRescheduled Kind = "rescheduled"
+	EventError       Kind = "error"
+
+	PhaseScheduled Phase = "scheduled"
+	PhaseRunning   Phase = "running"
+	PhaseRetrying  Phase = "retrying"
+	PhasePaused    Phase = "paused"
+	PhaseFinished  Phase = "finished"
+)
+
+func (s *Step) tell(kind Kind) { s.Events = append(s.Events, Event{Kind: kind}) }
+
+func (s *Step) fail(err error) { s.Events = append(s.Events, Event{Kind: EventError, Err: err}) }
+
+func (s *Step) record(r Record, origin Origin) {
+	s.Totals.Add(&r, origin)
+	s.Records = append(s.Records, r)
+}
+
+// drop reports occurrences that will not run. What follows on from the step's latest
+// drop, for the same reason, joins it.
+func (s *Step) drop(m stretch, reason Reason) {
+	if m.count == 0 {
+		return
+	}
+	if reason != DropPaused {
+		s.noteMissed(m.Span)
+	}
+	r := Record{Scheduled: m.First, Start: s.Now, Lateness: s.Now.Sub(m.First), Outcome: Dropped, Reason: reason, Count: m.count}
+	records, events := len(s.Records), len(s.Events)
+	if records > 0 && events > 0 && s.Records[records-1].Reason == reason && s.Events[events-1].Reason == reason && reason == DropLate {
+		s.Totals.Add(&r, FromSchedule)
+		s.Records[records-1].Count += m.count
+		s.Events[events-1].Count += m.count
+		return
+	}
+	s.record(r, FromSchedule)
+	s.Events = append(s.Events, Event{Kind: EventDropped, Scheduled: m.First, Reason: reason, Count: m.count})
+}

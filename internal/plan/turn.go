@@ -1,0 +1,207 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	// maxReruns bounds how often an attempt that keeps being cut off begins again.
+	maxReruns = 3
+
+	defaultBackoff = time.Second
+	// maxBackoff caps the doubling, unless the first wait is already longer.
+	maxBackoff = 5 * time.Minute
+)
+
+var errCrashed = errors.New("its replica stopped renewing the lease")
+
+// A Result is how an attempt ended.
+type Result struct {
+	Start              Time
+	Duration, Lateness time.Duration
+	Outcome            Outcome
+	Err                error
+	// Retryable is set for a failure that retries apply to.
+	Retryable bool
+	Stop      Stop
+}
+
+// A Stop is why an attempt's context was cancelled before it returned, its timeout aside.
+type Stop uint8
+
+const (
+	// NotStopped is for a context that was not.
+	NotStopped Stop = iota
+	// StoppedByUser ends the turn: someone meant this run to stop.
+	StoppedByUser
+	// StoppedByLease cuts the attempt off, so the work is still to be done.
+	StoppedByLease
+	// StoppedByShutdown cuts it off too, and may do so any number of times.
+	StoppedByShutdown
+)
+
+// Claim gives c the work that is due, and returns its turn. That is nil if nothing may
+// begin, although the state may have changed all the same.
+func (s *Step) Claim(c Claim) *Turn {
+	if !s.Rules.Overlap && s.Active() > 0 {
+		return nil
+	}
+	if s.Notes != nil {
+		s.Notes.Disabled = false // someone has the task after all
+	}
+	s.settle()
+	s.dropLate()
+	turn, due := s.first()
+	switch {
+	case due == 0 || due > s.Now || turn == nil && s.asking():
+		return nil
+	case turn == nil:
+		turn = s.open()
+	}
+	c.Start = s.Now
+	turn.Claim = c
+	return turn
+}
+
+// open makes a turn of the pending occurrence.
+func (s *Step) open() *Turn {
+	s.Turns = append(s.Turns, Turn{Scheduled: s.Next.Scheduled, Due: s.Next.Due, Blocking: !s.Rules.Overlap})
+	s.Last.Scheduled, s.Last.Start, s.Next = s.Next.Scheduled, s.Now, Pending{}
+	if s.Rules.Overlap {
+		s.Last.End = s.Now // to the trigger, the run takes no time
+		s.advance()
+	}
+	return &s.Turns[len(s.Turns)-1]
+}
+
+// Release gives up a claim whose attempt was never begun.
+func (s *Step) Release(claim int64) {
+	switch t := s.Turn(claim); {
+	case t == nil:
+	case t.Interrupted:
+		s.close(t)
+	case t.Blocking && t.Attempt() == 1:
+		s.Next = Pending{Due: t.Due, Scheduled: t.Scheduled}
+		s.remove(t)
+		s.settle()
+	default:
+		t.Claim = Claim{}
+	}
+}
+
+// Finish records the attempt of a claim, and then plans a rerun, a retry or the next
+// occurrence. It reports false, and changes nothing, if the claim is no longer held.
+func (s *Step) Finish(claim int64, r Result) bool {
+	t := s.Turn(claim)
+	if t == nil {
+		return false
+	}
+	if t.Blocking && t.Attempt() == 1 {
+		s.Last.Start = r.Start
+	}
+	record := t.record(r.Outcome, r.Err)
+	record.Start, record.Duration, record.Lateness = r.Start, r.Duration, r.Lateness
+	if r.Outcome == Dropped {
+		record.Reason, record.Count = DropLate, 1
+	}
+	s.record(record, t.Origin)
+
+	// The result may have waited for a store, but the run was over when it returned.
+	defer func(now Time) { s.Now = now }(s.Now)
+	s.Now = min(s.Now, r.Start.Add(r.Duration))
+	switch {
+	case r.Err == nil || t.Interrupted || r.Stop == StoppedByUser:
+		s.close(t)
+	case r.Stop != NotStopped:
+		s.cutOff(t, r.Stop)
+	case r.Retryable && !t.NoRetry && t.Origin != FromRunNow && int(t.Retries) < s.Rules.Retries:
+		t.Retries++
+		t.Due, t.Claim = s.Now.Add(Backoff(s.Rules.Backoff, int(t.Retries))), Claim{}
+		t.EarlierCuts, t.Cuts, t.Handovers = t.EarlierCuts+t.Cuts, 0, 0
+		s.Events = append(s.Events, Event{Kind: EventRetrying, Scheduled: t.Scheduled, Err: r.Err})
+	default:
+		s.close(t)
+	}
+	return true
+}
+
+// ExpireClaims takes the holders of expired claims for dead.
+func (s *Step) ExpireClaims() {
+	for i := len(s.Turns) - 1; i >= 0; i-- {
+		if t := &s.Turns[i]; t.Claim.Expires != 0 && t.Claim.Expires <= s.Now {
+			s.record(t.record(Crashed, errCrashed), t.Origin)
+			s.fail(fmt.Errorf("the run for %s on %s was cut off: %w", t.Scheduled.In(s.Zone).Format(time.RFC3339), t.Claim.Holder, errCrashed))
+			s.cutOff(t, StoppedByLease)
+		}
+	}
+}
+
+// Skip closes the scheduled work that is next in line without a further attempt. An
+// occurrence that had none is reported as dropped, for that reason.
+func (s *Step) Skip(reason Reason) {
+	switch turn, _ := s.first(); {
+	case turn != nil:
+		s.close(turn)
+	case s.Next.Scheduled != 0:
+		s.drop(one(s.Next.Scheduled), reason)
+		s.passOver(s.Next.Scheduled)
+	}
+}
+
+// record begins the record of the turn's current attempt.
+func (t *Turn) record(outcome Outcome, err error) Record {
+	return Record{
+		Scheduled: t.Scheduled, Start: t.Claim.Start, Lateness: t.Claim.Start.Sub(t.Due), Attempt: t.Attempt(),
+		Manual: t.Origin == FromRunNow, Outcome: outcome, Err: err, Holder: t.Claim.Holder,
+	}
+}
+
+// cutOff leaves a turn to be run again at once, unless it has had its chances.
+func (s *Step) cutOff(t *Turn, by Stop) {
+	if t.Cuts++; by == StoppedByShutdown {
+		t.Handovers++
+	}
+	t.Claim = Claim{}
+	switch {
+	case t.Cuts-t.Handovers > maxReruns:
+		s.fail(fmt.Errorf("a run was cut off %d times and is given up; if it kills its process, mend that", t.Cuts))
+		s.close(t)
+	case t.Interrupted || s.Rules.SkipCrashed:
+		s.close(t)
+	}
+}
+
+// close ends a turn, and moves the schedule on if that was waiting for it.
+func (s *Step) close(t *Turn) {
+	origin, blocking := t.Origin, t.Blocking
+	s.remove(t)
+	if origin == FromSchedule {
+		s.Last.End = s.Now
+	}
+	if blocking {
+		s.advance()
+	}
+}
+
+func (s *State) remove(t *Turn) {
+	for i := range s.Turns {
+		if &s.Turns[i] == t {
+			s.Turns = slices.Delete(s.Turns, i, i+1)
+			return
+		}
+	}
+}
+
+// Backoff is the wait after the nth failure in a row, doubling from first (0 means the
+// default) to a cap.
+func Backoff(first time.Duration, n int) time.Duration {
+	wait := cmp.Or(first, defaultBackoff)
+	for ; n > 1 && wait < maxBackoff; n-- {
+		wait = min(2*wait, maxBackoff)
+	}
+	return wait
+}
