@@ -1,7 +1,6 @@
 package springtest
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -34,28 +33,18 @@ func (ts *Tasks) FireTimes(name string, from, to time.Time) []time.Time {
 }
 
 func fireTimes(t trigger.Trigger, from, to time.Time) (times []time.Time, err error) {
-	if d := trigger.Describe(t); d.RunAtStart {
-		times = append(times, from.In(cmp.Or(d.Zone, from.Location())))
-	}
-	for c := (trigger.Context{Now: from}); ; {
-		next, ok, err := schedule.Next(t, c)
+	for at, err := range schedule.Starts(t, from) {
 		switch {
 		case err != nil:
 			return nil, err
-		case !ok || next.After(to):
+		case at.After(to):
 			return times, nil
-		case !next.After(c.LastScheduled):
-			return nil, fmt.Errorf("its trigger gave %v after %v; make it advance", next, c.LastScheduled)
 		case len(times) == limit:
-			return nil, fmt.Errorf("it fires more than %d times by %v; choose a shorter range", limit, next)
-		}
-		at := next
-		if at.Before(c.Now) { // overdue, so at once
-			at = c.Now
+			return nil, fmt.Errorf("it fires more than %d times by %v; choose a shorter range", limit, at)
 		}
 		times = append(times, at)
-		c = trigger.Context{Now: at, LastScheduled: next, LastStart: at, LastCompletion: at}
 	}
+	return times, nil
 }
 
 func checkRange(from, to time.Time) error {

@@ -27,7 +27,7 @@ func (s *Schedule) NextDate(from int64) (int64, bool) {
 	}
 	for {
 		date := int64(s.nextDay(uint64(from+epochDays))) - epochDays
-		if s.rare == nil || s.rare.years == nil {
+		if !s.HasYears() {
 			return date, true
 		}
 		year, _, _ := Civil(date)
@@ -45,4 +45,26 @@ func (s *Schedule) On(dates Dates) *Schedule {
 	moved := *s
 	moved.rare, moved.weekly, moved.minutely = &rare{dates: dates}, 0, false
 	return &moved
+}
+
+// HasYears reports whether the expression names years, and so comes to an end.
+func (s *Schedule) HasYears() bool { return s.rare != nil && s.rare.years != nil }
+
+// MatchesAs reports whether two readings of one expression match the same wall times.
+func (s *Schedule) MatchesAs(other *Schedule) bool {
+	if s.Every() != 0 || other.Every() != 0 {
+		return s.Every() == other.Every()
+	}
+	if s.seconds != other.seconds || s.minutes != other.minutes || s.hours != other.hours || s.months != other.months {
+		return false
+	}
+	// A month's dates depend only on its length and its first weekday.
+	for length := uint32(28); length <= 31; length++ {
+		for weekday := range uint32(7) {
+			if s.dates(length, weekday) != other.dates(length, weekday) {
+				return false
+			}
+		}
+	}
+	return true
 }

@@ -103,7 +103,7 @@ func (s *Schedule) FollowsClock() bool { return s.followClock }
 func (s *Schedule) Dialect() string {
 	return [...]string{
 		spring: "Spring", crontab: "crontab", macro: "macro", every: "every",
-		quartz: "Quartz", eventBridge: "EventBridge", rate: "EventBridge", robfig: "robfig/cron",
+		quartz: "Quartz", eventBridge: "EventBridge", rate: "rate", robfig: "robfig/cron",
 	}[s.syntax]
 }
 

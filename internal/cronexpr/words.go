@@ -30,7 +30,7 @@ func (s *Schedule) WordsOn(dates string) string {
 	case dates != "every day":
 		times += ", " + dates
 	}
-	if s.rare != nil && s.rare.years != nil {
+	if s.HasYears() {
 		times += ", in " + yearWords(s.rare.years)
 	}
 	return times
