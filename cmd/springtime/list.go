@@ -24,10 +24,11 @@ import (
 )
 
 const listHelp = `List shows the tasks of the packages named (by default, the one here) and of the
-components that they hand to the post-processor, each with its schedule and position.
+components that they hand to the post-processor, with schedule, scheduler and position.
 
-Placeholders stand at their defaults, whatever the environment holds. A method that
-adds tasks in code is one row, because those tasks are known only when it runs.`
+Placeholders stand at their defaults, whatever the environment holds; only
+SCHEDULING_CRON_DIALECT is read from it. A method that adds tasks in code is one row,
+because those tasks are known only when it runs.`
 
 // The states of a task.
 const (
@@ -40,12 +41,14 @@ const (
 
 // A task is one row of the list.
 type task struct {
-	Name  string            `json:"name"`
-	Type  string            `json:"type"`
-	State string            `json:"state"`
-	Words string            `json:"words"`
-	Zone  string            `json:"zone,omitempty"`
-	Tag   map[string]string `json:"tag,omitempty"` // as written
+	Name  string `json:"name"`
+	Type  string `json:"type"`
+	State string `json:"state"`
+	Words string `json:"words"`
+	Zone  string `json:"zone,omitempty"`
+	// Scheduler is empty for the default one.
+	Scheduler string            `json:"scheduler,omitempty"`
+	Tag       map[string]string `json:"tag,omitempty"` // as written
 	place
 }
 
@@ -144,6 +147,7 @@ func tasksOf(fset *token.FileSet, t types.Type) (tasks []task) {
 		for key, value := range m.Values {
 			row.Tag[key] = cmp.Or(value.Source, value.Text)
 		}
+		row.Scheduler = m.Values[tag.Scheduler].Text
 		problems := m.Problems
 		for _, mistake := range mistakes {
 			if mistake.At == m.Field {
@@ -185,7 +189,15 @@ func (t *task) describe(m source.Marker, problems []tag.Problem) {
 
 func printTasks(w io.Writer, tasks []task) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "TASK\tSCHEDULE\tPOSITION\tFIRES")
+	// A program with one scheduler needs no column for it.
+	named := slices.ContainsFunc(tasks, func(t task) bool { return t.Scheduler != "" })
+	row := func(cells ...string) {
+		if !named {
+			cells = slices.Delete(cells, 2, 3)
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	row("TASK", "SCHEDULE", "SCHEDULER", "POSITION", "FIRES")
 	for _, t := range tasks {
 		var schedule []string
 		for _, key := range []string{tag.Cron, tag.FixedRate, tag.FixedDelay, tag.InitialDelay} {
@@ -197,7 +209,11 @@ func printTasks(w io.Writer, tasks []task) error {
 		if t.Zone != "" {
 			fires += " (" + t.Zone + ")"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s:%d\t%s\n", cell(t.Name), cell(strings.Join(schedule, ", ")), cell(t.short()), t.Line, cell(fires))
+		scheduler := t.Scheduler
+		if scheduler == "" && t.State != inCode {
+			scheduler = "default"
+		}
+		row(cell(t.Name), cell(strings.Join(schedule, ", ")), cell(scheduler), cell(t.short())+":"+strconv.Itoa(t.Line), cell(fires))
 	}
 	return table.Flush()
 }

@@ -5,62 +5,80 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 	"time"
 
 	"github.com/springtime/springtime/internal/cronexpr"
+	"github.com/springtime/springtime/internal/instant"
 	"github.com/springtime/springtime/internal/placeholder"
-	"github.com/springtime/springtime/internal/words"
+	"github.com/springtime/springtime/internal/source"
+	"github.com/springtime/springtime/internal/tag"
 	"github.com/springtime/springtime/internal/zone"
 	"github.com/springtime/springtime/trigger"
 )
 
-const nextHelp = `Next says how a cron expression is read and when it fires, and marks the times
-that daylight saving affects. Quote EXPR, or the shell expands its stars:
+const nextHelp = `Next says how a cron expression is read and when it fires, marks the times that
+daylight saving affects, and says if another dialect would read it differently.
+Quote EXPR, or the shell expands its stars:
 
 	springtime next '0 30 2 * * *' --zone Europe/Berlin --from 2027-03-27 -n 3
+	springtime next '0 0 18 L * *' --calendar nyse.txt --roll preceding
 
-Placeholders in EXPR are filled from the environment, as Start fills them.`
+The flags that are named after a tag's keys take the same values. Placeholders in
+EXPR are filled from the environment, as Start fills them.
+
+A calendar file has lines like these. Without the first, the weekend is SAT and SUN.
+
+	weekend FRI SAT
+	off 2027-01-01 2027-12-24
+	working 2027-02-06
+	knownUntil 2027-12-31`
 
 const maxTimes = 100_000
 
-// A preview is what next prints.
-type preview struct {
-	Expression string   `json:"expression"`
-	Dialect    string   `json:"dialect"`
-	Words      string   `json:"words"`
-	Zone       string   `json:"zone"`
-	Times      []firing `json:"times"`
-}
-
-type firing struct {
-	Time string `json:"time"`
-	DST  string `json:"dst,omitempty"`
-
-	at time.Time
-}
-
 type nextFlags struct {
-	zone        *time.Location
-	from        string
-	count       int
-	followClock bool
-	json        bool
+	keys     map[string]string // of a tag
+	zone     *time.Location
+	dialect  trigger.Dialect
+	calendar calendarFile
+	from     string
+	count    int
+	json     bool
 }
 
 func setupNext(flags *flag.FlagSet) action {
-	var f nextFlags
-	flags.Func("zone", "an IANA `name` or an offset (default: the expression's CRON_TZ, or the local zone)", func(name string) (err error) {
+	f := nextFlags{keys: map[string]string{}, dialect: source.DefaultDialect()}
+	flags.Func(tag.Zone, "an IANA `name` or an offset (default: the expression's CRON_TZ, or the local zone)", func(name string) (err error) {
+		f.keys[tag.Zone] = name
 		f.zone, err = zone.Parse(name)
 		return err
 	})
-	flags.Func("dst", "`clock` skips and repeats a fixed time with the clock, as the tag key does", func(mode string) error {
-		mode = strings.ToLower(strings.TrimSpace(mode))
-		if f.followClock = mode == "clock"; !f.followClock && mode != "default" {
+	flags.Func(tag.DST, "`clock` skips and repeats a fixed time with the clock, as the tag key does", func(mode string) error {
+		if f.keys[tag.DST] = strings.ToLower(strings.TrimSpace(mode)); f.keys[tag.DST] != "clock" && f.keys[tag.DST] != "default" {
 			return errors.New("use clock or default")
 		}
 		return nil
 	})
+	flags.Func(tag.Dialect, "the `name` spring, quartz or robfig (default: $SCHEDULING_CRON_DIALECT, or spring)", func(name string) (err error) {
+		f.dialect, err = tag.ParseDialect(name)
+		return err
+	})
+	flags.Func(tag.Calendar, "a calendar `file`, or a bare name for one with only Saturday and Sunday off", func(path string) (err error) {
+		f.calendar, err = readCalendar(path)
+		f.keys[tag.Calendar] = f.calendar.name
+		return err
+	})
+	for key, usage := range map[string]string{
+		tag.Roll:    "the `rule` for a day off: skip, following, preceding or modifiedFollowing",
+		tag.Offset:  "then move by this `number` of workdays",
+		tag.Every:   "keep one `interval` in several, counted from -startAt, as in '2 weeks'",
+		tag.StartAt: "the first `time` or date at which it may fire",
+		tag.EndAt:   "the last `time` or date at which it may fire",
+	} {
+		flags.Func(key, usage, func(text string) error { f.keys[key] = text; return nil })
+	}
+	flags.BoolFunc(tag.RunAtStart, "one more run, at the start", func(text string) error { f.keys[tag.RunAtStart] = text; return nil })
 	flags.StringVar(&f.from, "from", "now", "show what comes after this `time`: 2027-03-27, '2027-03-27 14:30' or RFC 3339")
 	flags.IntVar(&f.count, "n", 5, "how many times to show")
 	flags.BoolVar(&f.json, "json", false, "print JSON")
@@ -74,88 +92,96 @@ func (f *nextFlags) run(args []string, stdout, stderr io.Writer) error {
 	if f.count < 0 || f.count > maxTimes {
 		return usagef("-n %d is outside 0-%d", f.count, maxTimes)
 	}
-	expr := strings.Join(args, " ")
-	schedule, err := f.parse(expr)
-	if err != nil && len(args) > 1 {
-		return fmt.Errorf("cron %.200q: %w\nIt came as %d arguments; quote it, or the shell expands its stars", expr, err, len(args))
-	} else if err != nil {
-		return fmt.Errorf("cron %.200q: %w", expr, err)
+	written := strings.Join(args, " ")
+	expr, err := placeholder.Expand(written, placeholder.Env)
+	if err != nil {
+		return fmt.Errorf("cron %.200q: %w", written, err)
 	}
-	from, err := parseTime(f.from, schedule.Location())
+	r, err := f.read(expr, f.dialect)
+	if err != nil {
+		return fmt.Errorf("%w%s", err, f.hints(expr, len(args)))
+	}
+	from, err := parseFrom(f.from, r.expression.Location())
 	if err != nil {
 		return err
 	}
-	p := newPreview(schedule, from, f.count)
+	p, failure := newPreview(r, f.others(expr), from, f.count)
 	if f.json {
 		err = printJSON(stdout, p)
 	} else {
 		_, err = io.WriteString(stdout, p.text())
 	}
-	if len(p.Times) < f.count {
-		fmt.Fprintln(stderr, "springtime next: it fires no more: daylight saving skips every later match")
+	for _, note := range f.notes(r, p, failure) {
+		fmt.Fprintln(stderr, "springtime next: "+note)
 	}
-	return err
+	return errors.Join(err, failure)
 }
 
-func (f *nextFlags) parse(expr string) (*cronexpr.Schedule, error) {
-	expr, err := placeholder.Expand(expr, placeholder.Env)
-	if err != nil {
-		return nil, err
+// read builds the trigger that a tag with these keys would have.
+func (f *nextFlags) read(expr string, dialect trigger.Dialect) (r reading, err error) {
+	if r.expression, err = cronexpr.Dialect(dialect).Parse(expr, f.zone, false); err != nil {
+		return r, fmt.Errorf("cron %.200q: %w", expr, err)
 	}
-	return cronexpr.Parse(expr, f.zone, f.followClock)
+	keys := maps.Clone(f.keys)
+	keys[tag.Cron], keys[tag.Dialect] = expr, string(dialect)
+	r.trigger, err = tag.Trigger(keys, func(string) (trigger.Calendar, bool) { return f.calendar.Calendar, true })
+	return r, err
 }
 
-// parseTime reads a time with no offset as one in loc.
-func parseTime(text string, loc *time.Location) (time.Time, error) {
-	tidy := strings.Join(strings.Fields(strings.ToUpper(text)), " ")
-	if tidy == "NOW" {
+// others gives the readings of the other dialects that take expr.
+func (f *nextFlags) others(expr string) (readings []reading) {
+	for _, name := range tag.Dialects() {
+		dialect, _ := tag.ParseDialect(name)
+		if r, err := f.read(expr, dialect); err == nil && dialect != f.dialect {
+			r.dialect = name
+			readings = append(readings, r)
+		}
+	}
+	return readings
+}
+
+// hints follow the error for an expression that was refused.
+func (f *nextFlags) hints(expr string, args int) (text string) {
+	for _, r := range f.others(expr) {
+		// robfig/cron takes a ? anywhere, and so would misread EventBridge's fields.
+		if cronexpr.LooksLikeEventBridge(expr) {
+			break
+		}
+		text += fmt.Sprintf("\nWith -dialect %s it fires %s", r.dialect, r.words())
+	}
+	if args > 1 {
+		text += fmt.Sprintf("\nIt came as %d arguments; quote it, or the shell expands its stars", args)
+	}
+	return text
+}
+
+// notes say why the times are fewer than were asked for, or may not be the program's.
+func (f *nextFlags) notes(r reading, p preview, failure error) (notes []string) {
+	switch {
+	case len(p.Times) == f.count || failure != nil:
+	case !trigger.Describe(r.trigger).EndAt.IsZero():
+		notes = append(notes, "it fires no more before endAt")
+	case r.expression.HasYears():
+		notes = append(notes, "it fires no more: its years are over")
+	default:
+		notes = append(notes, "it fires no more: daylight saving skips every later match")
+	}
+	if f.calendar.guessed {
+		notes = append(notes, fmt.Sprintf("there is no file %q, so these times know of no holidays: only Saturday and Sunday are off", f.calendar.name))
+	}
+	if until, n := f.calendar.knownUntil, len(p.Times); until != "" && n > 0 && p.Times[n-1].at.Format(time.DateOnly) > until {
+		notes = append(notes, "the calendar's data ends on "+until+", so later times know of no holidays")
+	}
+	return notes
+}
+
+func parseFrom(text string, loc *time.Location) (time.Time, error) {
+	if strings.EqualFold(strings.TrimSpace(text), "now") {
 		return time.Now().Truncate(time.Second), nil
 	}
-	// The first blank stands for the T, and a second may precede the offset.
-	tidy = strings.ReplaceAll(strings.Replace(tidy, " ", "T", 1), " ", "")
-	for _, clock := range []string{"", "T15:04", "T15:04:05"} {
-		for _, offset := range []string{"", "Z07:00", "Z0700"} {
-			if t, err := time.ParseInLocation("2006-1-2"+clock+offset, tidy, loc); err == nil {
-				return t, nil
-			}
-		}
+	from, _, err := instant.Parse(text, loc)
+	if err != nil {
+		return from, usagef("-from %.60q is %v", text, err)
 	}
-	return time.Time{}, usagef("-from %.60q is not a time; write 2027-03-27, '2027-03-27 14:30' or 2027-03-27T14:30:00+01:00", text)
-}
-
-func newPreview(s *cronexpr.Schedule, from time.Time, count int) preview {
-	p := preview{
-		Expression: s.String(), Dialect: s.Dialect(), Zone: s.Location().String(), Times: []firing{},
-		Words: words.Schedule(trigger.Description{Kind: trigger.KindCron, Expression: s.String()}),
-	}
-	for t, ok := s.Next(from); ok && len(p.Times) < count; t, ok = s.Next(t) {
-		p.Times = append(p.Times, firing{Time: t.Format(time.RFC3339Nano), DST: s.Moved(t), at: t})
-	}
-	return p
-}
-
-func (p preview) text() string {
-	fields := map[string]string{
-		"Spring":  "second minute hour day-of-month month weekday",
-		"crontab": "minute hour day-of-month month weekday",
-		"macro":   "short for a cron expression",
-		"every":   "a fixed rate, counted from the start",
-	}
-	var out strings.Builder
-	fmt.Fprintf(&out, "cron     %s\ndialect  %s (%s)\nfires    %s\nzone     %s\n", p.Expression, p.Dialect, fields[p.Dialect], p.Words, p.Zone)
-	if len(p.Times) > 0 {
-		out.WriteString("\n")
-	}
-	for _, f := range p.Times {
-		out.WriteString(f.at.Format("Mon 2006-01-02 15:04:05.999999999 -07:00"))
-		// A zone with no abbreviation would only repeat its offset.
-		if name, _ := f.at.Zone(); name != "" && !strings.ContainsAny(name, "+-") {
-			out.WriteString(" " + name)
-		}
-		if f.DST != "" {
-			out.WriteString("  * " + f.DST)
-		}
-		out.WriteString("\n")
-	}
-	return out.String()
+	return from, nil
 }

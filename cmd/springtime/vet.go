@@ -19,6 +19,7 @@ and tagged types that a program gives to dig or fx and never includes. It checks
 packages named (by default, the one here) and those of the same module that they import.
 
 A placeholder is checked with its default; one that has none is taken on trust.
+If the program runs with SCHEDULING_CRON_DIALECT, set that here too.
 The same checks run under go vet:
 
 	go vet -vettool=$(which springtime) ./...`

@@ -47,6 +47,9 @@ func (f field) backwards(term string, first, last int) error {
 	return fmt.Errorf("%s range %s runs backwards; to wrap around, write %s, or set dialect to quartz if it comes from there", f, span, fix)
 }
 
+// LooksLikeEventBridge reports whether expr is EventBridge's fields without their cron(…).
+func LooksLikeEventBridge(expr string) bool { return bareEventBridge(strings.Fields(Bare(expr))) != nil }
+
 // bareEventBridge recognises EventBridge's fields without their cron(…) by a ? that
 // stands one place too early. It returns nil for any others.
 func bareEventBridge(fields []string) error {
