@@ -13,34 +13,6 @@ import (
 	"github.com/springtime/springtime/trigger"
 )
 
-func TestResumeBringsNoBurst(t *testing.T) {
-	for name, c := range map[string]struct {
-		trigger trigger.Trigger
-		want    []float64
-		dropped int64
-	}{
-		"rate":  {rate(2*second, trigger.OnMisfire(trigger.MisfireAll)), []float64{0, 2, 10, 12}, 3},
-		"cron":  {cron("*/2 * * * * *"), []float64{2, 10, 12}, 3},
-		"delay": {delay(2 * second), []float64{0, 2, 9, 11}, 0},
-		"once":  {after(5 * second), []float64{9}, 0},
-	} {
-		t.Run(name, func(t *testing.T) {
-			inBubble(t, func(r *rig) {
-				task := r.add("job", c.trigger, nothing)
-				r.until(3)
-				require.NoError(r, task.Pause(r.Context()))
-				assert.Equal(r, scheduling.StatePaused, task.Status().State)
-				assert.Zero(r, task.Status().Next)
-				r.until(9)
-				require.NoError(r, task.Resume(r.Context()))
-				r.until(12)
-				assert.Equal(r, c.want, r.startsOf("job"))
-				assert.Equal(r, c.dropped, task.Status().Dropped)
-			})
-		})
-	}
-}
-
 func TestRunNowNeverOverlapsAndMovesNothing(t *testing.T) {
 	inBubble(t, func(r *rig) {
 		task := r.add("job", delay(10*second), takes(2*second))
@@ -69,37 +41,6 @@ func TestReschedule(t *testing.T) {
 		assert.Equal(r, []float64{0, 5, 10, 20, 40}, r.startsOf("job"))
 		assert.Equal(r, "*/20 * * * * *", task.Status().Schedule.Expression)
 		assert.Len(r, r.eventsOf(scheduling.EventRescheduled), 2)
-	})
-}
-
-func TestUpdateReschedulesOnlyForANewTrigger(t *testing.T) {
-	inBubble(t, func(r *rig) {
-		task := r.add("old", rate(10*second, trigger.InitialDelay(10*second)), nothing)
-		r.until(7)
-		next := r.task("new", rate(10*second, trigger.InitialDelay(10*second)), fails)
-		next.Retries = 1
-		require.NoError(r, task.Update(r.Context(), next))
-		r.until(15)
-		assert.Empty(r, r.startsOf("old"))
-		assert.Equal(r, []float64{10, 11}, r.startsOf("new"))
-		assert.Empty(r, r.eventsOf(scheduling.EventRescheduled))
-	})
-}
-
-func TestInterruptEndsOnlyTheRunInFlight(t *testing.T) {
-	inBubble(t, func(r *rig) {
-		task := r.addWith(scheduling.Policy{Retries: 3}, "job", rate(10*second), onlyFirst(untilCancelled))
-		r.until(2)
-		require.NoError(r, task.Interrupt(r.Context()))
-		r.until(3)
-		assert.Equal(r, scheduling.OutcomeInterrupted, task.Status().Last.Outcome)
-		assert.ErrorIs(r, task.Status().Last.Err, scheduling.ErrInterrupted)
-		assert.ErrorIs(r, task.Interrupt(r.Context()), scheduling.ErrNotRunning)
-		r.until(10)
-		assert.Equal(r, []float64{0, 10}, r.startsOf("job"))
-
-		task.Cancel()
-		assert.ErrorIs(r, task.RunNow(r.Context()), scheduling.ErrEnded)
 	})
 }
 

@@ -32,7 +32,6 @@ type rig struct {
 	runs   map[string][]scheduling.Run
 	events []scheduling.Event
 	log    strings.Builder
-	step   time.Duration // of the wall clock
 }
 
 func inBubble(t *testing.T, test func(*rig), opts ...scheduling.Option) {
@@ -69,11 +68,6 @@ func (r *rig) Write(p []byte) (n int, err error) {
 func (r *rig) logged() (text string) {
 	r.locked(func() { text = r.log.String() })
 	return text
-}
-
-func (r *rig) wall() (now time.Time) {
-	r.locked(func() { now = time.Now().Add(r.step) })
-	return now
 }
 
 // A body is a task's work; n counts its calls from 1.

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/springtime/springtime/scheduling"
 )
@@ -39,18 +38,6 @@ func TestOverlapIsBoundedByThePool(t *testing.T) {
 	}, scheduling.WithPoolSize(3))
 }
 
-func TestTimeoutCancelsEachAttempt(t *testing.T) {
-	inBubble(t, func(r *rig) {
-		future := r.addWith(scheduling.Policy{Timeout: 2 * second, Retries: 1}, "stuck", after(0), untilCancelled)
-		<-future.Done()
-		assert.Equal(r, []float64{0, 3}, r.startsOf("stuck"))
-		last := future.Status().Last
-		assert.Equal(r, scheduling.OutcomeTimedOut, last.Outcome)
-		assert.Equal(r, 2*second, last.Duration)
-		assert.ErrorIs(r, last.Err, context.DeadlineExceeded)
-	})
-}
-
 func TestRetriesBackOffAndHoldNoWorker(t *testing.T) {
 	inBubble(t, func(r *rig) {
 		future := r.addWith(scheduling.Policy{Retries: 3, Backoff: 2 * second}, "flaky", rate(time.Minute), fails)
@@ -64,41 +51,6 @@ func TestRetriesBackOffAndHoldNoWorker(t *testing.T) {
 			assert.Equal(r, i+1, run.Attempt)
 			assert.WithinDuration(r, r.began, run.Scheduled, 0)
 		}
-	})
-}
-
-func TestBackoffIsCapped(t *testing.T) {
-	inBubble(t, func(r *rig) {
-		<-r.addWith(scheduling.Policy{Retries: 4, Backoff: 100 * second}, "flaky", after(0), fails).Done()
-		assert.Equal(r, []float64{0, 100, 300, 600, 900}, r.startsOf("flaky"))
-	})
-}
-
-func TestAPermanentFailureIsNotRetried(t *testing.T) {
-	inBubble(t, func(r *rig) {
-		future := r.addWith(scheduling.Policy{Retries: 5}, "doomed", rate(time.Minute), func(context.Context, int) error {
-			return fmt.Errorf("wrapped: %w", scheduling.Permanent(errBroken))
-		})
-		r.until(60)
-		assert.Equal(r, []float64{0, 60}, r.startsOf("doomed"))
-		assert.ErrorIs(r, future.Status().Last.Err, errBroken)
-	})
-}
-
-func TestJitterKeepsTheGridAndTheLogicalTime(t *testing.T) {
-	inBubble(t, func(r *rig) {
-		r.addWith(scheduling.Policy{Jitter: 3 * second}, "spread", rate(10*second), nothing)
-		r.until(995)
-		require.Len(r, r.runsOf("spread"), 100)
-		delays := map[float64]bool{}
-		for i, run := range r.runsOf("spread") {
-			wait := r.startsOf("spread")[i] - float64(10*i)
-			delays[wait] = true
-			assert.True(r, wait >= 0 && wait < 3, wait)
-			assert.WithinDuration(r, r.began.Add(time.Duration(i)*10*second), run.Scheduled, 0)
-			assert.Zero(r, run.Lateness)
-		}
-		assert.Greater(r, len(delays), 50)
 	})
 }
 

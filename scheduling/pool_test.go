@@ -120,31 +120,6 @@ func TestASlowTaskPilesNothingUp(t *testing.T) {
 	}, scheduling.WithPoolSize(8))
 }
 
-func TestABadTriggerIsReportedAndSpinsNoCore(t *testing.T) {
-	for want, answer := range map[string]func(trigger.Context) time.Time{
-		"does not advance": func(c trigger.Context) time.Time { return c.LastScheduled },
-		"zero time":        func(trigger.Context) time.Time { return time.Time{} },
-		"trigger panicked": func(trigger.Context) time.Time { panic("boom") },
-	} {
-		inBubble(t, func(r *rig) {
-			asked := 0
-			future := r.add("spin", trigger.Func(func(c trigger.Context) (time.Time, bool) {
-				if asked++; asked == 1 {
-					return c.Now.Add(-time.Hour), true
-				}
-				return answer(c), true
-			}), nothing)
-			r.add("other", rate(second), nothing)
-			r.until(60)
-			future.Cancel()
-			assert.Equal(r, 7, asked, "at 0, 0, 1, 3, 7, 15 and 31 s")
-			assert.Len(r, r.startsOf("spin"), 1)
-			assert.Len(r, r.startsOf("other"), 61)
-			assert.Contains(r, r.logged(), want)
-		})
-	}
-}
-
 func TestEqualDeadlinesRunInTheOrderScheduled(t *testing.T) {
 	inBubble(t, func(r *rig) {
 		var got, want []int

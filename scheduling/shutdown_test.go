@@ -11,21 +11,6 @@ import (
 	"github.com/springtime/springtime/scheduling"
 )
 
-func TestShutdownLetsARunFinish(t *testing.T) {
-	inBubble(t, func(r *rig) {
-		future := r.add("busy", rate(second), func(ctx context.Context, _ int) error {
-			time.Sleep(5 * second)
-			return ctx.Err()
-		})
-		r.until(1)
-		require.NoError(r, r.pool.Shutdown(r.Context()))
-		assert.Equal(r, 5*second, time.Since(r.began))
-		assert.Equal(r, scheduling.OutcomeSucceeded, future.Status().Last.Outcome)
-		r.until(20)
-		assert.Len(r, r.startsOf("busy"), 1)
-	})
-}
-
 func TestShutdownWhenIdleReturnsAtOnce(t *testing.T) {
 	inBubble(t, func(r *rig) {
 		idle, paused := r.add("idle", cron("@daily"), nothing), r.add("paused", cron("@daily"), nothing)

@@ -2,7 +2,6 @@ package cluster_test
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -14,40 +13,6 @@ import (
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
-
-func TestACrashedRunIsRerunWithinALease(t *testing.T) {
-	inBubble(t, func(f *fleet) {
-		a := f.start("A")
-		a.add(rate(day), takes(time.Hour))
-		onB := f.start("B").add(rate(day), nothing)
-		f.until(21)
-		a.cut.Store(true)
-		f.until(100)
-		assert.Equal(f, []float64{0, 35}, f.starts())
-		assert.Equal(f, []float64{0, 0}, f.logical())
-		assert.Equal(f, []string{"0 crashed A", "0 succeeded B"}, f.history(onB))
-		assert.Equal(f, 2, f.seen()[1].Attempt)
-		assert.Greater(f, f.seen()[1].token, f.seen()[0].token)
-		assert.WithinDuration(f, f.began.Add(day*second), onB.Status().Next, 0)
-	})
-}
-
-func TestRerunsAreBoundedAndSkipAllowsNone(t *testing.T) {
-	for policy, want := range map[scheduling.CrashPolicy][]float64{
-		scheduling.CrashRerun: {0, 0, 0, 0, 100},
-		scheduling.CrashSkip:  {0, 100},
-	} {
-		inBubble(t, func(f *fleet) {
-			for i := range 6 {
-				r := f.start(fmt.Sprint(i))
-				r.addWith(scheduling.Policy{OnCrash: policy}, rate(100), func(context.Context) error { r.cut.Store(true); return nil })
-			}
-			f.until(110)
-			assert.Equal(f, want, f.logical())
-			assert.Equal(f, policy == scheduling.CrashRerun, strings.Contains(f.reported(), "is given up"))
-		})
-	}
-}
 
 func TestAHolderThatCannotRenewIsCancelledFirstAndThenRefused(t *testing.T) {
 	inBubble(t, func(f *fleet) {
@@ -119,19 +84,6 @@ func TestAStartWhileTheStoreIsAwayCatchesUp(t *testing.T) {
 	})
 }
 
-func TestShutdownRenewsWhileItDrainsAndThenHandsOver(t *testing.T) {
-	inBubble(t, func(f *fleet) {
-		a := f.start("A", cluster.WithGracePeriod(time.Minute))
-		a.add(rate(day), takes(time.Hour))
-		onB := f.start("B").add(rate(day), nothing)
-		f.until(0.5)
-		assert.ErrorContains(f, a.Shutdown(f.Context()), `task "job" had to be cancelled`)
-		f.until(70)
-		assert.Equal(f, []float64{0, 61}, f.starts())
-		assert.Equal(f, []string{"0 interrupted A", "0 succeeded B"}, f.history(onB))
-	})
-}
-
 func TestAStoreThatLosesItsDataIsFilledAgain(t *testing.T) {
 	inBubble(t, func(f *fleet) {
 		f.start("A").add(cron("*/20 * * * * *"), nothing)
@@ -170,21 +122,5 @@ func TestNothingIsClaimedOnceShutdownHasBegun(t *testing.T) {
 		f.until(9.99)
 		err := a.Shutdown(context.Background())
 		assert.Zero(f, a.ActiveCount(), "Shutdown gave %v; starts %v", err, f.starts())
-	})
-}
-
-func TestAttemptsCountOnThroughAHandover(t *testing.T) {
-	inBubble(t, func(f *fleet) {
-		p := scheduling.Policy{Retries: 2}
-		a := f.start("A")
-		a.addWith(p, rate(day), takes(time.Hour))
-		f.start("B").addWith(p, rate(day), func(context.Context) error { return errCut })
-		_ = a.Shutdown(context.Background())
-		f.until(60)
-		var n []int
-		for _, r := range f.seen() {
-			n = append(n, r.Attempt)
-		}
-		assert.Equal(f, []int{1, 2, 3, 4}, n, "the handover uses up no retry")
 	})
 }

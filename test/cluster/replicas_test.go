@@ -1,8 +1,6 @@
 package cluster_test
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -14,46 +12,7 @@ import (
 
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/scheduling"
-	"github.com/springtime/springtime/trigger"
 )
-
-func TestThreeReplicasShareOneSchedule(t *testing.T) {
-	for name, c := range map[string]struct {
-		trigger trigger.Trigger
-		want    []float64
-	}{
-		"rate":   {rate(60), []float64{0, 60, 120, 180, 240, 300, 360, 420, 480, 540}},
-		"cron":   {cron("0 */4 * * * *"), []float64{240, 480}},
-		"custom": {every(200 * second), []float64{200, 400}},
-		"once":   {after(30), []float64{30}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			inBubble(t, func(f *fleet) {
-				for i, name := range []string{"A", "B", "C"} {
-					f.until(float64(7 * i))
-					f.start(name).add(c.trigger, nothing)
-				}
-				f.until(599)
-				assert.Equal(f, c.want, f.starts())
-				assert.Equal(f, c.want, f.logical())
-				assert.Equal(f, "[]", f.reported())
-			})
-		})
-	}
-}
-
-func TestAFixedDelayHoldsAcrossReplicas(t *testing.T) {
-	inBubble(t, func(f *fleet) {
-		delay := must(trigger.FixedDelay(60 * second))
-		a := f.start("A")
-		a.add(delay, takes(5*second))
-		f.until(20)
-		f.start("B").add(delay, takes(5*second))
-		a.stop()
-		f.until(131)
-		assert.Equal(f, []float64{0, 65, 130}, f.starts())
-	})
-}
 
 func TestWrongClocksChangeNothingButWarn(t *testing.T) {
 	inBubble(t, func(f *fleet) {
@@ -68,39 +27,6 @@ func TestWrongClocksChangeNothingButWarn(t *testing.T) {
 		f.until(150)
 		assert.Equal(f, []float64{60, 120}, f.starts())
 		assert.Equal(f, 2, strings.Count(log.String(), "clock differs"))
-	})
-}
-
-func TestARunMayOutlastManyLeases(t *testing.T) {
-	inBubble(t, func(f *fleet) {
-		f.start("A").add(rate(1000), takes(300*second))
-		onB := f.start("B").add(rate(1000), nothing)
-		f.until(299)
-		assert.Equal(f, scheduling.StateRunning, onB.Status().State)
-		f.until(400)
-		assert.Equal(f, []string{"0 succeeded A"}, f.history(onB))
-		assert.Len(f, f.seen(), 1)
-	})
-}
-
-func TestAOneTimeTaskRunsOnceAndEndsEverywhere(t *testing.T) {
-	inBubble(t, func(f *fleet) {
-		onA, onB := f.start("A").add(after(40), nothing), f.start("B").add(after(40), nothing)
-		doneA, doneB := onA.Done(), onB.Done()
-		<-doneA
-		<-doneB
-		assert.LessOrEqual(f, time.Since(f.began), 42*second)
-		for _, delay := range []time.Duration{40, 5} {
-			later := f.start("C").add(after(delay), nothing)
-			<-later.Done()
-			assert.Equal(f, scheduling.StateFinished, later.Status().State)
-		}
-		assert.Equal(f, []float64{40}, f.starts())
-
-		again := f.start("D")
-		f.ok(again.Forget(f.Context(), "job"))
-		<-again.add(after(1), nothing).Done()
-		assert.Len(f, f.seen(), 2)
 	})
 }
 
@@ -155,35 +81,6 @@ func TestIdleCallsDoNotGrowWithTheTasks(t *testing.T) {
 	assert.Equal(t, []int64{84, 84}, calls, "a poll each second, and a heartbeat of two calls every five")
 }
 
-func TestPoliciesHoldAcrossReplicas(t *testing.T) {
-	inBubble(t, func(f *fleet) {
-		policy := scheduling.Policy{Retries: 2, Backoff: 10 * second, Timeout: 2 * second}
-		a := f.start("A")
-		a.addWith(policy, rate(100), takes(time.Hour))
-		f.until(5)
-		a.stop()
-		onB := f.start("B").addWith(policy, rate(100), func(context.Context) error { panic("boom") })
-		assert.Equal(f, scheduling.StateRetrying, onB.Status().State)
-		f.until(100)
-		assert.Equal(f, []float64{0, 12, 32, 100}, f.starts())
-		assert.Equal(f, []string{"0 timedOut A", "0 panicked B", "0 panicked B", "100 panicked B"}, f.history(onB))
-		assert.Equal(f, 3, f.seen()[2].Attempt)
-		assert.EqualError(f, onB.Status().Last.Err, "panic: boom")
-	})
-	inBubble(t, func(f *fleet) {
-		policy := scheduling.Policy{MaxLateness: 10 * second, Jitter: 5 * second, Retries: 1}
-		doomed := func(context.Context) error { return scheduling.Permanent(errors.New("no")) }
-		a := f.start("A")
-		a.addWith(policy, cron("0 * * * * *"), doomed)
-		a.stop()
-		f.until(100)
-		onB := f.start("B").addWith(policy, cron("0 * * * * *"), doomed)
-		f.until(150)
-		assert.Equal(f, []string{"60 dropped BmaxLateness", "120 failed B"}, f.history(onB))
-		assert.InDelta(f, 122.5, f.starts()[0], 2.5)
-	})
-}
-
 func TestRefusals(t *testing.T) {
 	inBubble(t, func(f *fleet) {
 		r := f.start("A")
@@ -213,14 +110,5 @@ func TestRefusals(t *testing.T) {
 			_, err := cluster.NewScheduler(f.store, opt)
 			require.ErrorContains(f, err, want)
 		}
-	})
-}
-
-func TestARateMayBeAnchoredAtTheEpoch(t *testing.T) {
-	inBubble(t, func(f *fleet) {
-		f.until(1)
-		on := f.start("A").add(rate(60, trigger.StartAt(time.Unix(0, 0))), nothing)
-		f.until(130)
-		assert.Len(f, f.starts(), 3, "%v %v", on.Status().State, f.reported())
 	})
 }

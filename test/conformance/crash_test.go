@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -83,6 +84,9 @@ func TestACrashedRunIsGivenUp(t *testing.T) {
 		assert.Len(f, f.runs(), c.crashes)
 		assert.Equal(f, scheduling.OutcomeCrashed, status.Last.Outcome)
 		assert.EqualValues(f, c.crashes, status.Failures)
+		if c.onCrash == scheduling.CrashRerun {
+			f.eventually(func(a *assert.Assertions) { a.ErrorContains(errors.Join(f.failures()...), "given up") })
+		}
 	}, shared)
 }
 

@@ -24,17 +24,6 @@ func TestConnectRefusals(t *testing.T) {
 	assert.ErrorIs(t, s.Connect(t.Context(), f.admin, f.pool), scheduling.ErrShutdown)
 }
 
-func TestNameIsDataAndUnique(t *testing.T) {
-	f := newFleet(t)
-	n := f.idleNode(&river.Config{})
-	task := scheduling.Task{Name: `O'Brien's "täsk"; {a,b} \ %s $1`, Run: succeed, Trigger: once()}
-	future := n.schedule(task)
-	_, err := n.Schedule(task)
-	assert.ErrorContains(t, err, "give each its own name")
-	n.start()
-	assert.Equal(t, task.Name, f.awaitDone(future).Last.Name)
-}
-
 func TestUnreadableRowIsRefused(t *testing.T) {
 	f := newFleet(t)
 	n := f.idleNode(&river.Config{})

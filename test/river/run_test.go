@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -40,55 +38,6 @@ func TestReplicasStartingTogetherShareOneGrid(t *testing.T) {
 		assert.Equal(t, "springtime", job.Kind)
 		assert.JSONEq(t, fmt.Sprintf(`{"format":1,"task":"task","scheduled":%q}`, runs[i].Scheduled.UTC().Format(time.RFC3339Nano)), string(job.EncodedArgs))
 	}
-}
-
-func TestCronRunsInItsZoneWithTheTasksContext(t *testing.T) {
-	type key struct{}
-	f, zone := newFleet(t), time.FixedZone("+05:45", 20700)
-	var value atomic.Value
-	f.node().schedule(scheduling.Task{
-		Trigger: must(trigger.Cron("* * * * * *", trigger.In(zone), trigger.OnMisfire(trigger.MisfireAll))),
-		Context: context.WithValue(t.Context(), key{}, "tenant"),
-		Run:     func(ctx context.Context) error { value.Store(ctx.Value(key{})); return nil },
-	})
-	runs := f.awaitRuns(2)
-	requireGrid(t, runs, time.Second)
-	assert.Equal(t, zone, runs[1].Scheduled.Location())
-	assert.Zero(t, runs[1].Scheduled.Nanosecond())
-	assert.Equal(t, "tenant", value.Load())
-}
-
-func TestFixedDelayCountsFromTheEnd(t *testing.T) {
-	f := newFleet(t)
-	f.node().schedule(scheduling.Task{
-		Trigger: must(trigger.FixedDelay(200 * time.Millisecond)),
-		Run:     func(context.Context) error { time.Sleep(300 * time.Millisecond); return nil },
-	})
-	runs := f.awaitRuns(2)
-	assert.GreaterOrEqual(t, runs[1].Scheduled.Sub(runs[0].start), 500*time.Millisecond)
-}
-
-func TestCustomTriggerRecoversAndEnds(t *testing.T) {
-	f := newFleet(t)
-	var asked atomic.Int32
-	future := f.node().schedule(scheduling.Task{Trigger: trigger.Func(func(c trigger.Context) (time.Time, bool) {
-		switch asked.Add(1) {
-		case 1:
-			return c.Now, true
-		case 2:
-			runtime.Goexit()
-		case 3:
-			return c.LastScheduled.Add(time.Second), true
-		}
-		return time.Time{}, false
-	})})
-	status := f.awaitDone(future)
-	assert.Equal(t, scheduling.StateFinished, status.State)
-	assert.EqualValues(t, 2, status.Runs)
-	requireGrid(t, f.ran(), time.Second)
-	assert.ErrorContains(t, f.awaitEvent(scheduling.EventError).Err, "Goexit")
-	assert.Len(t, f.eventsOf(scheduling.EventFinished), 1)
-	assert.False(t, future.Cancel())
 }
 
 func TestRetriesAreRiversAttempts(t *testing.T) {

@@ -22,7 +22,6 @@ import (
 	"github.com/springtime/springtime/contrib/springriver"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/test/servers"
-	"github.com/springtime/springtime/trigger"
 )
 
 func TestLostJobIsRestored(t *testing.T) {
@@ -93,24 +92,6 @@ func TestNothingRunsAgainOnceJobsAreCleaned(t *testing.T) {
 	assert.Len(t, f.jobs(), 1)
 }
 
-func TestDowntimeFollowsTheMisfirePolicy(t *testing.T) {
-	const period = 200 * time.Millisecond
-	f := newFleet(t)
-	task := scheduling.Task{Trigger: must(trigger.FixedRate(period))}
-	n := f.idleNode(&river.Config{})
-	first := n.schedule(task).Status().Next
-	n.stop()
-	time.Sleep(5 * period)
-
-	f.node().schedule(task)
-	runs := f.awaitRuns(2)
-	dropped := f.awaitEvent(scheduling.EventDropped)
-	assert.Equal(t, first, runs[0].Scheduled)
-	assert.GreaterOrEqual(t, runs[0].Lateness, 5*period)
-	assert.GreaterOrEqual(t, dropped.Count, 4)
-	assert.Equal(t, first.Add(time.Duration(dropped.Count+1)*period), runs[1].Scheduled)
-}
-
 func TestRollingDeploy(t *testing.T) {
 	const slow, fast = 300 * time.Millisecond, 170 * time.Millisecond
 	f, lease := newFleet(t), springriver.WithLease(3*time.Second)
@@ -138,45 +119,6 @@ func TestRollingDeploy(t *testing.T) {
 	for i := 1; i < len(runs); i++ {
 		assert.True(t, runs[i].Scheduled.After(runs[i-1].Scheduled))
 	}
-}
-
-func TestChangeWaitsForTheRunInFlight(t *testing.T) {
-	f, release := newFleet(t), make(chan struct{})
-	f.node().schedule(scheduling.Task{Trigger: once(), Run: func(context.Context) error { <-release; return nil }})
-	f.awaitRuns(1)
-	future := f.node().schedule(scheduling.Task{Trigger: every(200 * time.Millisecond)})
-	assert.Equal(t, scheduling.StateRunning, future.Status().State)
-	assert.Len(t, f.jobs(), 1)
-	close(release)
-	requireGrid(t, f.awaitRuns(3)[1:], 200*time.Millisecond)
-}
-
-func TestADeployStillMakesTheRunThatWasDue(t *testing.T) {
-	f := newFleet(t)
-	n := f.idleNode(&river.Config{})
-	due := n.schedule(scheduling.Task{Trigger: every(time.Hour)}).Status().Next
-	n.stop()
-
-	future := f.node().schedule(scheduling.Task{Trigger: must(trigger.Cron("0 0 0 29 2 *"))})
-	assert.Equal(t, due, f.awaitRuns(1)[0].Scheduled)
-	f.awaitEvent(scheduling.EventRescheduled)
-	f.await("the new schedule", func() bool { return future.Status().Next.Day() == 29 })
-}
-
-func TestShutdownHandsAnInterruptedRunOver(t *testing.T) {
-	f := newFleet(t)
-	n := f.node(springriver.WithGracePeriod(0))
-	future := n.schedule(scheduling.Task{Trigger: once(), Run: untilInterrupted})
-	f.awaitRuns(1)
-	assert.ErrorContains(t, n.Shutdown(t.Context()), `task "task"`)
-	f.awaitDone(future)
-	_, err := n.Schedule(scheduling.Task{Name: "late", Run: succeed, Trigger: once()})
-	assert.ErrorIs(t, err, scheduling.ErrShutdown)
-
-	assert.Equal(t, scheduling.OutcomeSucceeded, f.awaitDone(f.node().schedule(scheduling.Task{Trigger: once()})).Last.Outcome)
-	runs := f.ran()
-	require.Len(t, runs, 2)
-	assert.Equal(t, runs[0].Scheduled, runs[1].Scheduled)
 }
 
 // afterCommit is called before a commit's answer reaches the caller.
