@@ -1,7 +1,8 @@
 // Package redisstore keeps a cluster's tasks in Redis 5 or later, through the
 // application's own go-redis client, which it never closes.
 //
-// A namespace is a hash and a sorted set in one hash slot, changed only by scripts.
+// A namespace is a few hashes and sorted sets in one hash slot, read and changed only by
+// scripts. A script takes effect once, however often the client sends it.
 //
 // # What Redis can lose
 //

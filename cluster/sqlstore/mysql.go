@@ -23,7 +23,7 @@ func MySQL(ctx context.Context, db *sql.DB) (s cluster.Store, err error) {
 	}
 	m := &mysql{db: db}
 	if err = m.learn(ctx); err == nil {
-		s, err = open(ctx, m, first("MySQLSchema", MySQLSchema()))
+		s, err = open(ctx, m, firstSchema("MySQLSchema", MySQLSchema()), batchSchema("MySQLBatchSchema", MySQLBatchSchema()))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("sqlstore: MySQL through %T: %w", db.Driver(), err)
@@ -68,7 +68,8 @@ func (*mysql) over(to sender) conn { return conn{to: to, binary: true} }
 
 func (m *mysql) use(_ context.Context, f func(conn) error) error { return f(m.over(m.db)) }
 
-// transact calls f in a transaction, again if InnoDB rolls that back to end a deadlock.
+// transact asks for read committed, which takes no locks on the gaps between rows. Rivals that
+// insert one row can still deadlock, and InnoDB then rolls one back with error 1213.
 func (m *mysql) transact(ctx context.Context, f func(conn) error) error {
 	one, err := m.db.Conn(ctx)
 	if err != nil {
@@ -86,7 +87,7 @@ func (m *mysql) transact(ctx context.Context, f func(conn) error) error {
 		return err
 	}
 	for {
-		err := readCommitted(ctx, one, func(tx *sql.Tx) error { return f(m.over(tx)) })
+		err := inTransaction(ctx, one, sql.LevelReadCommitted, func(tx *sql.Tx) error { return f(m.over(tx)) })
 		if err == nil || !strings.Contains(err.Error(), "Error 1213") {
 			return err
 		}
@@ -111,88 +112,3 @@ func (*mysql) create(ctx context.Context, c conn, schema string) error {
 	}
 	return nil
 }
-
-// swap reads what it wrote, since the count of affected rows depends on clientFoundRows and
-// does not say which they were.
-func (m *mysql) swap(ctx context.Context, namespace string, swaps []cluster.Swap) (names []string, err error) {
-	err = m.transact(ctx, func(c conn) error {
-		stored, err := m.versions(ctx, c, namespace, swaps, ``)
-		if err != nil {
-			return err
-		}
-		// Only rows that can be written are locked, so that a loser is in nobody's way.
-		locked, err := m.versions(ctx, c, namespace, where(swaps, stored, allowed), `FOR UPDATE SKIP LOCKED`)
-		if err != nil {
-			return err
-		}
-		writes := where(swaps, locked, func(s cluster.Swap, version int64) bool { return allowed(s, version) || stored[s.Name] == 0 })
-		if err := m.write(ctx, c, namespace, writes); err != nil {
-			return err
-		}
-		// A rival may have inserted a missing row first.
-		inserted, err := m.versions(ctx, c, namespace, where(writes, stored, func(_ cluster.Swap, version int64) bool { return version == 0 }), ``)
-		names = nil
-		for _, s := range writes {
-			if locked[s.Name] != 0 || inserted[s.Name] == s.Version {
-				names = append(names, s.Name)
-			}
-		}
-		return err
-	})
-	return names, err
-}
-
-func allowed(s cluster.Swap, stored int64) bool {
-	return stored != 0 && (stored == s.Replaces || stored == s.Version)
-}
-
-// where gives the swaps that pass a test of their row's version, which is 0 if it is missing.
-func where(swaps []cluster.Swap, versions map[string]int64, test func(cluster.Swap, int64) bool) []cluster.Swap {
-	return slices.DeleteFunc(slices.Clone(swaps), func(s cluster.Swap) bool { return !test(s, versions[s.Name]) })
-}
-
-func (m *mysql) versions(ctx context.Context, c conn, namespace string, swaps []cluster.Swap, locking string) (map[string]int64, error) {
-	versions := make(map[string]int64, len(swaps))
-	if len(swaps) == 0 {
-		return versions, nil
-	}
-	var name string
-	var version int64
-	return versions, c.each(ctx, q(`SELECT name, version FROM ? FORCE INDEX (PRIMARY) WHERE namespace = ? AND name IN (?) ?`,
-		m.table(tasksTable), namespace, join(", ", swaps, func(s cluster.Swap) query { return q(`?`, s.Name) }), q(locking)),
-		func() { versions[name] = version }, &name, &version)
-}
-
-func (m *mysql) write(ctx context.Context, c conn, namespace string, swaps []cluster.Swap) error {
-	if len(swaps) == 0 {
-		return nil
-	}
-	// Each assignment sees those before it, so the version comes last.
-	assignments := join(", ", []string{"replaces", "due", "data", "version"}, func(column string) query {
-		return q(fmt.Sprintf(`%[1]s = IF(version IN (VALUES(replaces), VALUES(version)), VALUES(%[1]s), %[1]s)`, column))
-	})
-	return c.exec(ctx, q(`INSERT INTO ? (namespace, name, version, replaces, due, data) VALUES ? ON DUPLICATE KEY UPDATE ?`,
-		m.table(tasksTable), join(", ", swaps, func(s cluster.Swap) query {
-			return q(`(?, ?, ?, ?, ?, ?)`, namespace, s.Name, s.Version, s.Replaces, micros(s.Due), s.Data)
-		}), assignments))
-}
-
-func (m *mysql) table(name string) query {
-	return q("`" + strings.ReplaceAll(m.database, "`", "``") + "`." + name)
-}
-
-// now does not go through UNIX_TIMESTAMP, which depends on the session's time zone.
-func (*mysql) now() query { return q(`TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))`) }
-
-// among writes the values in hexadecimal, since there may be more than the 65,535 parameters
-// that a statement can have.
-func (*mysql) among(column string, values []string) query {
-	if len(values) == 0 {
-		return q(`false`)
-	}
-	return q(`(? IN (?))`, q(column), join(", ", values, func(value string) query { return q(fmt.Sprintf(`X'%x'`, value)) }))
-}
-
-func (*mysql) operand(limited query) query { return q(`(?)`, limited) }
-
-func (*mysql) decode(stored string) string { return stored }

@@ -2,13 +2,10 @@ package sqlstore
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
-	"strconv"
-	"strings"
 	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
@@ -63,7 +60,7 @@ func openPostgres(ctx context.Context, db *sql.DB, schemaOf func(context.Context
 	}
 	p := &postgres{db: db}
 	if err = p.learn(ctx, schemaOf); err == nil {
-		s, err = open(ctx, p, first("PostgresSchema", PostgresSchema()))
+		s, err = open(ctx, p, firstSchema("PostgresSchema", PostgresSchema()), batchSchema("PostgresBatchSchema", PostgresBatchSchema()))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("sqlstore: PostgreSQL through %T: %w", db.Driver(), err)
@@ -71,7 +68,8 @@ func openPostgres(ctx context.Context, db *sql.DB, schemaOf func(context.Context
 	return s, nil
 }
 
-// Each call to PostgreSQL is a single statement, so a replica that freezes holds no lock.
+// Under read committed a claim, a renewal or a result is a single statement, so
+// a replica that freezes holds no lock.
 type postgres struct {
 	db      *sql.DB
 	options []any
@@ -114,9 +112,14 @@ func (p *postgres) use(ctx context.Context, f func(conn) error) error {
 		}
 		p.strict.Store(true)
 	}
-	return readCommitted(ctx, p.db, func(tx *sql.Tx) error {
+	return p.transact(ctx, f)
+}
+
+func (p *postgres) transact(ctx context.Context, f func(conn) error) error {
+	return inTransaction(ctx, p.db, sql.LevelDefault, func(tx *sql.Tx) error {
 		c := p.over(tx)
-		if err := c.exec(ctx, q(fmt.Sprintf(`SET LOCAL idle_in_transaction_session_timeout = '%ds'`, idleLimit(ctx)))); err != nil {
+		const begin = `SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '%ds'`
+		if err := c.exec(ctx, q(fmt.Sprintf(begin, idleLimit(ctx)))); err != nil {
 			return err
 		}
 		return f(c)
@@ -132,72 +135,4 @@ func (p *postgres) has(ctx context.Context, c conn, table string) (exists bool, 
 func (p *postgres) create(ctx context.Context, c conn, schema string) error {
 	return c.exec(ctx, q(`SET LOCAL search_path = `+pgx.Identifier{p.schema}.Sanitize()+`;
 SELECT pg_advisory_xact_lock(hashtext('springtime'));`+schema))
-}
-
-func (p *postgres) swap(ctx context.Context, namespace string, swaps []cluster.Swap) (names []string, err error) {
-	tasks := p.table(tasksTable)
-	// A row is passed on if it can be locked at once, or is missing.
-	rows := q(`SELECT ?, name, version, replaces, due, data FROM unnest(?, ?, ?, ?, ?) AS w (name, version, replaces, due, data)
-WHERE coalesce(
-  (SELECT true FROM ? WHERE namespace = ? AND name = w.name AND version IN (w.replaces, w.version) FOR UPDATE SKIP LOCKED),
-  (SELECT false FROM ? WHERE namespace = ? AND name = w.name),
-  true)`, namespace,
-		texts(swaps, func(s cluster.Swap) string { return s.Name }),
-		bigints(swaps, func(s cluster.Swap) *int64 { return &s.Version }),
-		bigints(swaps, func(s cluster.Swap) *int64 { return &s.Replaces }),
-		bigints(swaps, func(s cluster.Swap) *int64 { return micros(s.Due) }),
-		texts(swaps, func(s cluster.Swap) string { return p.encode(s.Data) }),
-		tasks, namespace, tasks, namespace)
-	err = p.use(ctx, func(c conn) error {
-		names, err = upsert(ctx, c, tasks, rows)
-		return err
-	})
-	return names, err
-}
-
-func (p *postgres) table(name string) query { return q(pgx.Identifier{p.schema, name}.Sanitize()) }
-
-func (*postgres) now() query {
-	return q(`(extract(epoch FROM statement_timestamp()) * 1000000)::bigint`)
-}
-
-func (*postgres) among(column string, values []string) query {
-	return q(`(? = ANY(?))`, q(column), texts(values, func(s string) string { return s }))
-}
-
-func (*postgres) operand(limited query) query { return q(`(?)`, limited) }
-
-func (p *postgres) encode(data string) string {
-	if p.ascii {
-		return escapeJSON(data)
-	}
-	return data
-}
-
-func (p *postgres) decode(stored string) string {
-	if p.ascii {
-		return unescapeJSON(stored)
-	}
-	return stored
-}
-
-// texts is an array that every driver can send, as one string. Quoting the elements would
-// cost more than writing them, so each follows a boundary that no text can foresee.
-func texts[T any](values []T, text func(T) string) query {
-	boundary, parts := rand.Text()[:16], make([]string, 1, 1+len(values))
-	for _, value := range values {
-		parts = append(parts, text(value))
-	}
-	return q(`(string_to_array(?, ?))[2:]`, strings.Join(parts, boundary), boundary)
-}
-
-func bigints[T any](values []T, number func(T) *int64) query {
-	elements := make([]string, len(values))
-	for i, value := range values {
-		elements[i] = "NULL"
-		if n := number(value); n != nil {
-			elements[i] = strconv.FormatInt(*n, 10)
-		}
-	}
-	return q(`?::text::bigint[]`, "{"+strings.Join(elements, ",")+"}")
 }

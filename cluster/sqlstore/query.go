@@ -73,11 +73,25 @@ func (c conn) render(statement query) (string, []any) {
 	return text.String(), args
 }
 
-// exec runs a statement that gives no rows.
-func (c conn) exec(ctx context.Context, statement query) error {
+// exec runs statements that give no rows, up to the first that fails.
+func (c conn) exec(ctx context.Context, statements ...query) error {
+	for _, statement := range statements {
+		text, args := c.render(statement)
+		if _, err := c.to.ExecContext(ctx, text, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// count runs a statement, and gives the number of rows that it affected.
+func (c conn) count(ctx context.Context, statement query) (int64, error) {
 	text, args := c.render(statement)
-	_, err := c.to.ExecContext(ctx, text, args...)
-	return err
+	result, err := c.to.ExecContext(ctx, text, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
 }
 
 // each scans every row of the answer into the same targets, and then calls found.
@@ -102,15 +116,21 @@ func (c conn) scan(ctx context.Context, statement query, targets ...any) error {
 	return c.each(ctx, statement, func() {}, targets...)
 }
 
+// texts reads an answer of one column.
+func (c conn) texts(ctx context.Context, statement query) (texts []string, err error) {
+	var text string
+	err = c.each(ctx, statement, func() { texts = append(texts, text) }, &text)
+	return texts, err
+}
+
 // A beginner is a pool or one of its connections.
 type beginner interface {
 	BeginTx(context.Context, *sql.TxOptions) (*sql.Tx, error)
 }
 
-// readCommitted calls f in a transaction that takes no gap or predicate locks, whatever the
-// server's default is.
-func readCommitted(ctx context.Context, db beginner, f func(*sql.Tx) error) error {
-	tx, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+// inTransaction calls f, and commits unless that fails.
+func inTransaction(ctx context.Context, db beginner, level sql.IsolationLevel, f func(*sql.Tx) error) error {
+	tx, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: level})
 	if err != nil {
 		return err
 	}

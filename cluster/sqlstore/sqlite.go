@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +24,7 @@ func SQLite(ctx context.Context, db *sql.DB) (cluster.Store, error) {
 	if db == nil {
 		return nil, errNoDB
 	}
-	s, err := open(ctx, sqlite{db, make(chan struct{}, 1)}, first("SQLiteSchema", SQLiteSchema()))
+	s, err := open(ctx, sqlite{db, make(chan struct{}, 1)}, firstSchema("SQLiteSchema", SQLiteSchema()), batchSchema("SQLiteBatchSchema", SQLiteBatchSchema()))
 	if err != nil {
 		return nil, fmt.Errorf("sqlstore: SQLite: %w", err)
 	}
@@ -37,7 +38,17 @@ type sqlite struct {
 }
 
 func (s sqlite) use(ctx context.Context, f func(conn) error) error {
-	err := s.inTurn(ctx, f)
+	return explainWait(ctx, s.inTurn(ctx, func(one *sql.Conn) error { return f(conn{to: one}) }))
+}
+
+// transact waits for the write lock only if f begins by writing.
+func (s sqlite) transact(ctx context.Context, f func(conn) error) error {
+	return explainWait(ctx, s.inTurn(ctx, func(one *sql.Conn) error {
+		return inTransaction(ctx, one, sql.LevelDefault, func(tx *sql.Tx) error { return f(conn{to: tx}) })
+	}))
+}
+
+func explainWait(ctx context.Context, err error) error {
 	// The drivers share no error type, but all give SQLite's own words.
 	if err != nil && (errors.Is(ctx.Err(), context.DeadlineExceeded) || strings.Contains(err.Error(), "is locked")) {
 		return fmt.Errorf("SQLite's write lock or last connection is taken, perhaps by a task's transaction, and no lease is renewed meanwhile; "+
@@ -46,7 +57,7 @@ func (s sqlite) use(ctx context.Context, f func(conn) error) error {
 	return err
 }
 
-func (s sqlite) inTurn(ctx context.Context, f func(conn) error) error {
+func (s sqlite) inTurn(ctx context.Context, f func(*sql.Conn) error) error {
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
@@ -65,7 +76,7 @@ func (s sqlite) inTurn(ctx context.Context, f func(conn) error) error {
 	if err != nil {
 		return err
 	}
-	return f(c)
+	return f(one)
 }
 
 func (sqlite) has(ctx context.Context, c conn, table string) (exists bool, err error) {
@@ -75,23 +86,38 @@ func (sqlite) has(ctx context.Context, c conn, table string) (exists bool, err e
 
 func (sqlite) create(ctx context.Context, c conn, schema string) error { return c.exec(ctx, q(schema)) }
 
-func (s sqlite) swap(ctx context.Context, namespace string, swaps []cluster.Swap) (names []string, err error) {
-	type write struct {
-		Name, Data        string
-		Version, Replaces int64
-		Due               *int64
+func (s sqlite) swap(ctx context.Context, namespace string, swaps []cluster.AnnexedSwap) (names []string, err error) {
+	within := s.use
+	if len(extras(swaps)) > 0 {
+		within = s.transact
 	}
-	writes := make([]write, len(swaps))
-	for i, s := range swaps {
-		writes[i] = write{s.Name, s.Data, s.Version, s.Replaces, micros(s.Due)}
-	}
-	rows := q(`SELECT ?, value ->> 'Name', value ->> 'Version', value ->> 'Replaces', value ->> 'Due', value ->> 'Data'
-FROM json_each(?) WHERE true`, namespace, list(writes))
-	err = s.use(ctx, func(c conn) error {
-		names, err = upsert(ctx, c, s.table(tasksTable), rows)
-		return err
+	err = within(ctx, func(c conn) error {
+		if names, err = c.texts(ctx, swapping(s.insert(namespace, tasks(swaps)))); err != nil {
+			return err
+		}
+		for _, in := range extras(named(swaps, names)) {
+			if err := c.exec(ctx, s.insert(namespace, in)); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	return names, err
+}
+
+func (s sqlite) insert(namespace string, in insertion) query {
+	columns := join(", ", in.columns, func(column string) query {
+		return q(fmt.Sprintf(`value ->> %d AS %s`, slices.Index(in.columns, column), column))
+	})
+	return in.statement(s.table(in.table), namespace, q(`(SELECT ? FROM json_each(?))`, columns, list(in.rows)), q(`true`))
+}
+
+func (s sqlite) deleteFirst(ctx context.Context, rows selection, limit int) (n int64, err error) {
+	err = s.use(ctx, func(c conn) error {
+		n, err = c.count(ctx, q(`DELETE FROM ? WHERE rowid IN (?)`, s.table(rows.table), s.first("rowid", rows, limit)))
+		return err
+	})
+	return n, err
 }
 
 func (sqlite) table(name string) query { return q(name) }
@@ -102,7 +128,9 @@ func (sqlite) among(column string, values []string) query {
 	return q(`(? IN (SELECT value FROM json_each(?)))`, q(column), list(values))
 }
 
-func (sqlite) operand(limited query) query { return q(`SELECT * FROM (?)`, limited) }
+func (s sqlite) first(columns string, rows selection, limit int) query {
+	return q(`SELECT * FROM (SELECT ? FROM ? WHERE ? ORDER BY ? LIMIT ?)`, q(columns), s.table(rows.table), rows.where, q(rows.order), limit)
+}
 
 func (sqlite) decode(stored string) string { return stored }
 

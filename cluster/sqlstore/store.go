@@ -6,52 +6,33 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/springtime/springtime/cluster"
 )
 
-// A dialect is what differs between the databases. The statements that they share are
-// written once, from its parts.
-type dialect interface {
-	// use calls f, whose statements each commit by themselves. It may call f again if the
-	// database undid a statement because of a rival's.
-	use(ctx context.Context, f func(conn) error) error
-	// has reports whether a table exists.
-	has(ctx context.Context, c conn, table string) (bool, error)
-	// create runs the statements of a schema, while other replicas may be doing the same.
-	create(ctx context.Context, c conn, schema string) error
-	// swap follows the rule of cluster.Swap, and gives the names that it wrote.
-	swap(ctx context.Context, namespace string, swaps []cluster.Swap) ([]string, error)
-
-	table(name string) query
-	// now is the clock in Unix microseconds. It is the same throughout a statement.
-	now() query
-	// among is the condition that a column has one of the values, of which there may be none.
-	among(column string, values []string) query
-	// operand makes a query with a LIMIT fit to be part of a UNION.
-	operand(query) query
-	// decode gives the data that swap was given, from the text that it stored.
-	decode(stored string) string
+type store struct {
+	dialect
+	batches schema
+	// hasBatches is whether the tables of batches have been seen to exist.
+	hasBatches atomic.Bool
 }
 
-const tasksTable = "springtime_tasks"
-
-type store struct{ dialect }
+var (
+	_ cluster.ShareStore = (*store)(nil)
+	_ cluster.BatchStore = (*store)(nil)
+)
 
 var errNoDB = errors.New("sqlstore: the *sql.DB is nil; pass an open one")
 
 // open checks the format, and creates whichever of the first tables is missing.
-func open(ctx context.Context, d dialect, first schema) (cluster.Store, error) {
-	s := &store{d}
+func open(ctx context.Context, d dialect, first, batches schema) (cluster.Store, error) {
+	s := &store{dialect: d, batches: batches}
 	err := s.use(ctx, func(c conn) error {
 		// A newer format may have other tables, so it is refused before any is created.
-		if exists, err := s.has(ctx, c, formatTable); err != nil {
+		if err := s.checkFormat(ctx, c); err != nil {
 			return err
-		} else if exists {
-			if err := s.checkFormat(ctx, c); err != nil {
-				return err
-			}
 		}
 		return s.ensure(ctx, c, first)
 	})
@@ -64,23 +45,41 @@ func open(ctx context.Context, d dialect, first schema) (cluster.Store, error) {
 	return s, nil
 }
 
-func (s *store) Poll(ctx context.Context, namespace string, limit int, skip []string) (p cluster.Poll, err error) {
+func (s *store) Poll(ctx context.Context, namespace string, limit int, skip []string) (cluster.Poll, error) {
+	return s.poll(ctx, namespace, limit, skip, func(query) (due, later query) { return q(`true`), q(`true`) })
+}
+
+// shareHorizon is how far ahead PollShare looks for a share's next row.
+const shareHorizon = 2 * time.Second
+
+func (s *store) PollShare(ctx context.Context, namespace string, limit int, skip []string, share cluster.Share) (cluster.Poll, error) {
+	return s.poll(ctx, namespace, limit, skip, func(now query) (due, later query) {
+		own := q(`version % ? = ?`, share.Of, share.Index)
+		return q(`(? OR due <= ?)`, own, micros(share.Behind)), q(`? AND due <= ? + ?`, own, now, shareHorizon.Microseconds())
+	})
+}
+
+// poll is Poll, with one more condition on the rows that are due, and one on those that are not.
+func (s *store) poll(ctx context.Context, namespace string, limit int, skip []string, only func(now query) (due, later query)) (p cluster.Poll, err error) {
+	byDue := func(where query) selection {
+		return selection{tasksTable, tasksTable + "_due", "due", q(`namespace = ? AND ?`, namespace, where)}
+	}
 	err = s.use(ctx, func(c conn) error {
-		tasks, now := s.table(tasksTable), s.now()
-		// The clock comes as a row whose version is the time, negated, and whose due is the next.
-		rows, err := s.rows(ctx, c, q(`SELECT '', -?, ?, '' UNION ALL ?`, now,
-			q(`(SELECT due FROM ? WHERE namespace = ? AND due > ? ORDER BY due LIMIT 1)`, tasks, namespace, now),
-			s.operand(q(`SELECT name, version, due, data FROM ? WHERE namespace = ? AND due <= ? AND NOT ? ORDER BY due LIMIT ?`,
-				tasks, namespace, now, s.among("name", skip), limit))))
+		now := s.now()
+		due, later := only(now)
+		// The clock comes as a row with no name, whose version is the time and whose due is the next.
+		statement := q(`SELECT NULL AS name, ? AS version, (?) AS due, '' AS data UNION ALL ?`, now,
+			s.first("due", byDue(q(`due > ? AND ?`, now, later)), 1),
+			s.first("name, version, due, data", byDue(q(`due <= ? AND ? AND NOT ?`, now, due, s.among("name", skip))), limit))
+		var r scannedRow
 		p = cluster.Poll{}
-		for _, row := range rows {
-			if row.Version < 0 && row.Name == "" && row.Data == "" {
-				p.Now, p.Next = time.UnixMicro(-row.Version), row.Due
+		return c.each(ctx, statement, func() {
+			if r.name.Valid {
+				p.Rows = append(p.Rows, r.row(s))
 			} else {
-				p.Rows = append(p.Rows, row)
+				p.Now, p.Next = time.UnixMicro(r.version), instant(r.due)
 			}
-		}
-		return err
+		}, r.targets()...)
 	})
 	slices.SortStableFunc(p.Rows, func(a, b cluster.Row) int { return a.Due.Compare(b.Due) })
 	return p, err
@@ -88,20 +87,30 @@ func (s *store) Poll(ctx context.Context, namespace string, limit int, skip []st
 
 func (s *store) Load(ctx context.Context, namespace string, names []string) (rows []cluster.Row, err error) {
 	err = s.use(ctx, func(c conn) error {
-		rows, err = s.rows(ctx, c, q(`SELECT name, version, due, data FROM ? WHERE namespace = ? AND ?`,
-			s.table(tasksTable), namespace, s.among("name", names)))
-		return err
+		var r scannedRow
+		rows = nil
+		return c.each(ctx, q(`SELECT name, version, due, data FROM ? WHERE namespace = ? AND ?`, s.table(tasksTable), namespace, s.among("name", names)),
+			func() { rows = append(rows, r.row(s)) }, r.targets()...)
 	})
 	return rows, err
 }
 
 func (s *store) Swap(ctx context.Context, namespace string, swaps []cluster.Swap) ([]bool, error) {
+	annexed := make([]cluster.AnnexedSwap, len(swaps))
+	for i, swap := range swaps {
+		annexed[i].Swap = swap
+	}
+	return s.SwapAnnexed(ctx, namespace, annexed)
+}
+
+func (s *store) SwapAnnexed(ctx context.Context, namespace string, swaps []cluster.AnnexedSwap) ([]bool, error) {
 	written := make([]bool, len(swaps))
 	if len(swaps) == 0 {
 		return written, nil
 	}
 	// New rows are inserted in this order on every replica, which rules out deadlock.
-	names, err := s.swap(ctx, namespace, slices.SortedFunc(slices.Values(swaps), byName))
+	sorted := slices.SortedFunc(slices.Values(swaps), func(a, b cluster.AnnexedSwap) int { return strings.Compare(a.Name, b.Name) })
+	names, err := s.swap(ctx, namespace, sorted)
 	if err != nil {
 		return nil, err
 	}
@@ -113,48 +122,28 @@ func (s *store) Swap(ctx context.Context, namespace string, swaps []cluster.Swap
 }
 
 func (s *store) Delete(ctx context.Context, namespace, name string) error {
-	return s.use(ctx, func(c conn) error {
-		return c.exec(ctx, q(`DELETE FROM ? WHERE namespace = ? AND name = ?`, s.table(tasksTable), namespace, name))
-	})
-}
-
-// rows reads name, version, due and data.
-func (s *store) rows(ctx context.Context, c conn, statement query) (rows []cluster.Row, err error) {
-	var row cluster.Row
-	var due sql.NullInt64
-	err = c.each(ctx, statement, func() {
-		row.Due, row.Data = instant(due), s.decode(row.Data)
-		rows = append(rows, row)
-	}, &row.Name, &row.Version, &due, &row.Data)
-	return rows, err
-}
-
-// upsert inserts rows of namespace, name, version, replaces, due and data by the rule of
-// cluster.Swap, on PostgreSQL and SQLite. It gives the names that it wrote.
-func upsert(ctx context.Context, c conn, table, rows query) (names []string, err error) {
-	var name string
-	err = c.each(ctx, q(`INSERT INTO ? AS t (namespace, name, version, replaces, due, data) ?
-ON CONFLICT (namespace, name) DO UPDATE
-SET version = excluded.version, replaces = excluded.replaces, due = excluded.due, data = excluded.data
-WHERE t.version IN (excluded.replaces, excluded.version)
-RETURNING name`, table, rows), func() { names = append(names, name) }, &name)
-	return names, err
-}
-
-func byName(a, b cluster.Swap) int { return strings.Compare(a.Name, b.Name) }
-
-// micros gives a time as it is stored: in Unix microseconds, or NULL for never.
-func micros(t time.Time) *int64 {
-	if t.IsZero() {
-		return nil
+	from := func(table string) query {
+		return q(`DELETE FROM ? WHERE namespace = ? AND name = ?`, s.table(table), namespace, name)
 	}
-	n := t.UnixMicro()
-	return &n
+	switch annexed, err := s.batchesExist(ctx); {
+	case err != nil:
+		return err
+	case annexed:
+		return s.transact(ctx, func(c conn) error { return c.exec(ctx, from(tasksTable), from(annexesTable)) })
+	}
+	return s.use(ctx, func(c conn) error { return c.exec(ctx, from(tasksTable)) })
 }
 
-func instant(n sql.NullInt64) time.Time {
-	if !n.Valid {
-		return time.Time{}
-	}
-	return time.UnixMicro(n.Int64)
+// A scannedRow receives name, version, due and data.
+type scannedRow struct {
+	name    sql.NullString
+	version int64
+	due     sql.NullInt64
+	data    string
+}
+
+func (r *scannedRow) targets() []any { return []any{&r.name, &r.version, &r.due, &r.data} }
+
+func (r *scannedRow) row(d dialect) cluster.Row {
+	return cluster.Row{Name: r.name.String, Version: r.version, Due: instant(r.due), Data: d.decode(r.data)}
 }

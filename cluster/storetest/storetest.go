@@ -18,7 +18,8 @@ import (
 )
 
 // Run tests a store, in namespaces of its own. Each call of open connects another
-// replica to the same data.
+// replica to the same data. The tests of an optional interface are skipped for a store
+// that lacks it.
 func Run(t *testing.T, open func(*testing.T) cluster.Store) {
 	for _, test := range []struct {
 		name string
@@ -31,6 +32,10 @@ func Run(t *testing.T, open func(*testing.T) cluster.Store) {
 		{"LargeBatches", largeBatches},
 		{"OneRivalCreatesARow", func(s subject) { oneRivalCreatesARow(s, open) }},
 		{"RivalsLoseNoWrite", func(s subject) { rivalsLoseNoWrite(s, open) }},
+		{"PollShareGivesOneShare", pollShareGivesOneShare},
+		{"AnAnnexGoesWithItsRow", batches(anAnnexGoesWithItsRow)},
+		{"HistoryIsReadInPages", batches(historyIsReadInPages)},
+		{"HistoryIsPrunedInSteps", batches(historyIsPrunedInSteps)},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(subject{t, open(t), "storetest-" + rand.Text()}) })
 	}
@@ -65,10 +70,7 @@ func (s subject) poll(limit int, skip ...string) (p cluster.Poll, names []string
 	s.Helper()
 	p, err := s.store.Poll(s.Context(), s.namespace, limit, skip)
 	require.NoError(s, err)
-	for _, row := range p.Rows {
-		names = append(names, row.Name)
-	}
-	return p, names
+	return p, namesOf(p.Rows)
 }
 
 func (s subject) now() time.Time {

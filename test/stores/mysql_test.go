@@ -60,6 +60,9 @@ func TestMySQLSchemaMadeByHandNeedsNoRightToCreate(t *testing.T) {
 		assert.ErrorContains(t, err, "apply MySQLSchema by hand")
 
 		owner.exec(t, sqlstore.MySQLSchema())
+		checkWithoutBatches(t, app.open(t), "apply MySQLBatchSchema by hand")
+
+		owner.exec(t, sqlstore.MySQLBatchSchema())
 		storetest.Run(t, app.open)
 	})
 }

@@ -91,6 +91,9 @@ func TestPostgresSchemaMadeByHandNeedsNoRightToCreate(t *testing.T) {
 	assert.ErrorContains(t, err, "permission denied for table springtime_tasks")
 
 	owner.exec(t, `GRANT SELECT, INSERT, UPDATE, DELETE ON springtime_tasks TO `+user)
+	checkWithoutBatches(t, app.open(t), "apply PostgresBatchSchema by hand")
+
+	owner.exec(t, sqlstore.PostgresBatchSchema(), `GRANT SELECT, INSERT, UPDATE, DELETE ON springtime_annexes, springtime_history TO `+user)
 	storetest.Run(t, app.open)
 }
 

@@ -64,6 +64,9 @@ func TestRedisACL(t *testing.T) {
 	assert.ErrorContains(t, err, "allow this user the keys ~{springtime:*")
 
 	allow("~{springtime:*")
+	checkWithoutBatches(t, opener(client)(t), "add +zrevrangebylex to its ACL")
+
+	allow("+zrevrangebylex")
 	storetest.Run(t, opener(client))
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/storetest"
+	"github.com/springtime/springtime/internal/memstore"
 )
 
 // checkContract starts replicas together on an empty database, and tests the store.
@@ -20,12 +21,27 @@ func checkContract(t *testing.T, d database) {
 		replicas.Go(func() {
 			db := d.connect(t)
 			defer db.Close()
-			_, err := d.store(t.Context(), db)
-			assert.NoError(t, err, "replicas that start together")
+			if store, err := d.store(t.Context(), db); assert.NoError(t, err, "replicas that start together") {
+				assert.NoError(t, store.(cluster.BatchStore).PrepareBatches(t.Context()))
+			}
 		})
 	}
 	replicas.Wait()
 	storetest.Run(t, d.open)
+}
+
+// checkWithoutBatches tests a store whose user has only the rights that tasks need.
+func checkWithoutBatches(t *testing.T, store cluster.Store, fix string) {
+	batches := store.(cluster.BatchStore)
+	assert.ErrorContains(t, batches.PrepareBatches(t.Context()), fix)
+	assert.Equal(t, []bool{true}, swap(t, store, write("a", 0, 1, "x")))
+	assert.Len(t, must(batches.LoadAnnexed(t.Context(), "default", []string{"a"})), 1)
+	assert.NoError(t, store.Delete(t.Context(), "default", "a"))
+}
+
+func TestTheMemoryStoreKeepsTheContract(t *testing.T) {
+	store := memstore.New(time.Now)
+	storetest.Run(t, func(*testing.T) cluster.Store { return store })
 }
 
 func TestContract(t *testing.T) { onEach(t, checkContract) }
@@ -52,6 +68,24 @@ func TestADroppedTableIsCreatedAtOpening(t *testing.T) {
 		assert.Equal(t, []bool{true}, swap(t, d.open(t), write("a", 0, 1, "kept")))
 		d.exec(t, `DROP TABLE springtime_format`)
 		assert.Len(t, load(t, d.open(t), "a"), 1)
+	})
+}
+
+func TestAStoreSeesTheTablesThatAnotherCreates(t *testing.T) {
+	onEach(t, func(t *testing.T, d database) {
+		reader, deleter, writer := d.open(t).(cluster.BatchStore), d.open(t), d.open(t).(cluster.BatchStore)
+		annex := func() string { return must(reader.LoadAnnexed(t.Context(), "default", []string{"a"}))[0].Annex }
+		swap(t, writer, write("a", 0, 1, "x"))
+		assert.Empty(t, annex())
+		_, err := d.connect(t).Exec(`SELECT * FROM springtime_annexes`)
+		assert.Error(t, err, "no table is made before it is needed")
+
+		require.NoError(t, writer.PrepareBatches(t.Context()))
+		must(writer.SwapAnnexed(t.Context(), "default", []cluster.AnnexedSwap{{Swap: write("a", 1, 2, "x"), Annex: new("more")}}))
+		assert.Equal(t, "more", annex())
+		require.NoError(t, deleter.Delete(t.Context(), "default", "a"))
+		swap(t, writer, write("a", 0, 1, "x"))
+		assert.Empty(t, annex())
 	})
 }
 
