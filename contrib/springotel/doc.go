@@ -5,13 +5,18 @@
 // Each attempt is the root span of a trace, named "task " and the task's name.
 // The metrics, with their attributes:
 //
-//	tasks.scheduled.execution     histogram, s  task, outcome, exception, code.namespace, code.function
-//	tasks.scheduled.lateness      histogram, s  task
-//	tasks.scheduled.dropped       counter       task, reason
-//	tasks.scheduled.last_success  gauge, s      task; Unix time, 0 if there has been none
-//	tasks.scheduler.size          gauge         scheduler
-//	tasks.scheduler.active        gauge         scheduler
-//	tasks.scheduler.pending       gauge         scheduler
+//	tasks.scheduled.execution      histogram, s  task, outcome, exception, code.namespace, code.function
+//	tasks.scheduled.lateness       histogram, s  task
+//	tasks.scheduled.dropped        counter       task, reason
+//	tasks.scheduled.last_success   gauge, s      task; Unix time, 0 if there has been none
+//	tasks.scheduled.overdue        gauge, s      task
+//	tasks.scheduled.overdue_after  gauge, s      task
+//	tasks.scheduled.alerting       gauge         how many tasks have the first above the second
+//	tasks.scheduled.paused         gauge         task; 1 or 0
+//	tasks.scheduler.size           gauge         scheduler
+//	tasks.scheduler.active         gauge         scheduler
+//	tasks.scheduler.pending        gauge         scheduler
+//	tasks.scheduler.healthy        gauge         scheduler; 1 or 0, if it has a store
 //
 // The first is Spring's, and its outcome is SUCCESS or ERROR. Its exception is
 // "none" or the kind of failure: failed, panicked, timedOut or interrupted.

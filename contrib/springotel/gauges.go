@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
@@ -13,6 +14,14 @@ import (
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )
+
+// idle reports that a task is not expected to succeed in this process.
+func idle(task registrar.ScheduledTask) bool {
+	return task.Status.State == scheduling.StateNew || task.Status.State == scheduling.StateDisabled
+}
+
+// healthTimeout keeps a store that hangs from outlasting the scrape that would report it.
+const healthTimeout = 3 * time.Second
 
 // observeTasks goes on after Destroy, so that a provider's last export has the
 // success of a run that drained.
@@ -24,8 +33,8 @@ func observeTasks(meter metric.Meter, r *registrar.ScheduledTaskRegistrar) error
 	}
 	_, err = meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
 		for _, task := range r.Tasks() {
-			if task.Status.State == scheduling.StateNew || task.Status.State == scheduling.StateDisabled {
-				continue // it is not expected to succeed here
+			if idle(task) {
+				continue
 			}
 			var seconds float64
 			if at := task.Status.LastSuccess; !at.IsZero() {
@@ -48,10 +57,11 @@ func observeSchedulers(meter metric.Meter, r *registrar.ScheduledTaskRegistrar) 
 	size := gauge("tasks.scheduler.size", "{worker}", "How many runs may be in flight at once.")
 	active := gauge("tasks.scheduler.active", "{run}", "Runs in flight.")
 	pending := gauge("tasks.scheduler.pending", "{task}", "Tasks that wait for their time or for a worker.")
+	healthy := gauge("tasks.scheduler.healthy", "", "1 while the scheduler's store is within reach, and otherwise 0.")
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	_, err := meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+	_, err := meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
 		for name, scheduler := range label(r.Schedulers()) {
 			named := metric.WithAttributes(attribute.String("scheduler", name))
 			if s, ok := scheduler.(interface{ PoolSize() int }); ok {
@@ -63,10 +73,22 @@ func observeSchedulers(meter metric.Meter, r *registrar.ScheduledTaskRegistrar) 
 			if s, ok := scheduler.(interface{ PendingCount() int }); ok {
 				o.ObserveInt64(pending, int64(s.PendingCount()), named)
 			}
+			if s, ok := scheduler.(interface{ Health(context.Context) error }); ok {
+				ctx, cancel := context.WithTimeout(ctx, healthTimeout)
+				o.ObserveInt64(healthy, oneIf(s.Health(ctx) == nil), named)
+				cancel()
+			}
 		}
 		return nil
-	}, size, active, pending)
+	}, size, active, pending, healthy)
 	return err
+}
+
+func oneIf(condition bool) int64 {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 // label gives each scheduler one name, so that a sum counts its workers once.

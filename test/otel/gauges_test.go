@@ -65,3 +65,22 @@ func TestANamedDefaultSchedulerCountsOnce(t *testing.T) {
 	require.Len(t, a.Registrar().Schedulers(), 2)
 	assert.Equal(t, map[string]float64{"scheduler=taskScheduler": 3}, a.metric("tasks.scheduler.size"))
 }
+
+// stored stands for any scheduler that has a Health method.
+type stored struct {
+	scheduling.TaskScheduler
+	health func(context.Context) error
+}
+
+func (s stored) Health(ctx context.Context) error { return s.health(ctx) }
+
+func TestStoreHealth(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := start(t)
+		pool := a.Registrar().Schedulers()[""]
+		require.NoError(t, a.Registrar().SetNamedScheduler("up", stored{pool, func(ctx context.Context) error { return ctx.Err() }}))
+		require.NoError(t, a.Registrar().SetNamedScheduler("hung", stored{pool, hangs}))
+		assert.Equal(t, map[string]float64{"scheduler=up": 1, "scheduler=hung": 0}, a.metric("tasks.scheduler.healthy"))
+		assert.Empty(t, a.metric("tasks.scheduled.alerting"), "it schedules nothing")
+	})
+}

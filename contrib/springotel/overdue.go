@@ -1,0 +1,73 @@
+package springotel
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/springtime/springtime/internal/overdue"
+	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/scheduling"
+)
+
+// A taskState is what an alert needs to know of a task.
+type taskState struct {
+	name           string
+	overdue, limit time.Duration
+	paused         int64
+}
+
+// observeOverdue reports the gauges that alerts are made of. The SDK gives series of their
+// own only to the first tasks of a collection, 1,999 by default, and folds the rest into one.
+// So each gauge is observed in the order that puts the tasks worth an alert first.
+func observeOverdue(meter metric.Meter, r *registrar.ScheduledTaskRegistrar) error {
+	var errs [4]error
+	var late, limit metric.Float64ObservableGauge
+	var alerting, paused metric.Int64ObservableGauge
+	late, errs[0] = meter.Float64ObservableGauge("tasks.scheduled.overdue", metric.WithUnit("s"),
+		metric.WithDescription("Time since the oldest occurrence that has come due with no success for it or a later one."))
+	limit, errs[1] = meter.Float64ObservableGauge("tasks.scheduled.overdue_after", metric.WithUnit("s"),
+		metric.WithDescription("How long the task may be overdue before it deserves an alert."))
+	alerting, errs[2] = meter.Int64ObservableGauge("tasks.scheduled.alerting", metric.WithUnit("{task}"),
+		metric.WithDescription("Tasks that have been overdue for longer than they may be."))
+	paused, errs[3] = meter.Int64ObservableGauge("tasks.scheduled.paused",
+		metric.WithDescription("1 while the task is paused, and otherwise 0."))
+	if err := errors.Join(errs[:]...); err != nil {
+		return err
+	}
+	_, err := meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+		tasks := statesOf(r.Tasks())
+		if len(tasks) == 0 {
+			return nil // to an alert, a service that schedules nothing is as good as dead
+		}
+		slices.SortStableFunc(tasks, func(a, b taskState) int { return cmp.Compare(b.paused, a.paused) })
+		for _, task := range tasks {
+			o.ObserveInt64(paused, task.paused, metric.WithAttributes(taskKey.String(task.name)))
+		}
+		slices.SortStableFunc(tasks, func(a, b taskState) int { return cmp.Compare(b.overdue-b.limit, a.overdue-a.limit) })
+		var count int64
+		for _, task := range tasks {
+			named := metric.WithAttributes(taskKey.String(task.name))
+			o.ObserveFloat64(late, task.overdue.Seconds(), named)
+			o.ObserveFloat64(limit, task.limit.Seconds(), named)
+			count += oneIf(task.overdue > task.limit)
+		}
+		o.ObserveInt64(alerting, count)
+		return nil
+	}, late, limit, alerting, paused)
+	return err
+}
+
+func statesOf(tasks []registrar.ScheduledTask) (states []taskState) {
+	for _, task := range tasks {
+		if !idle(task) {
+			paused := cmp.Or(task.SharedState, task.Status.State) == scheduling.StatePaused
+			states = append(states, taskState{task.Name, task.Status.Overdue, overdue.Limit(task.Policy), oneIf(paused)})
+		}
+	}
+	return states
+}
