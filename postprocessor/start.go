@@ -11,11 +11,14 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/standby"
 	"github.com/springtime/springtime/registrar"
 )
 
 // Run is Start, a wait for the end of ctx, SIGINT or SIGTERM, and Destroy. A second
-// signal ends the process as usual.
+// signal ends the process as usual. A run that has to be cancelled is logged, and is no
+// error, if a shared scheduler hands it to another replica.
 func (p *PostProcessor) Run(ctx context.Context) error {
 	running, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -33,7 +36,7 @@ func (p *PostProcessor) Run(ctx context.Context) error {
 		}
 	}
 	stop()
-	return errors.Join(err, p.Destroy(context.WithoutCancel(ctx)))
+	return errors.Join(err, drain.Failure(ctx, p.Destroy(context.WithoutCancel(ctx))))
 }
 
 var errStarted = errors.New("postprocessor: it has started already; call Start or Run once")
@@ -54,6 +57,7 @@ func (p *PostProcessor) Start(ctx context.Context) error {
 	}
 	if err == nil && p.settings.disabled {
 		slog.InfoContext(ctx, "no task is scheduled, because the property "+enabledKey+" is false")
+		err = p.registrar.Start(standby.Ask(ctx))
 	} else if err == nil {
 		err = p.registrar.Start(ctx)
 	}

@@ -89,7 +89,11 @@ func (r *ScheduledTaskRegistrar) retire(ctx context.Context, entries []*entry) e
 	for _, v := range views {
 		v, err := r.settled(ctx, v)
 		if errs = append(errs, err); v.future != nil {
-			runs = append(runs, drain.Run{Name: v.task.Name, Grace: r.graceOn(v.entry.on), Done: v.future.Done(), Cancel: v.entry.abort})
+			_, shared := v.future.(sharedFuture)
+			runs = append(runs, drain.Run{
+				Name: v.task.Name, Grace: r.graceOn(v.entry.on), Done: v.future.Done(), Cancel: v.entry.abort,
+				Shared: shared && v.task.OnCrash == scheduling.CrashRerun,
+			})
 		}
 	}
 	if err := drain.Wait(ctx, runs); err != nil {

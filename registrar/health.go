@@ -9,10 +9,11 @@ import (
 )
 
 // Health is for a readiness probe. It fails before Start, after Destroy, and while a
-// scheduler's store is out of reach. A task that fails is no reason.
+// scheduler's store is out of reach. A task that fails is no reason, and nor is the
+// post-processor's property scheduling.enabled=false.
 func (r *ScheduledTaskRegistrar) Health(ctx context.Context) error {
 	r.mu.Lock()
-	started, destroyed := r.values != nil, r.destroyed != nil
+	started, destroyed := r.started, r.destroyed != nil
 	r.mu.Unlock()
 	switch {
 	case destroyed:

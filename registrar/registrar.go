@@ -41,6 +41,7 @@ type ScheduledTaskRegistrar struct {
 	sweepAt int
 
 	values    context.Context // Start's; nil until then
+	started   bool            // Start has succeeded
 	destroyed chan struct{}   // made when Destroy begins, closed when it ends
 }
 

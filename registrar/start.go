@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/springtime/springtime/internal/standby"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -61,6 +62,18 @@ func (r *ScheduledTaskRegistrar) check(definitions []definition) error {
 // only, but its values reach the runs. If a scheduler fails once scheduling has
 // begun, the registrar is destroyed.
 func (r *ScheduledTaskRegistrar) Start(ctx context.Context) error {
+	if !standby.Asked(ctx) {
+		if err := r.start(ctx); err != nil {
+			return err
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.started = true
+	return nil
+}
+
+func (r *ScheduledTaskRegistrar) start(ctx context.Context) error {
 	if err := r.Validate(); err != nil {
 		return err
 	}

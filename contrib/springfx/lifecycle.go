@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"go.uber.org/fx"
+
+	"github.com/springtime/springtime/internal/drain"
 )
 
 // hookLast moves the start and stop of the tasks behind all the hooks so far. fx
@@ -39,10 +41,10 @@ func (h hook) stop(ctx context.Context) error {
 	if h.position != h.hooks {
 		return nil
 	}
-	return errors.Join(
+	return drain.Failure(ctx, errors.Join(
 		within(ctx, 2.0/3, h.pp.Registrar().Destroy),
 		within(ctx, 1.0/2, h.pp.Destroy),
-	)
+	))
 }
 
 // within gives f a share of the time that ctx has left.

@@ -25,6 +25,8 @@ type Run struct {
 	Grace  time.Duration
 	Done   <-chan struct{}
 	Cancel func(cause error)
+	// Shared reports that another replica repeats the run, if it is cancelled and returns.
+	Shared bool
 }
 
 // Wait gives each run its grace, shortened by ctx, and cancels those that outlast
@@ -44,14 +46,20 @@ func Wait(ctx context.Context, runs []Run) error {
 	}
 
 	deadline := time.Now().Add(lastWait)
-	notes := make([]string, len(cancelled))
+	notes, lost := make([]string, len(cancelled)), false
 	for i, run := range cancelled {
 		notes[i] = fmt.Sprintf("task %q had to be cancelled", run.Name)
+		lost = lost || !run.Shared
 		if !ends(context.WithoutCancel(ctx), run, deadline) {
+			lost = true
 			notes[i] = fmt.Sprintf("task %q was cancelled and still runs (make it return when its context ends)", run.Name)
 		}
 	}
-	return fmt.Errorf("%s: %w", strings.Join(notes, "; "), cmp.Or(ctx.Err(), context.DeadlineExceeded))
+	err := fmt.Errorf("%s: %w", strings.Join(notes, "; "), cmp.Or(ctx.Err(), context.DeadlineExceeded))
+	if !lost {
+		return handover{err}
+	}
+	return err
 }
 
 func ends(ctx context.Context, run Run, deadline time.Time) bool {
