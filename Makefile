@@ -34,8 +34,10 @@ lint:
 	@$(call each,$(LINT) run --allow-parallel-runners ./...)
 
 fuzz:
-	@for package in cronexpr zone duration placeholder tag; do \
-		go test ./internal/$$package -run '^$$' -fuzz . -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; done
+	@for package in cronexpr zone duration instant placeholder tag; do \
+		for target in $$(go test ./internal/$$package -list '^Fuzz' | grep '^Fuzz'); do \
+			go test ./internal/$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; \
+		done; done
 
 simulate:
 	cd test && go test ./simulate -run Seeds -count=1 -cpu 1 -timeout 0 -seeds $(SEEDS) -first $(FIRST) $(ARGS)

@@ -44,7 +44,10 @@ func checkCronRow(t *testing.T, row []string, opts ...trigger.Option) {
 	var got []string
 	for c := (trigger.Context{Now: from}); len(got) < len(row[3:]); {
 		next, ok := cron.Next(c)
-		require.True(t, ok, row)
+		if !ok {
+			got = append(got, "end")
+			continue
+		}
 		got = append(got, next.Format(time.RFC3339))
 		c = trigger.Context{Now: next, LastScheduled: next, LastStart: next, LastCompletion: next}
 	}
@@ -55,6 +58,7 @@ func checkCronRow(t *testing.T, row []string, opts ...trigger.Option) {
 func TestCronTables(t *testing.T) {
 	for name, opts := range map[string][]trigger.Option{
 		"spring.tsv":      nil,
+		"quartz.tsv":      {trigger.InDialect(trigger.DialectQuartz)},
 		"month-end.tsv":   nil,
 		"dst-default.tsv": nil,
 		"dst-clock.tsv":   {trigger.FollowClock()},

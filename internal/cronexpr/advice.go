@@ -48,7 +48,9 @@ func (f field) backwards(term string, first, last int) error {
 }
 
 // LooksLikeEventBridge reports whether expr is EventBridge's fields without their cron(…).
-func LooksLikeEventBridge(expr string) bool { return bareEventBridge(strings.Fields(Bare(expr))) != nil }
+func LooksLikeEventBridge(expr string) bool {
+	return bareEventBridge(strings.Fields(Bare(expr))) != nil
+}
 
 // bareEventBridge recognises EventBridge's fields without their cron(…) by a ? that
 // stands one place too early. It returns nil for any others.

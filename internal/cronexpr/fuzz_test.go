@@ -17,19 +17,40 @@ func FuzzCron(f *testing.F) {
 	} {
 		f.Add(seed, int64(1325000000), false)
 	}
+	fuzz(f, cronexpr.Default)
+}
+
+func FuzzQuartz(f *testing.F) {
+	for _, seed := range []string{
+		"0 0 22-6/2 ? NOV-FEB 6-2", "0/0 /5 * L-3W * ? 2027-2040/3,2099", "0 0 0 ? * 6#3 *", "0 0 0 ? * L",
+		"cron(0/15 6 ? * 2L 2030)", "TZ=Asia/Tokyo cron(0 6 * * ? *)", "rate(5 minutes)", `"0 0 0 * * ?" # nightly`,
+	} {
+		f.Add(seed, int64(1325000000), false)
+	}
+	fuzz(f, cronexpr.Quartz)
+}
+
+func FuzzRobfig(f *testing.F) {
+	for _, seed := range []string{"0 0 9 1-7 * MON", "? */5 1,,2 */2 jan-jun 0-6/2", "TZ=UTC", "CRON_TZ=UTC @every 1500ms", "@weekly"} {
+		f.Add(seed, int64(1325000000), true)
+	}
+	fuzz(f, cronexpr.Robfig)
+}
+
+func fuzz(f *testing.F, dialect cronexpr.Dialect) {
 	berlin := mustParse(f, "TZ=Europe/Berlin @daily").Location()
 	f.Fuzz(func(t *testing.T, expr string, unix int64, followClock bool) {
 		var in *time.Location
 		if !strings.Contains(expr, "=") {
 			in = berlin
 		}
-		s, err := cronexpr.Parse(expr, in, followClock)
+		s, err := dialect.Parse(expr, in, followClock)
 		if err != nil {
 			require.NotContains(t, err.Error(), "\n")
 			return
 		}
 		require.NotEmpty(t, s.Words())
-		again, err := cronexpr.Parse(strings.ToLower(s.String()), s.Location(), followClock)
+		again, err := dialect.Parse(strings.ToLower(s.String()), s.Location(), followClock)
 		require.NoError(t, err)
 		require.Equal(t, s.Words(), again.Words())
 

@@ -45,6 +45,7 @@ func FuzzDuration(f *testing.F) {
 	for _, seed := range []string{"1h30m", "-1.5s", "2d", "P1DT2H3M4.5S", "5_000L", ".5 ms"} {
 		f.Add(seed)
 	}
+	f.Add("(1000 * 60) * 5L")
 	f.Fuzz(func(t *testing.T, text string) {
 		got, err := Parse(text, time.Millisecond)
 		if want, goErr := time.ParseDuration(text); goErr == nil && len(text) <= maxLength && want.Abs() < 200*365*day {

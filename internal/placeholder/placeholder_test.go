@@ -67,3 +67,14 @@ func FuzzPlaceholder(f *testing.F) {
 		}
 	})
 }
+
+func TestEnvTakesBootsOtherSpellings(t *testing.T) {
+	for name, key := range map[string]string{
+		"JOBS_0_RATE": "jobs[0].rate", "JOBS_1_POLLRATE": "jobs[1].poll-rate", "JOBS_2": "jobs[2]", "JOBS_3__RATE": "jobs[3].rate",
+		"low_rate": "low.rate", "low_poll_rate": "low.poll-rate", "low.push_rate": "low.push-rate",
+	} {
+		t.Setenv(name, name)
+		value, _ := Env(key)
+		assert.Equal(t, name, value)
+	}
+}

@@ -83,6 +83,7 @@ func TestEachMistakeIsOneProblem(t *testing.T) {
 func FuzzTag(f *testing.F) {
 	f.Add(`method:"Run" cron:"${c:0 30 2 * * *}" zone:"GMT+8" dst:"clock" misfire:"all" retries:"2" backoff:"1s"`)
 	f.Add(`method:"Run" fixedRate:"5" timeUnit:"s" initialDelay:"PT1S" jitter:"1" overlap:"allow" name:"a\"b"`)
+	f.Add(`method:"Run" cron:"0 0 9 ? * 6" dialect:"quartz" calendar:"c" roll:"following" offset:"-2" every:"2 weeks" startAt:"2027-01-01" endAt:"2028-1-1 9:30" runAtStart:"true"`)
 	f.Fuzz(func(t *testing.T, raw string) {
 		spec, problems := read(raw)
 		for _, p := range problems {
