@@ -33,7 +33,7 @@ func (s *Step) Rewind() {
 	switch last := s.Last.Scheduled; {
 	case d.Kind == trigger.KindCron:
 		s.askAfter(s.Trigger, &d, max(last, s.Now), Never)
-	case last == 0:
+	case last == 0 || TimeOf(d.At) > last:
 	case d.Kind == trigger.KindFixedRate:
 		s.askAfter(s.Trigger, &d, gridPointBy(last, s.Now, d.Period), Never)
 	case d.Kind == trigger.KindFixedDelay:

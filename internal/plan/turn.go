@@ -56,6 +56,9 @@ func (s *Step) Claim(c Claim) *Turn {
 	s.settle()
 	s.dropLate()
 	turn, due := s.first()
+	for ; turn != nil && turn.Interrupted; turn, due = s.first() {
+		s.close(turn) // the first release leaves these for the next claim to close
+	}
 	switch {
 	case due == 0 || due > s.Now || turn == nil && s.asking():
 		return nil

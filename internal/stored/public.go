@@ -1,0 +1,68 @@
+package stored
+
+import (
+	"time"
+
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/scheduling"
+)
+
+// Status gives all of a task's status that its state and history can tell. The schedules
+// and StaleSince are the caller's to fill in.
+func Status(name string, s *plan.Step, history History) scheduling.Status {
+	totals := s.Totals
+	status := scheduling.Status{
+		State: scheduling.State(s.Phase()), Active: s.Active(), Next: s.NextAttempt().In(s.Zone), Overdue: s.Overdue(),
+		LastSuccess: totals.LastSuccess.In(s.Zone), Runs: totals.Runs, Failures: totals.Failures, Dropped: totals.Dropped,
+	}
+	if s.Paused() {
+		status.PausedAt, status.PauseReason = s.Notes.PausedAt.In(s.Zone), s.Notes.PauseReason
+	}
+	if i := history.latestAttempt(); i >= 0 {
+		last, _ := DecodeRecord(history[i]) // whoever asks for the history hears of damage
+		status.Last = Record(name, last, s.Zone)
+	}
+	return status
+}
+
+// Record converts a record of the named task.
+func Record(name string, r plan.Record, zone *time.Location) scheduling.Record {
+	return scheduling.Record{
+		Run:   scheduling.Run{Name: name, Scheduled: r.Scheduled.In(zone), Attempt: r.Attempt, Lateness: r.Lateness, Manual: r.Manual},
+		Start: r.Start.In(zone), Duration: r.Duration, Outcome: scheduling.Outcome(r.Outcome), Err: r.Err,
+		Reason: scheduling.DropReason(r.Reason), Count: r.Count, Replica: r.Holder,
+	}
+}
+
+// Records converts several.
+func Records(name string, records []plan.Record, zone *time.Location) []scheduling.Record {
+	converted := make([]scheduling.Record, len(records))
+	for i, r := range records {
+		converted[i] = Record(name, r, zone)
+	}
+	return converted
+}
+
+// Events converts the events of a step.
+func Events(s *plan.Step) (events []scheduling.Event) {
+	for _, e := range s.Events {
+		events = append(events, scheduling.Event{
+			Kind: scheduling.EventKind(e.Kind), Scheduled: e.Scheduled.In(s.Zone), Reason: scheduling.DropReason(e.Reason), Count: e.Count, Err: e.Err,
+		})
+	}
+	return events
+}
+
+// Report tells a task's hooks of events that happened at that time, on a goroutine that
+// they are free to end.
+func Report(task scheduling.Task, at time.Time, events ...scheduling.Event) {
+	for _, e := range events {
+		e.Time = at
+		told := make(chan struct{})
+		go func() {
+			defer close(told)
+			task.Report(e)
+		}()
+		<-told
+	}
+}
