@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/cluster/sqlstore"
+)
+
+// printPages reads pages from the middle of one task's history, in which one run in a
+// hundred has failed.
+func (b *bench) printPages() error {
+	const pageSize, reads = 50, 200
+	ctx := context.Background()
+	db, err := sql.Open("pgx", b.url)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	fmt.Println("| Records | A page of 50, ms | Of failures only, ms |\n|--:|--:|--:|")
+	for _, n := range []int{b.entries, 10 * b.entries} {
+		if err := b.empty(); err != nil {
+			return err
+		}
+		store, err := sqlstore.Postgres(ctx, db)
+		if err != nil {
+			return err
+		}
+		err = b.exec(sqlstore.PostgresBatchSchema() + fmt.Sprintf(`INSERT INTO springtime_history (namespace, name, scheduled, id, recorded, outcome, data)
+SELECT 'default', 'close', i * 1000000::bigint, 1, i, CASE i %% 100 WHEN 0 THEN 'failed' ELSE 'succeeded' END, repeat('x', 150) FROM generate_series(1, %d) AS i`, n))
+		if err != nil {
+			return err
+		}
+		fmt.Printf("| %d |", n)
+		for _, outcome := range []string{"", "failed"} {
+			var times []float64
+			for i := range reads {
+				before, began := time.Unix(int64(n/2+i*n/(2*reads)), 0), time.Now()
+				page, err := store.(cluster.BatchStore).ReadHistory(ctx, "default", cluster.HistoryQuery{Name: "close", Before: before, Outcome: outcome, Limit: pageSize})
+				if err != nil || len(page) != pageSize {
+					return fmt.Errorf("a page of %d records: %w", len(page), err)
+				}
+				times = append(times, time.Since(began).Seconds()*1000)
+			}
+			fmt.Printf(" %.2f |", median(times))
+		}
+		fmt.Println()
+	}
+	return nil
+}
