@@ -31,6 +31,31 @@ func ExamplePostgres() {
 	log.Print(scheduler.Shutdown(ctx))
 }
 
+func ExamplePostgresIn() {
+	ctx := context.Background()
+	var db *sql.DB // the application's
+
+	store, err := sqlstore.PostgresIn(ctx, db, "billing")
+	if err != nil {
+		log.Fatal(err)
+	}
+	log.Print(cluster.NewScheduler(store))
+}
+
+// The program imports github.com/go-sql-driver/mysql.
+func ExampleMySQL() {
+	ctx := context.Background()
+	db, err := sql.Open("mysql", "billing:secret@tcp(localhost:3306)/billing")
+	if err != nil {
+		log.Fatal(err)
+	}
+	store, err := sqlstore.MySQL(ctx, db)
+	if err != nil {
+		log.Fatal(err)
+	}
+	log.Print(cluster.NewScheduler(store))
+}
+
 // A team that migrates by hand writes the whole text to a migration file.
 func ExamplePostgresSchema() {
 	for line := range strings.Lines(sqlstore.PostgresSchema()) {

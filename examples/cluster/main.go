@@ -1,5 +1,6 @@
 // Cluster runs a task once across however many copies of it you start. With no
-// argument they share the file cluster.db; otherwise give a postgres:// or redis:// URL.
+// argument they share the file cluster.db; otherwise give a postgres://, mysql:// or
+// redis:// URL.
 package main
 
 import (

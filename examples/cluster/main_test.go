@@ -20,12 +20,17 @@ func TestTwoCopiesChargeOnce(t *testing.T) {
 	built, err := exec.Command("go", "build", "-o", program, ".").CombinedOutput()
 	require.NoError(t, err, "%s", built)
 
-	for name, start := range map[string]func() (*servers.Server, error){"sqlite": nil, "postgres": servers.Postgres, "redis": servers.Redis} {
+	for name, arguments := range map[string]func(*testing.T) []string{
+		"sqlite":   func(*testing.T) []string { return nil },
+		"postgres": func(t *testing.T) []string { return []string{servers.For(t, servers.Postgres).URL} },
+		"redis":    func(t *testing.T) []string { return []string{servers.For(t, servers.Redis).URL} },
+		"mariadb": func(t *testing.T) []string {
+			return []string{"mysql://root@" + servers.For(t, servers.MariaDB).Addr + "/springtime"}
+		},
+	} {
 		t.Run(name, func(t *testing.T) {
-			var args []string
-			if start != nil {
-				args = append(args, servers.For(t, start).URL)
-			}
+			t.Parallel()
+			args := arguments(t)
 			logs, w, err := os.Pipe()
 			require.NoError(t, err)
 			defer logs.Close()

@@ -1,13 +1,19 @@
 package stores_test
 
 import (
+	"bytes"
+	"context"
+	"database/sql"
+	"net"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/sqlstore"
 	"github.com/springtime/springtime/cluster/storetest"
 )
@@ -65,4 +71,52 @@ func TestMySQLSchemaMadeByHandNeedsNoRightToCreate(t *testing.T) {
 		owner.exec(t, sqlstore.MySQLBatchSchema())
 		storetest.Run(t, app.open)
 	})
+}
+
+// A freezingConn stops, as a frozen process would, just before it commits.
+type freezingConn struct {
+	net.Conn
+	frozen chan<- struct{}
+	thawed <-chan struct{}
+}
+
+func (c freezingConn) Write(b []byte) (int, error) {
+	if bytes.HasSuffix(b, []byte("COMMIT")) {
+		close(c.frozen)
+		<-c.thawed
+	}
+	return c.Conn.Write(b)
+}
+
+func TestAReplicaThatFreezesInATransactionLosesItsLocks(t *testing.T) {
+	onMySQL(t, func(t *testing.T, d database) {
+		other := d.open(t)
+		swap(t, other, write("a", 0, 1, "x"))
+		frozen, thawed := make(chan struct{}), make(chan struct{})
+		config := must(mysql.ParseDSN(d.source))
+		config.Logger = &mysql.NopLogger{}
+		config.DialFunc = func(ctx context.Context, network, addr string) (net.Conn, error) {
+			conn, err := new(net.Dialer).DialContext(ctx, network, addr)
+			return freezingConn{conn, frozen, thawed}, err
+		}
+		store := must(sqlstore.MySQL(t.Context(), closing(t, sql.OpenDB(must(mysql.NewConnector(config))))))
+
+		failed := make(chan error)
+		go func() {
+			_, err := store.Swap(deadlineOnly{t.Context()}, "default", []cluster.Swap{write("a", 1, 2, "frozen")})
+			failed <- err
+		}()
+		<-frozen
+		assert.Eventually(t, func() bool { return swap(t, other, write("a", 1, 3, "live"))[0] }, time.Minute, 50*time.Millisecond)
+		close(thawed)
+		assert.Error(t, <-failed)
+		assert.Equal(t, "live", load(t, other, "a")[0].Data)
+	})
+}
+
+// A deadlineOnly context states a deadline that never fires, as in a frozen process.
+type deadlineOnly struct{ context.Context }
+
+func (deadlineOnly) Deadline() (time.Time, bool) {
+	return time.Now().Add(1500 * time.Millisecond), true
 }
