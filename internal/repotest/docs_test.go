@@ -22,7 +22,7 @@ func files(t *testing.T, ending string) map[string]string {
 		switch {
 		case err != nil:
 			return err
-		case d.Name() == ".git" || d.Name() == "testdata":
+		case d.IsDir() && (d.Name() == ".git" || d.Name() == "testdata"):
 			return fs.SkipDir
 		case strings.HasSuffix(name, ending):
 			content, err := fs.ReadFile(repo, name)
