@@ -70,7 +70,13 @@ func TestBackoffDoublesUpToFiveMinutes(t *testing.T) {
 		"capped":     {2 * minute, []time.Duration{0, 2 * minute, 6 * minute, 11 * minute}},
 		"longer":     {6 * minute, []time.Duration{0, 6 * minute, 12 * minute}},
 	}, func(f *fleet, c row) {
-		<-f.start().schedule(task{Trigger: after(0), Run: fail, Policy: policy{Retries: len(c.starts) - 1, Backoff: c.backoff}}).Done()
+		failing := task{Trigger: after(0), Run: fail, Policy: policy{Retries: len(c.starts) - 1, Backoff: c.backoff}}
+		j := f.start().schedule(failing)
+		for _, start := range c.starts[1:] {
+			assert.WithinDuration(f, f.at(start), j.awaitState(scheduling.StateRetrying).Next, 0)
+			j = j.skipTo(start, failing)
+		}
+		j.awaitFinished()
 		assert.Equal(f, c.starts, f.starts())
 	}, virtual)
 }
@@ -81,6 +87,7 @@ func TestATaskInItsBackoffIsRetrying(t *testing.T) {
 		status := j.awaitState(scheduling.StateRetrying)
 		f.assertAt(f.at(hour), status.Next, "the retry")
 		assert.Zero(f, status.Active)
+		f.awaitEvents(1, scheduling.EventRetrying)
 		assert.True(f, j.Cancel())
 		j.awaitDone()
 	})

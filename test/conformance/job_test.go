@@ -113,3 +113,16 @@ func (j *job) awaitFinished() scheduling.Status {
 	j.awaitDone()
 	return j.awaitState(scheduling.StateFinished)
 }
+
+// skipTo lets a long stretch of virtual time pass. On a shared scheduler the replica is
+// down meanwhile, to spare its polls, and the job that is returned is its successor's.
+func (j *job) skipTo(d time.Duration, t task) *job {
+	f := j.fleet
+	if !f.Shared {
+		f.until(d)
+		return j
+	}
+	j.replica.exit()
+	f.until(d)
+	return f.start().schedule(t)
+}

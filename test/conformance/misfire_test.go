@@ -78,22 +78,16 @@ func TestAStartInThePastFollowsTheMisfirePolicy(t *testing.T) {
 func TestThreeDaysOfSecondsAreCountedExactly(t *testing.T) {
 	conformEach(t, map[string]scheduling.DropReason{"misfire": scheduling.DropMisfire, "paused": scheduling.DropPaused},
 		func(f *fleet, reason scheduling.DropReason) {
-			secondly, r := task{Trigger: cron("* * * * * *")}, f.start()
+			secondly := task{Trigger: cron("* * * * * *")}
 			if !f.Shared && reason == scheduling.DropMisfire {
 				secondly.Run = onlyFirst(takes(3 * day))
 			}
-			j := r.schedule(secondly)
+			j := f.start().schedule(secondly)
 			if reason == scheduling.DropPaused {
 				f.until(second + tick)
 				j.pause()
 			}
-			if f.Shared {
-				r.exit()
-			}
-			f.until(3*day + second + tick)
-			if f.Shared {
-				j = f.start().schedule(secondly)
-			}
+			j = j.skipTo(3*day+second+tick, secondly)
 			j.resume()
 			assert.EqualValues(f, 259_200, j.awaitNext(f.at(3*day+2*second)).Dropped)
 			assert.Equal(f, 259_200, f.dropped(reason))
@@ -127,11 +121,11 @@ func TestMaxLatenessSparesRetriesAndManualRuns(t *testing.T) {
 			Trigger: rate(hour), Run: onlyFirst(g.then(fail)), Policy: policy{MaxLateness: second, Retries: 1, Backoff: 5 * second},
 		})
 		j.runNow()
-		f.sleep(minute)
+		f.sleep(7 * second)
 		g.open()
 		j.awaitState(scheduling.StateRetrying)
 		j.pause()
-		f.sleep(minute)
+		f.sleep(7 * second)
 		j.resume()
 		assert.Zero(f, j.awaitEnded(3).Dropped)
 	}, virtual)

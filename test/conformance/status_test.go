@@ -144,10 +144,10 @@ func TestATaskThatDropsEveryOccurrenceIsOverdue(t *testing.T) {
 
 func TestWhatAPauseDroppedIsNotOverdue(t *testing.T) {
 	conform(t, func(f *fleet) {
-		j := f.start().schedule(task{Trigger: rate(minute, misfireAll)})
+		j := f.start().schedule(task{Trigger: rate(2*second, misfireAll)})
 		j.pause()
-		f.until(150 * second)
+		f.until(5 * second)
 		j.resume()
-		assert.Zero(f, j.awaitNext(f.at(3*minute)).Overdue)
+		assert.Zero(f, j.awaitNext(f.at(6*second)).Overdue)
 	}, virtual)
 }

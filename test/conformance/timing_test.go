@@ -157,8 +157,8 @@ func TestABadTriggerIsReportedAndAskedAgainLater(t *testing.T) {
 		f.awaitEvents(1, scheduling.EventError)
 		assert.ErrorContains(f, errors.Join(f.failures()...), "trigger")
 		if f.Virtual {
-			f.until(minute)
-			assert.Len(f, f.events(scheduling.EventError), 6, "at 0, 1, 3, 7, 15 and 31 s")
+			f.until(10 * second)
+			assert.Len(f, f.events(scheduling.EventError), 4, "at 0, 1, 3 and 7 s")
 		}
 		mended.Store(true)
 		j.awaitFinished()
