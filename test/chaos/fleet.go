@@ -1,59 +1,111 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/springtime/springtime/test/compat/released"
 )
 
 const (
-	// glance is how often a wait looks again.
-	glance = 25 * time.Millisecond
-	// patience bounds each wait.
-	patience = 30 * time.Second
+	lease   = 2 * time.Second
+	workers = 3
+	// pollInterval is how often a wait looks again.
+	pollInterval = 50 * time.Millisecond
+	// waitLimit bounds each wait.
+	waitLimit = 45 * time.Second
 )
 
-// skews are far more than a lease, in both directions.
-var skews = [workers]time.Duration{0, 90 * time.Minute, -7 * time.Second}
-
-// A fleet is the worker processes, their store and their ledger.
+// A fleet is the worker processes, their store and their log.
 type fleet struct {
 	options
-	dir      string
-	store    store
-	journal  journal
-	ledger   reader
-	children [workers]*child
+	// dir has the log, and temp what -keep does not keep.
+	dir, temp string
+	// current and released are the workers' programs.
+	current, released string
+	workloads         []workload
+	store             store
+	log               logFile
+	reader            reader
+	random            *rand.Rand
+	children          [workers]*child
 	// abort ends the trial, when a worker exits unasked.
 	abort context.CancelCauseFunc
+}
+
+func (o options) newFleet(ctx context.Context, temp string, abort context.CancelCauseFunc) (_ *fleet, err error) {
+	dir := cmp.Or(o.keep, temp)
+	if o.keep != "" {
+		// An old log would be read as part of this one.
+		if err := os.Mkdir(dir, 0o755); err != nil {
+			return nil, fmt.Errorf("-keep needs a folder that it can create: %w", err)
+		}
+	}
+	f := &fleet{
+		options: o, dir: dir, temp: temp, workloads: workloads(), abort: abort,
+		reader: reader{dir: dir, offsets: map[string]int{}}, random: rand.New(rand.NewPCG(o.seed, 1)),
+	}
+	if f.current, err = os.Executable(); err != nil {
+		return nil, err
+	}
+	if o.has(deployed) {
+		tree, err := released.Extract(ctx, temp)
+		if err == nil {
+			f.released, err = tree.Build(ctx, "chaos")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("building the released worker, which `-without deploy` does not need: %w", err)
+		}
+	}
+	if f.log, err = openLogFile(dir, "parent"); err != nil {
+		return nil, err
+	}
+	f.store, err = engines()[o.engine].start(ctx, f)
+	return f, err
+}
+
+// close ends every process.
+func (f *fleet) close() {
+	for _, c := range f.children {
+		if c != nil {
+			c.kill()
+		}
+	}
+	f.store.close()
+	f.log.file.Close()
 }
 
 type child struct {
 	process
 	cmd      *exec.Cmd
-	doomed   atomic.Bool // the parent has told it to end
+	stopping atomic.Bool // the parent has told it to end
 	gone     chan struct{}
 	exitedBy error
 }
 
-// start begins a worker's next life.
-func (f *fleet) start(worker int) error {
-	c := &child{process: process{worker, 1}, gone: make(chan struct{})}
+// start begins a worker's next process.
+func (f *fleet) start(worker int, released bool) error {
+	c, program := &child{process: process{worker, 1, released}, gone: make(chan struct{})}, f.current
 	if old := f.children[worker]; old != nil {
-		c.Life = old.Life + 1
+		c.Start = old.Start + 1
 	}
-	self, err := os.Executable()
-	if err != nil {
-		return err
+	if released {
+		program = f.released
 	}
-	text, err := json.Marshal(orders{c.process, f.engine, f.store.source(worker), f.dir, skews[worker], f.broken})
+	// The skews are far more than a lease, in both directions.
+	skew := [workers]time.Duration{0, 90 * time.Minute, -7 * time.Second}[worker]
+	text, err := json.Marshal(workerConfig{c.process, f.engine, f.store.source(worker), f.dir, skew, f.broken})
 	if err != nil {
 		return err
 	}
@@ -63,8 +115,8 @@ func (f *fleet) start(worker int) error {
 	}
 	defer output.Close()
 
-	c.cmd = exec.Command(self)
-	c.cmd.Env = append(os.Environ(), ordersVariable+"="+string(text), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	c.cmd = exec.Command(program)
+	c.cmd.Env = append(os.Environ(), configVariable+"="+string(text), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	c.cmd.Stdout, c.cmd.Stderr = output, output
 	// Ctrl-C is for the parent alone. Should that die without cleaning up, a worker
 	// sees its input end, and a frozen one is sent SIGHUP as an orphaned group.
@@ -78,11 +130,11 @@ func (f *fleet) start(worker int) error {
 	f.children[worker] = c
 	go func() {
 		defer close(c.gone)
-		if err := c.cmd.Wait(); err != nil || !c.doomed.Load() {
+		if err := c.cmd.Wait(); err != nil || !c.stopping.Load() {
 			said, _ := os.ReadFile(output.Name())
 			c.exitedBy = fmt.Errorf("%s ended with %s; its log ends:\n%s", c, c.cmd.ProcessState, said[max(0, len(said)-4000):])
 		}
-		if !c.doomed.Load() {
+		if !c.stopping.Load() {
 			f.abort(c.exitedBy)
 		}
 	}()
@@ -90,22 +142,22 @@ func (f *fleet) start(worker int) error {
 }
 
 func (c *child) kill() {
-	c.doomed.Store(true)
+	c.stopping.Store(true)
 	_ = c.cmd.Process.Kill() // it may be gone already
 	<-c.gone
 }
 
 // terminate expects a clean exit.
 func (c *child) terminate(ctx context.Context) error {
-	c.doomed.Store(true)
+	c.stopping.Store(true)
 	if err := c.cmd.Process.Signal(syscall.SIGTERM); err != nil {
 		return fmt.Errorf("%s: %w", c, err)
 	}
 	select {
 	case <-c.gone:
 		return c.exitedBy
-	case <-time.After(patience):
-		return fmt.Errorf("%s is still there %v after SIGTERM", c, patience)
+	case <-time.After(waitLimit):
+		return fmt.Errorf("%s is still there %v after SIGTERM", c, waitLimit)
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
@@ -122,24 +174,25 @@ func (f *fleet) terminate(ctx context.Context) (err error) {
 	return err
 }
 
-func (f *fleet) kill() {
-	for _, c := range f.children {
-		if c != nil {
-			c.kill()
-		}
-	}
+func (f *fleet) allReady(h *history) bool {
+	return !slices.ContainsFunc(f.children[:], func(c *child) bool { return !h.ready[c.process] })
+}
+
+// mixed reports that some process has the release.
+func (f *fleet) mixed() bool {
+	return slices.ContainsFunc(f.children[:], func(c *child) bool { return c.Released })
 }
 
 func (f *fleet) history() (*history, error) {
-	entries, err := f.ledger.read()
+	entries, err := f.reader.read()
 	return newHistory(entries), err
 }
 
-// await watches the ledger until it shows something.
+// await watches the log until it shows something.
 func (f *fleet) await(ctx context.Context, what string, shown func(*history) bool) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("waited %v for %s", patience, what))
+	ctx, cancel := context.WithTimeoutCause(ctx, waitLimit, fmt.Errorf("waited %v for %s", waitLimit, what))
 	defer cancel()
-	for ; ctx.Err() == nil; pause(ctx, glance) {
+	for ; ctx.Err() == nil; pause(ctx, pollInterval) {
 		if h, err := f.history(); err != nil || shown(h) {
 			return err
 		}

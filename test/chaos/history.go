@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 )
@@ -10,18 +11,22 @@ const (
 	// mostOfALease is the longest loss of the store that a holder must sit out.
 	mostOfALease = lease / 2
 	// inTransit is the time allowed between a claim and its run, and between a run
-	// and its stored result. The ledger sees neither the claim nor the result.
+	// and its stored result. The log has neither the claim nor the result.
 	inTransit = lease / 4
+	// recovery is the time that a fleet has to get back to work, or to notice a rollback.
+	recovery = 4 * lease
 
 	clockTime = "15:04:05.000"
 )
 
-// A history is a ledger, sorted out.
+// A history is a log, sorted out.
 type history struct {
-	runs   []*run // in the order in which they began
-	faults []fault
-	ready  map[process]bool
-	calm   time.Time
+	runs       []*run            // in the order in which they began
+	byTask     map[string][]*run // likewise
+	faults     []fault           // likewise
+	reports    []entry
+	ready      map[process]bool
+	faultsOver time.Time
 }
 
 // A run is one holder's go at an occurrence. Times are zero for what did not happen.
@@ -31,8 +36,10 @@ type run struct {
 	token                              int64
 	scheduled, began, cancelled, ended time.Time
 	completed                          bool
-	// crash is the first that hit its process before its result was safe.
-	crash *fault
+
+	// Each of these is the first fault of its sort that came before the run's result
+	// was safe: a crash of its process, an outage, and a loss of its claim or result.
+	crash, outage, erasedBy *fault
 }
 
 func (r *run) String() string {
@@ -54,28 +61,12 @@ func (r *run) liveUntil(faults []fault) time.Time {
 	return until
 }
 
-// A fault lasts from At to Until; a SIGKILL, until the process is gone.
-type fault entry
-
-func (f fault) hits(p process) bool { return f.Process == p || f.Process == process{} }
-
-// crashes reports whether it may cost a lease that is held from the given time on.
-func (f fault) crashes(from time.Time) bool {
-	switch f.Kind {
-	case terminated, skewed:
-		return false
-	case killed:
-		return !f.Until.Before(from)
-	}
-	return min(f.Until.Sub(f.At), f.Until.Sub(from)) > mostOfALease
-}
-
 func newHistory(entries []entry) *history {
 	type id struct {
 		process
 		run int64
 	}
-	h, runs := &history{ready: map[process]bool{}}, map[id]*run{}
+	h, runs := &history{byTask: map[string][]*run{}, ready: map[process]bool{}}, map[id]*run{}
 	for _, e := range entries {
 		switch id := (id{e.Process, e.Run}); e.Kind {
 		case began:
@@ -85,23 +76,32 @@ func newHistory(entries []entry) *history {
 			runs[id].cancelled = e.At
 		case ended:
 			runs[id].ended, runs[id].completed = e.At, e.Completed
+		case reported:
+			h.reports = append(h.reports, e)
 		case ready:
 			h.ready[e.Process] = true
-		case calm:
-			h.calm = e.At
+		case faultsOver:
+			h.faultsOver = e.At
 		default:
 			h.faults = append(h.faults, fault(e))
 		}
 	}
 	for _, r := range h.runs {
-		r.blame(h.faults)
+		r.findFaults(h.faults)
 	}
 	slices.SortStableFunc(h.runs, func(a, b *run) int { return a.began.Compare(b.began) })
+	for _, r := range h.runs {
+		h.byTask[r.task] = append(h.byTask[r.task], r)
+	}
 	return h
 }
 
-func (r *run) blame(faults []fault) {
-	for i, f := range faults {
+// findFaults sets the faults that the run met.
+func (r *run) findFaults(faults []fault) {
+	safe := r.ended.Add(inTransit)
+	unsafeAt := func(t time.Time) bool { return r.ended.IsZero() || t.Before(safe) }
+	for i := range faults {
+		f := &faults[i]
 		if !f.hits(r.process) {
 			continue
 		}
@@ -110,16 +110,24 @@ func (r *run) blame(faults []fault) {
 		if f.Kind == frozen && r.began.After(f.At) && !r.cancelled.IsZero() && r.cancelled.Before(f.Until.Add(inTransit)) {
 			r.began = f.At
 		}
-		if f.crashes(r.began) && (r.ended.IsZero() || f.At.Before(r.ended.Add(inTransit))) {
-			r.crash = &faults[i]
-			return
+		switch {
+		case f.isLossy() && r.erasedBy == nil && r.crash == nil && r.began.Before(f.At.Add(inTransit)) && unsafeAt(f.LostFrom):
+			r.erasedBy = f
+		case !f.costsLease(r.began) || !unsafeAt(f.At):
+		case f.isCrash() && r.crash == nil:
+			r.crash = f
+		case f.isOutage() && r.outage == nil:
+			r.outage = f
+		}
+		// No result is stored while the store is away, however briefly.
+		if f.Process == (process{}) && !f.isRoll() && f.Until.After(r.began) && unsafeAt(f.At) && f.Until.Add(mostOfALease).After(safe) {
+			safe = f.Until.Add(mostOfALease)
 		}
 	}
 }
 
-func (h *history) runsOf(task string) []*run {
-	return slices.DeleteFunc(slices.Clone(h.runs), func(r *run) bool { return r.task != task })
-}
+// tasks gives the names of those that have run.
+func (h *history) tasks() []string { return slices.Sorted(maps.Keys(h.byTask)) }
 
 // An occurrence is the runs of a task that have one logical time.
 type occurrence []*run
@@ -133,7 +141,7 @@ func (o occurrence) completed() bool { return o.last().completed }
 
 // occurrencesOf gives them in the order of their logical times.
 func (h *history) occurrencesOf(task string) (all []occurrence) {
-	runs := h.runsOf(task)
+	runs := slices.Clone(h.byTask[task])
 	slices.SortStableFunc(runs, func(a, b *run) int { return a.scheduled.Compare(b.scheduled) })
 	for i, r := range runs {
 		if i == 0 || !r.scheduled.Equal(runs[i-1].scheduled) {

@@ -45,6 +45,8 @@ func launch(t *testing.T, engine string, args ...string) *trial {
 		_, err = servers.Find("initdb", "postgresql")
 	case "redis":
 		_, err = servers.Find("redis-server", "redis-server")
+	case "mariadb":
+		_, err = servers.Find("mariadbd", "mariadb-server")
 	}
 	servers.Need(t, err)
 	self, err := os.Executable()
@@ -93,20 +95,27 @@ func (r *trial) processes() (ids []int) {
 func (r *trial) awaitRun() {
 	r.t.Helper()
 	require.Eventually(r.t, func() bool {
-		journals, _ := filepath.Glob(filepath.Join(r.temp, "*", "worker*.jsonl"))
-		for _, name := range journals {
+		logs, _ := filepath.Glob(filepath.Join(r.temp, "*", "worker*.jsonl"))
+		for _, name := range logs {
 			if text, _ := os.ReadFile(name); bytes.Contains(text, []byte(began)) {
 				return true
 			}
 		}
 		return false
-	}, time.Minute, glance)
+	}, time.Minute, pollInterval)
 }
 
+// To be short, each engine gets some of the faults. None gets a deploy, which needs git history.
 func TestShortForm(t *testing.T) {
-	for _, engine := range engines {
+	for engine, faults := range map[string]string{
+		"sqlite":   "sigkill, sigstop",
+		"postgres": "standby, hung-link",
+		"redis":    "sentinel, long-cut",
+		"mariadb":  "store-down, short-cut",
+		"river":    "read-only, sigterm",
+	} {
 		t.Run(engine, func(t *testing.T) {
-			status, output := launch(t, engine, "-rounds", "1", "-seed", "1").finish()
+			status, output := launch(t, engine, "-rounds", "1", "-seed", "1", "-faults", faults).finish()
 			assert.Zero(t, status)
 			assert.Contains(t, output, "violated  none")
 		})
@@ -120,7 +129,7 @@ func TestBrokenClaimIsCaught(t *testing.T) {
 }
 
 func TestInterruptLeavesNothing(t *testing.T) {
-	r := launch(t, "postgres")
+	r := launch(t, "postgres", "-without", "deploy")
 	r.awaitRun()
 	require.NoError(t, r.cmd.Process.Signal(os.Interrupt))
 	status, output := r.finish()
@@ -130,11 +139,12 @@ func TestInterruptLeavesNothing(t *testing.T) {
 
 func TestBadArguments(t *testing.T) {
 	for want, args := range map[string][]string{
-		`-engine "mysql" is unknown`: {"-engine", "mysql"},
-		"-rounds -1 is outside":      {"-rounds", "-1"},
-		"river has none":             {"-engine", "river", "-break"},
-		"-keep needs a folder":       {"-keep", t.TempDir()},
-		`unexpected argument "now"`:  {"now"},
+		`-engine "oracle" is unknown`: {"-engine", "oracle"},
+		`has no fault "standby"`:      {"-faults", "standby"},
+		"-rounds -1 is outside":       {"-rounds", "-1"},
+		"river has none":              {"-engine", "river", "-break"},
+		"-keep needs a folder":        {"-keep", t.TempDir()},
+		`unexpected argument "now"`:   {"now"},
 	} {
 		status, output := launch(t, "sqlite", args...).finish()
 		assert.Equal(t, 1, status, args)

@@ -10,13 +10,13 @@ import (
 // A proxy is one worker's network: a loopback port that leads to the server.
 type proxy struct {
 	net.Listener
-	server string
 	// flowing is locked while the link hangs. What was sent arrives afterwards.
 	flowing sync.RWMutex
 
-	mu   sync.Mutex
-	link context.Context // its end closes the connections
-	drop context.CancelFunc
+	mu     sync.Mutex
+	server string
+	link   context.Context // its end closes the connections
+	drop   context.CancelFunc
 }
 
 func newProxy(server string) (*proxy, error) {
@@ -41,9 +41,9 @@ func newProxy(server string) (*proxy, error) {
 func (p *proxy) serve(client net.Conn) {
 	defer client.Close()
 	p.mu.Lock()
-	link := p.link
+	link, addr := p.link, p.server
 	p.mu.Unlock()
-	server, err := new(net.Dialer).DialContext(link, "tcp", p.server)
+	server, err := new(net.Dialer).DialContext(link, "tcp", addr)
 	if err != nil {
 		return
 	}
@@ -56,6 +56,13 @@ func (p *proxy) serve(client net.Conn) {
 	go pipe(server, client)
 	go pipe(client, server)
 	<-open.Done()
+}
+
+// leadTo sends new connections to another server.
+func (p *proxy) leadTo(server string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.server = server
 }
 
 // cut closes every connection, and each new one, until heal is called.

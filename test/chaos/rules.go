@@ -2,15 +2,11 @@ package main
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 )
 
 const (
-	// delayTolerance allows for a replica's dating a run's end by the store's last
-	// answer, which a busy machine may be slow to read.
-	delayTolerance = inTransit
 	// leastShare is the part of all runs that each worker must have made.
 	leastShare = 0.05
 	// fairSample is how many runs it takes to judge that. In fewer, as in one round, the
@@ -29,7 +25,9 @@ const (
 	shortDelay rule = "short delay"
 	staleToken rule = "stale token"
 	unclaimed  rule = "unclaimed"
-	lopsided   rule = "lopsided"
+	silent     rule = "silent"
+	stalled    rule = "stalled"
+	uneven     rule = "uneven"
 	noFault    rule = "missing fault"
 )
 
@@ -38,117 +36,126 @@ type violation struct {
 	detail string
 }
 
-// An audit holds a history against what was expected of it.
-type audit struct {
+// A checker holds a history against what was expected of it.
+type checker struct {
 	*history
-	specs  map[string]spec
-	fenced bool   // runs have tokens
-	wanted []kind // the faults that must have happened
-	found  []violation
+	workloads []workload
+	fenced    bool   // runs have tokens
+	wanted    []kind // the faults that must have happened
+
+	found []violation
+	// givenUp counts the occurrences that onCrash skip gave up, as it may.
+	givenUp int
 }
 
-func (a *audit) fail(r rule, format string, args ...any) {
-	a.found = append(a.found, violation{r, fmt.Sprintf(format, args...)})
+func (c *checker) fail(r rule, format string, args ...any) {
+	c.found = append(c.found, violation{r, fmt.Sprintf(format, args...)})
 }
 
-func (a audit) violations() []violation {
-	for _, task := range slices.Sorted(maps.Keys(a.specs)) {
-		spec, all := a.specs[task], a.occurrencesOf(task)
-		a.checkHolders(a.runsOf(task))
-		a.checkSchedule(spec, all)
-		for _, o := range all {
-			a.checkOccurrence(spec, o)
-		}
-		if !a.caughtUp(task, spec) {
-			a.fail(lost, "%s did not catch up after the last fault", task)
+func (c *checker) violations() []violation {
+	for _, task := range c.tasks() {
+		c.checkHolders(c.byTask[task])
+	}
+	for _, w := range c.workloads {
+		w.check(c)
+	}
+	for _, task := range c.behind(c.workloads, c.faultsOver) {
+		c.fail(lost, "%s did not catch up after the last fault", task)
+	}
+	for _, f := range c.faults {
+		c.checkClaimed(f)
+		c.checkReported(f)
+	}
+	for worker, n := range c.shares() {
+		if n == 0 || len(c.runs) >= fairSample && float64(n) < leastShare*float64(len(c.runs)) {
+			c.fail(uneven, "worker%d made only %d of %d runs", worker, n, len(c.runs))
 		}
 	}
-	a.checkClaimed()
-	for worker, n := range a.shares() {
-		if n == 0 || len(a.runs) >= fairSample && float64(n) < leastShare*float64(len(a.runs)) {
-			a.fail(lopsided, "worker%d made only %d of %d runs", worker, n, len(a.runs))
+	for _, k := range c.wanted {
+		if c.effects(k) == 0 {
+			c.fail(noFault, "no %s took effect", k)
 		}
 	}
-	for _, k := range a.wanted {
-		if a.struck(k) == 0 {
-			a.fail(noFault, "no %s took effect", k)
-		}
-	}
-	return a.found
+	return c.found
 }
 
 // checkHolders takes one task's runs, in the order in which they began.
-func (a *audit) checkHolders(runs []*run) {
+func (c *checker) checkHolders(runs []*run) {
 	for i, r := range runs {
 		if r.began.Before(r.scheduled) {
-			a.fail(misplaced, "%s was early", r)
+			c.fail(misplaced, "%s was early", r)
 		}
-		until := r.liveUntil(a.faults)
+		until := r.liveUntil(c.faults)
+		// A holder whose claim the store has lost has a lease to find that out.
+		forgotten := r.erasedBy != nil && !until.IsZero() && until.Before(r.erasedBy.Until.Add(lease))
 		for _, later := range runs[i+1:] {
 			if !until.IsZero() && !later.began.Before(until) {
 				break
 			}
-			a.fail(overlap, "%s while %s was live", later, r)
+			if !forgotten || later.began.Before(r.erasedBy.At) {
+				c.fail(overlap, "%s while %s was live", later, r)
+			}
 		}
 		if i == 0 {
 			continue
 		}
 		before := runs[i-1]
-		if r.scheduled.Before(before.scheduled) {
-			a.fail(misplaced, "%s came after %s", r, before)
+		if r.scheduled.Before(before.scheduled) && !r.replays(before) {
+			c.fail(misplaced, "%s came after %s", r, before)
 		}
-		if a.fenced && r.token <= before.token {
-			a.fail(staleToken, "%s has token %d, after %d", r, r.token, before.token)
+		if c.fenced && r.token <= before.token {
+			c.fail(staleToken, "%s has token %d, after %d", r, r.token, before.token)
 		}
 	}
 }
 
-func (a *audit) checkOccurrence(spec spec, o occurrence) {
+// replays reports that the store had forgotten an earlier run when this one began.
+func (r *run) replays(earlier *run) bool {
+	return earlier.erasedBy != nil && r.began.After(earlier.erasedBy.At)
+}
+
+// repeatCause gives the fault that allows another run of the same occurrence, or nil.
+// An outage does so only for a run that it cut off, and onCrash skip forbids even that.
+func (r *run) repeatCause(again *run, skip bool) *fault {
+	switch {
+	case again.replays(r):
+		return r.erasedBy
+	case skip:
+	case r.crash != nil && again.began.After(r.crash.At):
+		return r.crash
+	case r.outage != nil && !r.completed:
+		return r.outage
+	}
+	return nil
+}
+
+// checkOccurrence sees that an occurrence ran to its end, and once unless a fault allows
+// more. If the task is replayed, it must come back to the times that the store lost.
+func (c *checker) checkOccurrence(o occurrence, skip, replayed bool) {
 	for i, again := range o[1:] {
-		switch before := o[i]; {
-		case spec.skip:
-			a.fail(repeated, "%s, in spite of onCrash skip", again)
-		case before.crash == nil || again.began.Before(before.crash.At):
-			a.fail(repeated, "%s, though no crash hit %s", again, before)
+		if o[i].repeatCause(again, skip) == nil {
+			c.fail(repeated, "%s, though no fault excuses that after %s", again, o[i])
 		}
 	}
-	if !o.completed() && (!spec.skip || o.last().crash == nil) {
-		a.fail(lost, "%s was never completed", o.last())
-	}
-}
-
-func (a *audit) checkSchedule(spec spec, all []occurrence) {
-	spent := map[fault]bool{}
-	for i := 1; i < len(all); i++ {
-		before, r := all[i-1].last(), all[i][0]
-		switch {
-		case spec.next != nil:
-			due := spec.next(before.scheduled)
-			for ; due.Before(r.scheduled); due = spec.next(due) {
-				if !spec.skip || !a.claimCrashed(due, before, r, spent) {
-					a.fail(lost, "%s never ran for %s", r.task, due.Format(clockTime))
-				}
-			}
-			if !due.Equal(r.scheduled) {
-				a.fail(misplaced, "%s is not on the schedule", r)
-			}
-		case spec.delay == 0:
-			a.fail(repeated, "%s, of a one-time task", r)
-		case r.began.Sub(before.ended) < spec.delay-delayTolerance:
-			a.fail(shortDelay, "%s only %v after %s ended", r, r.began.Sub(before.ended), before)
-		}
+	switch r := o.last(); {
+	case r.completed:
+	case skip && (r.crash != nil || r.outage != nil || r.erasedBy != nil):
+		c.givenUp++
+	case r.erasedBy != nil && (!replayed || r.erasedBy.Kind == wiped):
+	default:
+		c.fail(lost, "%s was never completed", r)
 	}
 }
 
 // claimCrashed looks for a crash that can have come between the claim of an occurrence
 // and its run. A task has one claim at a time, so each crash accounts for one.
-func (a *audit) claimCrashed(due time.Time, before, after *run, spent map[fault]bool) bool {
+func (h *history) claimCrashed(due time.Time, before, after *run, spent map[fault]bool) bool {
 	if before.ended.IsZero() && before.crash != nil {
 		spent[*before.crash] = true
 	}
 	claimable := slices.MaxFunc([]time.Time{due, before.began, before.ended}, time.Time.Compare)
-	for _, f := range a.faults {
-		if !spent[f] && f.crashes(f.At) && f.Until.After(claimable) && f.At.Before(after.began) {
+	for _, f := range h.faults {
+		if !spent[f] && f.isCrash() && f.Until.After(claimable) && f.At.Before(after.began) {
 			spent[f] = true
 			return true
 		}
@@ -156,30 +163,44 @@ func (a *audit) claimCrashed(due time.Time, before, after *run, spent map[fault]
 	return false
 }
 
-// checkClaimed sees that nothing began in a process that could not reach the store.
-func (a *audit) checkClaimed() {
-	for _, f := range a.faults {
-		for _, r := range a.runs {
-			if f.Kind != terminated && f.hits(r.process) && r.began.After(f.At.Add(mostOfALease)) && r.began.Before(f.Until.Add(-mostOfALease)) {
-				a.fail(unclaimed, "%s during the %s", r, f.Kind)
-			}
+// wipedBetween reports that the store lost every row between the claims of two runs.
+func (h *history) wipedBetween(before, after *run) bool {
+	return slices.ContainsFunc(h.faults, func(f fault) bool {
+		return f.Kind == wiped && before.began.Before(f.Until.Add(inTransit)) && after.began.After(f.At)
+	})
+}
+
+// checkClaimed sees that nothing began in a process that could not write to the store.
+func (c *checker) checkClaimed(f fault) {
+	for _, r := range c.runs {
+		if f.costsLease(f.At) && f.hits(r.process) && r.began.After(f.At.Add(mostOfALease)) && r.began.Before(f.Until.Add(-mostOfALease)) {
+			c.fail(unclaimed, "%s during the %s", r, f.Kind)
 		}
 	}
 }
 
-// caughtUp reports whether a task has shown that it outlived the faults.
-func (h *history) caughtUp(task string, spec spec) bool {
-	return slices.ContainsFunc(h.runs, func(r *run) bool {
-		switch {
-		case r.task != task || !r.completed:
-			return false
-		case spec.next != nil:
-			return r.scheduled.After(h.calm)
-		case spec.delay != 0:
-			return r.crash == nil && r.ended.After(h.calm)
+// checkReported sees that the hooks were told of a long outage while it lasted, and of
+// lost rows by the time that the tasks were back.
+func (c *checker) checkReported(f fault) {
+	deadline := f.Until.Add(inTransit)
+	if f.Kind == wiped {
+		deadline = f.Until.Add(recovery)
+	} else if !f.isOutage() || f.Mixed || f.Until.Sub(f.At) < pastTheLease {
+		return
+	}
+	if !slices.ContainsFunc(c.reports, func(e entry) bool { return e.At.After(f.At) && e.At.Before(deadline) }) {
+		c.fail(silent, "no process reported the %s at %s", f.Kind, f.At.Format(clockTime))
+	}
+}
+
+// checkResumed sees that a recurring task ran again soon after each outage.
+func (c *checker) checkResumed(task string) {
+	for _, f := range c.faults {
+		resumed := func(r *run) bool { return r.began.After(f.At) && r.began.Before(f.Until.Add(recovery)) }
+		if f.isOutage() && !slices.ContainsFunc(c.byTask[task], resumed) {
+			c.fail(stalled, "%s did not run within %v of the %s at %s", task, recovery, f.Kind, f.At.Format(clockTime))
 		}
-		return true
-	})
+	}
 }
 
 func (h *history) shares() (runs [workers]int) {
@@ -187,33 +208,4 @@ func (h *history) shares() (runs [workers]int) {
 		runs[r.process.Worker]++
 	}
 	return runs
-}
-
-// struck counts the faults of a kind that met a run, and did to it what they should.
-func (h *history) struck(k kind) (n int) {
-	for _, f := range h.faults {
-		if f.Kind == k && slices.ContainsFunc(h.runs, f.struck) {
-			n++
-		}
-	}
-	return n
-}
-
-func (f fault) struck(r *run) bool {
-	inFlight := r.began.Before(f.At) && (r.ended.IsZero() || r.ended.After(f.At))
-	switch {
-	case !f.hits(r.process):
-		return false
-	case f.Kind == skewed:
-		return true
-	case f.Kind == terminated:
-		return inFlight && r.completed
-	case f.Kind == blip:
-		return inFlight && !f.crashes(f.At)
-	case f.Kind == killed:
-		return inFlight && r.ended.IsZero()
-	case f.Kind == frozen:
-		return inFlight && r.ended.After(f.At.Add(lease))
-	}
-	return inFlight && r.cancelled.After(f.At) && r.cancelled.Before(f.Until)
 }

@@ -17,7 +17,7 @@ func at(seconds float64) time.Time {
 	return time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC).Add(time.Duration(seconds * float64(time.Second)))
 }
 
-// A script writes the ledger of one task. Its times are seconds.
+// A script writes the log of one task. Its times are seconds.
 type script struct {
 	entries []entry
 	runs    int64
@@ -26,7 +26,7 @@ type script struct {
 // begin notes a run that never ends, unless the entry that it gives is used to end it.
 func (s *script) begin(worker int, scheduled, from float64) entry {
 	s.runs++
-	e := entry{At: at(from), Kind: began, Process: process{worker, 1}, Run: s.runs, Task: "task", Scheduled: at(scheduled), Token: s.runs}
+	e := entry{At: at(from), Kind: began, Process: process{Worker: worker, Start: 1}, Run: s.runs, Task: "task", Scheduled: at(scheduled), Token: s.runs}
 	s.entries = append(s.entries, e)
 	return e
 }
@@ -44,12 +44,18 @@ func (s *script) cancel(worker int, scheduled, from, to float64) {
 }
 
 func (s *script) fault(k kind, worker int, from, to float64) {
-	s.entries = append(s.entries, entry{At: at(from), Until: at(to), Kind: k, Process: process{worker, 1}})
+	s.entries = append(s.entries, entry{At: at(from), Until: at(to), Kind: k, Process: process{Worker: worker, Start: 1}})
 }
 
-func (s *script) audit(task spec, wanted ...kind) audit {
+// outage notes a fault of the whole store, which a process reports.
+func (s *script) outage(k kind, from, to float64) *entry {
+	s.entries = append(s.entries, entry{At: at(from + 0.1), Kind: reported}, entry{At: at(from), Until: at(to), Kind: k})
+	return &s.entries[len(s.entries)-1]
+}
+
+func (s *script) checker(task spec, wanted ...kind) *checker {
 	slices.SortStableFunc(s.entries, func(a, b entry) int { return a.At.Compare(b.At) })
-	return audit{history: newHistory(s.entries), specs: map[string]spec{"task": task}, fenced: true, wanted: wanted}
+	return &checker{history: newHistory(s.entries), workloads: []workload{specs{"task": task}}, fenced: true, wanted: wanted}
 }
 
 func rulesOf(found []violation) (broken []rule) {
@@ -92,12 +98,12 @@ func TestRules(t *testing.T) {
 		{"still running at the next", rate, func(s *script) { s.complete(1, 10, 10, 20.5) }, []rule{overlap}},
 		{"cut off and cancelled too late", rate, func(s *script) {
 			s.cancel(1, 10, 10, 13.5)
-			s.fault(cut, 1, 11, 14)
+			s.fault(longCut, 1, 11, 14)
 			s.complete(2, 10, 13, 15)
 		}, []rule{overlap}},
 		{"cut off and cancelled in time", rate, func(s *script) {
 			s.cancel(1, 10, 10, 12.5)
-			s.fault(cut, 1, 11, 14)
+			s.fault(longCut, 1, 11, 14)
 			s.complete(2, 10, 13, 15)
 		}, nil},
 		{"taken from a frozen holder", rate, func(s *script) {
@@ -108,7 +114,7 @@ func TestRules(t *testing.T) {
 
 		{"repeated with no fault", rate, twice(func(*script) {}), []rule{repeated}},
 		{"repeated after SIGTERM", rate, twice(func(s *script) { s.fault(terminated, 1, 10.5, 13) }), []rule{repeated}},
-		{"repeated after a short cut", rate, twice(func(s *script) { s.fault(blip, 1, 10.9, 11.1) }), []rule{repeated}},
+		{"repeated after a short cut", rate, twice(func(s *script) { s.fault(shortCut, 1, 10.9, 11.1) }), []rule{repeated}},
 		{"repeated after another's kill", rate, twice(func(s *script) { s.fault(killed, 0, 10.5, 10.5) }), []rule{repeated}},
 		{"repeated after a much later kill", rate, twice(func(s *script) { s.fault(killed, 1, 13, 13) }), []rule{repeated}},
 		{"repeated as a kill took its result", rate, twice(func(s *script) { s.fault(killed, 1, 11.1, 11.1) }), nil},
@@ -121,6 +127,34 @@ func TestRules(t *testing.T) {
 			s.begin(1, 10, 10)
 			s.fault(killed, 1, 11, 11)
 		}, nil},
+
+		{"finished in an outage, and repeated", rate, twice(func(s *script) { s.outage(readOnly, 10.5, 13.5) }), []rule{repeated}},
+		{"finished in an outage, and repeated by the release", rate, twice(func(s *script) { s.outage(storeDown, 10.5, 13.5).Mixed = true }), nil},
+		{"finished in an outage, and killed before it could say so", rate, twice(func(s *script) {
+			s.outage(storeDown, 10.5, 13.5)
+			s.fault(killed, 1, 13.6, 13.6)
+		}), nil},
+		{"cut off by an outage, and run again", rate, func(s *script) {
+			s.cancel(1, 10, 10, 12)
+			s.outage(promoted, 10.5, 13.5)
+			s.complete(2, 10, 14, 15)
+		}, nil},
+		{"skip loses a claim to an outage", skip, func(s *script) { s.outage(readOnly, 9.9, 13) }, []rule{lost}},
+		{"an outage that nobody reports", rate, func(s *script) {
+			s.entries = append(s.entries, entry{At: at(9), Until: at(12), Kind: storeDown})
+			s.complete(1, 10, 12, 13)
+		}, []rule{silent}},
+		{"slow to resume", rate, func(s *script) {
+			s.outage(storeDown, 7, 10)
+			s.complete(1, 10, 18.5, 19)
+		}, []rule{stalled}},
+
+		{"newer than the snapshot, and repeated", skip, twice(func(s *script) { s.outage(restored, 12, 13).LostFrom = at(9) }), nil},
+		{"older than the snapshot, and repeated", rate, twice(func(s *script) { s.outage(restored, 13, 13.5).LostFrom = at(12) }), []rule{repeated}},
+		{"lost in a failover", rate, func(s *script) { s.outage(failedOver, 12, 13).LostFrom = at(9) }, []rule{lost}},
+		{"due while its row was gone", rate, func(s *script) { s.outage(wiped, 12.5, 12.5).LostFrom = at(12.5) }, nil},
+		{"overlapped as its claim was lost", rate, overlappedUntil(14), nil},
+		{"overlapped long after its claim was lost", rate, overlappedUntil(15.5), []rule{overlap}},
 
 		{"early", rate, func(s *script) { s.complete(1, 10, 9, 11) }, []rule{misplaced}},
 		{"begun without the store", rate, func(s *script) {
@@ -141,7 +175,7 @@ func TestRules(t *testing.T) {
 			c.middle(&s)
 			s.complete(1, 20, 20, 21)
 			s.complete(2, 30, 30, 31)
-			found := s.audit(c.spec).violations()
+			found := s.checker(c.spec).violations()
 			assert.Equal(t, c.want, rulesOf(found), "%v", found)
 		})
 	}
@@ -153,6 +187,14 @@ func twice(between func(*script)) func(*script) {
 		s.complete(1, 10, 10, 11)
 		between(s)
 		s.complete(2, 10, 14, 15)
+	}
+}
+
+func overlappedUntil(cancelled float64) func(*script) {
+	return func(s *script) {
+		s.cancel(1, 10, 10, cancelled)
+		s.outage(failedOver, 12, 13).LostFrom = at(9)
+		s.complete(2, 10, 13.5, 16)
 	}
 }
 
@@ -174,28 +216,42 @@ func TestRulesOfTheWholeTrial(t *testing.T) {
 		return &s
 	}
 	t.Run("an idle worker", func(t *testing.T) {
-		assert.Equal(t, []rule{lopsided}, rulesOf(by(0, 1, 0).audit(rate).violations()))
+		assert.Equal(t, []rule{uneven}, rulesOf(by(0, 1, 0).checker(rate).violations()))
 	})
 	t.Run("a nearly idle worker", func(t *testing.T) {
 		among := func(runs int) []rule {
-			return rulesOf(by(append(slices.Repeat([]int{0, 1}, runs/2), 2)...).audit(rate).violations())
+			return rulesOf(by(append(slices.Repeat([]int{0, 1}, runs/2), 2)...).checker(rate).violations())
 		}
-		assert.Equal(t, []rule{lopsided}, among(fairSample))
+		assert.Equal(t, []rule{uneven}, among(fairSample))
 		assert.Empty(t, among(fairSample/2))
 	})
 	t.Run("a kill that met no run", func(t *testing.T) {
 		s := by(0, 1, 2)
 		s.fault(killed, 0, 5, 5)
-		assert.Equal(t, []rule{noFault}, rulesOf(s.audit(rate, killed).violations()))
+		assert.Equal(t, []rule{noFault}, rulesOf(s.checker(rate, killed).violations()))
 	})
 	t.Run("no run after the last fault", func(t *testing.T) {
 		s := by(0, 1, 2)
-		s.entries = append(s.entries, entry{At: at(25), Kind: calm})
-		assert.Equal(t, []rule{lost}, rulesOf(s.audit(rate).violations()))
+		s.entries = append(s.entries, entry{At: at(25), Kind: faultsOver})
+		assert.Equal(t, []rule{lost}, rulesOf(s.checker(rate).violations()))
 	})
 	t.Run("a one-time task on each worker", func(t *testing.T) {
-		assert.Equal(t, []rule{repeated, repeated}, rulesOf(by(0, 1, 2).audit(spec{}).violations()))
+		assert.Equal(t, []rule{repeated, repeated}, rulesOf(by(0, 1, 2).checker(spec{}).violations()))
 	})
+}
+
+func TestScheduleInForce(t *testing.T) {
+	ranAt := func(seconds float64) []rule {
+		var s script
+		s.complete(0, seconds, seconds, seconds+0.1)
+		s.entries[0].Task = changedTask
+		c := checker{history: newHistory(append(s.entries, entry{At: at(10), Until: at(20), Kind: deployed}))}
+		changedSchedule{}.check(&c)
+		return rulesOf(c.found)
+	}
+	assert.Empty(t, ranAt(22), "the old schedule, just after the deploy")
+	assert.Empty(t, ranAt(31), "the new schedule")
+	assert.Equal(t, []rule{misplaced}, ranAt(30), "the old schedule, long after the deploy")
 }
 
 func TestSummary(t *testing.T) {
@@ -203,7 +259,7 @@ func TestSummary(t *testing.T) {
 	s.complete(0, 0, 0, 1)
 	killedAndRepeated(&s)
 	var out strings.Builder
-	s.audit(spec{next: every(10 * time.Second)}, killed).summarise(&out, nil)
+	s.checker(spec{next: every(10 * time.Second)}, killed).summarise(&out, nil)
 	assert.Equal(t, `  faults    SIGKILL 1
   runs      3 for 2 occurrences of 1 tasks; by worker [1 1 1]
   repeats   SIGKILL 1
@@ -215,7 +271,7 @@ func TestSummary(t *testing.T) {
 
 func TestReaderWaitsForAWholeLine(t *testing.T) {
 	r := reader{dir: t.TempDir(), offsets: map[string]int{}}
-	const lines = `{"Kind":"ready"}` + "\n" + `{"Kind":"calm"}` + "\n"
+	const lines = `{"Kind":"ready"}` + "\n" + `{"Kind":"faults-over"}` + "\n"
 	read := func(text string) []entry {
 		require.NoError(t, os.WriteFile(filepath.Join(r.dir, "a.jsonl"), []byte(text), 0o644))
 		entries, err := r.read()
@@ -223,5 +279,5 @@ func TestReaderWaitsForAWholeLine(t *testing.T) {
 		return entries
 	}
 	assert.Equal(t, []entry{{Kind: ready}}, read(lines[:len(lines)-5]))
-	assert.Equal(t, []entry{{Kind: ready}, {Kind: calm}}, read(lines))
+	assert.Equal(t, []entry{{Kind: ready}, {Kind: faultsOver}}, read(lines))
 }

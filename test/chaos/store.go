@@ -8,9 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/rivermigrate"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
@@ -19,121 +16,125 @@ import (
 
 // A store is what the workers share, as the parent sees it.
 type store interface {
-	// source is what a worker connects to.
-	source(worker int) string
+	source(worker int) source
 	// down makes it unusable until up.
 	down() error
 	up() error
+	// wipe deletes the rows of all tasks.
+	wipe(context.Context) error
 	close()
 }
 
-func startStore(ctx context.Context, engine, dir string) (store, error) {
-	switch engine {
-	case "sqlite":
-		return newFile(dir)
-	case "redis":
-		return newRemote(servers.Redis)
-	case "postgres":
-		return newRemote(servers.Postgres)
-	}
-	r, err := newRemote(servers.Postgres)
-	if err != nil {
-		return nil, err
-	}
-	if err := migrateRiver(ctx, r.server.URL); err != nil {
-		r.close()
-		return nil, fmt.Errorf("making River's tables: %w", err)
-	}
-	return r, nil
+// A source is how a worker reaches the store: by a URL, or through a Sentinel.
+type source struct {
+	URL, Sentinel string
+	// Proxies has the address to dial in place of each that Sentinel gives.
+	Proxies map[string]string
 }
 
-func migrateRiver(ctx context.Context, url string) error {
-	pool, err := pgxpool.New(ctx, url)
-	if err != nil {
-		return err
-	}
-	defer pool.Close()
-	migrator, err := rivermigrate.New(riverpgxv5.New(pool), nil)
-	if err != nil {
-		return err
-	}
-	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
-	return err
-}
-
-// A remote store is a server, with a proxy for each worker.
+// A remote store is a server, which each worker reaches through a proxy of its own.
 type remote struct {
-	server  *servers.Server
-	proxies []*proxy
+	server   *servers.Server // the one that takes writes
+	sentinel *servers.Sentinel
+	url      string
+	// proxies are by the address at which the worker believes that a server is.
+	proxies [workers]map[string]*proxy
+	closers []func()
+
+	refuseWrites func(ctx context.Context, s *servers.Server, on bool) error
+	deleteRows   func(context.Context, *servers.Server) error
 }
 
-func newRemote(start func() (*servers.Server, error)) (*remote, error) {
-	server, err := start()
-	if err != nil {
-		return nil, err
-	}
-	r := &remote{server: server}
-	for range workers {
-		p, err := newProxy(server.Addr)
-		if err != nil {
-			r.close()
-			return nil, err
+// addProxies closes the store if it fails.
+func (r *remote) addProxies(all ...*servers.Server) error {
+	for worker := range workers {
+		r.proxies[worker] = map[string]*proxy{}
+		for _, s := range all {
+			p, err := newProxy(s.Addr)
+			if err != nil {
+				r.close()
+				return err
+			}
+			r.proxies[worker][s.Addr] = p
+			r.closers = append(r.closers, func() { p.Close(); p.cut() })
 		}
-		r.proxies = append(r.proxies, p)
 	}
-	return r, nil
+	return nil
 }
 
-func (r *remote) source(worker int) string {
-	return strings.Replace(r.server.URL, r.server.Addr, r.proxies[worker].Addr().String(), 1)
+func (r *remote) source(worker int) source {
+	s := source{URL: r.url, Proxies: map[string]string{}}
+	for addr, p := range r.proxies[worker] {
+		s.URL, s.Proxies[addr] = strings.Replace(s.URL, addr, p.Addr().String(), 1), p.Addr().String()
+	}
+	if r.sentinel != nil {
+		s.Sentinel = r.sentinel.Addr
+	}
+	return s
+}
+
+// replace crashes the server for good, and has its address lead to another.
+func (r *remote) replace(next *servers.Server) {
+	r.server.Close()
+	r.server = next
+	for _, proxies := range r.proxies {
+		for _, p := range proxies {
+			p.leadTo(next.Addr)
+		}
+	}
 }
 
 func (r *remote) down() error { r.server.Stop(); return nil }
 
 func (r *remote) up() error { return r.server.Start() }
 
+func (r *remote) wipe(ctx context.Context) error { return r.deleteRows(ctx, r.server) }
+
 func (r *remote) close() {
-	for _, p := range r.proxies {
-		p.Close()
-		p.cut()
+	for _, close := range r.closers {
+		close()
 	}
-	r.server.Close()
 }
 
-// A file store is SQLite. It is down while the parent holds its write lock.
-type file struct {
+// A sqliteFile is down while the parent holds its write lock. It can be read meanwhile.
+type sqliteFile struct {
 	path string
 	db   *sql.DB
 }
 
-func newFile(dir string) (*file, error) {
-	path := filepath.Join(dir, "tasks.db")
+func startSQLite(ctx context.Context, f *fleet) (store, error) {
+	path := filepath.Join(f.dir, "tasks.db")
 	db, err := sql.Open("sqlite", path)
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1) // a lock belongs to its connection
-	if _, err := db.Exec(fmt.Sprintf(`PRAGMA busy_timeout = %d; PRAGMA journal_mode = WAL`, lease.Milliseconds())); err != nil {
+	if _, err := db.ExecContext(ctx, fmt.Sprintf(`PRAGMA busy_timeout = %d; PRAGMA journal_mode = WAL`, lease.Milliseconds())); err != nil {
 		db.Close()
 		return nil, err
 	}
-	return &file{path, db}, nil
+	return &sqliteFile{path, db}, nil
 }
 
-func (f *file) source(int) string { return f.path }
+func (f *sqliteFile) source(int) source { return source{URL: f.path} }
 
-func (f *file) down() error {
+func (f *sqliteFile) down() error {
 	_, err := f.db.Exec(`BEGIN EXCLUSIVE`)
 	return err
 }
 
-func (f *file) up() error {
+func (f *sqliteFile) up() error {
 	_, err := f.db.Exec(`ROLLBACK`)
 	return err
 }
 
+func (f *sqliteFile) wipe(ctx context.Context) error {
+	_, err := f.db.ExecContext(ctx, `DELETE FROM springtime_tasks`)
+	return err
+}
+
 // blocked reports whether another process keeps the write lock for a whole lease.
-func (f *file) blocked() (bool, error) {
+func (f *sqliteFile) blocked() (bool, error) {
 	err := f.down()
 	if err == nil {
 		return false, f.up()
@@ -144,4 +145,4 @@ func (f *file) blocked() (bool, error) {
 	return false, err
 }
 
-func (f *file) close() { f.db.Close() }
+func (f *sqliteFile) close() { f.db.Close() }

@@ -12,42 +12,32 @@ import (
 // shownViolations is how many are printed for each rule.
 const shownViolations = 3
 
-func (a audit) summarise(out io.Writer, found []violation) {
-	struck := map[kind]int{}
-	for _, k := range a.wanted {
-		struck[k] = a.struck(k)
+func (c *checker) summarise(out io.Writer, found []violation) {
+	effects := map[kind]int{}
+	for _, k := range c.wanted {
+		effects[k] = c.effects(k)
 	}
-	var occurrences, skipped int
+	var occurrences int
 	var takeover time.Duration
 	repeats := map[kind]int{}
-	for task, spec := range a.specs {
-		all := a.occurrencesOf(task)
-		occurrences += len(all)
-		for i, o := range all {
-			for j, r := range o[:len(o)-1] {
-				if r.crash == nil {
-					repeats["no crash"]++
-					continue
+	for _, task := range c.tasks() {
+		for _, o := range c.occurrencesOf(task) {
+			occurrences++
+			for i, again := range o[1:] {
+				cause := o[i].repeatCause(again, false)
+				if cause == nil {
+					cause = &fault{Kind: "no fault"}
 				}
-				repeats[r.crash.Kind]++
-				if r.crash.Kind == killed {
-					takeover = max(takeover, a.undisturbed(r.crash.At, o[j+1].began))
-				}
-			}
-			if spec.skip && !o.completed() {
-				skipped++
-			}
-			if spec.skip && i > 0 {
-				for due := spec.next(all[i-1].scheduled()); due.Before(o.scheduled()); due = spec.next(due) {
-					skipped++
+				if repeats[cause.Kind]++; cause.Kind == killed {
+					takeover = max(takeover, c.undisturbed(cause.At, again.began))
 				}
 			}
 		}
 	}
-	fmt.Fprintf(out, "  faults    %s\n", tally(struck))
-	fmt.Fprintf(out, "  runs      %d for %d occurrences of %d tasks; by worker %v\n", len(a.runs), occurrences, len(a.specs), a.shares())
+	fmt.Fprintf(out, "  faults    %s\n", tally(effects))
+	fmt.Fprintf(out, "  runs      %d for %d occurrences of %d tasks; by worker %v\n", len(c.runs), occurrences, len(c.tasks()), c.shares())
 	fmt.Fprintf(out, "  repeats   %s\n", tally(repeats))
-	fmt.Fprintf(out, "  given up  %d, under onCrash skip\n", skipped)
+	fmt.Fprintf(out, "  given up  %d, under onCrash skip\n", c.givenUp)
 	if takeover > 0 {
 		fmt.Fprintf(out, "  takeover  %v at most, from a SIGKILL to the repeat\n", takeover.Round(10*time.Millisecond))
 	}
@@ -61,7 +51,7 @@ func (a audit) summarise(out io.Writer, found []violation) {
 	fmt.Fprintf(out, "  violated  %s\n", tally(broken))
 }
 
-// listFaults lets a violation be read without the ledger.
+// listFaults lets a violation be read without the log.
 func (h *history) listFaults(out io.Writer) {
 	for _, f := range h.faults {
 		if f.Kind == skewed {
@@ -75,9 +65,9 @@ func (h *history) listFaults(out io.Writer) {
 	}
 }
 
-// undisturbed gives the time from one instant to another, or 0 if a crash began in between.
+// undisturbed gives the time from one instant to another, or 0 if another fault began in between.
 func (h *history) undisturbed(from, to time.Time) time.Duration {
-	if slices.ContainsFunc(h.faults, func(f fault) bool { return f.crashes(f.At) && f.At.After(from) && f.At.Before(to) }) {
+	if slices.ContainsFunc(h.faults, func(f fault) bool { return f.costsLease(f.At) && f.At.After(from) && f.At.Before(to) }) {
 		return 0
 	}
 	return to.Sub(from)

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"io"
 	"log"
+	"net"
 	"os"
 	"slices"
 	"sync"
@@ -27,22 +29,24 @@ import (
 	"github.com/springtime/springtime/postprocessor"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/test/servers"
 )
 
-// ordersVariable holds a worker's orders, as JSON.
-const ordersVariable = "SPRINGTIME_CHAOS_WORKER"
+// configVariable holds a worker's configuration, as JSON.
+const configVariable = "SPRINGTIME_CHAOS_WORKER"
 
-type orders struct {
-	Self           process
-	Engine, Source string
-	Ledger         string
-	Skew           time.Duration
-	Break          bool
+type workerConfig struct {
+	Self   process
+	Engine string
+	Source source
+	LogDir string
+	Skew   time.Duration
+	Break  bool
 }
 
-// workIfOrdered does not return in a process that was started as a worker.
-func workIfOrdered() {
-	text, ok := os.LookupEnv(ordersVariable)
+// runIfWorker does not return in a process that was started as a worker.
+func runIfWorker() {
+	text, ok := os.LookupEnv(configVariable)
 	if !ok {
 		return
 	}
@@ -51,62 +55,64 @@ func workIfOrdered() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		log.Fatal("the parent is gone")
 	}()
-	var o orders
-	if err := json.Unmarshal([]byte(text), &o); err != nil {
-		log.Fatalf("%s: %v", ordersVariable, err)
+	var c workerConfig
+	if err := json.Unmarshal([]byte(text), &c); err != nil {
+		log.Fatalf("%s: %v", configVariable, err)
 	}
-	if err := o.work(context.Background()); err != nil {
+	if err := c.work(context.Background()); err != nil {
 		log.Fatal(err)
 	}
 	os.Exit(0)
 }
 
-func (o orders) work(ctx context.Context) error {
-	j, err := openJournal(o.Ledger, o.Self.String())
+func (c workerConfig) work(ctx context.Context) error {
+	file, err := openLogFile(c.LogDir, c.Self.String())
 	if err != nil {
 		return err
 	}
+	r := &recorder{self: c.Self, log: file}
 	run := func(s scheduling.TaskScheduler) error {
 		pp := postprocessor.New(dig.New())
-		if err := errors.Join(
-			pp.Provide(func() scheduling.TaskScheduler { return s }),
-			pp.Provide(func() *Tasks { return &Tasks{self: o.Self, journal: j} }),
-		); err != nil {
+		err := errors.Join(pp.Provide(func() scheduling.TaskScheduler { return s }), pp.Provide(func() *recorder { return r }))
+		for _, w := range workloads() {
+			err = errors.Join(err, w.provide(pp, r))
+		}
+		if err != nil {
 			return err
 		}
 		go func() {
 			for !started(pp.Registrar().Tasks()) {
-				time.Sleep(glance)
+				time.Sleep(pollInterval)
 			}
-			j.note(entry{Kind: ready, Process: o.Self})
+			r.note(entry{Kind: ready})
 		}()
 		return pp.Run(ctx)
 	}
-	if o.Engine == "river" {
-		return o.onRiver(ctx, run)
+	if c.Engine == "river" {
+		return c.onRiver(ctx, run)
 	}
-	return o.onCluster(ctx, j, run)
+	return c.onCluster(ctx, r, run)
 }
 
 func started(tasks []registrar.ScheduledTask) bool {
-	return len(tasks) == len(specs) &&
+	return len(tasks) > 0 &&
 		!slices.ContainsFunc(tasks, func(t registrar.ScheduledTask) bool { return t.Status.State == scheduling.StateNew })
 }
 
-func (o orders) onCluster(ctx context.Context, j journal, run func(scheduling.TaskScheduler) error) error {
-	store, err := o.openStore(ctx)
+func (c workerConfig) onCluster(ctx context.Context, r *recorder, run func(scheduling.TaskScheduler) error) error {
+	store, err := c.openStore(ctx)
 	if err != nil {
 		return err
 	}
-	if o.Break {
-		store = careless{store}
+	if c.Break {
+		store = unversioned{store}
 	}
-	opts := []cluster.Option{cluster.WithLease(lease), cluster.WithReplica(o.Self.String())}
-	if o.Skew != 0 {
-		noteSkew := sync.OnceFunc(func() { j.note(entry{Kind: skewed, Process: o.Self}) })
+	opts := []cluster.Option{cluster.WithLease(lease), cluster.WithReplica(c.Self.String())}
+	if c.Skew != 0 {
+		noteSkew := sync.OnceFunc(func() { r.note(entry{Kind: skewed}) })
 		opts = append(opts, cluster.WithWallClock(func() time.Time {
 			noteSkew()
-			return time.Now().Add(o.Skew)
+			return time.Now().Add(c.Skew)
 		}))
 	}
 	s, err := cluster.NewScheduler(store, opts...)
@@ -116,27 +122,41 @@ func (o orders) onCluster(ctx context.Context, j journal, run func(scheduling.Ta
 	return run(s)
 }
 
-func (o orders) openStore(ctx context.Context) (cluster.Store, error) {
-	if o.Engine == "redis" {
-		options, err := redis.ParseURL(o.Source)
-		if err != nil {
-			return nil, err
-		}
-		return redisstore.New(ctx, redis.NewClient(options))
-	}
+func (c workerConfig) openStore(ctx context.Context) (cluster.Store, error) {
 	driver, open := "pgx", sqlstore.Postgres
-	if o.Engine == "sqlite" {
+	switch c.Engine {
+	case "redis":
+		return c.Source.openRedis(ctx)
+	case "sqlite":
 		driver, open = "sqlite", sqlstore.SQLite
+	case "mysql", "mariadb":
+		driver, open = "mysql", openMySQL
 	}
-	db, err := sql.Open(driver, o.Source)
+	db, err := sql.Open(driver, c.Source.URL)
 	if err != nil {
 		return nil, err
 	}
 	return open(ctx, db)
 }
 
-func (o orders) onRiver(ctx context.Context, run func(scheduling.TaskScheduler) error) error {
-	pool, err := pgxpool.New(ctx, o.Source)
+func (s source) openRedis(ctx context.Context) (cluster.Store, error) {
+	if s.Sentinel != "" {
+		return redisstore.New(ctx, redis.NewFailoverClient(&redis.FailoverOptions{
+			MasterName: servers.SentinelName, SentinelAddrs: []string{s.Sentinel},
+			Dialer: func(ctx context.Context, network, addr string) (net.Conn, error) {
+				return new(net.Dialer).DialContext(ctx, network, cmp.Or(s.Proxies[addr], addr))
+			},
+		}))
+	}
+	options, err := redis.ParseURL(s.URL)
+	if err != nil {
+		return nil, err
+	}
+	return redisstore.New(ctx, redis.NewClient(options))
+}
+
+func (c workerConfig) onRiver(ctx context.Context, run func(scheduling.TaskScheduler) error) error {
+	pool, err := pgxpool.New(ctx, c.Source.URL)
 	if err != nil {
 		return err
 	}
@@ -146,8 +166,8 @@ func (o orders) onRiver(ctx context.Context, run func(scheduling.TaskScheduler) 
 		return err
 	}
 	client, err := river.NewClient(riverpgxv5.New(pool), &river.Config{
-		ID: o.Self.String(), Workers: riverWorkers,
-		Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 10}},
+		ID: c.Self.String(), Workers: riverWorkers,
+		Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 32}},
 	})
 	if err != nil {
 		return err
@@ -158,24 +178,24 @@ func (o orders) onRiver(ctx context.Context, run func(scheduling.TaskScheduler) 
 	return errors.Join(run(s), client.Stop(ctx))
 }
 
-// A careless store ignores versions, so that every claim wins.
-type careless struct{ cluster.Store }
+// An unversioned store ignores versions, so that every claim wins.
+type unversioned struct{ cluster.Store }
 
-func (c careless) Swap(ctx context.Context, namespace string, swaps []cluster.Swap) ([]bool, error) {
-	written, err := c.Store.Swap(ctx, namespace, swaps)
+func (u unversioned) Swap(ctx context.Context, namespace string, swaps []cluster.Swap) ([]bool, error) {
+	written, err := u.Store.Swap(ctx, namespace, swaps)
 	if err != nil {
 		return nil, err
 	}
 	for i, swap := range swaps {
 		for !written[i] {
-			rows, err := c.Load(ctx, namespace, []string{swap.Name})
+			rows, err := u.Load(ctx, namespace, []string{swap.Name})
 			if err != nil {
 				return nil, err
 			}
 			for _, row := range rows {
 				swap.Replaces = row.Version
 			}
-			again, err := c.Store.Swap(ctx, namespace, []cluster.Swap{swap})
+			again, err := u.Store.Swap(ctx, namespace, []cluster.Swap{swap})
 			if err != nil {
 				return nil, err
 			}

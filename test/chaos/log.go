@@ -20,7 +20,8 @@ const (
 	began     kind = "began"
 	cancelled kind = "cancelled"
 	ended     kind = "ended"
-	skewed    kind = "skewed clock" // the scheduler read a wall clock that is wrong
+	reported  kind = "reported"     // the scheduler told its hooks of an error outside any run
+	skewed    kind = "skewed-clock" // the scheduler read a wall clock that is wrong
 )
 
 // What the parent notes. A fault with no process hits them all.
@@ -28,52 +29,73 @@ const (
 	terminated kind = "SIGTERM"
 	killed     kind = "SIGKILL"
 	frozen     kind = "SIGSTOP"
-	outage     kind = "store down"
-	cut        kind = "long cut"
-	hung       kind = "hung link"
-	blip       kind = "short cut"
-	calm       kind = "calm" // no fault follows
+	shortCut   kind = "short-cut"
+	longCut    kind = "long-cut"
+	hung       kind = "hung-link"
+	storeDown  kind = "store-down"
+	readOnly   kind = "read-only"
+	promoted   kind = "standby"
+	failedOver kind = "sentinel"
+	restored   kind = "restore"
+	wiped      kind = "wipe"
+	deployed   kind = "deploy"
+	rolledBack kind = "rollback"
+	faultsOver kind = "faults-over"
 )
 
-// A process is one life of a worker; lives count from 1.
-type process struct{ Worker, Life int }
+// A process is one start of a worker; starts count from 1.
+type process struct {
+	Worker, Start int
+	// Released is set if it has the last release of springtime in place of today's code.
+	Released bool `json:",omitzero"`
+}
 
-func (p process) String() string { return fmt.Sprintf("worker%d.%d", p.Worker, p.Life) }
+func (p process) String() string {
+	if p.Released {
+		return fmt.Sprintf("released%d.%d", p.Worker, p.Start)
+	}
+	return fmt.Sprintf("worker%d.%d", p.Worker, p.Start)
+}
 
-// An entry is a line of the ledger. At and Until are the host's real time.
+// An entry is a line of the log. Its times are the host's real time.
 type entry struct {
 	At      time.Time
 	Kind    kind
-	Process process   `json:",omitzero"`
-	Until   time.Time `json:",omitzero"` // when a fault was over
+	Process process `json:",omitzero"`
+
+	// Until is when a fault was over. If it lost writes, they are those from LostFrom to At.
+	Until, LostFrom time.Time `json:",omitzero"`
+	// Mixed is set if a released process was there at the time of a fault.
+	Mixed bool `json:",omitzero"`
 
 	Run       int64     `json:",omitzero"` // numbers the runs of a process
 	Task      string    `json:",omitzero"`
 	Scheduled time.Time `json:",omitzero"`
 	Token     int64     `json:",omitzero"`
 	Completed bool      `json:",omitzero"` // the run that ended did all its work
+	Error     string    `json:",omitzero"`
 }
 
-// A journal is one process's file of the ledger. An entry is one unbuffered write, so
-// it outlives a SIGKILL, and no process can hold up another's.
-type journal struct{ file *os.File }
+// A logFile is one process's part of the log. An entry is one unbuffered write, so it
+// outlives a SIGKILL, and no process can hold up another's.
+type logFile struct{ file *os.File }
 
-func openJournal(dir, name string) (journal, error) {
+func openLogFile(dir, name string) (logFile, error) {
 	file, err := os.OpenFile(filepath.Join(dir, name+".jsonl"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o644)
-	return journal{file}, err
+	return logFile{file}, err
 }
 
-func (j journal) note(e entry) {
+func (l logFile) note(e entry) {
 	if e.At.IsZero() {
 		e.At = time.Now()
 	}
 	// The check then fails too, on what is missing.
-	if err := json.NewEncoder(j.file).Encode(e); err != nil {
-		log.Printf("writing the ledger: %v", err)
+	if err := json.NewEncoder(l.file).Encode(e); err != nil {
+		log.Printf("writing the log: %v", err)
 	}
 }
 
-// A reader follows the journals in a directory.
+// A reader follows the log files in a directory.
 type reader struct {
 	dir     string
 	offsets map[string]int
