@@ -20,24 +20,25 @@ func (t Task) Execute(ctx context.Context, run Run) Record {
 		ctx, release = ctxjoin.Join(ctx, t.Context)
 		defer release()
 	}
-	a := attempt{fn: t.Run, hooks: cmp.Or(t.Hooks, &Hooks{}), timeout: t.Timeout, ctx: &runContext{
-		task:      &ReschedulingRunnable{name: t.Name, parent: withLabel(ctx, t.Name)},
-		scheduled: frame{}.nanos(run.Scheduled), zone: run.Scheduled.Location(), lateness: run.Lateness,
-	}}
-	if !run.Manual {
-		a.ctx.attempt = int32(max(run.Attempt, 1))
+	run.Name, run.Attempt = t.Name, max(run.Attempt, 1)
+	if run.Manual {
+		run.Attempt = 1
 	}
-	run, start := a.ctx.describe(), time.Now()
-	if t.tooLate(a.ctx) {
+	start := time.Now()
+	if t.MaxLateness > 0 && run.Lateness > t.MaxLateness && run.Attempt == 1 && !run.Manual {
 		t.Report(Event{Kind: EventDropped, Scheduled: run.Scheduled, Reason: DropLate, Count: 1})
 		return Record{Run: run, Start: start, Outcome: OutcomeDropped, Reason: DropLate, Count: 1}
 	}
+	a := attempt{fn: t.Run, hooks: cmp.Or(t.Hooks, &Hooks{}), timeout: t.Timeout, ctx: &runContext{parent: withLabel(ctx, t.Name), run: run}}
 	var duration time.Duration
 	isolate(func() {
 		defer a.report()
 		defer func() { duration = time.Since(start) }()
 		a.perform()
 	})
+	if a.cancelled && a.outcome == OutcomePanicked {
+		a.err = Permanent(a.err) // so that Retryable knows that it was told to stop
+	}
 	return Record{Run: run, Start: start, Duration: duration, Outcome: a.outcome, Err: a.err}
 }
 
@@ -55,10 +56,6 @@ func withLabel(ctx context.Context, name string) context.Context {
 	return pprof.WithLabels(ctx, pprof.Labels("task", name))
 }
 
-func (p *Policy) tooLate(run *runContext) bool {
-	return p.MaxLateness > 0 && run.lateness > p.MaxLateness && run.attempt == 1
-}
-
 // An attempt is one call of a task. Its result is in fields, where deferred code
 // finds it after a runtime.Goexit.
 type attempt struct {
@@ -69,10 +66,12 @@ type attempt struct {
 
 	outcome Outcome
 	err     error
+	// cancelled is set if it failed after its context was cancelled, its timeout aside.
+	cancelled bool
 }
 
 func (a *attempt) perform() {
-	pprof.SetGoroutineLabels(a.ctx.task.parent)
+	pprof.SetGoroutineLabels(a.ctx.parent)
 	var ctx context.Context = a.ctx
 	if a.timeout > 0 {
 		var cancel context.CancelFunc
@@ -90,7 +89,7 @@ func (a *attempt) perform() {
 	if len(a.hooks.Middleware) == 0 {
 		a.err = a.fn(ctx)
 	} else {
-		a.err = through(ctx, a.hooks.Middleware, a.ctx.describe(), a.fn)
+		a.err = through(ctx, a.hooks.Middleware, a.ctx.run, a.fn)
 	}
 	returned = true
 }
@@ -108,12 +107,13 @@ func through(ctx context.Context, chain []Middleware, run Run, fn func(context.C
 }
 
 func (a *attempt) classify(ctx context.Context) {
+	a.cancelled = a.err != nil && a.ctx.Err() != nil
 	switch {
 	case a.err == nil:
 		a.outcome = OutcomeSucceeded
 	case isPanic(a.err):
 		a.outcome = OutcomePanicked
-	case a.ctx.Err() != nil:
+	case a.cancelled:
 		a.outcome = OutcomeInterrupted
 	case ctx.Err() != nil:
 		a.outcome = OutcomeTimedOut
@@ -125,6 +125,6 @@ func (a *attempt) classify(ctx context.Context) {
 
 func (a *attempt) report() {
 	if a.err != nil {
-		a.hooks.handle(a.ctx, a.ctx.describe(), a.err)
+		a.hooks.handle(a.ctx, a.ctx.run, a.err)
 	}
 }

@@ -3,85 +3,53 @@ package scheduling
 import (
 	"context"
 
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/internal/schedule"
 	"github.com/springtime/springtime/trigger"
 )
 
-// control applies a change to a live task under the lock, and then reports the
-// event that it returns, if any.
-func (r *ReschedulingRunnable) control(change func(now instant) (EventKind, error)) error {
-	happened, events, err := func() (EventKind, reporter, error) {
-		r.host.mu.Lock()
-		defer r.host.mu.Unlock()
-		if r.cancelled || r.over() {
-			return "", reporter{}, ErrEnded
+// control makes a step on a task that is live.
+func (r *ReschedulingRunnable) control(ctx context.Context, step func(now *instant) ([]Event, error)) error {
+	n := r.runner
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	now := n.now()
+	if !r.ended() {
+		if err := r.awaitStep(ctx, &now); err != nil {
+			return taskError(r.name, err)
 		}
-		defer r.host.dispatcher.requeue(r)
-		happened, err := change(r.host.now())
-		return happened, r.reporter(), err
-	}()
-	if err != nil {
-		return taskError(r.name, err)
 	}
-	if happened != "" {
-		events.report(Event{Kind: happened})
+	if r.ended() {
+		return taskError(r.name, ErrEnded)
+	}
+	events, err := step(&now)
+	r.publish(&now, events)
+	if n.dispatcher.attend(now); err != nil {
+		return taskError(r.name, err)
 	}
 	return nil
 }
 
-// unlocked lets a change call a trigger.
-func (h *host) unlocked(f func()) {
-	h.mu.Unlock()
-	defer h.mu.Lock()
-	f()
+func (r *ReschedulingRunnable) apply(ctx context.Context, transition func(*plan.Step)) error {
+	return r.control(ctx, func(now *instant) ([]Event, error) { return r.step(now, transition), nil })
 }
 
 // Pause implements [Controller].
-func (r *ReschedulingRunnable) Pause(context.Context) error {
-	return r.control(func(instant) (EventKind, error) {
-		if r.paused {
-			return "", nil
-		}
-		r.paused = true
-		return EventPaused, nil
-	})
+func (r *ReschedulingRunnable) Pause(ctx context.Context) error { return r.PauseWithReason(ctx, "") }
+
+// PauseWithReason is Pause, with a reason for [Status].
+func (r *ReschedulingRunnable) PauseWithReason(ctx context.Context, reason string) error {
+	return r.apply(ctx, func(s *plan.Step) { s.Pause(reason) })
 }
 
 // Resume implements [Controller].
-func (r *ReschedulingRunnable) Resume(context.Context) error {
-	return r.control(func(now instant) (EventKind, error) {
-		if !r.paused {
-			return "", nil
-		}
-		r.paused = false
-		if r.busy() {
-			return EventResumed, nil // the run in flight asks the trigger when it ends
-		}
-		t := turn{task: r, frame: r.frame(), generation: r.book().generation}
-		c, timing, events := r.cursor(t.frame), r.rules.with(r.trigger), r.reporter()
-		r.ledger.busy = true
-		r.host.dispatcher.requeue(r)
-		defer func() {
-			t.pending = pendingOf(&c, t.frame)
-			t.handBack()
-			r.addDrop(t.missed, DropPaused, now.wall)
-		}()
-		r.host.unlocked(func() {
-			var err error
-			t.missed, err = c.Resume(timing, t.frame.time(t.frame.now(now)))
-			events.planned(t.missed, DropPaused, err)
-		})
-		return EventResumed, nil
-	})
+func (r *ReschedulingRunnable) Resume(ctx context.Context) error {
+	return r.apply(ctx, (*plan.Step).Resume)
 }
 
 // RunNow implements [Controller]. If the task allows overlap, so does this run.
-func (r *ReschedulingRunnable) RunNow(context.Context) error {
-	return r.control(func(now instant) (EventKind, error) {
-		if x := r.book().more(); x.manual == none {
-			x.manual = r.frame().now(now)
-		}
-		return "", nil
-	})
+func (r *ReschedulingRunnable) RunNow(ctx context.Context) error {
+	return r.apply(ctx, (*plan.Step).RunNow)
 }
 
 // Interrupt implements [Controller].
@@ -92,105 +60,89 @@ func (r *ReschedulingRunnable) Interrupt(context.Context) error {
 	return nil
 }
 
-func (r *ReschedulingRunnable) interrupt(cause error) bool {
-	var runs []*runContext
-	r.host.mu.Lock()
-	for _, f := range r.host.flights {
-		if f.task == r && f.ctx != nil {
-			runs = append(runs, f.ctx)
-		}
-	}
-	r.host.mu.Unlock()
-	for _, ctx := range runs {
-		ctx.interrupt(cause)
-	}
-	return len(runs) > 0
+// A revision is a task's definition while it is being changed. Its Trigger is the one in force.
+type revision struct {
+	Task
+	declared trigger.Trigger // nil unless a Reschedule is in force
+	// moved is set if Trigger is another schedule, and recheck if it is the same one made anew.
+	moved, recheck bool
 }
 
 // Reschedule implements [Controller].
-func (r *ReschedulingRunnable) Reschedule(_ context.Context, t trigger.Trigger) error {
-	return r.control(func(instant) (EventKind, error) {
-		declared := r.declared()
-		if err := r.replace(Task{Run: r.run, Trigger: t, Policy: r.rules.Policy}); err != nil {
-			return "", err
-		}
-		r.ledger.more().declared = declared
-		return EventRescheduled, nil
+func (r *ReschedulingRunnable) Reschedule(ctx context.Context, t trigger.Trigger) error {
+	return r.revise(ctx, func(v *revision) {
+		v.Trigger, v.declared, v.moved = t, v.declaredTrigger(), true
 	})
 }
 
-func (r *ReschedulingRunnable) declared() trigger.Trigger {
-	if x := r.extras(); x != nil && x.declared != nil {
-		return x.declared
-	}
-	return r.trigger
+// Reset undoes a Reschedule. If none is in force, it does nothing.
+func (r *ReschedulingRunnable) Reset(ctx context.Context) error {
+	return r.revise(ctx, func(v *revision) {
+		v.Trigger, v.declared, v.moved = v.declaredTrigger(), nil, v.declared != nil
+	})
 }
 
 // Update implements [Controller].
-func (r *ReschedulingRunnable) Update(_ context.Context, task Task) error {
+func (r *ReschedulingRunnable) Update(ctx context.Context, task Task) error {
 	if err := task.check(); err != nil {
 		return taskError(r.name, err)
 	}
-	d := trigger.Describe(task.Trigger)
-	return r.control(func(instant) (EventKind, error) {
-		declared, kept := r.declared(), Task{Run: task.Run, Trigger: r.trigger, Policy: task.Policy}
-		same := false
-		r.host.unlocked(func() {
-			// A policy that does not suit a Reschedule's trigger brings the declared one back.
-			same = d.Kind != trigger.KindCustom && d.String() == trigger.Describe(declared).String() && kept.check() == nil
-		})
-		happened := EventKind("")
-		if !same {
-			if err := r.replace(task); err != nil {
-				return "", err
-			}
-			happened = EventRescheduled
+	return r.revise(ctx, func(v *revision) {
+		same := plan.Same(trigger.Describe(task.Trigger), trigger.Describe(v.declaredTrigger()))
+		if v.Run, v.Policy = task.Run, task.Policy; task.Calendars != nil {
+			v.Calendars = task.Calendars
 		}
-		r.run, r.rules = task.Run, r.host.rulesFor(task.Policy, r.rules.own)
-		return happened, nil
+		// A policy that does not suit a Reschedule's trigger brings the declared one back.
+		if !same || v.check() != nil {
+			v.Trigger, v.declared, v.moved = task.Trigger, nil, true
+			return
+		}
+		if v.recheck = true; v.declared == nil {
+			v.Trigger = task.Trigger
+			return
+		}
+		v.declared = task.Trigger
+		if d := trigger.Describe(v.Trigger); d.Calendar != "" {
+			if rebound, err := schedule.Remake(d, v.Calendars); err == nil {
+				v.Trigger = rebound
+			}
+		}
 	})
 }
 
-// replace moves r to the task's trigger. It lets go of the lock to ask it.
-func (r *ReschedulingRunnable) replace(task Task) error {
-	timing := (&rules{Policy: task.Policy}).with(task.Trigger)
-	for {
-		now, f := r.host.now(), r.frame()
-		c, begun := r.cursor(f), r.book().lastScheduled
-		var k kind
-		var err error
-		r.host.unlocked(func() {
-			if err = task.check(); err == nil {
-				k = kindOf(task.Trigger)
-				err = c.Replace(timing, f.time(f.now(now)))
-			}
-		})
-		switch last := r.ledger.lastScheduled; {
-		case err != nil:
-			return err
-		case r.cancelled || r.over():
-			return ErrEnded
-		case last != begun && !c.Ended() && !c.Scheduled.After(r.frame().time(last)):
-			continue // that occurrence began meanwhile
-		}
-		r.moveTo(task.Trigger, k)
-		r.occurrence = pendingOf(&c, r.frame())
-		return nil
+func (v *revision) declaredTrigger() trigger.Trigger {
+	if v.declared != nil {
+		return v.declared
 	}
+	return v.Trigger
 }
 
-// moveTo gives the task a new trigger, and converts its stored times to that clock.
-func (r *ReschedulingRunnable) moveTo(t trigger.Trigger, k kind) {
-	old, l := r.frame(), r.ledger
-	r.trigger, r.kind = t, k
-	l.generation++
-	l.period = r.ratePeriod()
-	stored := []*int64{&l.lastScheduled, &l.lastStart, &l.lastCompletion}
-	if l.extras != nil {
-		l.extras.retries, l.extras.declared = nil, nil
-		stored = append(stored, &l.extras.manual)
-	}
-	for _, n := range stored {
-		*n = r.frame().nanos(old.time(*n))
-	}
+// revise changes the definition, unless the new one is refused or its trigger fails to answer.
+func (r *ReschedulingRunnable) revise(ctx context.Context, edit func(*revision)) error {
+	return r.control(ctx, func(now *instant) ([]Event, error) {
+		p, old := r.ensureProgress(), r.trigger
+		v := revision{declared: p.declared, Task: Task{
+			Run: r.run, Trigger: old, Policy: r.settings.Policy, Hooks: r.settings.ownHooks, Calendars: r.settings.calendars,
+		}}
+		var revised definition
+		var itsTraits traits
+		events, err := r.stepUnlocked(now, func(s *plan.Step) (err error) {
+			edit(&v)
+			if revised, itsTraits, err = r.runner.define(&v.Task, s.Now); err != nil {
+				return err
+			}
+			switch s.Trigger, s.Rules = revised.trigger, &revised.settings.rules; {
+			case v.moved:
+				s.Reschedule(old)
+				return failure(s)
+			case v.recheck:
+				s.Recheck()
+			}
+			return nil
+		})
+		if err == nil {
+			r.definition, r.traits, p.declared = revised, itsTraits, v.declared
+		}
+		return events, err
+	})
 }

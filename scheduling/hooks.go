@@ -100,6 +100,11 @@ func (h *Hooks) with(inner *Hooks) *Hooks {
 
 func (h *Hooks) logger() *slog.Logger { return cmp.Or(h.Logger, slog.Default()) }
 
+// hears reports whether report would do anything with such an event.
+func (h *Hooks) hears(kind EventKind, reason DropReason) bool {
+	return len(h.Observers) > 0 || kind == EventError || reason == DropLate
+}
+
 func (h *Hooks) report(ctx context.Context, e Event) {
 	switch {
 	case e.Kind == EventError:

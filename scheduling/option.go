@@ -12,21 +12,18 @@ import (
 
 const (
 	defaultHistory = 10
-	// roomyPool is how many waiting tasks a pool keeps histories for unasked.
-	roomyPool  = 20_000
-	maxHistory = 10_000
+	maxHistory     = 10_000
 )
 
 // An Option adjusts a [PoolScheduler] or a [ReschedulingRunnable].
 type Option func(*config)
 
 type config struct {
-	size         int
-	grace        time.Duration
-	history      int
-	historyGiven bool
-	wall         func() time.Time
-	hooks        Hooks
+	size    int
+	grace   time.Duration
+	history int
+	wall    func() time.Time
+	hooks   Hooks
 }
 
 // WithPoolSize sets how many runs may be in flight at once. The default is 1.
@@ -36,13 +33,8 @@ func WithPoolSize(n int) Option { return func(c *config) { c.size = n } }
 // are cancelled. The default is 20 seconds; 0 cancels them at once.
 func WithGracePeriod(grace time.Duration) Option { return func(c *config) { c.grace = grace } }
 
-// WithHistory sets how many records every task keeps, from 0 to 10,000.
-//
-// The default is 10, except that in a pool of more than 20,000 tasks a task keeps
-// only its latest run until it fails, exceeds maxLateness or its history is read.
-func WithHistory(records int) Option {
-	return func(c *config) { c.history, c.historyGiven = records, true }
-}
+// WithHistory sets how many records every task keeps, from 0 to 10,000. The default is 10.
+func WithHistory(records int) Option { return func(c *config) { c.history = records } }
 
 // WithWallClock replaces the wall time, to test steps of the clock. Elapsed time
 // still comes from package time.

@@ -3,36 +3,31 @@ package scheduling
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/plan"
 )
 
 // A PoolScheduler runs tasks in this process, on up to a set number of workers.
 // It has one timer in all, and a goroutine only for each run in flight.
 type PoolScheduler struct {
-	host
+	runner
 	grace time.Duration
 
-	// The rest is guarded by the host's lock.
-	steady, wall queue                              // waiting tasks, by their clock
-	parked       map[*ReschedulingRunnable]struct{} // live tasks with no time, as when paused
-	scheduled    uint64
-	stopped      bool
+	// The rest is guarded by the runner's lock.
+	waiting   waiting
+	scheduled uint64 // counts the tasks, to number them
+	stopped   bool
 
 	size     int
 	workers  int
 	starting bool // a worker has been started and has yet to look at the queues
 	timer    *time.Timer
-	wakeAt   int64 // the timer's steady time, or never
+	wakeAt   plan.Time // the timer's steady time, or plan.Never
 
-	ahead  []*ReschedulingRunnable // nearly due, and to be prepared
-	lookAt int64                   // no search for those before this
-
-	fullSince  int64 // when the last free worker was taken
-	quietUntil int64 // no starvation warning before this
+	fullSince  plan.Time // when the last free worker was taken
+	quietUntil plan.Time // no starvation warning before this
 }
 
 // NewPoolScheduler makes a scheduler with one worker, unless told otherwise.
@@ -41,16 +36,20 @@ func NewPoolScheduler(opts ...Option) (*PoolScheduler, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &PoolScheduler{size: c.size, grace: c.grace, parked: map[*ReschedulingRunnable]struct{}{}, wakeAt: never}
+	p := &PoolScheduler{size: c.size, grace: c.grace, wakeAt: plan.Never}
+	p.waiting.held = map[*ReschedulingRunnable]struct{}{}
 	p.init(c, p)
+	p.quietUntil = p.clock.originTime
 	return p, nil
 }
 
 // Schedule starts a task. Its future is a [Controller]. After Shutdown the error
 // is [ErrShutdown].
 func (p *PoolScheduler) Schedule(task Task) (Future, error) {
-	now := p.clock.read()
-	r, err := p.adopt(&task, now)
+	p.mu.Lock()
+	now, skew := p.now(), p.clock.skew
+	p.mu.Unlock()
+	r, err := p.newRunnable(&task, now, skew)
 	if err != nil {
 		return nil, err
 	}
@@ -59,10 +58,13 @@ func (p *PoolScheduler) Schedule(task Task) (Future, error) {
 	if p.stopped {
 		return nil, taskError(task.Name, fmt.Errorf("%w; make a new one", ErrShutdown))
 	}
+	if skew != p.clock.skew {
+		r.followClock(p.clock.skew - skew)
+	}
 	p.scheduled++
-	r.seq = p.scheduled
-	p.place(r)
-	p.staff(now)
+	r.entry.Order = p.scheduled
+	p.requeue(r)
+	p.attend(now)
 	return r, nil
 }
 
@@ -74,7 +76,7 @@ func (p *PoolScheduler) SetPoolSize(n int) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.size = n
-	p.staff(p.now())
+	p.attend(p.now())
 	return nil
 }
 
@@ -89,14 +91,14 @@ func (p *PoolScheduler) PoolSize() int {
 func (p *PoolScheduler) ActiveCount() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return len(p.flights)
+	return len(p.running)
 }
 
 // PendingCount gives the number of tasks that wait for their time or for a worker.
 func (p *PoolScheduler) PendingCount() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.steady.len() + p.wall.len()
+	return p.waiting.queued()
 }
 
 // GracePeriod gives how long Shutdown lets runs go on.
@@ -108,29 +110,21 @@ func (p *PoolScheduler) GracePeriod() time.Duration { return p.grace }
 func (p *PoolScheduler) Shutdown(ctx context.Context) error {
 	p.mu.Lock()
 	p.stopped = true
-	tasks := slices.Concat(p.steady.tasks(), p.wall.tasks(), slices.Collect(maps.Keys(p.parked)))
-	p.steady, p.wall, p.ahead = queue{}, queue{}, nil
 	var runs []drain.Run
-	seen := map[*ReschedulingRunnable]bool{}
-	for _, f := range p.flights {
-		if r := f.task; !seen[r] {
-			seen[r] = true
-			tasks = append(tasks, r)
+	var tell []func()
+	for _, r := range p.tasks() {
+		if hooks := r.settings.hooks; !r.cancelled && hooks.hears(EventCancelled, "") {
+			tell = append(tell, func() { r.report(hooks, Event{Kind: EventCancelled}) })
+		}
+		r.cancelled = true
+		if r.changed(); !r.over() {
 			runs = append(runs, drain.Run{Name: r.name, Grace: p.grace, Done: r.done(), Cancel: func(cause error) { r.interrupt(cause) }})
 		}
 	}
-	var observed []reporter
-	for _, r := range tasks {
-		if !r.cancelled && len(r.rules.hooks.Observers) > 0 {
-			observed = append(observed, r.reporter())
-		}
-		p.place(r)
-	}
-	p.disarm()
 	p.mu.Unlock()
 
-	for _, events := range observed {
-		events.report(Event{Kind: EventCancelled})
+	for _, report := range tell {
+		report()
 	}
 	if err := drain.Wait(ctx, runs); err != nil {
 		return fmt.Errorf("scheduling: shutdown: %w", err)
@@ -138,50 +132,32 @@ func (p *PoolScheduler) Shutdown(ctx context.Context) error {
 	return nil
 }
 
-// place puts r where its state says: in a queue, parked, or nowhere.
-func (p *PoolScheduler) place(r *ReschedulingRunnable) {
-	switch r.place {
-	case nowhere:
-	case parked:
-		delete(p.parked, r)
-	default:
-		p.steady.remove(r)
-		p.wall.remove(r)
-		if !r.prepared() {
-			p.unprepared--
+// tasks lists every task that is not over, once.
+func (p *PoolScheduler) tasks() (tasks []*ReschedulingRunnable) {
+	listed := map[*ReschedulingRunnable]bool{}
+	for _, c := range p.running {
+		if r := c.task; r.place == nowhere && !listed[r] {
+			tasks, listed[r] = append(tasks, r), true
 		}
 	}
-	r.place = nowhere
-	if p.stopped && !r.over() {
-		r.cancelled = true
-	}
-	switch at := r.next(); {
-	case at != never && r.kind.onWallClock():
-		p.wall.push(slot{at, r})
-	case at != never:
-		p.steady.push(slot{at, r})
-	case r.active() == 0 && !r.closeIfOver():
-		p.parked[r], r.place = struct{}{}, parked
-	}
-	if r.place >= inHeap && !r.prepared() {
-		p.unprepared++
-	}
-	p.crowded = p.steady.len()+p.wall.len() > roomyPool
+	return p.waiting.appendTo(tasks)
 }
 
 func (p *PoolScheduler) requeue(r *ReschedulingRunnable) {
-	p.place(r)
-	if r.place >= inHeap {
-		p.staff(p.now())
-	} else if p.steady.len()+p.wall.len() == 0 {
+	p.waiting.put(r, p.clock.skew)
+	if p.waiting.queued() == 0 {
 		p.disarm()
 	}
 }
 
-func (p *PoolScheduler) rewind(now instant) {
-	for _, r := range p.wall.tasks() {
-		r.rewind(now)
-		p.place(r)
+func (p *PoolScheduler) followClock(step time.Duration) {
+	tasks := p.tasks()
+	for _, r := range tasks {
+		r.followClock(step)
+		p.waiting.remove(r)
 	}
-	p.staff(now)
+	p.waiting.wall = taskQueue{} // It has moved on to a time that may no longer have come.
+	for _, r := range tasks {
+		p.requeue(r)
+	}
 }

@@ -24,7 +24,7 @@ type Run struct {
 // RunFrom gives the run that ctx belongs to.
 func RunFrom(ctx context.Context) (Run, bool) {
 	if c, ok := ctx.Value(runKey{}).(*runContext); ok {
-		return c.describe(), true
+		return c.run, true
 	}
 	return Run{}, false
 }
@@ -34,22 +34,10 @@ type runKey struct{}
 // runContext is an attempt's context, cancelled when the attempt ends. Most runs
 // never look at Done, so the cancellable context inside is made on first use.
 type runContext struct {
-	task      *ReschedulingRunnable // for its name and parent context
-	scheduled int64
-	zone      *time.Location
-	lateness  time.Duration
-	live      atomic.Pointer[cancellable]
-	attempt   int32 // 0 for a manual run
-	ended     atomic.Bool
-}
-
-func (c *runContext) manual() bool { return c.attempt == 0 }
-
-func (c *runContext) describe() Run {
-	return Run{
-		Name: c.task.name, Scheduled: frame{zone: c.zone}.time(c.scheduled),
-		Attempt: max(int(c.attempt), 1), Lateness: c.lateness, Manual: c.manual(),
-	}
+	parent context.Context
+	run    Run
+	live   atomic.Pointer[cancellable]
+	ended  atomic.Bool
 }
 
 type cancellable struct {
@@ -61,7 +49,7 @@ func (c *runContext) materialise() *cancellable {
 	live := c.live.Load()
 	if live == nil {
 		live = &cancellable{}
-		live.Context, live.cancel = context.WithCancelCause(c.task.parent)
+		live.Context, live.cancel = context.WithCancelCause(c.parent)
 		if !c.live.CompareAndSwap(nil, live) {
 			live.cancel(nil)
 			live = c.live.Load()
@@ -82,13 +70,13 @@ func (c *runContext) end() {
 	}
 }
 
-func (c *runContext) Deadline() (time.Time, bool) { return c.task.parent.Deadline() }
+func (c *runContext) Deadline() (time.Time, bool) { return c.parent.Deadline() }
 
 func (c *runContext) Done() <-chan struct{} { return c.materialise().Done() }
 
 func (c *runContext) Err() error {
 	if c.live.Load() == nil && !c.ended.Load() {
-		return c.task.parent.Err()
+		return c.parent.Err()
 	}
 	return c.materialise().Err()
 }
@@ -100,8 +88,8 @@ func (c *runContext) Value(key any) any {
 	if live := c.live.Load(); live != nil {
 		return live.Value(key)
 	}
-	return c.task.parent.Value(key)
+	return c.parent.Value(key)
 }
 
 // String keeps fmt from reading the fields while the run changes them.
-func (c *runContext) String() string { return "scheduling.Run(" + c.task.name + ")" }
+func (c *runContext) String() string { return "scheduling.Run(" + c.run.Name + ")" }

@@ -2,8 +2,11 @@ package scheduling
 
 import (
 	"context"
+	"slices"
+	"time"
 
-	plan "github.com/springtime/springtime/internal/oldplan"
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/internal/queue"
 	"github.com/springtime/springtime/trigger"
 )
 
@@ -17,178 +20,169 @@ import (
 //
 // One that keeps its own queue uses Due and Changed instead of Wait.
 type ReschedulingRunnable struct {
-	// The fields fill 128 bytes. What a task needs only once it has run
-	// belongs in the ledger.
-	name string
-	host *host
+	name   string
+	parent context.Context
+	runner *runner
 
-	// The rest is guarded by the host's lock.
-	run     func(context.Context) error
-	trigger trigger.Trigger
-	rules   *rules
-	parent  context.Context // fixed from the first turn on
-	ledger  *ledger
-	occurrence
+	// The rest is guarded by the runner's lock.
+	definition
+	entry queue.Entry[*ReschedulingRunnable]
+	// progress is nil while the task has done nothing but wait for its first occurrence, which
+	// first and zone then give. That keeps a pending task to a fraction of the size.
+	progress *progress
+	first    plan.Pending
+	zone     *time.Location
 
-	seq       uint64 // breaks ties in the pool's queue
-	index     uint32 // in its place
-	place     place
-	kind      kind
-	paused    bool
-	cancelled bool
+	traits
+	cancelled, finished bool
+	// setBack is set from a step back of the wall clock until the state has followed it.
+	setBack bool
+	place   place
 }
 
 var _ Controller = (*ReschedulingRunnable)(nil)
 
-func (r *ReschedulingRunnable) frame() frame {
-	if r.kind.onWallClock() {
-		return frame{wall: true, zone: r.zone}
-	}
-	return frame{shift: r.host.clock.skew, zone: r.zone}
+// progress is all that changes as a task runs and is controlled.
+type progress struct {
+	plan.State
+	totals  plan.Totals
+	history history
+	// labelled is the parent of its runs' contexts, from the first run on.
+	labelled context.Context
+	// declared is the definition's trigger while a Reschedule is in force.
+	declared trigger.Trigger
+	// stepping is not nil while a step is being made without the lock, and is closed after it.
+	stepping chan struct{}
+	done     chan struct{} // nil until someone asks for it
 }
 
-func (r *ReschedulingRunnable) cursor(f frame) plan.Cursor {
-	return r.occurrence.cursor(r.book().past, f)
+// newRunnable checks a task, and finds its first occurrence. The lock is not held.
+func (n *runner) newRunnable(task *Task, now instant, skew time.Duration) (r *ReschedulingRunnable, err error) {
+	r = &ReschedulingRunnable{name: task.Name, parent: task.Context, runner: n}
+	if r.entry.Value = r; r.parent == nil {
+		r.parent = context.Background()
+	}
+	if r.definition, r.traits, err = n.define(task, now.wall); err != nil {
+		return nil, taskError(task.Name, err)
+	}
+	s := plan.Step{State: &plan.State{}, Trigger: r.trigger, Rules: &r.settings.rules, Now: now.in(r.onWall, skew)}
+	s.Start()
+	if err := failure(&s); err != nil {
+		return nil, taskError(task.Name, err)
+	}
+	s.RunAtStart(0)
+	if r.first, r.zone = s.Next, s.Zone; s.Notes != nil {
+		r.progress = &progress{State: *s.State}
+	}
+	if r.finished = s.Ended(); r.finished {
+		r.settings.hooks.logger().WarnContext(r.parent, "scheduled task will never run: its trigger gave no first time", "task", r.name)
+		r.report(r.settings.hooks, Event{Kind: EventFinished})
+	}
+	return r, nil
 }
 
-// next gives the time of the task's next turn, or never while none may start.
-func (r *ReschedulingRunnable) next() int64 {
-	if r.cancelled || r.active() > 0 && !r.rules.AllowOverlap {
-		return never
+// ensureProgress gives the progress to change, and makes it if need be.
+func (r *ReschedulingRunnable) ensureProgress() *progress {
+	if r.progress == nil {
+		r.progress = &progress{State: plan.State{Next: r.first, Zone: r.zone}}
 	}
-	if x := r.extras(); x != nil && x.manual != none {
-		return min(x.manual, r.nextScheduled())
-	}
-	return r.nextScheduled()
+	return r.progress
 }
 
-func (r *ReschedulingRunnable) nextScheduled() int64 {
-	at := int64(never)
-	if r.paused || r.cancelled {
-		return at
+// due gives when a worker should next come to the task. It is zero while none need.
+func (r *ReschedulingRunnable) due() (at plan.Time) {
+	switch p := r.progress; {
+	case r.cancelled:
+	case p == nil:
+		at = r.first.Due
+	case p.stepping == nil:
+		at = p.Due(r.settings.AllowOverlap)
 	}
-	if !r.busy() && r.due != none {
-		at = r.due
-	}
-	if x := r.extras(); x != nil {
-		for _, waiting := range x.retries {
-			at = min(at, waiting.due)
-		}
+	if r.setBack {
+		return min(at, r.runner.clock.setBack)
 	}
 	return at
 }
 
-func (r *ReschedulingRunnable) active() int {
-	if r.ledger == nil {
-		return 0
-	}
-	return int(r.ledger.active)
-}
-
-func (r *ReschedulingRunnable) busy() bool { return r.ledger != nil && r.ledger.busy }
-
-// aside reports whether a run waits apart from the pending occurrence.
-func (r *ReschedulingRunnable) aside() bool {
-	x := r.extras()
-	return x != nil && (x.manual != none || len(x.retries) > 0)
-}
+func (r *ReschedulingRunnable) ended() bool { return r.cancelled || r.finished }
 
 // over reports that no run is in flight and none will start.
 func (r *ReschedulingRunnable) over() bool {
-	return (r.cancelled || r.due == none && !r.aside()) && r.active() == 0
-}
-
-// closeIfOver lets go of those who wait on Done.
-func (r *ReschedulingRunnable) closeIfOver() bool {
-	if !r.over() {
-		return false
-	}
-	if x := r.extras(); x != nil && x.done != nil && !x.closed {
-		x.closed = true
-		close(x.done)
-	}
-	return true
-}
-
-// rewind brings a cron task forward after the clock was set back, to the first
-// occurrence by the new clock that has not run. Cron triggers are pure and quick,
-// so this may ask one under the lock.
-func (r *ReschedulingRunnable) rewind(now instant) {
-	if r.busy() || r.attempt != 1 || r.kind != kindCron {
-		return
-	}
-	f := r.frame()
-	c := r.cursor(f)
-	pending := c.Scheduled
-	if err := c.Replace(r.rules.with(r.trigger), f.time(now.wall)); err == nil && !c.Ended() && c.Scheduled.Before(pending) {
-		r.occurrence = pendingOf(&c, f)
-	}
+	return r.ended() && (r.progress == nil || r.progress.stepping == nil && r.progress.Active() == 0)
 }
 
 // Cancel implements [Future].
 func (r *ReschedulingRunnable) Cancel() bool {
-	r.host.mu.Lock()
-	if r.cancelled || r.over() {
-		r.host.mu.Unlock()
+	r.runner.mu.Lock()
+	if r.ended() {
+		r.runner.mu.Unlock()
 		return false
 	}
-	lastRunBegun := r.busy() && (r.kind == kindAfter || r.kind == kindAt)
-	stopped := r.aside() || r.due != none && !lastRunBegun
+	stopped, hooks := !r.onLastRun(), r.settings.hooks
 	r.cancelled = true
-	r.host.dispatcher.requeue(r)
-	events := r.reporter()
-	r.host.mu.Unlock()
-	events.report(Event{Kind: EventCancelled})
+	r.changed()
+	r.runner.mu.Unlock()
+	r.report(hooks, Event{Kind: EventCancelled})
 	return stopped
+}
+
+// onLastRun reports that the runs in flight are known to be the last.
+func (r *ReschedulingRunnable) onLastRun() bool {
+	p := r.progress
+	return p != nil && p.Next.Due == 0 && !p.Changing() &&
+		!slices.ContainsFunc(p.Turns, func(t plan.Turn) bool { return !t.Claimed() || t.Blocking && !r.once })
 }
 
 // Done implements [Future].
 func (r *ReschedulingRunnable) Done() <-chan struct{} {
-	r.host.mu.Lock()
-	defer r.host.mu.Unlock()
+	r.runner.mu.Lock()
+	defer r.runner.mu.Unlock()
 	return r.done()
 }
 
 func (r *ReschedulingRunnable) done() <-chan struct{} {
-	x := r.book().more()
-	if x.done == nil {
-		x.done = make(chan struct{})
-		r.closeIfOver()
+	p := r.ensureProgress()
+	if p.done == nil {
+		if p.done = make(chan struct{}); r.over() {
+			close(p.done)
+		}
 	}
-	return x.done
+	return p.done
 }
 
 // Status implements [Future].
 func (r *ReschedulingRunnable) Status() Status {
-	r.host.mu.Lock()
-	r.host.now()
-	s := Status{State: r.state(), Active: r.active()}
-	if at := r.nextScheduled(); at != never {
-		s.Next = r.frame().time(at)
+	r.runner.mu.Lock()
+	now := r.runner.now().in(r.onWall, r.runner.clock.skew)
+	p := progress{State: plan.State{Next: r.first, Zone: r.zone}}
+	if r.progress != nil {
+		p = *r.progress
+		p.State = p.Clone()
 	}
-	if r.ledger != nil {
-		r.ledger.summarise(&s, r)
-	}
-	t := r.trigger
-	r.host.mu.Unlock()
-	s.Schedule = trigger.Describe(t)
-	return s
-}
+	inForce, callsUser, cancelled := r.trigger, r.callsUser, r.cancelled
+	r.runner.mu.Unlock()
 
-func (r *ReschedulingRunnable) state() State {
-	x := r.extras()
-	switch {
-	case r.cancelled:
-		return StateCancelled
-	case r.over():
-		return StateFinished
-	case r.paused:
-		return StatePaused
-	case r.active() > 0:
-		return StateRunning
-	case r.attempt > 1 && r.scheduled != none, x != nil && len(x.retries) > 0:
-		return StateRetrying
-	default:
-		return StateScheduled
+	s := Status{
+		Schedule: trigger.Describe(inForce), Rescheduled: p.declared != nil, State: State(p.Phase()), Active: p.Active(),
+		LastSuccess: p.totals.LastSuccess.In(p.Zone), Runs: p.totals.Runs, Failures: p.totals.Failures, Dropped: p.totals.Dropped,
 	}
+	if s.Declared = s.Schedule; s.Rescheduled {
+		s.Declared = trigger.Describe(p.declared)
+	}
+	if s.Runs > 0 {
+		s.Last = r.record(p.history.lastAttempt.unpack(), p.Zone)
+	}
+	if cancelled {
+		s.State = StateCancelled
+		return s
+	}
+	if p.Paused() {
+		s.PausedAt, s.PauseReason = p.Notes.PausedAt.In(p.Zone), p.Notes.PauseReason
+	}
+	step := plan.Step{State: &p.State, Totals: &p.totals, Now: now}
+	if !callsUser { // A worker may be asking it.
+		step.Trigger = inForce
+	}
+	s.Next, s.Overdue = p.NextAttempt().In(p.Zone), step.Overdue()
+	return s
 }

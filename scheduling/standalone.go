@@ -12,9 +12,9 @@ func NewReschedulingRunnable(task Task, opts ...Option) (*ReschedulingRunnable, 
 	if err != nil {
 		return nil, err
 	}
-	h, alone := &host{}, &standalone{changed: make(chan struct{}, 1)}
-	h.init(c, alone)
-	alone.task, err = h.adopt(&task, h.clock.read())
+	n, alone := &runner{}, &standalone{changed: make(chan struct{}, 1)}
+	n.init(c, alone)
+	alone.task, err = n.newRunnable(&task, n.clock.read(), n.clock.skew)
 	return alone.task, err
 }
 
@@ -24,34 +24,40 @@ type standalone struct {
 	changed chan struct{}
 }
 
-func (s *standalone) requeue(r *ReschedulingRunnable) {
-	r.closeIfOver()
+func (s *standalone) requeue(*ReschedulingRunnable) {
 	select {
 	case s.changed <- struct{}{}:
 	default:
 	}
 }
 
-func (s *standalone) rewind(now instant) {
-	s.task.rewind(now)
+// attend has nothing to do, since the user's scheduler calls Run.
+func (*standalone) attend(instant) {}
+
+func (s *standalone) followClock(step time.Duration) {
+	s.task.followClock(step)
 	s.requeue(s.task)
 }
 
 // Due gives the time at which to call Run. It is not ok while no run may start:
 // the task is running, paused or ended.
 func (r *ReschedulingRunnable) Due() (at time.Time, ok bool) {
-	r.host.mu.Lock()
-	defer r.host.mu.Unlock()
-	r.host.now()
-	if next := r.next(); next != never {
-		return r.frame().time(next), true
-	}
-	return time.Time{}, false
+	r.runner.mu.Lock()
+	defer r.runner.mu.Unlock()
+	r.runner.now()
+	due, zone := r.due(), r.ensureProgress().Zone
+	return due.In(zone), due != 0
+}
+
+// untilDue gives how long it is until the task is due, if it is to be.
+func (r *ReschedulingRunnable) untilDue(now instant) (wait time.Duration, ok bool) {
+	due := r.due()
+	return due.Sub(now.in(r.onWall, r.runner.clock.skew)), due != 0
 }
 
 // Changed delivers a value, to one receiver, when Due may have a new answer.
 func (r *ReschedulingRunnable) Changed() <-chan struct{} {
-	if alone, ok := r.host.dispatcher.(*standalone); ok {
+	if alone, ok := r.runner.dispatcher.(*standalone); ok {
 		return alone.changed
 	}
 	return nil
@@ -61,23 +67,20 @@ func (r *ReschedulingRunnable) Changed() <-chan struct{} {
 // clock. It returns false once the task is done or ctx ends.
 func (r *ReschedulingRunnable) Wait(ctx context.Context) bool {
 	for ctx.Err() == nil {
-		r.host.mu.Lock()
-		now := r.host.now()
-		at, wait, done := r.next(), int64(0), r.done()
-		if at != never {
-			wait = at - r.frame().now(now)
-		}
-		if r.kind.onWallClock() && !r.host.clock.single {
+		r.runner.mu.Lock()
+		wait, ok := r.untilDue(r.runner.now())
+		if r.onWall && !r.runner.clock.single {
 			wait = min(wait, wallPoll)
 		}
-		r.host.mu.Unlock()
+		done := r.done()
+		r.runner.mu.Unlock()
 
 		var alarm <-chan time.Time
-		if at != never {
+		if ok {
 			if wait <= 0 {
 				return true
 			}
-			alarm = time.After(time.Duration(wait))
+			alarm = time.After(wait)
 		}
 		select {
 		case <-alarm:
@@ -94,23 +97,14 @@ func (r *ReschedulingRunnable) Wait(ctx context.Context) bool {
 // is. The end of ctx interrupts the attempt; its values come from [Task.Context].
 // Neither a panic nor runtime.Goexit in the task reaches the caller.
 func (r *ReschedulingRunnable) Run(ctx context.Context) {
-	h := r.host
-	var t turn
-	h.mu.Lock()
-	if now := h.now(); r.next() <= r.frame().now(now) {
-		t.begin(r, now)
-		h.dispatcher.requeue(r)
-	}
-	h.mu.Unlock()
-	if t.task == nil {
-		return
-	}
-	if run := t.attempt.ctx; run != nil {
-		defer context.AfterFunc(ctx, func() { run.interrupt(context.Cause(ctx)) })()
-	}
-	isolate(t.perform)
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	t.settle()
-	h.dispatcher.requeue(r)
+	isolate(func() {
+		r.runner.mu.Lock()
+		defer r.runner.mu.Unlock()
+		now := r.runner.now()
+		var c claim
+		if wait, ok := r.untilDue(now); ok && wait <= 0 && r.claim(&c, &now) {
+			defer context.AfterFunc(ctx, func() { c.ctx.interrupt(context.Cause(ctx)) })()
+			c.run(&now)
+		}
+	})
 }

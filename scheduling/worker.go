@@ -1,77 +1,79 @@
 package scheduling
 
-import "time"
+import (
+	"time"
+
+	"github.com/springtime/springtime/internal/plan"
+)
 
 const (
 	// starvedAfter is how long a due task may wait for a worker without a warning.
-	starvedAfter = int64(time.Second)
-	warnEvery    = int64(time.Minute)
+	starvedAfter = time.Second
+	warnEvery    = time.Minute
 )
 
-// head gives the task that is due first, and how long until then.
-func (p *PoolScheduler) head(now instant) (r *ReschedulingRunnable, wait int64) {
-	if p.steady.len() > 0 {
-		s := p.steady.first()
-		r, wait = s.task, s.at-now.steady
-	}
-	if p.wall.len() > 0 {
-		s := p.wall.first()
-		if w := s.at - now.wall; r == nil || w < wait || w == wait && s.task.seq < r.seq {
-			r, wait = s.task, w
+// work is a worker: it runs tasks until none is due. It is called with the lock, and releases it.
+func (p *PoolScheduler) work(now instant) {
+	defer func() { // also after a runtime.Goexit in a task
+		p.workers--
+		p.attend(now)
+		p.mu.Unlock()
+	}()
+	var c claim
+	for p.workers <= p.size {
+		r, _ := p.waiting.first(now)
+		if r == nil {
+			return
+		}
+		if r.claim(&c, &now) {
+			c.run(&now)
 		}
 	}
-	return r, wait
 }
 
-// staff sees that someone will attend to the first waiting task: a new worker if
-// it is due, or else the timer.
-func (p *PoolScheduler) staff(now instant) {
-	if p.starting {
+// attend starts a worker if a task is due and there is room, and otherwise sets the timer.
+func (p *PoolScheduler) attend(now instant) {
+	if p.starting || p.waiting.queued() == 0 {
 		return
 	}
-	r, wait := p.head(now)
+	r, wait := p.waiting.first(now)
 	switch {
-	case r == nil:
-		p.disarm()
-		return
 	case p.workers >= p.size:
-		// Whichever worker ends first takes it; the timer only watches for starvation.
-		wait = max(wait+starvedAfter, p.fullSince+starvedAfter-now.steady, p.quietUntil-now.steady)
-	case wait <= 0:
-		p.hire(now)
+		// Whichever worker ends first takes the task; the timer only watches for starvation.
+		wait = max(wait+starvedAfter, p.fullSince.Sub(now.steady)+starvedAfter, p.quietUntil.Sub(now.steady))
+	case r != nil:
+		p.addWorker(now)
 		p.starting = true
 		go func() {
 			p.mu.Lock()
 			p.starting = false
-			p.work()
+			p.work(p.now())
 		}()
 		return
-	case wait > aheadLead && p.unprepared >= herdSize:
-		wait -= aheadLead
 	}
-	if p.wall.len() > 0 && !p.clock.single {
+	if p.waiting.wall.Len() > 0 && !p.clock.single {
 		wait = min(wait, wallPoll)
 	}
 	// A timer that is too early costs less than resetting it for each task.
-	if at := now.steady + wait; at < p.wakeAt {
+	if at := now.steady.Add(wait); at < p.wakeAt {
 		p.wakeAt = at
-		wait = at - p.clock.read().steady // now may date from before a slow trigger
+		wait = at.Sub(p.clock.read().steady) // now may date from before a slow trigger
 		if p.timer == nil {
-			p.timer = time.AfterFunc(time.Duration(wait), p.wake)
+			p.timer = time.AfterFunc(wait, p.wake)
 		} else {
-			p.timer.Reset(time.Duration(wait))
+			p.timer.Reset(wait)
 		}
 	}
 }
 
 func (p *PoolScheduler) disarm() {
-	if p.wakeAt != never {
-		p.wakeAt = never
+	if p.wakeAt != plan.Never {
+		p.wakeAt = plan.Never
 		p.timer.Stop()
 	}
 }
 
-func (p *PoolScheduler) hire(now instant) {
+func (p *PoolScheduler) addWorker(now instant) {
 	p.workers++
 	p.fullSince = now.steady
 }
@@ -79,80 +81,33 @@ func (p *PoolScheduler) hire(now instant) {
 // wake is the timer's function. Its goroutine becomes a worker if there is room.
 func (p *PoolScheduler) wake() {
 	p.mu.Lock()
-	p.wakeAt = never
+	p.wakeAt = plan.Never
 	now := p.now()
 	if p.workers < p.size {
-		p.hire(now)
-		p.work()
+		p.addWorker(now)
+		p.work(now)
 		return
 	}
-	warn := p.starvation(now)
-	p.staff(now)
-	p.mu.Unlock()
-	if warn != nil {
-		warn()
-	}
+	defer p.mu.Unlock()
+	p.warnIfStarved(&now)
+	p.attend(now)
 }
 
-// work runs tasks until none is due. It is called with the lock, and releases it.
-func (p *PoolScheduler) work() {
-	var t turn
-	defer func() {
-		if r := t.task; r != nil { // runtime.Goexit ended the turn
-			p.mu.Lock()
-			t.settle()
-			p.place(r)
-		}
-		p.workers--
-		p.staff(p.now())
-		p.mu.Unlock()
-	}()
-	for p.workers <= p.size {
-		// Reading the clocks is a good part of a firing: let one run's end be the next's start.
-		now := t.end
-		r, wait := (*ReschedulingRunnable)(nil), int64(0)
-		if t.prompt {
-			p.observe(now)
-			r, wait = p.head(now)
-		}
-		if r == nil || wait > 0 {
-			now = p.now()
-			if r, wait = p.head(now); r == nil || wait > 0 {
-				if p.prepareAhead(now, wait) {
-					t.prompt = false
-					continue
-				}
-				return
-			}
-		}
-		t.begin(r, now)
-		p.place(r)
-		p.staff(now)
-		p.mu.Unlock()
-		t.perform()
-		p.mu.Lock()
-		t.settle()
-		p.place(r)
+// warnIfStarved warns if the first task has waited too long for a worker.
+func (p *PoolScheduler) warnIfStarved(now *instant) {
+	r, wait := p.waiting.first(*now)
+	if r == nil || -wait < starvedAfter || now.steady.Sub(p.fullSince) < starvedAfter || now.steady < p.quietUntil {
+		return
 	}
-}
-
-// starvation returns a warning to give once the lock is released, if the first
-// task has waited too long for a worker.
-func (p *PoolScheduler) starvation(now instant) func() {
-	r, wait := p.head(now)
-	if r == nil || -wait < starvedAfter || now.steady-p.fullSince < starvedAfter || now.steady < p.quietUntil {
-		return nil
+	p.quietUntil = now.steady.Add(warnEvery)
+	if len(p.running) == 0 || r.setBack {
+		return
 	}
-	p.quietUntil = now.steady + warnEvery
-	if len(p.flights) == 0 {
-		return nil
-	}
-	// Flights are in the order begun, so the first has held its worker longest.
-	events, blocker, size := r.reporter(), p.flights[0].task.name, p.size
-	return func() {
-		events.hooks.logger().WarnContext(events.ctx, "scheduled task is kept waiting by another; "+
+	hooks, blocker, size := r.settings.hooks, p.running[0].task.name, p.size
+	p.unlocked(now, func() {
+		hooks.logger().WarnContext(r.parent, "scheduled task is kept waiting by another; "+
 			"raise the pool size with the property scheduling.pool.size or scheduling.WithPoolSize",
-			"task", events.name, "blocker", blocker, "waiting", time.Duration(-wait).Round(time.Millisecond), "poolSize", size)
-		events.report(Event{Kind: EventStarved, Blocker: blocker})
-	}
+			"task", r.name, "blocker", blocker, "waiting", (-wait).Round(time.Millisecond), "poolSize", size)
+		r.report(hooks, Event{Kind: EventStarved, Blocker: blocker})
+	})
 }

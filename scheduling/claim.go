@@ -1,0 +1,104 @@
+package scheduling
+
+import (
+	"context"
+	"slices"
+
+	"github.com/springtime/springtime/internal/plan"
+)
+
+// A claim is an attempt that a runner has in flight.
+type claim struct {
+	attempt
+	task *ReschedulingRunnable
+	id   int64
+	// start and end are in steady time. The end is read early only if there is an error to report.
+	start, end plan.Time
+	retryable  bool
+	// interrupted is guarded by the runner's lock.
+	interrupted bool
+}
+
+// claim takes the task's work that is due, and reports false if nothing may begin after all.
+// The lock is held.
+func (r *ReschedulingRunnable) claim(c *claim, now *instant) bool {
+	n := r.runner
+	n.claims++
+	id, start := n.claims, now.steady
+	events := r.step(now, func(s *plan.Step) { s.Claim(plan.Claim{ID: id}) })
+	p := r.progress
+	turn := p.Turn(id)
+	switch {
+	case turn == nil:
+	case r.cancelled: // while its trigger was being asked
+		turn.Claim, turn = plan.Claim{}, nil
+	default:
+		if p.labelled == nil {
+			p.labelled = withLabel(r.parent, r.name)
+		}
+		ctx := &runContext{parent: p.labelled, run: Run{
+			Name: r.name, Scheduled: turn.Scheduled.In(p.Zone), Attempt: turn.Attempt(),
+			Lateness: turn.Claim.Start.Sub(turn.Due), Manual: turn.Origin == plan.FromRunNow,
+		}}
+		*c = claim{task: r, id: id, start: start}
+		c.fn, c.hooks, c.timeout, c.ctx = r.run, r.settings.hooks, r.settings.Timeout, ctx
+		n.running = append(n.running, c)
+	}
+	r.publish(now, events)
+	return turn != nil
+}
+
+// run makes the attempt without the lock, and records it. The later parts are deferred, so
+// that a runtime.Goexit in the task or a hook skips none of them.
+func (c *claim) run(now *instant) {
+	defer c.finish(now)
+	n := c.task.runner
+	n.unlocked(now, func() {
+		defer func() {
+			if c.err != nil {
+				c.end, c.retryable = n.clock.read().steady, Record{Outcome: c.outcome, Err: c.err}.Retryable()
+				c.report()
+			}
+		}()
+		c.perform()
+	})
+}
+
+// finish hands the attempt's result to the state machine. The lock is held.
+func (c *claim) finish(now *instant) {
+	r, n := c.task, c.task.runner
+	if c.end == 0 {
+		c.end = now.steady
+	}
+	_ = r.awaitStep(context.Background(), now)
+
+	result := plan.Result{
+		Duration: c.end.Sub(c.start), Lateness: c.ctx.run.Lateness, Outcome: plan.Outcome(c.outcome), Err: c.err, Retryable: c.retryable,
+	}
+	if c.cancelled || c.interrupted {
+		result.Stop = plan.StoppedByUser
+	}
+	events := r.step(now, func(s *plan.Step) {
+		result.Start = s.Turn(c.id).Claim.Start
+		s.Finish(c.id, result)
+	})
+	i := slices.Index(n.running, c)
+	n.running = slices.Delete(n.running, i, i+1)
+	r.publish(now, events)
+}
+
+// interrupt cancels the contexts of the task's attempts, and reports whether there are any.
+func (r *ReschedulingRunnable) interrupt(cause error) bool {
+	var contexts []*runContext
+	r.runner.mu.Lock()
+	for _, c := range r.runner.running {
+		if c.task == r {
+			c.interrupted, contexts = true, append(contexts, c.ctx)
+		}
+	}
+	r.runner.mu.Unlock()
+	for _, ctx := range contexts {
+		ctx.interrupt(cause)
+	}
+	return len(contexts) > 0
+}

@@ -1,0 +1,73 @@
+package scheduling
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/internal/schedule"
+	"github.com/springtime/springtime/trigger"
+)
+
+// A definition is a [Task] that has been checked, as a runnable keeps it.
+type definition struct {
+	run      func(context.Context) error
+	trigger  trigger.Trigger // the one in force
+	settings *settings
+}
+
+// traits are what the runner must know of a trigger. They are kept since even describing a
+// custom trigger calls the user's code.
+type traits struct {
+	onWall    bool // it follows the wall clock, and not elapsed time
+	once      bool
+	callsUser bool
+}
+
+// settings are the parts of a definition that many tasks have in common. They never change.
+type settings struct {
+	Policy
+	rules     plan.Rules
+	hooks     *Hooks // the runner's and the task's together
+	ownHooks  *Hooks
+	calendars schedule.Calendars
+}
+
+// define checks a task, and gives its trigger the calendar that it names. The lock is not held.
+func (n *runner) define(task *Task, now plan.Time) (definition, traits, error) {
+	if err := task.check(); err != nil {
+		return definition{}, traits{}, err
+	}
+	t, d := task.Trigger, trigger.Describe(task.Trigger)
+	if d.Roll != "" {
+		var err error
+		if t, err = schedule.Bind(t, task.Calendars); err == nil {
+			err = schedule.Check(t, now.In(time.Local))
+		}
+		if err != nil {
+			return definition{}, traits{}, err
+		}
+	}
+	once := d.Kind == trigger.KindOneTime
+	elapsed := d.Kind == trigger.KindFixedRate || d.Kind == trigger.KindFixedDelay || once && d.At.IsZero()
+	return definition{task.Run, t, n.settingsFor(task)}, traits{onWall: !elapsed, once: once, callsUser: plan.CallsUser(&d)}, nil
+}
+
+func (n *runner) settingsFor(task *Task) *settings {
+	recent := n.recent.Load()
+	if recent.Policy == task.Policy && recent.ownHooks == task.Hooks && recent.calendars == nil && task.Calendars == nil {
+		return recent
+	}
+	made := &settings{
+		Policy: task.Policy, hooks: recent.hooks, ownHooks: task.Hooks, calendars: task.Calendars,
+		rules: plan.Rules{
+			MaxLateness: task.MaxLateness, Backoff: task.Backoff, Jitter: task.Jitter, Retries: task.Retries, Overlap: task.AllowOverlap,
+		},
+	}
+	if recent.ownHooks != task.Hooks {
+		made.hooks = n.hooks.with(cmp.Or(task.Hooks, &Hooks{}))
+	}
+	n.recent.Store(made)
+	return made
+}

@@ -1,0 +1,62 @@
+package scheduling
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/springtime/springtime/internal/plan"
+)
+
+// A runner is what runnables share: a pool's tasks have one, and a lone runnable has its own.
+// Its lock guards their state too, so that a firing takes one lock, once. No task, hook,
+// custom trigger or calendar is called under it.
+type runner struct {
+	dispatcher  dispatcher
+	historySize int
+	hooks       Hooks
+	// recent lets tasks with the same policy and hooks share their settings.
+	recent atomic.Pointer[settings]
+
+	mu      sync.Mutex
+	clock   clock
+	running []*claim  // oldest first
+	claims  int64     // counts the claims, to number them
+	step    plan.Step // for every step made under the lock, so that none allocates
+}
+
+// A dispatcher sees that runnables are run when they are due. It is called under the lock.
+type dispatcher interface {
+	// requeue follows a change in when r is due, or whether it is.
+	requeue(r *ReschedulingRunnable)
+	// attend sees to whatever is due, since the caller is about to let go of the lock.
+	attend(now instant)
+	// followClock passes a step of the wall clock on to every live runnable.
+	followClock(step time.Duration)
+}
+
+func (n *runner) init(c config, d dispatcher) {
+	n.dispatcher, n.historySize, n.hooks, n.clock = d, c.history, c.hooks, newClock(c.wall)
+	n.recent.Store(&settings{hooks: &n.hooks})
+}
+
+// now reads the clocks, and follows a step. The lock is held.
+func (n *runner) now() instant {
+	now := n.clock.read()
+	if step := n.clock.observe(now); step != 0 {
+		n.dispatcher.followClock(step)
+		n.dispatcher.attend(now)
+	}
+	return now
+}
+
+// unlocked lets go of the lock to call the user's code, and brings now up to date after it.
+func (n *runner) unlocked(now *instant, f func()) {
+	n.dispatcher.attend(*now)
+	n.mu.Unlock()
+	defer func() {
+		n.mu.Lock()
+		*now = n.now()
+	}()
+	f()
+}

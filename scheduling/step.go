@@ -1,0 +1,142 @@
+package scheduling
+
+import (
+	"context"
+	"time"
+
+	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/plan"
+)
+
+// This file applies the transitions of package plan to a runnable. Each is made in three
+// parts: awaitStep, step and publish. All are called with the lock, and may let go of it for a while.
+
+// awaitStep waits until no step is being made, so that a trigger is never asked twice at once.
+func (r *ReschedulingRunnable) awaitStep(ctx context.Context, now *instant) (err error) {
+	for err == nil && r.progress != nil && r.progress.stepping != nil {
+		stepping := r.progress.stepping
+		r.runner.unlocked(now, func() { err = drain.Await(ctx, stepping) })
+	}
+	return err
+}
+
+// step makes a transition, and gives the events that the hooks should hear of.
+func (r *ReschedulingRunnable) step(now *instant, transition func(*plan.Step)) []Event {
+	p := r.ensureProgress()
+	if r.callsUser || p.Changing() { // The old schedule may have a calendar too.
+		events, _ := r.stepUnlocked(now, func(s *plan.Step) error { transition(s); return nil })
+		return events
+	}
+	s := &r.runner.step
+	s.State, s.Totals, s.Trigger, s.Rules = &p.State, &p.totals, r.trigger, &r.settings.rules
+	if s.Now = now.in(r.onWall, r.runner.clock.skew); r.setBack {
+		r.setBack = false
+		s.Rewind()
+	}
+	transition(s)
+	events := r.collect(s)
+	*s = plan.Step{Records: s.Records[:0], Events: s.Events[:0]}
+	return events
+}
+
+// stepUnlocked is step for a transition that may call the user's code. It works on a copy,
+// which is thrown away if the transition fails.
+func (r *ReschedulingRunnable) stepUnlocked(now *instant, transition func(*plan.Step) error) (events []Event, err error) {
+	n, p := r.runner, r.ensureProgress()
+	state, totals, skew, setBack := p.Clone(), p.totals, n.clock.skew, r.setBack
+	s := &plan.Step{State: &state, Totals: &totals, Trigger: r.trigger, Rules: &r.settings.rules, Now: now.in(r.onWall, skew)}
+	p.stepping = make(chan struct{})
+	n.dispatcher.requeue(r)
+	n.unlocked(now, func() {
+		if setBack {
+			s.Rewind()
+		}
+		err = transition(s)
+	})
+	close(p.stepping)
+	if p.stepping = nil; err != nil {
+		return nil, err
+	}
+	p.State, p.totals, r.setBack = state, totals, false
+	r.followClock(n.clock.skew - skew) // The copy missed any step of the clock meanwhile.
+	return r.collect(s), nil
+}
+
+// followClock follows a step of the wall clock. Going back may take a call of the calendar,
+// so that is left to the task's next step, for which it falls due at once.
+func (r *ReschedulingRunnable) followClock(step time.Duration) {
+	switch p := r.progress; {
+	case r.onWall:
+		r.setBack = r.setBack || step < 0
+	case p != nil:
+		(&plan.Step{State: &p.State, Totals: &p.totals}).Shift(step)
+	case r.first.Due != 0:
+		r.first = plan.Pending{Due: r.first.Due.Add(step), Scheduled: r.first.Scheduled.Add(step)}
+	}
+}
+
+// collect puts a step's records in the history, and gives those of its events that are heard.
+func (r *ReschedulingRunnable) collect(s *plan.Step) (events []Event) {
+	for i := range s.Records {
+		r.progress.history.add(&s.Records[i], r.runner.historySize)
+	}
+	for i := range s.Events {
+		if e := &s.Events[i]; r.settings.hooks.hears(EventKind(e.Kind), DropReason(e.Reason)) {
+			events = append(events, Event{
+				Kind: EventKind(e.Kind), Scheduled: e.Scheduled.In(s.Zone), Reason: DropReason(e.Reason), Count: e.Count, Err: e.Err,
+			})
+		}
+	}
+	return events
+}
+
+// failure gives the error of a trigger that has just failed to answer.
+func failure(s *plan.Step) (err error) {
+	if s.Notes != nil && s.Notes.FailedAsks > 0 && !s.Changing() {
+		for _, e := range s.Events {
+			if e.Kind == plan.EventError {
+				err = e.Err
+			}
+		}
+	}
+	return err
+}
+
+// publish tells the dispatcher, those who wait on Done and then the hooks what a step did.
+func (r *ReschedulingRunnable) publish(now *instant, events []Event) {
+	if !r.ended() && r.progress != nil && r.progress.Ended() {
+		r.finished = true
+		if r.settings.hooks.hears(EventFinished, "") {
+			events = append(events, Event{Kind: EventFinished})
+		}
+	}
+	r.changed()
+	if len(events) == 0 {
+		return
+	}
+	hooks := r.settings.hooks
+	r.runner.unlocked(now, func() {
+		for _, e := range events {
+			isolate(func() { r.report(hooks, e) })
+		}
+	})
+}
+
+// changed follows a change in when the task is due, or whether it ever will be.
+func (r *ReschedulingRunnable) changed() {
+	if p := r.progress; p != nil && r.ended() {
+		p.End()
+		if p.done != nil && r.over() && !drain.Closed(p.done) {
+			close(p.done)
+		}
+	}
+	r.runner.dispatcher.requeue(r)
+}
+
+// report tells hooks of one of the task's events. The lock is not held.
+func (r *ReschedulingRunnable) report(hooks *Hooks, e Event) {
+	if hooks.hears(e.Kind, e.Reason) {
+		e.Task, e.Time = r.name, r.runner.clock.read().wall.In(time.Local)
+		hooks.report(r.parent, e)
+	}
+}

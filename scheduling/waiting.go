@@ -1,0 +1,92 @@
+package scheduling
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/internal/queue"
+)
+
+// longestWait leaves room to add to a wait without overflow.
+const longestWait = 100 * 365 * 24 * time.Hour
+
+type taskQueue = queue.Queue[*ReschedulingRunnable]
+
+// waiting holds a pool's tasks, but for those that only wait for their own runs to end.
+type waiting struct {
+	// steady and wall have the tasks that wait for a time on that clock.
+	steady, wall taskQueue
+	// held has those that wait for something else, such as Resume.
+	held map[*ReschedulingRunnable]struct{}
+}
+
+// A place is where in waiting a task is.
+type place uint8
+
+const (
+	nowhere place = iota
+	inSteady
+	inWall
+	inHeld
+)
+
+func (w *waiting) queued() int { return w.steady.Len() + w.wall.Len() }
+
+// put moves r to where its state says.
+func (w *waiting) put(r *ReschedulingRunnable, skew time.Duration) {
+	w.remove(r)
+	switch at := r.due(); {
+	case at != 0 && r.onWall:
+		r.place = inWall
+		w.wall.Push(&r.entry, uint64(at))
+	case at != 0:
+		r.place = inSteady
+		w.steady.Push(&r.entry, uint64(at.Add(-skew)))
+	case !r.over() && r.progress.Active() == 0:
+		r.place, w.held[r] = inHeld, struct{}{}
+	}
+}
+
+func (w *waiting) remove(r *ReschedulingRunnable) {
+	switch r.place {
+	case nowhere:
+	case inSteady:
+		w.steady.Remove(&r.entry)
+	case inWall:
+		w.wall.Remove(&r.entry)
+	case inHeld:
+		delete(w.held, r)
+	}
+	r.place = nowhere
+}
+
+// first gives the task that has been due longest, and a wait that is zero or negative. If none is
+// due it gives nil, and how long to wait before asking again.
+func (w *waiting) first(now instant) (*ReschedulingRunnable, time.Duration) {
+	r, wait := firstOf(&w.steady, now.steady)
+	other, otherWait := firstOf(&w.wall, now.wall)
+	if otherWait < wait || otherWait == wait && other != nil && other.entry.Order < r.entry.Order {
+		return other, otherWait
+	}
+	return r, wait
+}
+
+func firstOf(q *taskQueue, now plan.Time) (*ReschedulingRunnable, time.Duration) {
+	if q.Len() == 0 {
+		return nil, longestWait
+	}
+	e, at := q.First(uint64(now))
+	wait := min(plan.Time(at).Sub(now), longestWait)
+	if e == nil {
+		return nil, wait
+	}
+	return e.Value, wait
+}
+
+func (w *waiting) appendTo(tasks []*ReschedulingRunnable) []*ReschedulingRunnable {
+	tasks = slices.AppendSeq(tasks, w.steady.All())
+	tasks = slices.AppendSeq(tasks, w.wall.All())
+	return slices.AppendSeq(tasks, maps.Keys(w.held))
+}
