@@ -30,8 +30,9 @@ type dialect interface {
 	now() query
 	// among is the condition that a column has one of the values, of which there may be none.
 	among(column string, values []string) query
-	// first selects up to limit rows of a selection. It may be part of a UNION.
-	first(columns string, rows selection, limit int) query
+	// first selects up to limit rows of a selection that pass the filters, which are conditions
+	// that the index does not help with. It may be part of a UNION.
+	first(columns string, rows selection, limit int, filters ...query) query
 	// decode gives the data that swap was given, from the text that it stored.
 	decode(stored string) string
 }
@@ -41,6 +42,11 @@ type dialect interface {
 type selection struct {
 	table, index, order string
 	where               query
+}
+
+// all is the condition that each of any number of conditions holds.
+func all(conditions ...query) query {
+	return join(" AND ", append([]query{q(`true`)}, conditions...), func(condition query) query { return condition })
 }
 
 // An insertion is rows for a table whose primary key is the namespace and their first

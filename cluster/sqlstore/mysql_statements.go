@@ -112,8 +112,9 @@ func (*mysql) among(column string, values []string) query {
 	return q(`(? IN (?))`, q(column), join(", ", values, func(value string) query { return q(fmt.Sprintf(`X'%x'`, value)) }))
 }
 
-func (m *mysql) first(columns string, rows selection, limit int) query {
-	return q(`(SELECT ? FROM ? FORCE INDEX (?) WHERE ? ORDER BY ? LIMIT ?)`, q(columns), m.table(rows.table), q(rows.index), rows.where, q(rows.order), limit)
+func (m *mysql) first(columns string, rows selection, limit int, filters ...query) query {
+	return q(`(SELECT ? FROM ? FORCE INDEX (?) WHERE ? AND ? ORDER BY ? LIMIT ?)`,
+		q(columns), m.table(rows.table), q(rows.index), rows.where, all(filters...), q(rows.order), limit)
 }
 
 func (*mysql) decode(stored string) string { return stored }

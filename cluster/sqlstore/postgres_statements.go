@@ -64,12 +64,12 @@ func (*postgres) among(column string, values []string) query {
 	return q(`(? = ANY(?))`, q(column), texts(values, func(s string) string { return s }))
 }
 
-// first hides the limit from the inner plan, which then follows the index even where the
-// statistics promise few rows and would have it sort them all. The outer limit keeps the
-// estimate too low for the plan to be compiled.
-func (p *postgres) first(columns string, rows selection, limit int) query {
-	return q(`(SELECT * FROM (SELECT ? FROM ? WHERE ? ORDER BY ? LIMIT (SELECT ?::bigint)) AS found LIMIT ?)`,
-		q(columns), p.table(rows.table), rows.where, q(rows.order), limit, limit)
+// first gives the inner query no filter, and a limit that the planner cannot see. Its plan
+// then follows the index even where the statistics promise few rows and would have it sort
+// them all, and is read only as far as the outer query needs.
+func (p *postgres) first(columns string, rows selection, limit int, filters ...query) query {
+	return q(`(SELECT ? FROM (SELECT ctid, * FROM ? WHERE ? ORDER BY ? LIMIT (SELECT NULL::bigint)) AS found WHERE ? LIMIT ?)`,
+		q(columns), p.table(rows.table), rows.where, q(rows.order), all(filters...), limit)
 }
 
 func (p *postgres) encode(data string) string {

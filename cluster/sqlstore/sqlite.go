@@ -128,8 +128,8 @@ func (sqlite) among(column string, values []string) query {
 	return q(`(? IN (SELECT value FROM json_each(?)))`, q(column), list(values))
 }
 
-func (s sqlite) first(columns string, rows selection, limit int) query {
-	return q(`SELECT * FROM (SELECT ? FROM ? WHERE ? ORDER BY ? LIMIT ?)`, q(columns), s.table(rows.table), rows.where, q(rows.order), limit)
+func (s sqlite) first(columns string, rows selection, limit int, filters ...query) query {
+	return q(`SELECT * FROM (SELECT ? FROM ? WHERE ? AND ? ORDER BY ? LIMIT ?)`, q(columns), s.table(rows.table), rows.where, all(filters...), q(rows.order), limit)
 }
 
 func (sqlite) decode(stored string) string { return stored }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -46,31 +47,26 @@ func open(ctx context.Context, d dialect, first, batches schema) (cluster.Store,
 }
 
 func (s *store) Poll(ctx context.Context, namespace string, limit int, skip []string) (cluster.Poll, error) {
-	return s.poll(ctx, namespace, limit, skip, func(query) (due, later query) { return q(`true`), q(`true`) })
+	return s.poll(ctx, namespace, limit, skip, cluster.Share{Of: 1}, math.MaxInt64/2)
 }
-
-// shareHorizon is how far ahead PollShare looks for a share's next row.
-const shareHorizon = 2 * time.Second
 
 func (s *store) PollShare(ctx context.Context, namespace string, limit int, skip []string, share cluster.Share) (cluster.Poll, error) {
-	return s.poll(ctx, namespace, limit, skip, func(now query) (due, later query) {
-		own := q(`version % ? = ?`, share.Of, share.Index)
-		return q(`(? OR due <= ?)`, own, micros(share.Behind)), q(`? AND due <= ? + ?`, own, now, shareHorizon.Microseconds())
-	})
+	return s.poll(ctx, namespace, limit, skip, share, 2*time.Second.Microseconds())
 }
 
-// poll is Poll, with one more condition on the rows that are due, and one on those that are not.
-func (s *store) poll(ctx context.Context, namespace string, limit int, skip []string, only func(now query) (due, later query)) (p cluster.Poll, err error) {
+// poll looks for the share's next row as far ahead as the horizon, in microseconds.
+func (s *store) poll(ctx context.Context, namespace string, limit int, skip []string, share cluster.Share, horizon int64) (p cluster.Poll, err error) {
 	byDue := func(where query) selection {
 		return selection{tasksTable, tasksTable + "_due", "due", q(`namespace = ? AND ?`, namespace, where)}
 	}
+	own := q(`version % ? = ?`, share.Of, share.Index)
 	err = s.use(ctx, func(c conn) error {
 		now := s.now()
-		due, later := only(now)
 		// The clock comes as a row with no name, whose version is the time and whose due is the next.
 		statement := q(`SELECT NULL AS name, ? AS version, (?) AS due, '' AS data UNION ALL ?`, now,
-			s.first("due", byDue(q(`due > ? AND ?`, now, later)), 1),
-			s.first("name, version, due, data", byDue(q(`due <= ? AND ? AND NOT ?`, now, due, s.among("name", skip))), limit))
+			s.first("due", byDue(q(`due > ? AND due <= ? + ?`, now, now, horizon)), 1, own),
+			s.first("name, version, due, data", byDue(q(`due <= ?`, now)), limit,
+				q(`(? OR due <= ?)`, own, micros(share.Behind)), q(`NOT ?`, s.among("name", skip))))
 		var r scannedRow
 		p = cluster.Poll{}
 		return c.each(ctx, statement, func() {
