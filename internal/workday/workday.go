@@ -102,30 +102,29 @@ func (m *Mover) Next(from int64) (int64, bool) {
 	if from > m.Last {
 		return 0, false
 	}
-	date := m.earliest(from)
-	for skipped := 0; ; date++ {
-		var ok bool
-		if date, ok = m.Dates(date); !ok {
-			return 0, false
-		}
-		if m.Roll == Skip && !m.works(date) {
-			if skipped++; skipped < MaxDaysOff {
-				continue
-			}
+	date, ok := m.earliest(from)
+	if !ok {
+		return m.giveUp(date, m.noWorkday(date-MaxDaysOff+1))
+	}
+	date, ok = m.Dates(date)
+	for skipped := 0; ok && m.Roll == Skip && !m.works(date); skipped++ {
+		if skipped == MaxDaysOff {
 			return m.giveUp(date, &Error{m.Name, "has no workday on any date of the expression from " + dateText(from) +
 				" on; set roll to move them, or extend the calendar's data"})
 		}
-		moved, ok := m.roll(date)
-		if ok {
-			moved, ok = m.walk(moved, m.Offset)
-		}
-		switch {
-		case ok && moved >= from:
-			return moved, true
-		case !ok && max(date, moved) >= from:
-			return m.giveUp(max(date, moved), m.noWorkday(min(date, moved)))
-		}
+		date, ok = m.Dates(date + 1)
 	}
+	if !ok {
+		return 0, false
+	}
+	moved, ok := m.roll(date)
+	if ok {
+		moved, ok = m.walk(moved, m.Offset)
+	}
+	if !ok {
+		return m.giveUp(max(date, moved), m.noWorkday(min(date, moved)))
+	}
+	return moved, true
 }
 
 // giveUp ends a search that found no workday up to reached.
@@ -136,17 +135,30 @@ func (m *Mover) giveUp(reached int64, err *Error) (int64, bool) {
 	return 0, false
 }
 
-// earliest returns a date before which none lands at or after from.
-func (m *Mover) earliest(from int64) int64 {
-	date, ok := m.walk(from, -m.Offset)
-	if !ok && m.Offset < 0 {
-		return date - MaxDaysOff
+// earliest returns the first date that lands at or after from, by undoing the offset
+// and then the roll. If the workdays run out ahead, it fails as walk does.
+func (m *Mover) earliest(from int64) (int64, bool) {
+	workday, ok := m.walk(from-1, 1+max(-m.Offset, 0))
+	if !ok {
+		return workday, false
 	}
-	if ok && (m.Roll == Following || m.Roll == ModifiedFollowing) {
-		date, _ = m.walk(date, -1)
-		date++
+	for range m.Offset {
+		// A calendar need not reach back into the past.
+		before, ok := m.walk(workday, -1)
+		if !ok {
+			break
+		}
+		workday = before
 	}
-	return date
+	if m.Roll == Skip || m.Roll == Preceding {
+		return workday, true
+	}
+	before, _ := m.walk(workday, -1)
+	if m.Roll == ModifiedFollowing {
+		_, _, day := cronexpr.Civil(workday)
+		before = max(before, workday-int64(day))
+	}
+	return before + 1, true
 }
 
 func (m *Mover) roll(date int64) (int64, bool) {
