@@ -21,6 +21,17 @@ function showText(node, text) {
   node.hidden = !text;
 }
 
+// setDisabled keeps the keyboard's place, which a disabled button would lose: the focus waits
+// on the button's parent, and then goes back to the button or to the one that replaced it.
+function setDisabled(button, disabled) {
+  const {parentElement: parent, dataset: {verb}} = button;
+  if (disabled && document.activeElement === button) {
+    Object.assign(parent, {tabIndex: -1, waitsFor: [verb, {pause: 'resume', resume: 'pause'}[verb]]}).focus({preventScroll: true});
+  }
+  button.disabled = disabled;
+  if (!disabled && document.activeElement === parent && parent.waitsFor.includes(verb)) button.focus({preventScroll: true});
+}
+
 // syncChildren gives parent one child for each item, and keeps the child of a key that it
 // had before: a refresh must not take away the focus, or a click. A child without an item
 // stays, at the end, for as long as inUse says so.

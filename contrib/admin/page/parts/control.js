@@ -27,15 +27,9 @@ async function restButtons(name, done) {
     for (const row of $('#tasks tbody').children) enableRowButtons(row);
     enableDetailButtons();
   };
-  const focused = document.activeElement;
   change(1);
   await Promise.all([done, new Promise(resolve => setTimeout(resolve, doubleClick))]);
   change(-1);
-  // A disabled button loses the focus. It goes back there, or from Pause to Resume.
-  const usable = button => button?.dataset.verb && !button.disabled && !button.hidden;
-  if (focused.dataset.verb && (document.activeElement === document.body || document.activeElement === focused)) {
-    [focused, focused.nextElementSibling, focused.previousElementSibling].find(usable)?.focus({preventScroll: true});
-  }
 }
 
 // control sends a command for a task, says how it goes, and reports whether it worked.

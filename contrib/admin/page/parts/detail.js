@@ -81,7 +81,7 @@ function showControls({verbs, sharedState}) {
 }
 
 function enableDetailButtons() {
-  for (const button of detail.querySelectorAll('[data-verb], .primary')) button.disabled = resting.has(detailName);
+  for (const button of detail.querySelectorAll('[data-verb], .primary')) setDisabled(button, button.hidden || resting.has(detailName));
 }
 
 async function pauseWithReason() {

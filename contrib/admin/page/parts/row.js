@@ -54,9 +54,10 @@ function enableRowButtons(row) {
   const {name, verbs, sharedState} = row.task;
   for (const button of $('.verbs', row).children) {
     const verb = button.dataset.verb;
-    button.classList.toggle('absent', !verbs.includes(verb));
-    button.disabled = !verbs.includes(verb) || resting.has(name);
+    const absent = !verbs.includes(verb);
+    button.classList.toggle('absent', absent);
     button.hidden = verb === (verbs.includes('resume') ? 'pause' : 'resume');
+    setDisabled(button, absent || resting.has(name));
     button.title = sharedState ? 'Reaches all replicas' : 'Reaches this process only';
   }
 }
