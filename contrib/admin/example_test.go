@@ -65,3 +65,16 @@ func ExampleWithAuthorizer() {
 	// pause 204
 	// cancel 403
 }
+
+func ExampleWithReadAuthorizer() {
+	pp := postprocessor.New(nil)
+	// A real application has this from its authentication.
+	roleOf := func(r *http.Request) string { return r.Header.Get("Role") }
+
+	handler := admin.NewHandler(pp.Registrar(), admin.WithReadAuthorizer(func(r *http.Request) bool { return roleOf(r) != "" }))
+
+	answer := httptest.NewRecorder()
+	handler.ServeHTTP(answer, httptest.NewRequest("GET", "/?api=tasks", nil))
+	fmt.Print(answer.Code, " ", answer.Body)
+	// Output: 403 {"error":"you are not allowed to read the tasks"}
+}

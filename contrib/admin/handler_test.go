@@ -94,7 +94,6 @@ func TestActuatorShape(t *testing.T) {
 				"status": "ERROR", "exception": {"type": "*errors.errorString", "message": "no luck"}}}]
 		}`, answer.Body.String())
 
-		const v3 = "application/vnd.spring-boot.actuator.v3+json"
 		assert.Equal(t, v3, s.send("GET", "/scheduledtasks", "", "Accept", v3+", */*").Header().Get("Content-Type"))
 	})
 }
