@@ -1,10 +1,12 @@
 groups:
   - name: scheduled-tasks
     rules:
-      - alert: NightlyTaskHasNotSucceeded
+      - alert: ScheduledTaskIsOverdue
         expr: |
-          group by (job, task) (present_over_time(tasks_scheduled_last_success_seconds{task="Reports.Nightly"}[7d] offset 26h))
-          unless
-          max by (job, task) (max_over_time(tasks_scheduled_last_success_seconds[26h])) > time() - 26 * 3600
-      - alert: NightlyTaskIsNotScheduled
-        expr: absent_over_time(tasks_scheduled_last_success_seconds{task="Reports.Nightly"}[1h])
+          max by (job, task) (tasks_scheduled_overdue_seconds > tasks_scheduled_overdue_after_seconds)
+          or (
+            group by (job) (present_over_time(tasks_scheduled_alerting[7d]))
+            unless group by (job) (present_over_time(tasks_scheduled_alerting[10m]))
+          )
+        annotations:
+          summary: '{{ $labels.job }}: {{ with $labels.task }}{{ . }} is overdue{{ else }}no replica is running its tasks{{ end }}'

@@ -1,5 +1,5 @@
 // Command prometheus serves the metrics of its scheduled tasks at /metrics.
-// The alerts that go with them are in alerts.yml.
+// The alert that goes with them is in alerts.yml.
 package main
 
 import (
