@@ -1,5 +1,5 @@
 // Package otel_test checks contrib/springotel against the OpenTelemetry SDK, and
-// the documented alerts against promtool.
+// the documented alert against promtool.
 package otel_test
 
 import (
