@@ -26,7 +26,7 @@ const (
 	lastWeek    = 35 // where the L weekdays start
 )
 
-// nextWall returns the first matching wall time at or after wall, or never.
+// nextWall returns the first matching wall time at or after wall, or one past never.
 func (s *Schedule) nextWall(wall int64) int64 {
 	elapsed := uint64(wall + epochDays*secondsPerDay)
 	day, clock := elapsed/secondsPerDay, uint32(elapsed%secondsPerDay)
@@ -40,13 +40,9 @@ func (s *Schedule) nextWall(wall int64) int64 {
 	case 0:
 		if s.rare == nil {
 			next = s.nextDay(day)
-			break
+		} else {
+			next = s.nextRareDay(day)
 		}
-		date, ok := s.NextDate(int64(day) - epochDays)
-		if !ok {
-			return never
-		}
-		next = uint64(date + epochDays)
 	default:
 		next += uint64(lowest(uint64(s.weekly) * everyWeek >> ((day + epochWeekday) % 7)))
 	}

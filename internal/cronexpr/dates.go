@@ -39,6 +39,15 @@ func (s *Schedule) NextDate(from int64) (int64, bool) {
 	}
 }
 
+// nextRareDay is nextDay by NextDate. If there is none, it gives a day past never.
+func (s *Schedule) nextRareDay(day uint64) uint64 {
+	date, ok := s.NextDate(int64(day) - epochDays)
+	if !ok {
+		date = never/secondsPerDay + 1
+	}
+	return uint64(date + epochDays)
+}
+
 // On returns a schedule with the same times of day on other dates. Daylight saving
 // applies to it as to any schedule, on the dates on which it fires.
 func (s *Schedule) On(dates Dates) *Schedule {

@@ -18,7 +18,7 @@ const (
 	// maxInstant, a billion years from 1970, keeps the arithmetic from overflowing.
 	maxInstant = 1 << 55
 
-	// never is the wall time of the next match when there is none.
+	// never is a wall time past which a match means that there is none.
 	never = 2 * maxInstant
 )
 
