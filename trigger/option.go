@@ -82,7 +82,7 @@ func EndAt(last time.Time) Option {
 }
 
 // RunAtStart asks the scheduler for one run when the task is scheduled, besides those
-// of its cron expression, rate or delay. Replicas that share the task leave it out if a
+// of its cron expression, rate or delay. Replicas that share the task leave it out if such a
 // run began in the last ten minutes. It makes no difference to Next.
 func RunAtStart() Option {
 	return func(s settings) settings { s.given |= optRunAtStart; return s }
