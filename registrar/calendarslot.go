@@ -112,7 +112,7 @@ func (c *calendars) missing(name string) error {
 		return fmt.Errorf("calendar %q: none has that name (did you mean %q?)", name, fix)
 	}
 	return fmt.Errorf("calendar %q: none has that name; give its constructor to the post-processor's Provide with that dig.Name "+
-		"(dig's own also needs dig.As(new(trigger.Calendar)), and fx needs an Include), or call SetCalendar", name)
+		"(dig's own also needs dig.As(new(trigger.Calendar)); with fx, Include it), or call SetCalendar", name)
 }
 
 // warn logs, once a day for each calendar, that its data ends soon or before t next fires.

@@ -41,8 +41,10 @@ func Enable(opts ...postprocessor.Option) fx.Option {
 // Include builds the value of type T and makes it a component, as
 // [postprocessor.Include] does. For named or grouped values, schedulers and calendars
 // among them, let T be a struct that embeds fx.In.
+//
+// A trigger.Calendar that T's tags name needs no Include of its own.
 func Include[T any]() fx.Option {
-	return fx.Invoke(
+	include := fx.Invoke(
 		func(in optionallyEnabled) error {
 			if in.Enabled == nil {
 				return fmt.Errorf("springfx: Include[%v]: scheduling is not enabled; add springfx.Enable() to the application", reflect.TypeFor[T]())
@@ -55,6 +57,7 @@ func Include[T any]() fx.Option {
 			return postprocessor.Include[T](e.pp)
 		},
 	)
+	return fx.Options(include, calendarsOf(reflect.TypeFor[T]()))
 }
 
 type optionallyEnabled struct {
