@@ -2,131 +2,163 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"time"
 
 	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
 
-var _ scheduling.Controller = (*task)(nil)
+// A future operates a task in the store, and so on every replica.
+type future struct {
+	*task
+	// shared has it go on doing so after Cancel.
+	shared bool
+}
 
-// control makes an operator's change in the store, and so on every replica.
-func (t *task) control(ctx context.Context, change func(*state, time.Time) error) error {
-	err := drain.Await(ctx, t.enrolled)
-	switch {
-	case err != nil:
-		return taskError(t.name, fmt.Errorf("it has not reached the store yet: %w", err))
-	case !t.live():
-		return taskError(t.name, scheduling.ErrEnded)
+var _ scheduling.Controller = future{}
+
+// Shared gives a controller that Cancel does not end.
+func (f future) Shared() scheduling.Controller { return future{f.task, true} }
+
+func (f future) control(ctx context.Context, change func(*edit) error) error {
+	if err := drain.Await(ctx, f.enrolled); err != nil {
+		return taskError(f.name, fmt.Errorf("it has not reached the store yet: %w", err))
 	}
-	err = t.edit(ctx, func(st *state, now time.Time) error {
-		if len(st.Variants) == 0 {
-			t.declare(st, now) // the row was deleted
+	live := f.live()
+	if !live && !f.shared {
+		return taskError(f.name, scheduling.ErrEnded)
+	}
+	r := &request{fresh: true, once: true, change: func(e *edit) error {
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case !live && (len(e.variants) == 0 || e.Ended()):
+			return scheduling.ErrEnded
+		case len(e.variants) == 0:
+			f.declare(e, (*plan.Step).Deploy)
 		}
-		return change(st, now)
-	})
-	t.s.mu.Lock()
-	delete(t.s.skip, t.name)
-	t.s.mu.Unlock()
-	signal(t.s.wake)
-	return taskError(t.name, err)
+		return change(e)
+	}}
+	return taskError(f.name, await(ctx, func() error {
+		err := retryLocked(ctx, func() error { return f.try(r) })
+		f.report(r)
+		f.s.mu.Lock()
+		defer f.s.mu.Unlock()
+		f.session.poller.reconsider(f.name)
+		return err
+	}))
 }
 
-func (t *task) Pause(ctx context.Context) error {
-	return t.control(ctx, func(st *state, _ time.Time) error {
-		if !st.Paused {
-			st.Paused = true
-			st.tell(scheduling.EventPaused)
-		}
-		return nil
-	})
+func (f future) Pause(ctx context.Context) error { return f.PauseWithReason(ctx, "") }
+
+// PauseWithReason is Pause, with a reason for the status.
+func (f future) PauseWithReason(ctx context.Context, reason string) error {
+	return f.control(ctx, func(e *edit) error { e.Pause(reason); return nil })
 }
 
-func (t *task) Resume(ctx context.Context) error {
-	return t.control(ctx, func(st *state, now time.Time) error {
-		if st.Paused {
-			r := t.defined().rules(st)
-			st.settle(r, now)
-			st.resume(r, now)
-			st.tell(scheduling.EventResumed)
-		}
-		return nil
-	})
+func (f future) Resume(ctx context.Context) error {
+	return f.control(ctx, func(e *edit) error { e.Resume(); return nil })
 }
 
-func (t *task) RunNow(ctx context.Context) error {
-	return t.control(ctx, func(st *state, now time.Time) error {
-		if st.Manual == 0 {
-			st.Manual = stampOf(now)
-		}
-		return nil
-	})
+func (f future) RunNow(ctx context.Context) error {
+	return f.control(ctx, func(e *edit) error { e.RunNow(); return nil })
 }
 
 // Reschedule stores a schedule that holds until the code's own changes.
-func (t *task) Reschedule(ctx context.Context, next trigger.Trigger) error {
-	changed := t.defined().Task
-	changed.Trigger = next
-	if err := t.s.Validate(changed); err != nil {
-		return err
+func (f future) Reschedule(ctx context.Context, next trigger.Trigger) error {
+	override, err := f.defined().Override(next)
+	if err != nil {
+		return taskError(f.name, err)
 	}
-	override := scheduleOf(next)
-	if _, err := override.trigger(); err != nil {
-		return taskError(t.name, fmt.Errorf("other replicas could not follow that trigger: %w", err))
-	}
-	return t.control(ctx, func(st *state, now time.Time) error {
-		st.Override, st.Changed = &override, true
-		st.settle(t.defined().rules(st), now)
-		st.tell(scheduling.EventRescheduled)
+	return f.control(ctx, func(e *edit) error { e.enforce(&override, (*plan.Step).Reschedule); return nil })
+}
+
+// Reset undoes a Reschedule.
+func (f future) Reset(ctx context.Context) error {
+	return f.control(ctx, func(e *edit) error {
+		if e.override == nil {
+			return errUnchanged
+		}
+		e.enforce(nil, (*plan.Step).Reschedule)
 		return nil
 	})
 }
 
 // Update changes this replica's definition, as a deploy would.
-func (t *task) Update(ctx context.Context, given scheduling.Task) error {
-	old := t.defined()
-	changed := old.Task
+func (f future) Update(ctx context.Context, given scheduling.Task) error {
+	changed := f.defined().Task
 	changed.Run, changed.Trigger, changed.Policy = given.Run, given.Trigger, given.Policy
-	if err := t.s.Validate(changed); err != nil {
+	if given.Calendars != nil {
+		changed.Calendars = given.Calendars
+	}
+	next, err := f.s.define(changed)
+	if err != nil {
 		return err
 	}
-	next := define(changed)
-	if next.schedule == old.schedule {
-		next.since.Store(old.since.Load())
-	}
-	redefine := func(d *definition) {
-		t.s.mu.Lock()
-		defer t.s.mu.Unlock()
-		t.definition = d
-	}
-	redefine(next)
-	err := t.control(ctx, func(st *state, now time.Time) error {
-		st.Changed = st.Changed || next.schedule.Kind == trigger.KindCustom && st.schedule() == next.schedule
-		t.declare(st, now)
+	undo := f.redefine(next)
+	err = future{task: f.task}.control(ctx, func(e *edit) error {
+		before := e.declared()
+		f.declare(e, (*plan.Step).Reschedule)
+		switch same := e.declared() == before; {
+		case same && before.Is(next.Schedule) && trigger.Describe(next.Trigger).Kind == trigger.KindCustom:
+			e.enforce(nil, (*plan.Step).Reschedule)
+		case e.override != nil && e.Trigger != nil && !suits(next, e.Trigger):
+			e.enforce(nil, (*plan.Step).Reschedule)
+		default:
+			e.recheck()
+		}
 		return nil
 	})
 	if err != nil {
-		redefine(old)
+		undo()
 	}
 	return err
 }
 
-// Interrupt reaches a run on another replica at its next renewal.
-func (t *task) Interrupt(ctx context.Context) error {
-	var nonce int64
-	err := t.control(ctx, func(st *state, _ time.Time) error {
-		if !st.held() {
-			return scheduling.ErrNotRunning
-		}
-		st.Claim.Interrupt, nonce = true, st.Claim.Nonce
-		return nil
-	})
+// suits reports that a definition's policy allows the trigger of a Reschedule.
+func suits(d *stored.Definition, override trigger.Trigger) bool {
+	_, err := d.Override(override)
+	return err == nil
+}
+
+// redefine gives the task a new definition. Undoing that also declares the old one again, since
+// a write that failed may have taken effect.
+func (t *task) redefine(next *stored.Definition) (undo func()) {
 	t.s.mu.Lock()
 	defer t.s.mu.Unlock()
-	if f := t.flying(); err == nil && f != nil && f.nonce == nonce {
-		f.cancel(scheduling.ErrInterrupted)
+	old, since := t.definition, t.since
+	if t.definition = next; next.Schedule != old.Schedule {
+		t.since = 0
+	}
+	return func() {
+		t.s.mu.Lock()
+		defer t.s.mu.Unlock()
+		t.definition, t.since = old, since
+		t.session.enlist(t)
+	}
+}
+
+// Interrupt reaches a run on another replica at its next renewal.
+func (f future) Interrupt(ctx context.Context) error {
+	var interrupted plan.State
+	err := f.control(ctx, func(e *edit) error {
+		if !e.Interrupt() {
+			return scheduling.ErrNotRunning
+		}
+		interrupted = e.Clone()
+		return nil
+	})
+	if errors.Is(err, scheduling.ErrEnded) && f.shared {
+		return taskError(f.name, scheduling.ErrNotRunning)
+	}
+	f.s.mu.Lock()
+	defer f.s.mu.Unlock()
+	if c := f.claimed(); err == nil && c != nil && interrupted.Turn(c.id) != nil {
+		c.cancel(scheduling.ErrInterrupted)
 	}
 	return err
 }

@@ -86,16 +86,3 @@ func checkName(what, name string) error {
 	}
 	return nil
 }
-
-// All other times follow from the lease, so that there is one thing to set.
-
-func (c *config) renewEvery() time.Duration { return c.lease / 3 }
-
-// margin is how long before its lease ends a holder that cannot renew is cancelled.
-func (c *config) margin() time.Duration { return c.lease / 6 }
-
-func (c *config) pollEvery() time.Duration { return min(time.Second, c.lease/5) }
-
-func (c *config) retryEvery() time.Duration { return c.pollEvery() / 4 }
-
-func (c *config) callTimeout() time.Duration { return max(2*time.Second, c.lease/3) }

@@ -1,146 +1,198 @@
 package cluster
 
 import (
-	"maps"
 	"runtime"
-	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/lease"
 )
 
-// poll claims what is due, and sleeps until the next row is, or for a second at most.
-func (n *session) poll() {
-	s, extra, watchedAt, recheckedAt := n.s, 0, time.Now(), time.Now()
-	for wait, failed := time.Duration(0), false; sleep(n.ctx, wait, s.wake); {
+// A poller finds the rows that are due and gives them workers. It sleeps until the next row
+// of its share is due, or for a second at most.
+type poller struct {
+	s       *Scheduler
+	session *session
+	wake    chan struct{} // signals that pollAt has moved
+	// behind is set while more is due than this replica has workers for.
+	behind atomic.Bool
+
+	// These are guarded by the scheduler's lock.
+	pollAt time.Time
+	// skip has the rows that were due and that this replica could not claim, each with the
+	// time at which to try again.
+	skip map[string]time.Time
+
+	// These are the poller's own.
+	helpAt   time.Time // when next to look at the other shares
+	reached  time.Time // how far it has got through its own
+	passed   int       // the rows of the last poll that it could not claim
+	warnedAt time.Time
+}
+
+func newPoller(n *session) *poller {
+	return &poller{s: n.s, session: n, wake: make(chan struct{}, 1), skip: map[string]time.Time{}}
+}
+
+// pollIn sees that the next poll is no further off than that. The lock is held.
+func (p *poller) pollIn(wait time.Duration) {
+	if wait < time.Until(p.pollAt) {
+		p.pollAt = time.Now().Add(wait)
+		signal(p.wake)
+	}
+}
+
+// workerFreed is called with the lock held.
+func (p *poller) workerFreed() {
+	if p.behind.Load() {
+		p.pollIn(0)
+	}
+}
+
+func (p *poller) run() {
+	for p.sleep() {
 		runtime.Gosched() // runs that are ending free their workers first
-		s.mu.Lock()
-		free, skip := s.size-s.working, slices.Collect(maps.Keys(s.skip))
-		s.mu.Unlock()
-		members := n.view.Load()
-		limit := min(free*max(len(members.Members), 1)+extra, maxBatch)
-
-		p, err := s.link.poll(n.ctx, limit, skip)
-		if err == nil && !drain.Closed(n.clocked) {
-			close(n.clocked)
-		}
-		if recovered := failed; err != nil || recovered {
-			// After an outage, those who hold results or leases get to store them before
-			// anyone takes their rows for abandoned.
-			failed, wait = err != nil, 0
-			if sleep(n.ctx, s.retryEvery(), nil) && !failed {
-				sleep(n.ctx, s.retryEvery(), nil)
-			}
-			continue
-		}
-
-		// Rows of other replicas' tasks may be many; learn their names in growing steps.
-		skipped := s.claim(members.share(p.Rows, free), free)
-		extra = 2 * skipped
-		if time.Since(watchedAt) >= s.pollEvery() {
-			watchedAt = time.Now()
-			s.watch(n.ctx)
-		}
-		if time.Since(recheckedAt) >= remindEvery {
-			recheckedAt = time.Now()
-			s.recheck()
-		}
-		switch wait = s.pollEvery(); {
-		case len(p.Rows) > 0 && (len(p.Rows) == limit || len(p.Rows) > free) && s.ActiveCount() < s.size:
+		wait, err := p.poll()
+		if err != nil {
+			lease.Sleep(p.session.ctx, p.s.client.timing.RetryEvery(), nil)
 			wait = 0
-		case !p.Next.IsZero():
-			wait = min(wait, p.Next.Sub(s.link.now()))
-		}
-	}
-}
-
-// recheck has the next poll look again at this replica's own tasks that it passes over.
-// A row may have changed just after it was judged, or been mended by hand.
-func (s *Scheduler) recheck() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	maps.DeleteFunc(s.skip, func(name string, _ struct{}) bool { return s.tasks[name] != nil })
-}
-
-// share picks this replica's part of a backlog, so that replicas do not all reach for
-// the same rows and lose. If the oldest rows are mostly others' part, those are behind
-// or lack the tasks, and it helps.
-func (v *view) share(rows []Row, free int) []Row {
-	if len(rows) <= free || len(v.Members) < 2 {
-		return rows
-	}
-	rank, n := 0, len(v.Members)
-	for member := range v.Members {
-		if member < v.self {
-			rank++
-		}
-	}
-	// A row's version is random and new for each write, so no task stays with one replica.
-	own := slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return row.Version%int64(n) != int64(rank) })
-	if 2*n*len(own) < len(rows) {
-		return rows
-	}
-	return own
-}
-
-// claim takes as many of the rows as there are free workers, in one write, and starts
-// their runs. It gives the number that this replica can never take as things are.
-func (s *Scheduler) claim(rows []Row, free int) (skipped int) {
-	var flights []*flight
-	var swaps []Swap
-	for _, row := range rows {
-		if len(flights) == free {
-			break
-		}
-		f, pass := s.board(row)
-		if pass {
-			skipped++
-		}
-		if f != nil {
-			flights, swaps = append(flights, f), append(swaps, f.claim)
-		}
-	}
-	if len(swaps) == 0 {
-		return skipped
-	}
-	written, err := s.link.swap(swaps)
-	for i, f := range flights {
-		if err != nil || written[i] {
-			go f.fly(err == nil)
 		} else {
-			f.land(false)
+			closeOnce(p.session.clocked)
 		}
+		p.s.mu.Lock()
+		p.pollIn(wait)
+		p.s.mu.Unlock()
 	}
-	return skipped
 }
 
-// board prepares the claim of a due row and gives it a worker. It reports a row that
-// later polls should pass over.
-func (s *Scheduler) board(row Row) (f *flight, pass bool) {
-	s.mu.Lock()
-	t := s.tasks[row.Name]
-	if t == nil || s.stopped || !drain.Closed(t.enrolled) || s.flights[row.Name] != nil {
-		s.skip[row.Name] = struct{}{}
-		s.mu.Unlock()
-		return nil, true
+// sleep waits until it is time to poll, and reports whether the session goes on.
+func (p *poller) sleep() bool {
+	for {
+		p.s.mu.Lock()
+		wait := time.Until(p.pollAt)
+		p.s.mu.Unlock()
+		if live := lease.Sleep(p.session.ctx, wait, p.wake); !live || wait <= 0 {
+			return live
+		}
 	}
-	d := t.definition
-	s.mu.Unlock()
+}
 
-	f, err := newFlight(t, d, row)
-	if err != nil {
-		s.reportError(d.Task, err)
+// poll claims what it can, and gives the longest wait until the next poll.
+func (p *poller) poll() (wait time.Duration, err error) {
+	s, pollEvery := p.s, p.s.client.timing.PollEvery()
+	s.mu.Lock()
+	p.pollAt = time.Now().Add(pollEvery)
+	free, skip := s.size-s.working, p.skipped()
+	s.mu.Unlock()
+	if len(skip) > maxSkip {
+		return p.pollByName(free)
 	}
+
+	// Rows of other replicas' tasks may be many, so their names are learnt in growing steps. A
+	// replica with no worker free still looks at one row, to notice starvation.
+	share, limit := p.session.members().share(), max(free, 1)+2*p.passed
+	_, shared := s.client.store.(ShareStore)
+	if !shared {
+		limit += free * int(share.Of-1)
+	}
+	if !time.Now().Before(p.helpAt) {
+		share.Behind, p.helpAt = p.helpBefore(), time.Now().Add(pollEvery)
+	}
+	if limit = min(limit, maxRows); !drain.Closed(p.session.joined) {
+		limit = 0
+	}
+	rows, next, err := s.client.poll(p.session.ctx, limit, skip, share)
+	if err != nil || limit == 0 {
+		return pollEvery, err
+	}
+	if !shared && len(rows) > free {
+		rows = ownFirst(rows, share)
+	}
+	more := p.claim(rows, share, false) || len(rows) == limit
+	if wait = pollEvery; shared && share.Of > 1 {
+		wait = time.Until(p.helpAt)
+	}
+	if !next.IsZero() {
+		wait = min(wait, s.client.clock.until(next))
+	}
+	return p.waitUnless(more, wait), nil
+}
+
+// waitUnless gives no wait if there is more to claim and a worker for it. Otherwise the
+// first worker to be freed ends the wait.
+func (p *poller) waitUnless(more bool, wait time.Duration) time.Duration {
+	p.s.mu.Lock()
+	defer p.s.mu.Unlock()
+	if p.behind.Store(more); more && p.s.working < p.s.size {
+		return 0
+	}
+	return wait
+}
+
+// claim gives the rows to free workers, and waits until it is known who has them. It reports
+// whether any was left for want of a worker.
+func (p *poller) claim(rows []copyOfRow, share Share, fresh bool) (more bool) {
+	claims, waiting := p.assign(rows)
+	decided := make(chan bool, len(claims))
+	var helping atomic.Int32
+	for _, c := range claims {
+		row, _ := c.task.lastSeen()
+		own := share.has(row.Row)
+		if own {
+			p.reached = row.Due
+		}
+		go c.run(fresh, func(won bool) {
+			if !own && won {
+				helping.Add(1)
+			}
+			decided <- won
+		})
+	}
+	// A claim that hangs holds up no other for long.
+	patience := time.NewTimer(p.s.client.timing.PollEvery())
+	defer patience.Stop()
+	lost := false
+	for range claims {
+		select {
+		case won := <-decided:
+			lost = lost || !won
+		case <-patience.C:
+			return true
+		}
+	}
+	if helping.Load() > 0 && !lost && !share.Behind.IsZero() {
+		p.helpAt = time.Now() // nobody else is seeing to that share
+	}
+	if waiting != nil {
+		p.warnIfStarved(waiting)
+	}
+	return waiting != nil
+}
+
+// assign makes a claim for each row that may be this replica's, while workers are free. It
+// also gives the first task that must wait for one.
+func (p *poller) assign(rows []copyOfRow) (claims []*claim, waiting *task) {
+	s := p.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case f == nil:
-		s.skip[row.Name] = struct{}{}
-		return nil, true
-	case s.stopped || s.tasks[row.Name] != t || s.working >= s.size || s.flights[row.Name] != nil:
-		return nil, false
+	p.passed = 0
+	for _, row := range rows {
+		t := s.tasks[row.Name]
+		switch {
+		case t == nil || s.stopped || !drain.Closed(t.enrolled) || s.claims[row.Name] != nil:
+			p.skip[row.Name] = time.Now().Add(remindEvery)
+			p.passed++
+			continue
+		case row.order > t.seen.order:
+			t.seen = row
+		}
+		if s.working >= s.size {
+			return claims, t
+		}
+		c := newClaim(t)
+		s.claims[t.name], claims = c, append(claims, c)
+		s.working++
 	}
-	s.flights[row.Name], f.working = f, true
-	s.working++
-	return f, false
+	return claims, nil
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -17,22 +20,21 @@ import (
 // store. It has no goroutine while it has no task.
 type Scheduler struct {
 	config
-	link *link
-	wake chan struct{} // there may be something new to claim
+	client *client
+	// lifetime ends when Shutdown returns. A write that fails after that is not tried again.
+	lifetime context.Context
+	abandon  context.CancelFunc
+	sessions sync.WaitGroup
 
 	// No trigger, hook, task or store is called under mu.
-	mu       sync.Mutex
-	tasks    map[string]*task // those that are live
-	flights  map[string]*flight
-	working  int                 // flights that hold a worker
-	skip     map[string]struct{} // rows that were due, and that this replica cannot take
-	watched  map[*task]struct{}  // may end on another replica, and someone waits for Done
-	session  *session
-	sessions sync.WaitGroup
-	stopped  bool
-
-	failedAt, reportedAt time.Time // of the store's latest failure, and the latest told of
-	snapshots            snapshots
+	mu          sync.Mutex
+	tasks       map[string]*task  // those that are live
+	claims      map[string]*claim // by the name of their task
+	working     int               // the claims that hold a worker
+	session     *session
+	stopped     bool
+	setBackAt   time.Time // when the store's clock was last seen to go back
+	statusReads statusReads
 }
 
 // NewScheduler makes a scheduler over store. Every replica makes its own, and
@@ -45,41 +47,37 @@ func NewScheduler(store Store, opts ...Option) (*Scheduler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cluster: %w", err)
 	}
-	s := &Scheduler{
-		config: c, wake: make(chan struct{}, 1),
-		tasks: map[string]*task{}, flights: map[string]*flight{}, skip: map[string]struct{}{}, watched: map[*task]struct{}{},
-	}
-	s.link = newLink(&s.config, store, s.storeFailed)
+	s := &Scheduler{config: c, tasks: map[string]*task{}, claims: map[string]*claim{}}
+	s.lifetime, s.abandon = context.WithCancel(context.Background())
+	s.client = &client{store: store, namespace: c.namespace, timing: lease.Timing(c.lease), failed: s.storeFailed, stepped: s.clockStepped}
+	s.client.watch.Timing = s.client.timing
 	return s, nil
 }
 
 // Validate reports why Schedule would refuse the task.
 func (s *Scheduler) Validate(task scheduling.Task) error {
-	err := errors.Unwrap(task.Validate())
-	if err == nil && task.AllowOverlap {
-		err = errors.New("overlap cannot be allowed, since a task has one claim at a time; remove it, or use a pool scheduler")
-	}
-	if err == nil {
-		err = checkName("name", task.Name)
-	}
-	return taskError(task.Name, err)
+	return taskError(task.Name, cmp.Or(stored.Check(task), checkName("name", task.Name)))
 }
 
-func taskError(name string, err error) error {
-	if err == nil {
-		return nil
+func (s *Scheduler) define(task scheduling.Task) (*stored.Definition, error) {
+	if err := s.Validate(task); err != nil {
+		return nil, err
 	}
-	return fmt.Errorf("cluster: task %.255q: %w", name, err)
+	d, err := stored.Define(task)
+	return d, taskError(task.Name, err)
 }
 
 // Schedule has this replica take part in a task. It does not wait for the store,
-// where the task carries on from any earlier state under its name. The future is a
-// [scheduling.Controller], whose Cancel alone concerns this replica only.
+// where the task carries on from any earlier state under its name: a one-time task that has
+// run under it is finished at once, and does not run again until [Scheduler.Forget]. The
+// future is a [scheduling.Controller], whose Cancel alone concerns this replica only.
 func (s *Scheduler) Schedule(given scheduling.Task) (scheduling.Future, error) {
-	if err := s.Validate(given); err != nil {
+	d, err := s.define(given)
+	if err != nil {
 		return nil, err
 	}
-	t := &task{s: s, name: given.Name, definition: define(given), enrolled: make(chan struct{}), done: make(chan struct{})}
+	t := &task{s: s, name: given.Name, definition: d, enrolled: make(chan struct{}), done: make(chan struct{})}
+	t.seen.at = time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -93,7 +91,7 @@ func (s *Scheduler) Schedule(given scheduling.Task) (scheduling.Future, error) {
 	}
 	s.tasks[t.name], t.session = t, s.session
 	s.session.enlist(t)
-	return t, nil
+	return future{task: t}, nil
 }
 
 // Forget deletes what is stored of a task that no replica has any more. If the
@@ -103,15 +101,18 @@ func (s *Scheduler) Forget(ctx context.Context, name string) error {
 		return taskError(name, err)
 	}
 	s.mu.Lock()
-	live := s.tasks[name] != nil || s.flights[name] != nil
+	live := s.tasks[name] != nil || s.claims[name] != nil
 	s.mu.Unlock()
 	if live {
 		return taskError(name, errors.New("it is scheduled here; cancel it on every replica first"))
 	}
-	if err := s.link.store.Delete(ctx, s.namespace, name); err != nil {
+	if err := s.client.store.Delete(ctx, s.namespace, name); err != nil {
 		return taskError(name, err)
 	}
-	return taskError(name, s.link.callRoll(ctx))
+	// A replica that still has the task declares it again at its next heartbeat.
+	return taskError(name, await(ctx, func() error {
+		return retryLocked(ctx, func() error { return s.client.editRoster(func(r *roster) { r.Last++ }) })
+	}))
 }
 
 // PoolSize gives how many runs this replica may have in flight.
@@ -136,12 +137,12 @@ func (s *Scheduler) Shutdown(ctx context.Context) error {
 	s.stopped = true
 	tasks := slices.Collect(maps.Values(s.tasks))
 	var runs []drain.Run
-	for name, f := range s.flights {
-		runs = append(runs, drain.Run{Name: name, Grace: s.grace, Done: f.landed, Cancel: f.cancel})
+	for name, c := range s.claims {
+		runs = append(runs, drain.Run{Name: name, Grace: s.grace, Done: c.ended, Cancel: c.cancel})
 	}
 	s.mu.Unlock()
 	if first {
-		defer close(s.link.abandoned)
+		defer s.close()
 	}
 	for _, t := range tasks {
 		t.Cancel()
@@ -152,13 +153,24 @@ func (s *Scheduler) Shutdown(ctx context.Context) error {
 	// Saying goodbye only spares the others a wait, so it is not worth much of ours.
 	gone := make(chan struct{})
 	go func() { s.sessions.Wait(); close(gone) }()
-	sleep(ctx, time.Second, gone)
+	lease.Sleep(ctx, time.Second, gone)
 	return nil
+}
+
+// close gives up whatever still waits for the store.
+func (s *Scheduler) close() {
+	s.abandon()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.session != nil {
+		clear(s.session.disabling)
+		s.endIfIdle()
+	}
 }
 
 // endIfIdle ends the session once it has nothing to do. The lock is held.
 func (s *Scheduler) endIfIdle() {
-	if s.session != nil && len(s.tasks)+len(s.flights) == 0 {
+	if s.session != nil && len(s.tasks)+len(s.claims)+len(s.session.disabling) == 0 {
 		s.session.end()
 		s.session = nil
 	}

@@ -2,151 +2,185 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
-	"maps"
+	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/lease"
 )
 
-// rosterName is the one name that no task can have.
-const rosterName = ""
+// lockedTries is how often a write that can wait for no one is tried on a locked row.
+const lockedTries = 6
 
-// A roster is the stored list of live replicas. Claims do not depend on it: it only
-// tells when nobody is left who wants a schedule, so that a rollback takes effect.
-type roster struct {
-	Last    int64           `json:"last"`    // the newest member's id; ids rise
-	Members map[int64]stamp `json:"members"` // when each is taken to have left
-}
+var errLostWrites = errors.New("cluster: the store has lost recent writes, as after a failover or a restore; runs may be repeated, and controls undone")
 
-// left is false for a member that joined after the roster was read.
-func (r *roster) left(member int64) bool {
-	_, present := r.Members[member]
-	return !present && member <= r.Last
-}
-
-// A session lasts while the scheduler has tasks. It polls, keeps the replica on the
-// roster, and declares its tasks in the store.
+// A session lasts while the scheduler has tasks. It keeps the replica on the roster, declares
+// its tasks in the store, polls, and audits.
 type session struct {
 	s       *Scheduler
 	ctx     context.Context
 	end     context.CancelFunc
+	poller  *poller
 	clocked chan struct{} // closed at the first poll
 	joined  chan struct{} // closed at the first heartbeat
-	view    atomic.Pointer[view]
+	view    atomic.Pointer[members]
+	queued  chan struct{} // signals that queue has grown
 
-	queue  []*task // to be declared; guarded by the scheduler's lock
-	queued chan struct{}
-}
-
-type view struct {
-	roster
-	self int64
+	// These are guarded by the scheduler's lock.
+	queue     []*task            // to be declared
+	disabling map[*task]struct{} // keep the session alive until the store knows
+	watched   []*task
 }
 
 func (s *Scheduler) newSession() *session {
-	n := &session{s: s, clocked: make(chan struct{}), joined: make(chan struct{}), queued: make(chan struct{}, 1)}
+	n := &session{s: s, clocked: make(chan struct{}), joined: make(chan struct{}), queued: make(chan struct{}, 1), disabling: map[*task]struct{}{}}
 	n.ctx, n.end = context.WithCancel(context.Background())
-	n.view.Store(&view{})
-	s.sessions.Go(n.poll)
-	s.sessions.Go(n.attend)
-	s.sessions.Go(n.enrol)
+	n.poller = newPoller(n)
+	n.view.Store(&members{})
+	for _, loop := range []func(){n.poller.run, n.attend, n.declareQueued, n.audit} {
+		s.sessions.Go(loop)
+	}
 	return n
 }
 
-// enlist queues tasks to be declared. The scheduler's lock is held.
-func (n *session) enlist(tasks ...*task) {
-	n.queue = append(n.queue, tasks...)
-	signal(n.queued)
+func (n *session) members() *members { return n.view.Load() }
+
+// enlist queues a task to be declared. The scheduler's lock is held.
+func (n *session) enlist(t *task) {
+	if !t.queued {
+		t.queued, n.queue = true, append(n.queue, t)
+		signal(n.queued)
+	}
 }
 
-func (n *session) enrol() {
-	for drain.Await(n.ctx, n.joined) == nil {
+func (n *session) declareQueued() {
+	if drain.Await(n.ctx, n.joined) != nil {
+		return
+	}
+	for s := n.s; ; {
 		select {
 		case <-n.queued:
 		case <-n.ctx.Done():
 			return
 		}
-		n.s.mu.Lock()
+		s.mu.Lock()
 		tasks := n.queue
 		n.queue = nil
-		n.s.mu.Unlock()
-		// Half a batch at a time leaves room for renewals.
-		for chunk := range slices.Chunk(tasks, maxBatch/2) {
+		s.mu.Unlock()
+		// Half a call's rows at a time leaves room for renewals.
+		for chunk := range slices.Chunk(tasks, maxRows/2) {
 			var all sync.WaitGroup
 			for _, t := range chunk {
-				all.Go(t.enrol)
+				all.Add(1)
+				go n.declare(t, sync.OnceFunc(all.Done))
 			}
 			all.Wait()
 		}
 	}
 }
 
+// declare calls proceed when it is over, or when others need wait for it no longer.
+func (n *session) declare(t *task, proceed func()) {
+	defer proceed()
+	t.enrol(n.ctx, proceed)
+	n.s.mu.Lock()
+	defer n.s.mu.Unlock()
+	if !t.queued {
+		delete(n.disabling, t)
+	}
+	n.s.endIfIdle()
+}
+
+// attend keeps this replica on the roster until the session ends.
 func (n *session) attend() {
 	if drain.Await(n.ctx, n.clocked) != nil {
 		return
 	}
 	s := n.s
 	s.warnOfSkew()
-	for s.link.persist(n.ctx, n.beat) == nil && sleep(n.ctx, s.renewEvery(), nil) {
+	for wait := time.Duration(0); lease.Sleep(n.ctx, wait, nil); {
+		began := time.Now()
+		err := retryLocked(n.ctx, n.beat)
+		if errors.Is(err, errLocked) {
+			s.rosterLocked()
+		}
+		if wait = s.client.timing.RetryEvery(); err == nil {
+			wait = s.client.timing.RenewEvery() - time.Since(began)
+		}
 	}
-	self := n.view.Load().self
-	_ = s.link.editRoster(context.Background(), func(r *roster) { delete(r.Members, self) }) // else it expires
+	self := n.members().self
+	leave := func() error { return s.client.editRoster(func(r *roster) { delete(r.Members, self) }) }
+	_ = retryLocked(context.Background(), leave) // else the entry expires
 }
 
-// beat keeps this replica on the roster. If anyone has left, or the store has
-// forgotten us, all tasks are declared again.
+// retryLocked waits out a lock that is only another replica's write.
+func retryLocked(ctx context.Context, f func() error) error {
+	err := f()
+	for try := 0; errors.Is(err, errLocked) && try < lockedTries && lease.Sleep(ctx, time.Millisecond<<(2*try)/2, nil); try++ {
+		err = f()
+	}
+	return err
+}
+
+// beat renews this replica's entry, and has tasks declared again if the roster calls for it.
 func (n *session) beat() error {
-	s, old := n.s, n.view.Load()
-	next := &view{self: old.self}
-	// A write that was cut short could leave an entry that nobody removes.
-	err := s.link.editRoster(context.WithoutCancel(n.ctx), func(r *roster) {
-		now := s.link.now()
+	s, old := n.s, n.members()
+	var next *members
+	lost := false
+	err := s.client.editRoster(func(r *roster) {
+		now := s.client.clock.now()
 		expiry, present := r.Members[old.self]
-		if next.self = old.self; !present {
-			r.Last = max(r.Last+1, now.UnixMilli())
-			next.self = r.Last
+		lost = r.Last < old.Last || present && expiry < old.Members[old.self] && !s.setBackLately()
+		self := r.renew(old.self, now, s.lease)
+		if s.client.watch.SilenceCounts() {
+			r.forgetSilent(now)
 		}
-		// After an outage all are overdue, and the others deserve time to come back.
-		if !present || expiry > stampOf(now) {
-			maps.DeleteFunc(r.Members, func(_ int64, expiry stamp) bool { return expiry < stampOf(now) })
-		}
-		r.Members[next.self] = stampOf(now.Add(max(s.lease, 3*time.Second)))
-		next.roster = *r
+		next = newMembers(*r, self)
 	})
 	if err != nil {
 		return err
 	}
 	n.view.Store(next)
-	switch {
-	case old.self == 0:
+	if old.self == 0 {
 		close(n.joined)
-	case next.Last != old.Last || len(next.Members) != len(old.Members) || next.self != old.self:
-		s.mu.Lock()
-		n.queue = slices.DeleteFunc(n.queue, func(t *task) bool { return !t.cancelled })
-		n.enlist(slices.Collect(maps.Values(s.tasks))...)
-		s.mu.Unlock()
+		return nil
+	}
+	if lost {
+		s.tellAll(errLostWrites)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Equal(old.ids, next.ids) {
+		n.poller.pollIn(0) // the shares have changed
+	}
+	everything := lost || next.self != old.self || next.Last != old.Last && next.left(next.Last)
+	if !everything && !slices.ContainsFunc(old.ids, next.left) {
+		return nil
+	}
+	for _, t := range s.tasks {
+		// Someone who has left may have been the last to want the schedule in force. Two
+		// replicas look, and not all, or a rolling deploy would cost the square of their number.
+		if everything || next.rank(t.elders) < len(t.elders) {
+			n.enlist(t)
+		}
 	}
 	return nil
 }
 
-// callRoll has every replica declare its tasks again at its next heartbeat.
-func (l *link) callRoll(ctx context.Context) error {
-	return l.editRoster(ctx, func(r *roster) { r.Last++ })
+// rosterLocked reports a roster that cannot be written, without which no task is declared.
+func (s *Scheduler) rosterLocked() {
+	if err := (storeError{fmt.Errorf("the list of replicas: %w", errLocked)}); s.client.health.note(writing, err, s.client.timing) {
+		s.storeFailed(err)
+	}
 }
 
-func (l *link) editRoster(ctx context.Context, change func(*roster)) error {
-	_, err := l.rewrite(ctx, Row{Name: rosterName}, func(row Row) (Row, error) {
-		var r roster
-		if json.Unmarshal([]byte(row.Data), &r) != nil || r.Members == nil {
-			r.Members = map[int64]stamp{} // the others join again
-		}
-		change(&r)
-		data, err := json.Marshal(r)
-		return Row{Name: rosterName, Data: string(data)}, err
-	})
-	return err
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
 }

@@ -1,159 +1,144 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
 
 const (
-	// loneReads is how many calls of Status a second each read their own row. More
-	// are a listing, which reads all rows at once, and not again for snapshotAge.
-	loneReads   = 20
-	snapshotAge = time.Second
-	statusWait  = 2 * time.Second
+	// loneReads is how many calls of Status a second each read their own row. More are a
+	// listing, which reads all rows at once, and not again for listingAge.
+	loneReads  = 20
+	listingAge = time.Second
+	statusWait = 2 * time.Second
 )
 
-// snapshots is guarded by the scheduler's lock.
-type snapshots struct {
-	since time.Time
-	reads int
+// statusReads paces the reads that Status makes. It is guarded by the scheduler's lock.
+type statusReads struct {
+	since time.Time // the start of the second in which count were made
+	count int
+	// listing is the latest read of all rows.
+	listing *listing
+	// stalledAt is when a read last took longer than statusWait.
+	stalledAt time.Time
 }
 
-// Status is cluster-wide. While the store is away it gives what was last seen.
-func (t *task) Status() scheduling.Status {
-	s := t.s
-	s.freshen(t)
+type listing struct {
+	done    chan struct{}
+	endedAt time.Time
+	err     error
+}
+
+// Status is cluster-wide. While the store is away it gives what was last seen, and says so.
+func (f future) Status() scheduling.Status {
+	s := f.s
+	current := !f.live() && !f.shared || s.freshen(f.task)
 	s.mu.Lock()
-	row, d, cancelled := t.row, t.definition, t.cancelled
+	row, d, cancelled := f.seen, f.definition, f.cancelled && !f.shared
 	s.mu.Unlock()
 
-	status := scheduling.Status{Schedule: trigger.Describe(d.Trigger), State: scheduling.StateNew}
-	if st, err := decode(row); err == nil && row.Version != 0 {
-		status = st.status(d)
+	own, now := trigger.Describe(d.Trigger), s.client.clock.now()
+	status := scheduling.Status{Schedule: own, Declared: own, State: scheduling.StateNew}
+	if st, err := decode(row.Row, d, now); err == nil && row.Version != 0 {
+		status = stored.Status(f.name, &newEdit(st, d, now).Step, st.history)
+		status.Schedule, status.Declared, status.Rescheduled = d.Describe(st.schedule()), d.Describe(st.declared()), st.override != nil
 	}
 	if cancelled {
-		status.State, status.Next = scheduling.StateCancelled, time.Time{}
+		status.State, status.Next, status.Overdue = scheduling.StateCancelled, time.Time{}, 0
+	}
+	if !current {
+		status.StaleSince = s.wall().Add(-time.Since(row.at)).Round(0)
 	}
 	return status
 }
 
-func (st *state) status(d *definition) scheduling.Status {
-	s := scheduling.Status{Schedule: trigger.Describe(d.Trigger), Runs: st.Runs, Failures: st.Failures, Dropped: st.Dropped}
-	zone := d.rules(st).zone
-	if st.schedule() != d.schedule {
-		s.Schedule, _ = st.schedule().describe() // without a zone that is unknown here
-	}
-	s.LastSuccess = st.LastSuccess.in(zone)
-	if i := st.latestAttempt(); i >= 0 {
-		s.Last, _ = decodeRecord(st.history[i], d.Name, zone) // History reports damage
-	}
-	if st.held() {
-		s.Active = 1
-	}
-	if !st.Paused && (!st.held() || st.Claim.Manual != 0) {
-		s.Next = st.Cursor.Due.in(zone)
-	}
-	switch {
-	case st.ended():
-		s.State = scheduling.StateFinished
-	case st.Paused:
-		s.State = scheduling.StatePaused
-	case st.held():
-		s.State = scheduling.StateRunning
-	case st.Claim != nil, st.Cursor.Attempt > 1 && st.Cursor.Scheduled != 0:
-		s.State = scheduling.StateRetrying
-	default:
-		s.State = scheduling.StateScheduled
-	}
-	return s
-}
-
-func (s *Scheduler) freshen(t *task) {
-	if !t.live() || s.failing() {
-		return
+// freshen sees that the copy of t's row is a second old at most, and reports whether it could.
+func (s *Scheduler) freshen(t *task) bool {
+	if s.client.health.failure(reading, s.client.timing) != nil {
+		return false
 	}
 	s.mu.Lock()
-	if time.Since(s.snapshots.since) >= snapshotAge {
-		s.snapshots = snapshots{since: time.Now()}
+	reads := &s.statusReads
+	if time.Since(reads.since) >= time.Second {
+		reads.since, reads.count = time.Now(), 0
 	}
-	s.snapshots.reads++
-	tasks, reads := []*task{t}, s.snapshots.reads
-	if reads == loneReads+1 {
-		tasks = slices.Collect(maps.Values(s.tasks))
-	}
+	reads.count++
+	lone, stalled := reads.count <= loneReads || s.tasks[t.name] != t, time.Since(reads.stalledAt) < listingAge
 	s.mu.Unlock()
-	if reads > loneReads+1 {
-		return
+	if stalled {
+		return false // a listing must not wait that long for every task
 	}
+
 	ctx, cancel := context.WithTimeout(context.Background(), statusWait)
 	defer cancel()
-	if drain.Await(ctx, t.enrolled) == nil {
-		_ = s.refresh(ctx, tasks) // the link reports a failure
+	err := drain.Await(ctx, t.enrolled)
+	if err == nil && lone {
+		err = await(ctx, func() error { return s.refresh(ctx, []*task{t}) })
+	} else if err == nil {
+		l := s.list()
+		if err = drain.Await(ctx, l.done); err == nil {
+			err = l.err
+		}
 	}
+	if ctx.Err() != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		reads.stalledAt = time.Now()
+	}
+	return err == nil
+}
+
+// list gives a read of all rows that is under way or has just ended, and starts one if need be.
+func (s *Scheduler) list() *listing {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// A store that hangs, or a long listing, must not start the count again at once.
-	if ctx.Err() != nil || len(tasks) > 1 {
-		s.snapshots = snapshots{since: time.Now(), reads: loneReads + 1}
+	if l := s.statusReads.listing; l != nil && (!drain.Closed(l.done) || l.err == nil && time.Since(l.endedAt) < listingAge) {
+		return l
 	}
+	l, tasks := &listing{done: make(chan struct{})}, slices.Collect(maps.Values(s.tasks))
+	s.statusReads.listing = l
+	go func() {
+		defer close(l.done)
+		l.err = s.refresh(context.Background(), tasks)
+		l.endedAt = time.Now()
+	}()
+	return l
 }
 
-// refresh reads the rows of tasks.
-func (s *Scheduler) refresh(ctx context.Context, tasks []*task) error {
-	for chunk := range slices.Chunk(tasks, maxBatch) {
-		names := make([]string, len(chunk))
-		for i, t := range chunk {
-			names[i] = t.name
-		}
-		rows, err := s.link.load(ctx, names)
-		if err != nil {
-			return err
-		}
-		for i, t := range chunk {
-			if st, err := decode(rows[i]); err == nil && rows[i].Version != 0 && drain.Closed(t.enrolled) {
-				t.observe(rows[i], st)
-			}
-		}
+// read gives the task's state as the store has it now.
+func (t *task) read(ctx context.Context) (*state, error) {
+	var row copyOfRow
+	if err := await(ctx, func() (err error) { row, err = t.s.client.load(t.name); return err }); err != nil {
+		return nil, taskError(t.name, err)
 	}
-	return nil
-}
-
-// watch looks for tasks that have ended on another replica, among those that may have.
-func (s *Scheduler) watch(ctx context.Context) {
-	s.mu.Lock()
-	now := s.link.now()
-	tasks := slices.DeleteFunc(slices.Collect(maps.Keys(s.watched)), func(t *task) bool {
-		return t.row.Due.After(now.Add(s.lease))
-	})
-	s.mu.Unlock()
-	_ = s.refresh(ctx, tasks) // the link reports a failure
+	st, err := decode(row.Row, t.defined(), t.s.client.clock.now())
+	return st, taskError(t.name, err)
 }
 
 // History is cluster-wide, and has the latest ten records. Of an error it keeps the
 // first 500 characters of the text.
 func (t *task) History(ctx context.Context) ([]scheduling.Record, error) {
-	row, err := t.s.link.loads.call(ctx, t.name)
+	st, err := t.read(ctx)
 	if err != nil {
-		return nil, taskError(t.name, err)
+		return nil, err
 	}
-	st, err := decode(row)
-	if err != nil {
-		return nil, taskError(t.name, err)
-	}
-	records, zone := make([]scheduling.Record, len(st.history)), t.defined().rules(st).zone
-	for i, line := range st.history {
-		if records[i], err = decodeRecord(line, t.name, zone); err != nil {
-			return nil, taskError(t.name, err)
-		}
-	}
-	return records, nil
+	records, err := st.history.Records()
+	return stored.Records(t.name, records, cmp.Or(st.plan.Zone, time.Local)), taskError(t.name, err)
 }
 
-func hasRecord(row Row, r scheduling.Record) bool { return strings.Contains(row.Data, encodeRecord(r)) }
+// Running lists the runs in flight on every replica.
+func (t *task) Running(ctx context.Context) ([]scheduling.Record, error) {
+	st, err := t.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return stored.Records(t.name, st.plan.Running(), st.plan.Zone), nil
+}

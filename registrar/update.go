@@ -52,7 +52,9 @@ func (r *ScheduledTaskRegistrar) update(ctx context.Context, d definition) error
 	case d.disabled:
 		// The entry stays, so that a run in flight is still drained by Destroy.
 		r.redefine(v.entry, d)
-		if v.future != nil {
+		if shared, ok := v.future.(interface{ Disable() }); ok {
+			shared.Disable()
+		} else if v.future != nil {
 			v.future.Cancel()
 		}
 		return nil

@@ -30,7 +30,7 @@ func Check(task scheduling.Task) error {
 	case err != nil:
 		return err
 	case task.AllowOverlap:
-		return errors.New("overlap is not supported, since a stored task has one occurrence open at a time; remove it, or use a pool scheduler")
+		return errors.New("overlap cannot be allowed, since a stored task has one occurrence open at a time; remove it, or use a pool scheduler")
 	case schedule.Unnamed(trigger.Describe(task.Trigger)):
 		return errors.New("a calendar is stored by its name, and this one has none; give OnCalendar a name")
 	}

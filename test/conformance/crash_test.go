@@ -45,7 +45,7 @@ func TestACrashedRunIsRerunAfterALease(t *testing.T) {
 		hourly := task{Trigger: f.hourlyFrom(0)}
 		f.crashInARun(hourly)
 		hourly.MaxLateness = second // The wait for the lease is not lateness.
-		status := f.start().schedule(hourly).awaitNext(f.at(hour))
+		status := f.start(withBriefLease).schedule(hourly).awaitNext(f.at(hour))
 		require.Equal(f, []time.Duration{0, 0}, f.logical())
 		runs := f.runs()
 		f.assertAt(f.at(briefLease), runs[1].start, "the rerun")
