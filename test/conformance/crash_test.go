@@ -48,7 +48,10 @@ func TestACrashedRunIsRerunAfterALease(t *testing.T) {
 		status := f.start(withBriefLease).schedule(hourly).awaitNext(f.at(hour))
 		require.Equal(f, []time.Duration{0, 0}, f.logical())
 		runs := f.runs()
-		f.assertAt(f.at(briefLease), runs[1].start, "the rerun")
+		assert.False(f, runs[1].start.Before(f.at(briefLease)), "the rerun waits for the lease")
+		if f.Virtual { // A row in the dead replica's share waits for another's next poll.
+			assert.WithinDuration(f, f.at(briefLease), runs[1].start, second)
+		}
 		assert.Equal(f, f.Fencing, runs[1].token > runs[0].token)
 		assert.Equal(f, scheduling.OutcomeSucceeded, status.Last.Outcome)
 		assert.Equal(f, [2]int64{2, 1}, [2]int64{status.Runs, status.Failures})
