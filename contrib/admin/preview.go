@@ -45,12 +45,11 @@ func (h *handler) servePreview(w http.ResponseWriter, r *http.Request, query url
 		from = h.afterLastRun(r.Context(), task, from.Now)
 	}
 	if first, ok, _ := schedule.Next(t, from); ok {
-		start := first
 		if answer.AtOnce = !first.After(from.Now); answer.AtOnce {
-			start = from.Now
+			first = from.Now
 		}
-		answer.Next = []stamp{stamp(start)}
-		for at := range occurrences(t, first, start) {
+		answer.Next = []stamp{stamp(first)}
+		for at := range occurrences(t, first, first) {
 			if answer.Next = append(answer.Next, stamp(at)); len(answer.Next) == previewRuns {
 				break
 			}

@@ -21,8 +21,12 @@ const (
 	problemStale    problem = "stale"
 )
 
-// leastOverdue keeps the page calm about a frequent task whose run is a little slow.
-const leastOverdue = 5 * time.Second
+const (
+	// leastOverdue keeps the page calm about a frequent task whose run is a little slow.
+	leastOverdue = 5 * time.Second
+	// clockSlack allows for the difference between this clock and a store's.
+	clockSlack = time.Second
+)
 
 // problemsOf lists a task's problems, the worst first.
 func problemsOf(task *registrar.ScheduledTask, now time.Time) (problems []problem) {
@@ -52,9 +56,10 @@ func fallenBehind(task *registrar.ScheduledTask, now time.Time) bool {
 	if s.Overdue < leastOverdue+task.Jitter || task.AllowOverlap {
 		return false
 	}
-	// An attempt that failed has ended, so it is the occurrence after it that waits.
+	// What came due before the last attempt ended has failed or been dropped, so it is the
+	// occurrence after that which waits.
 	since, due := now.Add(-s.Overdue), 1
-	if ended := s.Last.Start.Add(s.Last.Duration); failing(s) && ended.After(since) {
+	if ended := lastEnd(s); ended.After(since) {
 		since, due = ended, 2
 	}
 	d := s.Schedule
@@ -74,11 +79,20 @@ func fallenBehind(task *registrar.ScheduledTask, now time.Time) bool {
 }
 
 // dropping reports that the schedule has moved past an occurrence that never ran, and
-// that nothing has succeeded since. The second allows for the store's clock.
+// that nothing has succeeded since.
 func dropping(task *registrar.ScheduledTask, now time.Time) bool {
 	s := &task.Status
-	return s.Dropped > 0 && s.Overdue > 0 && s.Active == 0 && s.Next.After(now.Add(task.Jitter+time.Second-s.Overdue))
+	if s.Dropped == 0 || s.Overdue == 0 {
+		return false
+	}
+	due := now.Add(-s.Overdue)
+	if s.Active > 0 {
+		return s.Schedule.Misfire == trigger.MisfireSkip && !task.AllowOverlap && lastEnd(s).After(due)
+	}
+	return s.Next.After(due.Add(task.Jitter + clockSlack))
 }
+
+func lastEnd(s *scheduling.Status) time.Time { return s.Last.Start.Add(s.Last.Duration) }
 
 // attentionJSON tells of the tasks that have a problem.
 type attentionJSON struct {
@@ -105,7 +119,8 @@ func (h *handler) attentionOf(troubled []troubledTask, store runReader, now time
 	}
 	order := []problem{problemOverdue, problemFailing, problemDropping, problemStale}
 	slices.SortStableFunc(troubled, func(x, y troubledTask) int {
-		return cmp.Compare(slices.Index(order, x.problems[0]), slices.Index(order, y.problems[0]))
+		return cmp.Or(cmp.Compare(slices.Index(order, x.problems[0]), slices.Index(order, y.problems[0])),
+			cmp.Compare(y.Status.Overdue, x.Status.Overdue))
 	})
 	for _, task := range troubled[:min(len(troubled), maxErrors)] {
 		if task.problems[0] != problemStale {

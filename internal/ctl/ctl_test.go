@@ -172,6 +172,9 @@ func TestReschedule(t *testing.T) {
 	assert.Equal(t, trigger.KindFixedRate, s.status("job").Schedule.Kind)
 	s.exits(0, tokyo...)
 	assert.Equal(t, "cron 0 30 2 * * * in Asia/Tokyo", s.status("job").Schedule.String())
+	assert.Regexp(t, `Rescheduled: +the code says: every 1h`, s.exits(0, "show", "job"))
+	assert.Equal(t, "Reset the schedule of job\n", s.exits(0, "reset", "job"))
+	assert.Equal(t, trigger.KindFixedRate, s.status("job").Schedule.Kind)
 }
 
 func TestTaskTextCannotDriveTheTerminal(t *testing.T) {

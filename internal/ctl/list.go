@@ -9,7 +9,7 @@ import (
 )
 
 func setupList(flags *flag.FlagSet) action {
-	failing := flags.Bool("failing", false, "only tasks whose last attempt failed or whose latest occurrence was dropped; exit with 1 if there is one")
+	failing := flags.Bool("failing", false, "only tasks whose last attempt failed or that are dropping occurrences; exit with 1 if there is one")
 	overdue := flags.Bool("overdue", false, "only tasks that are overdue; exit with 1 if there is one")
 	paused := flags.Bool("paused", false, "only tasks that are paused; exit with 1 if there is one")
 	return func(ctx context.Context, s *session, patterns []string) error {

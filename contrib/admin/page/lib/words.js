@@ -90,7 +90,7 @@ function problemWords(task) {
     has(task, 'overdue') && task.running && `running ${runWords(task.running[0])}`,
     has(task, 'failing') && `${outcomeWords(task.last.outcome)} ${relative(task.last.start)}`,
     has(task, 'failing') && attemptWords(task.last),
-    has(task, 'dropping') && `its latest occurrence never ran; ${count(task.dropped)} dropped in all`,
+    has(task, 'dropping') && `an occurrence never ran, and none has succeeded since · ${count(task.dropped)} dropped in all`,
     has(task, 'stale') && `its store was last read ${relative(task.staleSince)}`,
   );
 }

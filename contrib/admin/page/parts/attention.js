@@ -4,7 +4,7 @@ function showAttention({attention, unhealthy, counts}) {
   const {total = 0, tasks = []} = attention ?? {};
   const heading = $('#errors h2');
   const calm = dotted(view.q.trim() ? 'No task that matches needs attention' : 'No task needs attention', counts.paused && `${count(counts.paused)} paused`);
-  const problems = Object.entries(attention?.counts ?? {}).map(([problem, n]) => `${count(n)} ${problem}`).join(', ');
+  const problems = problemFilters.filter(problem => attention?.counts[problem]).map(problem => `${count(attention.counts[problem])} ${problem}`).join(', ');
   setText(heading, total ? `${count(total)} ${total === 1 ? 'task needs' : 'tasks need'} attention: ${problems}` : calm);
   heading.className = total ? 'bad' : 'none';
   $('#errors').hidden = !total && !!unhealthy;

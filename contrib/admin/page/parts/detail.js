@@ -69,6 +69,8 @@ function showFacts(task) {
 function showControls({verbs, sharedState}) {
   $('#detail-controls').hidden = verbs.length === 0;
   for (const button of detail.querySelectorAll('[data-verb]')) button.hidden = !verbs.includes(button.dataset.verb);
+  // Interrupt keeps its place between runs, or it would appear under a pointer aimed at its neighbour.
+  $('[data-verb=interrupt]', detail).hidden &&= !verbs.includes('runNow');
   $('#reason').hidden = !verbs.includes('pause');
   if (!verbs.includes('reschedule')) $('#reschedule').hidden = true;
   setText($('#reach'), sharedState
@@ -81,7 +83,9 @@ function showControls({verbs, sharedState}) {
 }
 
 function enableDetailButtons() {
-  for (const button of detail.querySelectorAll('[data-verb], .primary')) setDisabled(button, button.hidden || resting.has(detailName));
+  for (const button of detail.querySelectorAll('[data-verb], .primary')) {
+    setDisabled(button, !detailTask?.verbs.includes(button.dataset.verb ?? 'reschedule') || resting.has(detailName));
+  }
 }
 
 async function pauseWithReason() {

@@ -51,8 +51,9 @@ async function preview() {
 }
 
 function previewWords({schedule, next = [], atOnce}) {
+  const soon = detailTask?.active ? 'as soon as the run in flight ends' : 'at once';
   const times = next.map((time, i) => i ? `Then ${clockAndZone(time, schedule.zone)}`
-    : `Next run: ${atOnce ? 'at once' : clockAndZone(time, schedule.zone)}`);
+    : `Next run: ${atOnce ? soon : clockAndZone(time, schedule.zone)}`);
   const paused = detailTask?.verbs.includes('resume') && 'The task stays paused until it is resumed.';
   return [scheduleWords(schedule), paused, ...times, !next.length && 'It would never run.'].filter(Boolean).join('\n');
 }

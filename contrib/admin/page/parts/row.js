@@ -18,7 +18,7 @@ function showRow(row, task) {
 
   showState($('.state .badge', row), task);
   const [run] = task.running ?? [];
-  const about = run ? dotted(run.start && `for ${since(run.start)}`, run.replica) : dotted(task.pausedAt && `for ${since(task.pausedAt)}`, task.pauseReason);
+  const about = run ? dotted(run.start && `for ${since(run.start)}`, run.replica) : task.pausedAt ? `for ${since(task.pausedAt)}` : '';
   setText($('.state small', row), about);
   $('.state', row).title = run ? `Running ${runWords(run)}` : about;
 
@@ -44,6 +44,8 @@ function showNextRun(cell, task) {
   let [text, tone] = next ? [relative(next), ''] : [task.state === 'running' ? 'after this run' : '–', 'none'];
   if (late > 1000) [text, tone] = [`waiting for ${span(late)}`, 'warn'];
   if (has(task, 'overdue')) [text, tone] = [`${span(task.overdueMs)} overdue`, 'bad'];
+  if (task.pauseReason) [text, tone] = [task.pauseReason, 'reason warn'];
+  cell.title = task.pauseReason ?? '';
   setText($('span', cell), text);
   $('span', cell).className = tone;
   setText($('small', cell), next ? `${has(task, 'overdue') ? 'next ' : ''}${clock(next)}` : '');
