@@ -3,6 +3,7 @@ package otel_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -14,9 +15,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/test/servers"
 )
 
@@ -122,13 +125,54 @@ func checkAlerts(t *testing.T, interval time.Duration, tasks []registrar.Task, p
 	require.NoError(t, err, "%.3000s", output)
 }
 
+const day = 24 * time.Hour
+
 func inUTC(name, expression string, run func(context.Context) error) registrar.CronTask {
 	return registrar.CronTask{Name: name, Expression: "CRON_TZ=UTC " + expression, Run: run}
+}
+
+func failsOn(date string) func(context.Context) error {
+	return func(context.Context) error {
+		if time.Now().UTC().Format(time.DateOnly) == date {
+			return errors.New("no luck today")
+		}
+		return nil
+	}
 }
 
 func hangs(ctx context.Context) error {
 	<-ctx.Done()
 	return ctx.Err()
+}
+
+func TestAlertOnAWeekdayJob(t *testing.T) {
+	checkAlerts(t, time.Hour, []registrar.Task{inUTC("weekday", "0 30 6 * * MON-FRI", failsOn("2000-01-14"))}, func(r *recording) {
+		r.expect(13*day + 8*time.Hour)       // two weekends, and up to an hour after Friday's failure
+		r.expect(3*day-time.Hour, "weekday") // until Monday's success
+		r.expect(day)
+	})
+}
+
+func TestAlertOnAMonthlyJob(t *testing.T) {
+	checkAlerts(t, 4*time.Hour, []registrar.Task{inUTC("monthly", "0 0 18 L * *", failsOn("2000-02-29"))}, func(r *recording) {
+		r.expect(59*day + 20*time.Hour)
+		r.expect(2*day, "monthly")
+		require.NoError(r.t, r.Registrar().RunNow(r.t.Context(), "monthly"))
+		synctest.Wait()
+		r.expect(day)
+	})
+}
+
+func TestAlertOnAStuckJob(t *testing.T) {
+	impatient := inUTC("impatient", "0 * * * * *", hangs)
+	impatient.Policy = scheduling.Policy{OverdueAfter: 5 * time.Minute}
+	checkAlerts(t, time.Minute, []registrar.Task{inUTC("stuck", "0 * * * * *", hangs), impatient}, func(r *recording) {
+		r.expect(6 * time.Minute)
+		r.expect(55*time.Minute, "impatient")
+		r.expect(10*time.Minute, "impatient", "stuck")
+		require.NoError(r.t, r.Registrar().Pause(r.t.Context(), "stuck"))
+		r.expect(10*time.Minute, "impatient")
+	})
 }
 
 func TestAlertOnADeadService(t *testing.T) {
@@ -141,5 +185,25 @@ func TestAlertOnADeadService(t *testing.T) {
 		r.expect(3*time.Hour, deadService)
 		r.app = alive
 		r.expect(time.Hour)
+	})
+}
+
+func TestAlertPastTheCapOnSeries(t *testing.T) {
+	var tasks []registrar.Task
+	for i := range 2500 {
+		run := takes(0)
+		if i == 2400 {
+			run = failsOn("2000-01-01")
+		}
+		tasks = append(tasks, inUTC(fmt.Sprint("tenant-", i), "0 30 0 * * *", run))
+	}
+	checkAlerts(t, time.Hour, tasks, func(r *recording) {
+		require.NoError(r.t, r.Registrar().Pause(r.t.Context(), "tenant-2450"))
+		r.expect(2 * time.Hour)
+		r.expect(time.Hour, "tenant-2400")
+		paused := r.metric("tasks.scheduled.paused")
+		require.Len(r.t, paused, 2000, "this SDK has the cap")
+		assert.EqualValues(r.t, 1, paused["task=tenant-2450"])
+		assert.Equal(r.t, map[string]float64{"": 1}, r.metric("tasks.scheduled.alerting"))
 	})
 }
