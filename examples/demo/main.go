@@ -47,7 +47,7 @@ func run(ctx context.Context, addr string, out io.Writer) (err error) {
 
 	// The tasks fail on purpose, and the page shows it: logs would bury the address.
 	pp := postprocessor.New(nil, postprocessor.WithPoolOptions(
-		scheduling.WithPoolSize(6), scheduling.WithHistory(40), scheduling.WithLogger(slog.New(slog.DiscardHandler))))
+		scheduling.WithPoolSize(8), scheduling.WithHistory(40), scheduling.WithLogger(slog.New(slog.DiscardHandler))))
 	defer func() { err = errors.Join(err, pp.Destroy(context.WithoutCancel(ctx))) }()
 	if err := pp.Register(newShop(ctx.Done())...); err != nil {
 		return err
@@ -55,7 +55,7 @@ func run(ctx context.Context, addr string, out io.Writer) (err error) {
 	if err := pp.Start(ctx); err != nil {
 		return err
 	}
-	if err := pp.Registrar().Pause(ctx, "Mail.SendNewsletter"); err != nil {
+	if err := pp.Registrar().PauseWithReason(ctx, "Mail.SendNewsletter", "the spring issue is not ready"); err != nil {
 		return err
 	}
 
@@ -70,6 +70,7 @@ func run(ctx context.Context, addr string, out io.Writer) (err error) {
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	fmt.Fprintf(out, "The admin page is at http://%s/ (Ctrl-C to stop)\n", listener.Addr())
+	fmt.Fprintf(out, "From another terminal: go run ./cmd/springtime ctl -url http://%s/ list\n", listener.Addr())
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}

@@ -5,10 +5,8 @@ package main
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"io"
 	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"regexp"
@@ -18,6 +16,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/springtime/springtime/internal/ctl"
 )
 
 // TestMain lets the test binary stand in for the demo, to be sent a real signal.
@@ -44,17 +44,14 @@ func TestServesUntilInterrupted(t *testing.T) {
 	url := regexp.MustCompile(`http://127\.0\.0\.1:\d+/`).FindString(line)
 	require.NotEmpty(t, url, line)
 
-	answer, err := http.Post(url+"?api=control", "application/json", strings.NewReader(`{"verb": "runNow", "task": "Reports.CloseMonth"}`))
-	require.NoError(t, err)
-	require.NoError(t, answer.Body.Close())
-	assert.Equal(t, http.StatusNoContent, answer.StatusCode)
-
-	answer, err = http.Get(url + "?api=tasks")
-	require.NoError(t, err)
-	defer answer.Body.Close()
-	var list struct{ Counts map[string]int }
-	require.NoError(t, json.NewDecoder(answer.Body).Decode(&list))
-	assert.Subset(t, list.Counts, map[string]int{"all": 12, "paused": 1, "disabled": 1})
+	exits := func(want int, args ...string) bool {
+		return ctl.Run(ctx, append(args, "-url", url), ctl.Process{Stdout: io.Discard, Stderr: io.Discard, Getenv: func(string) string { return "" }}) == want
+	}
+	assert.True(t, exits(1, "list", "-paused", "Mail.*"))
+	require.Eventually(t, func() bool { return exits(1, "list", "-overdue", "Warehouse.*") }, time.Minute, 100*time.Millisecond)
+	assert.True(t, exits(0, "interrupt", "Warehouse.SyncStock"))
+	assert.True(t, exits(0, "run", "Warehouse.SyncStock", "-wait"))
+	assert.True(t, exits(0, "list", "-overdue", "Warehouse.*"))
 
 	require.NoError(t, demo.Process.Signal(os.Interrupt))
 	require.NoError(t, demo.Wait())

@@ -12,7 +12,7 @@ import (
 
 func newShop(closing <-chan struct{}) []any {
 	w := worker{closing}
-	return []any{&Orders{worker: w}, &Payments{worker: w}, &Catalog{worker: w}, &Mail{worker: w}, &Reports{worker: w}}
+	return []any{&Orders{worker: w}, &Payments{worker: w}, &Catalog{worker: w}, &Warehouse{worker: w}, &Mail{worker: w}, &Reports{worker: w}}
 }
 
 // A worker stands in for real work, and drops it when the shop closes.
@@ -65,7 +65,7 @@ func (p *Payments) FetchRates(ctx context.Context) error { return p.work(ctx, ti
 // Catalog has a task that is too slow for its schedule, and one with a bug.
 type Catalog struct {
 	_ scheduling.Scheduled `method:"WarmCache" initialDelay:"2s"`
-	_ scheduling.Scheduled `method:"Reindex" cron:"*/10 * * * * *" zone:"UTC"`
+	_ scheduling.Scheduled `method:"Reindex" cron:"*/10 * * * * *" zone:"UTC" overdueAfter:"1m"`
 	_ scheduling.Scheduled `method:"ImportFeed" fixedDelay:"40s" initialDelay:"5s"`
 
 	worker
@@ -80,6 +80,22 @@ func (c *Catalog) Reindex(ctx context.Context) error { return c.work(ctx, 15*tim
 
 // ImportFeed panics: the feed has no columns.
 func (c *Catalog) ImportFeed() { c.columns[3] = "price" }
+
+// Warehouse has a task that gets stuck.
+type Warehouse struct {
+	_ scheduling.Scheduled `method:"SyncStock" fixedRate:"10s" overdueAfter:"5s"`
+
+	worker
+	calls atomic.Int64
+}
+
+// SyncStock hangs on its first call and on every twelfth, until it is interrupted.
+func (w *Warehouse) SyncStock(ctx context.Context) error {
+	if w.calls.Add(1)%12 == 1 {
+		return w.work(ctx, 24*time.Hour)
+	}
+	return w.work(ctx, time.Second)
+}
 
 // Mail has a task that the demo pauses, and one that is disabled.
 type Mail struct {
