@@ -119,6 +119,12 @@ func (t *task) boundSchedules() {
 				}
 			}
 		}
+		for _, d := range t.declarations {
+			// Custom triggers cannot be compared, so any Update with one counts as a change.
+			if d.Reload && d.Schedule.Kind == Custom && d.known >= c.effect.From {
+				sure.To = min(sure.To, d.Call.From)
+			}
+		}
 		t.possible[c.Schedule] = t.possible[c.Schedule].with(possible)
 		overridden = overridden.with(Span{sure.From, min(sure.To, unchanged)})
 	}

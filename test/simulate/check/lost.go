@@ -59,7 +59,12 @@ func (t *task) checkNoneIsLost() {
 		switch {
 		case s.fixed():
 			for next := s.Offset; next < t.clock(horizon); next += s.Period {
-				if when := t.when(next); sure.covers(when.widen(moment, min(t.doubt(when), MaxDelay))) {
+				when := t.when(next)
+				if s.Kind == Custom {
+					// It has given an occurrence only once it has been asked, after the one before.
+					when.To = max(when.To, t.closedBefore(next))
+				}
+				if sure.covers(when.widen(moment, min(t.doubt(when), MaxDelay))) {
 					due = append(due, next)
 				}
 			}
@@ -79,6 +84,26 @@ func (t *task) checkNoneIsLost() {
 			}
 		}
 	}
+}
+
+// closedBefore gives a time by which the store knew that the occurrences before a logical time were over.
+func (t *task) closedBefore(logical time.Duration) (closed time.Duration) {
+	for _, r := range t.runs {
+		if !r.Manual && r.Scheduled < logical {
+			closed = max(closed, t.health[r.Process].settled(r.To))
+		}
+	}
+	for _, o := range t.takeovers {
+		if !o.Manual && o.Scheduled < logical {
+			closed = max(closed, o.At)
+		}
+	}
+	for _, d := range t.drops {
+		if d.First < logical {
+			closed = max(closed, d.At)
+		}
+	}
+	return closed
 }
 
 // nextStart gives when the first occurrence after a logical time began to run.

@@ -66,7 +66,7 @@ func (t *task) checkDelays() {
 				earliest = t.clock(last.To) + s.Period
 			case s.Misfire == trigger.MisfireSkip:
 				earliest = t.clock(last.To)
-			case s.Misfire == trigger.MisfireOnce:
+			case s.Misfire == trigger.MisfireOnce && first.Attempt == 1:
 				earliest = t.clock(t.claimed(first).From)
 			}
 			if next.Scheduled < earliest-doubt {
@@ -86,7 +86,7 @@ func (t *task) checkPauses() {
 	for _, r := range t.firstAttempts() {
 		due := t.when(r.Scheduled)
 		single := slices.ContainsFunc(t.candidates(r.Scheduled, r.From), func(s Schedule) bool { return !s.grid() })
-		if !single && t.surelyPaused.covers(due.widen(0, t.doubt(Span{due.From, r.From}))) {
+		if !single && t.surelyPaused.covers(due.widen(0, t.jitter()+t.doubt(Span{due.From, r.From}))) {
 			t.report("paused", r.From, "%v passed during a pause, and was not dropped", r)
 		}
 	}
@@ -126,7 +126,8 @@ func (t *task) checkDrops() {
 		case scheduling.DropPaused:
 			reasoned = t.possiblyPaused.touches(waited) || t.possible[Schedule{Kind: Disabled}].touches(waited)
 		case scheduling.DropMisfire:
-			reasoned = slices.ContainsFunc(t.schedules(waited), func(s Schedule) bool { return s.Misfire != trigger.MisfireAll })
+			// A schedule that is replaced before its turn has come drops what it gave meanwhile.
+			reasoned = t.changed(waited) || slices.ContainsFunc(candidates, func(s Schedule) bool { return s.Misfire != trigger.MisfireAll })
 		case scheduling.DropLate:
 			reasoned = t.anyPolicy(waited, func(p scheduling.Policy) bool {
 				return p.MaxLateness > 0 && waited.length()+t.doubt(waited) > p.MaxLateness
