@@ -35,12 +35,27 @@ func (s *Step) noteChange(old trigger.Trigger) {
 	c, d := &s.Note().Change, trigger.Describe(old)
 	switch {
 	case c.At != 0: // the state never got as far as following old
-		s.drop(s.between(old, &d, c.At, s.Now), DropMisfire)
+		s.drop(s.between(old, &d, s.gridPointBefore(&d, c.At), s.Now), DropMisfire)
 		c.At = s.Now
 	case hasGrid(&d):
 		*c = Change{At: s.Now, Until: s.Now, Old: old}
 	default:
 		*c = Change{At: s.Now, Until: s.Now}
+	}
+}
+
+// gridPointBefore gives the time from which to count the occurrences of a schedule that came
+// into force at that time. For a rate, that must be a period before the first of them.
+func (s *Step) gridPointBefore(d *trigger.Description, at Time) Time {
+	switch start := TimeOf(d.At); {
+	case d.Kind != trigger.KindFixedRate:
+		return at
+	case start == 0:
+		return max(s.Last.Scheduled, at.Add(-d.Period))
+	case start >= at:
+		return start.Add(-d.Period)
+	default:
+		return gridPointBy(start, at-1, d.Period)
 	}
 }
 
