@@ -91,6 +91,51 @@ func TestMistakesWithCalendars(t *testing.T) {
 	}
 }
 
+func TestReloadBringsInAChangedCalendar(t *testing.T) {
+	inBubble(t, func(a *app) {
+		r, bank := a.Registrar(), daysOff{}
+		inCode := registrar.CronTask{
+			Name: "code", Run: func(context.Context) error { return nil }, Expression: "TZ=UTC 0 0 0 3 * *",
+			Options: []trigger.Option{trigger.OnCalendar("bank", nil), trigger.OnDayOff(trigger.RollPreceding)},
+		}
+		a.ok(a.Register(&settler{diary: a.diary}), r.Add(inCode), r.SetCalendar("bank", bank),
+			a.dig.Provide(func() trigger.Calendar { return daysOff{3: true, 4: true, 5: true} }, dig.Name("other")))
+		a.start()
+		assert.Equal(a, 3, a.nextDay("settle"))
+
+		bank[3] = true
+		a.ok(a.Reload(a.Context()))
+		assert.Equal(a, []int{4, 2}, []int{a.nextDay("settle"), a.nextDay("code")})
+
+		a.ok(r.SetCalendar("bank", daysOff{3: true, 4: true}), a.Reload(a.Context()))
+		assert.Equal(a, 5, a.nextDay("settle"))
+
+		a.props["calendar"] = "nowhere"
+		require.ErrorContains(a, a.Reload(a.Context()), "none has that name")
+		a.props["calendar"] = "other"
+		a.ok(a.Reload(a.Context()))
+		assert.Equal(a, 6, a.nextDay("settle"))
+	})
+}
+
+func TestRescheduleReachesNamedCalendars(t *testing.T) {
+	inBubble(t, func(a *app) {
+		r := a.Registrar()
+		a.ok(a.Provide(newTicker), a.Provide(func() daysOff { return daysOff{2: true} }, dig.Name("bank")))
+		a.start()
+		a.after(1)
+		on := func(name string) trigger.Trigger {
+			return must(trigger.Cron("TZ=UTC @daily", trigger.OnCalendar(name, nil)))
+		}
+		require.ErrorContains(a, r.Reschedule(a.Context(), "ticker.Note", on("bnak")), `did you mean "bank"`)
+		a.ok(r.Reschedule(a.Context(), "ticker.Note", on("bank")))
+		assert.Equal(a, 3, a.nextDay("ticker.Note"))
+
+		a.ok(r.SetCalendar("bank", daysOff{2: true, 3: true}), a.Reload(a.Context()))
+		assert.Equal(a, 4, a.nextDay("ticker.Note"))
+	})
+}
+
 func TestAWarningComesBeforeACalendarEnds(t *testing.T) {
 	var log bytes.Buffer
 	defer slog.SetDefault(slog.Default())
