@@ -1,7 +1,6 @@
 package check
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -32,6 +31,18 @@ func (t *task) accounted() map[time.Duration]bool {
 	return accounted
 }
 
+// certain gives the logical times that surely were occurrences.
+func (t *task) certain() (times []time.Duration) {
+	for _, r := range t.firstAttempts() {
+		times = append(times, r.Scheduled)
+	}
+	for _, d := range t.drops {
+		_, sure := t.dropped(d)
+		times = append(times, sure...)
+	}
+	return times
+}
+
 // givenUp reports whether the manual lets an occurrence end with this takeover.
 // Whether its process did crash is another rule's question.
 func (t *task) givenUp(o Takeover) bool {
@@ -51,7 +62,6 @@ func (t *task) cuts(logical time.Duration) int {
 // checkNoneIsLost demands an account of each occurrence of a schedule that was surely in force.
 func (t *task) checkNoneIsLost() {
 	accounted := t.accounted()
-	times := slices.Sorted(maps.Keys(accounted))
 	horizon := t.End - t.jitter() - notice
 	for s, sure := range t.sure {
 		sure = sure.within(Span{0, horizon})
@@ -61,8 +71,11 @@ func (t *task) checkNoneIsLost() {
 			for next := s.Offset; next < t.clock(horizon); next += s.Period {
 				when := t.when(next)
 				if s.Kind == Custom {
-					// It has given an occurrence only once it has been asked, after the one before.
-					when.To = max(when.To, t.closedBefore(next))
+					// It has given an occurrence only once it has been asked, after the one
+					// before. Any Update starts it afresh.
+					if when.To = max(when.To, t.closedBefore(next)); t.replanned(when.widen(0, moment)) {
+						continue
+					}
 				}
 				if sure.covers(when.widen(moment, min(t.doubt(when), MaxDelay))) {
 					due = append(due, next)
@@ -70,12 +83,12 @@ func (t *task) checkNoneIsLost() {
 			}
 		case s.Kind == Rate:
 			// Its grid begins anew with each change, so each occurrence gives the next.
-			for _, last := range times {
+			for _, last := range t.certain() {
 				if between := (Span{t.when(last).From, t.when(last + s.Period).To}); sure.covers(between) && !t.replanned(Span{between.From, t.nextStart(last)}) {
 					due = append(due, last+s.Period)
 				}
 			}
-		case s.Once() && len(times) == 0:
+		case s.Once() && len(accounted) == 0:
 			t.report("lost", t.End, "the one occurrence of %v neither ran nor was reported dropped", s)
 		}
 		for _, logical := range due {
