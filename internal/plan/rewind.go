@@ -35,7 +35,9 @@ func (s *Step) Rewind() {
 		s.askAfter(s.Trigger, &d, max(last, s.Now), Never)
 	case last == 0 || TimeOf(d.At) > last:
 	case d.Kind == trigger.KindFixedRate:
-		s.askAfter(s.Trigger, &d, gridPointBy(last, s.Now, d.Period), Never)
+		// The last run may have been of another schedule, so the grid is the pending occurrence's.
+		periods := (before.Scheduled.Sub(max(last, s.Now)) + d.Period - 1) / d.Period
+		s.askAfter(s.Trigger, &d, before.Scheduled.Add(-periods*d.Period), Never)
 	case d.Kind == trigger.KindFixedDelay:
 		s.askAfter(s.Trigger, &d, last, Never)
 	}

@@ -96,18 +96,19 @@ func (s *Step) open() *Turn {
 	return &s.Turns[len(s.Turns)-1]
 }
 
-// Release gives up a claim whose attempt was never begun.
+// Release gives up a claim whose attempt was never begun. If it was the turn's first, an
+// Interrupt had no run to stop, and the work is still to be done.
 func (s *Step) Release(claim int64) {
 	switch t := s.Turn(claim); {
 	case t == nil:
-	case t.Interrupted:
+	case t.Interrupted && t.Attempt() > 1:
 		s.close(t)
 	case t.Blocking && t.Attempt() == 1:
 		s.Next = Pending{Due: t.Due, Scheduled: t.Scheduled}
 		s.remove(t)
 		s.settle()
 	default:
-		t.Claim = Claim{}
+		t.Claim, t.Interrupted = Claim{}, false
 	}
 }
 
