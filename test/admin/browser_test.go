@@ -4,10 +4,8 @@ package admin_test
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"net/http"
-	"net/http/httptest"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -19,11 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/springtime/springtime/contrib/admin"
-	"github.com/springtime/springtime/registrar"
-	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/test/servers"
-	"github.com/springtime/springtime/trigger"
 )
 
 const patience = 60 * time.Second
@@ -36,6 +30,7 @@ var (
 
 func TestMain(m *testing.M) {
 	defer func() { stopBrowser() }()
+	defer func() { stopPostgres() }()
 	m.Run()
 }
 
@@ -81,7 +76,7 @@ func open(t *testing.T, url string) tab {
 		},
 		func(e *proto.NetworkRequestWillBeSent) {
 			base, _, _ := strings.Cut(e.Request.URL, "?")
-			if strings.TrimSuffix(base, "/") != strings.TrimSuffix(own, "/") && !strings.HasPrefix(base, "data:") {
+			if strings.TrimSuffix(base, "/") != strings.TrimSuffix(own, "/") && !strings.HasPrefix(base, "data:") && base != "about:blank" {
 				t.Errorf("the page loaded %s", e.Request.URL)
 			}
 		},
@@ -98,11 +93,14 @@ func blank(t *testing.T) tab {
 	t.Helper()
 	browser, err := chromium()
 	servers.Need(t, err)
-	page, err := browser.Page(proto.TargetCreateTarget{})
+	page, err := browser.Page(proto.TargetCreateTarget{NewWindow: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, page.Close()) })
 	p := tab{page, t}
 	p.resize(1360, 900)
+	// Tests run side by side, and each page must think that it is the one in front.
+	require.NoError(t, proto.EmulationSetFocusEmulationEnabled{Enabled: true}.Call(p))
+	require.NoError(t, proto.EmulationSetTimezoneOverride{TimezoneID: "America/New_York"}.Call(p))
 	return p
 }
 
@@ -154,6 +152,24 @@ func (p tab) mentions(selector, want string) {
 		func(got string) bool { return strings.Contains(got, want) })
 }
 
+func (p tab) matches(selector, pattern string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf("%s to match %q", selector, pattern), func() string { return p.text(selector) }, regexp.MustCompile(pattern).MatchString)
+}
+
+// refresh spares a test the wait for the page's next refresh.
+func (p tab) refresh() { p.eval(`() => document.dispatchEvent(new Event('visibilitychange'))`) }
+
+func (p tab) focused() string { return p.eval(`() => document.activeElement.textContent`) }
+
+// clickTwice is a double click that is slow enough for the page to change in between.
+func (p tab) clickTwice(selector string) {
+	p.t.Helper()
+	p.click(selector)
+	time.Sleep(150 * time.Millisecond)
+	require.NoError(p.t, p.Mouse.Click(proto.InputMouseButtonLeft, 2))
+}
+
 func (p tab) find(selector string) *rod.Element {
 	p.t.Helper()
 	e, err := p.Timeout(patience).Element(selector)
@@ -180,32 +196,3 @@ func (p tab) choose(selector, value string) {
 }
 
 func row(n int) string { return fmt.Sprintf("#tasks tbody tr:nth-child(%d) ", n) }
-
-func newRegistrar() *registrar.ScheduledTaskRegistrar {
-	return registrar.New(scheduling.WithPoolSize(4), scheduling.WithGracePeriod(0), scheduling.WithLogger(slog.New(slog.DiscardHandler)))
-}
-
-func start(t *testing.T, r *registrar.ScheduledTaskRegistrar, tasks ...registrar.Task) *registrar.ScheduledTaskRegistrar {
-	t.Helper()
-	require.NoError(t, r.Add(tasks...))
-	require.NoError(t, r.Start(t.Context()))
-	t.Cleanup(func() { _ = r.Destroy(context.Background()) }) // it names the runs that a test leaves in flight
-	return r
-}
-
-func serve(t *testing.T, h http.Handler) string {
-	server := httptest.NewServer(h)
-	t.Cleanup(server.Close)
-	return server.URL
-}
-
-func anyone() admin.Option {
-	return admin.WithAuthorizer(func(*http.Request, admin.Action) bool { return true })
-}
-
-func succeed(context.Context) error { return nil }
-
-// idle gives a task that does not run by itself during a test.
-func idle(name string, run func(context.Context) error) registrar.Task {
-	return registrar.FixedRateTask{Name: name, Run: run, Period: time.Hour, Options: []trigger.Option{trigger.InitialDelay(time.Hour)}}
-}

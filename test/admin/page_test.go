@@ -18,15 +18,10 @@ import (
 	"github.com/springtime/springtime/contrib/admin"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
-	"github.com/springtime/springtime/trigger"
 )
 
-func status(r *registrar.ScheduledTaskRegistrar, name string) scheduling.Status {
-	task, _ := r.Find(name)
-	return task.Status
-}
-
 func TestNamesAndErrorsStayText(t *testing.T) {
+	t.Parallel()
 	names := []string{`<script>document.title = "taken"</script>`, "tenant/42#sync?a=1&b=%20+ü", "__proto__"}
 	const message = `<img src=x onerror="document.title = 'taken'">`
 	var tasks []registrar.Task
@@ -61,57 +56,8 @@ func TestNamesAndErrorsStayText(t *testing.T) {
 		p.eval(`() => [document.title, document.scripts.length, document.images.length].join(' ')`))
 }
 
-func TestEveryControl(t *testing.T) {
-	const name = "Reports.Nightly"
-	r := start(t, newRegistrar(), idle(name, func(ctx context.Context) error {
-		<-ctx.Done()
-		return context.Cause(ctx)
-	}))
-	p := open(t, serve(t, admin.NewHandler(r, anyone())))
-
-	p.click(row(1) + "[data-verb=pause]")
-	p.shows(row(1)+".verbs button", "Run now|Resume")
-	p.click(row(1) + "[data-verb=resume]")
-	p.shows(row(1)+".badge", "scheduled")
-	p.click(row(1) + "[data-verb=runNow]")
-	p.shows(row(1)+".badge", "running")
-	p.shows("#pools", "1 of 4 workers busy")
-	p.click(row(1) + "[data-verb=interrupt]")
-	p.shows(row(1)+".last span", "interrupted")
-
-	p.click(row(1) + ".name")
-	p.click("#detail [data-verb=reschedule]")
-	p.shows("#preview", "every 1h")
-	p.choose("#kind", "cron")
-	p.fill("#value", "0 30 25 * * *")
-	p.mentions("#preview", "hour 25")
-	p.click("#reschedule button")
-	p.mentions("#detail-note.alert", "hour 25")
-	assert.Equal(t, trigger.KindFixedRate, status(r, name).Schedule.Kind)
-
-	p.fill("#value", "0 30 2 29 2 *")
-	p.fill("#zone", "europe/berlin")
-	p.mentions("#preview", "(Europe/Berlin)")
-	p.click("#reschedule button")
-	p.mentions("#facts", `cron:"0 30 2 29 2 *"`)
-	assert.Equal(t, "cron 0 30 2 29 2 * in Europe/Berlin", status(r, name).Schedule.String())
-
-	p.click("#detail [data-verb=reschedule]")
-	p.choose("#kind", "fixedDelay")
-	p.fill("#value", "PT2H")
-	p.click("#reschedule button")
-	p.mentions("#facts", "2h after each run ends")
-
-	p.click("#detail [data-verb=cancel]")
-	p.click("#keep")
-	assert.NotEqual(t, scheduling.StateCancelled, status(r, name).State)
-	p.click("#detail [data-verb=cancel]")
-	p.click("#confirm-cancel")
-	p.shows("#detail-state", "cancelled")
-	assert.Equal(t, scheduling.StateCancelled, status(r, name).State)
-}
-
 func TestReadOnlyAndRefused(t *testing.T) {
+	t.Parallel()
 	r := start(t, newRegistrar(), idle("job", succeed))
 
 	p := open(t, serve(t, admin.NewHandler(r)))
@@ -122,11 +68,12 @@ func TestReadOnlyAndRefused(t *testing.T) {
 
 	p = open(t, serve(t, admin.NewHandler(r, admin.WithAuthorizer(func(*http.Request, admin.Action) bool { return false }))))
 	p.click(row(1) + "[data-verb=pause]")
-	p.mentions("#toast.alert", "not allowed")
+	p.mentions("#failures", "Could not pause job: you are not allowed")
 	assert.Equal(t, scheduling.StateScheduled, status(r, "job").State)
 }
 
 func TestMounts(t *testing.T) {
+	t.Parallel()
 	r := start(t, newRegistrar(), idle("job", succeed))
 	h := admin.NewHandler(r, anyone())
 	mux := http.NewServeMux()
@@ -146,6 +93,7 @@ func TestMounts(t *testing.T) {
 }
 
 func TestAnotherOriginCannotControl(t *testing.T) {
+	t.Parallel()
 	r := start(t, newRegistrar(), idle("job", succeed))
 	h := admin.NewHandler(r, anyone())
 	var arrived atomic.Bool
@@ -160,65 +108,12 @@ func TestAnotherOriginCannotControl(t *testing.T) {
 	assert.Equal(t, scheduling.StateScheduled, status(r, "job").State)
 }
 
-func TestLiveThroughAnOutage(t *testing.T) {
-	r := start(t, newRegistrar())
-	h := admin.NewHandler(r, anyone())
-	var down atomic.Bool
-	p := open(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if down.Load() {
-			http.Error(w, "<h1>Bad Gateway</h1>", http.StatusBadGateway)
-			return
-		}
-		h.ServeHTTP(w, r)
-	})))
-	p.shows("#empty", "No task is registered.")
-	require.NoError(t, r.Add(idle("late", succeed)))
-	require.NoError(t, p.find(row(1)+".name").Focus())
-
-	down.Store(true)
-	p.mentions("#offline", "502")
-	down.Store(false)
-	p.shows("#offline", "")
-	assert.Equal(t, "late", p.eval(`() => document.activeElement.textContent`), "a refresh keeps the focus")
-}
-
-// shared stands for a scheduler whose records name a replica.
-type shared struct{ *scheduling.PoolScheduler }
-
-type sharedFuture struct{ scheduling.Controller }
-
-func (s shared) Schedule(task scheduling.Task) (scheduling.Future, error) {
-	future, err := s.PoolScheduler.Schedule(task)
-	if err != nil {
-		return nil, err
-	}
-	return sharedFuture{future.(scheduling.Controller)}, nil
-}
-
-func (f sharedFuture) Status() scheduling.Status {
-	s := f.Controller.Status()
-	s.Last.Replica = "web-2"
-	return s
-}
-
-func (f sharedFuture) History(ctx context.Context) ([]scheduling.Record, error) {
-	records, err := f.Controller.History(ctx)
-	for i := range records {
-		records[i].Replica = "web-2"
-	}
-	return records, err
-}
-
 func TestTimelineAndReplicas(t *testing.T) {
-	pool, err := scheduling.NewPoolScheduler()
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, pool.Shutdown(context.Background())) })
-	r := newRegistrar()
-	require.NoError(t, r.SetNamedScheduler("cluster", shared{pool}))
-	start(t, r, registrar.FixedRateTask{Name: "job", Run: succeed, Period: 25 * time.Minute, Scheduler: "cluster"})
-
-	p := open(t, serve(t, admin.NewHandler(r)))
-	p.mentions(row(1)+".last small", "web-2")
+	t.Parallel()
+	s := newService(t, true)
+	s.add(registrar.FixedRateTask{Name: "job", Run: succeed, Period: 25 * time.Minute})
+	p := open(t, s.url)
+	p.mentions(row(1)+".last small", "web-")
 	marks := func() string {
 		return p.eval(`() => [...document.querySelectorAll('#tasks rect, #tasks circle')].map(mark => {
 			const box = mark.getBoundingClientRect(), all = mark.ownerSVGElement.getBoundingClientRect();
@@ -231,10 +126,11 @@ func TestTimelineAndReplicas(t *testing.T) {
 	p.choose("#window", "600000")
 	p.await("the marks", marks, func(got string) bool { return strings.HasPrefix(got, "good") && !strings.Contains(got, "coming") })
 	p.click(row(1) + ".name")
-	p.mentions("#history", "on web-2")
+	p.mentions("#history", "on web-")
 }
 
 func TestFitsEveryScreenInBothSchemes(t *testing.T) {
+	t.Parallel()
 	long := strings.Repeat("VeryLongName", 12)
 	r := start(t, newRegistrar(), registrar.FixedRateTask{Name: long, Period: time.Hour, Run: func(context.Context) error { panic(long) }})
 	p := open(t, serve(t, admin.NewHandler(r, anyone())))
@@ -258,6 +154,7 @@ func TestFitsEveryScreenInBothSchemes(t *testing.T) {
 }
 
 func TestTenThousandTasks(t *testing.T) {
+	t.Parallel()
 	tasks := make([]registrar.Task, 10_000)
 	for i := range tasks {
 		tasks[i] = idle(fmt.Sprintf("tenant-%04d", i), succeed)
