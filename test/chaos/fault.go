@@ -30,7 +30,7 @@ func (f fault) costsLease(from time.Time) bool {
 	switch f.Kind {
 	case terminated, skewed, deployed, rolledBack:
 		return false
-	case killed:
+	case killed, storeDown: // However soon a server is back, its clients may wait before they dial again.
 		return !f.Until.Before(from)
 	}
 	return min(f.Until.Sub(f.At), f.Until.Sub(from)) > mostOfALease

@@ -8,6 +8,7 @@ import (
 	"go/types"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -72,21 +73,16 @@ func TestReleasedAPIStillCompiles(t *testing.T) {
 	assert.Empty(t, breaks(before, after), "programs written against %s would break", released.Commit)
 }
 
-// A slice, map or function in one of these would stop this file from compiling. An
-// interface that holds one would panic here.
 func TestValuesStayComparable(t *testing.T) {
-	type values struct {
-		status      scheduling.Status
-		run         scheduling.Run
-		record      scheduling.Record
-		policy      scheduling.Policy
-		event       scheduling.Event
-		description trigger.Description
+	for _, value := range []reflect.Type{
+		reflect.TypeFor[scheduling.Status](), reflect.TypeFor[scheduling.Run](), reflect.TypeFor[scheduling.Record](),
+		reflect.TypeFor[scheduling.Policy](), reflect.TypeFor[scheduling.Event](), reflect.TypeFor[trigger.Description](),
+	} {
+		assert.True(t, value.Comparable(), value)
 	}
-	describe := func(task Task) values { return values{description: trigger.Describe(task.Trigger)} }
+	// A field that is an interface compiles, and panics if it holds a slice or a function.
 	for _, task := range Tasks() {
-		seen := map[values]bool{describe(task): true}
-		assert.True(t, seen[describe(task)], task.Name)
+		assert.True(t, reflect.ValueOf(trigger.Describe(task.Trigger)).Comparable(), task.Name)
 	}
 }
 
