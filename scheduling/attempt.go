@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/ctxjoin"
+	"github.com/springtime/springtime/internal/plan"
 )
 
 // Execute makes one attempt now and waits for it, by the same rules as a
@@ -20,16 +21,17 @@ func (t Task) Execute(ctx context.Context, run Run) Record {
 		ctx, release = ctxjoin.Join(ctx, t.Context)
 		defer release()
 	}
-	run.Name, run.Attempt = t.Name, max(run.Attempt, 1)
-	if run.Manual {
-		run.Attempt = 1
+	scope := newScope(ctx, t.Name)
+	runCtx := &runContext{scope: &scope, scheduled: plan.TimeOf(run.Scheduled), zone: run.Scheduled.Location(), lateness: run.Lateness}
+	if !run.Manual {
+		runCtx.attempt = int32(max(run.Attempt, 1))
 	}
-	start := time.Now()
-	if t.MaxLateness > 0 && run.Lateness > t.MaxLateness && run.Attempt == 1 && !run.Manual {
+	run, start := runCtx.describe(), time.Now()
+	if t.MaxLateness > 0 && run.Lateness > t.MaxLateness && runCtx.attempt == 1 {
 		t.Report(Event{Kind: EventDropped, Scheduled: run.Scheduled, Reason: DropLate, Count: 1})
 		return Record{Run: run, Start: start, Outcome: OutcomeDropped, Reason: DropLate, Count: 1}
 	}
-	a := attempt{fn: t.Run, hooks: cmp.Or(t.Hooks, &Hooks{}), timeout: t.Timeout, ctx: &runContext{parent: withLabel(ctx, t.Name), run: run}}
+	a := attempt{fn: t.Run, hooks: cmp.Or(t.Hooks, &Hooks{}), timeout: t.Timeout, ctx: runCtx}
 	var duration time.Duration
 	isolate(func() {
 		defer a.report()
@@ -50,10 +52,6 @@ func isolate(f func()) {
 		f()
 	}()
 	<-done
-}
-
-func withLabel(ctx context.Context, name string) context.Context {
-	return pprof.WithLabels(ctx, pprof.Labels("task", name))
 }
 
 // An attempt is one call of a task. Its result is in fields, where deferred code
@@ -89,7 +87,7 @@ func (a *attempt) perform() {
 	if len(a.hooks.Middleware) == 0 {
 		a.err = a.fn(ctx)
 	} else {
-		a.err = through(ctx, a.hooks.Middleware, a.ctx.run, a.fn)
+		a.err = through(ctx, a.hooks.Middleware, a.ctx.describe(), a.fn)
 	}
 	returned = true
 }
@@ -125,6 +123,6 @@ func (a *attempt) classify(ctx context.Context) {
 
 func (a *attempt) report() {
 	if a.err != nil {
-		a.hooks.handle(a.ctx, a.ctx.run, a.err)
+		a.hooks.handle(a.ctx, a.ctx.describe(), a.err)
 	}
 }

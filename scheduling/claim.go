@@ -17,6 +17,8 @@ type claim struct {
 	retryable  bool
 	// interrupted is guarded by the runner's lock.
 	interrupted bool
+	// spareTurns is an empty list that a worker lends to one task after another.
+	spareTurns []plan.Turn
 }
 
 // claim takes the task's work that is due, and reports false if nothing may begin after all.
@@ -25,22 +27,25 @@ func (r *ReschedulingRunnable) claim(c *claim, now *instant) bool {
 	n := r.runner
 	n.claims++
 	id, start := n.claims, now.steady
+	p := r.ensureProgress()
+	if p.Turns == nil {
+		p.Turns, c.spareTurns = c.spareTurns, nil
+	}
 	events := r.step(now, func(s *plan.Step) { s.Claim(plan.Claim{ID: id}) })
-	p := r.progress
 	turn := p.Turn(id)
 	switch {
 	case turn == nil:
 	case r.cancelled: // while its trigger was being asked
 		turn.Claim, turn = plan.Claim{}, nil
 	default:
-		if p.labelled == nil {
-			p.labelled = withLabel(r.parent, r.name)
+		if p.scope.parent == nil {
+			p.scope = newScope(r.settings.parent, r.name)
 		}
-		ctx := &runContext{parent: p.labelled, run: Run{
-			Name: r.name, Scheduled: turn.Scheduled.In(p.Zone), Attempt: turn.Attempt(),
-			Lateness: turn.Claim.Start.Sub(turn.Due), Manual: turn.Origin == plan.FromRunNow,
-		}}
-		*c = claim{task: r, id: id, start: start}
+		ctx := &runContext{scope: &p.scope, scheduled: turn.Scheduled, zone: p.Zone, lateness: turn.Claim.Start.Sub(turn.Due)}
+		if turn.Origin != plan.FromRunNow {
+			ctx.attempt = int32(turn.Attempt())
+		}
+		*c = claim{task: r, id: id, start: start, spareTurns: c.spareTurns}
 		c.fn, c.hooks, c.timeout, c.ctx = r.run, r.settings.hooks, r.settings.Timeout, ctx
 		n.running = append(n.running, c)
 	}
@@ -73,7 +78,7 @@ func (c *claim) finish(now *instant) {
 	_ = r.awaitStep(context.Background(), now)
 
 	result := plan.Result{
-		Duration: c.end.Sub(c.start), Lateness: c.ctx.run.Lateness, Outcome: plan.Outcome(c.outcome), Err: c.err, Retryable: c.retryable,
+		Duration: c.end.Sub(c.start), Lateness: c.ctx.lateness, Outcome: plan.Outcome(c.outcome), Err: c.err, Retryable: c.retryable,
 	}
 	if c.cancelled || c.interrupted {
 		result.Stop = plan.StoppedByUser
@@ -82,6 +87,9 @@ func (c *claim) finish(now *instant) {
 		result.Start = s.Turn(c.id).Claim.Start
 		s.Finish(c.id, result)
 	})
+	if p := r.progress; len(p.Turns) == 0 {
+		p.Turns, c.spareTurns = nil, p.Turns
+	}
 	i := slices.Index(n.running, c)
 	n.running = slices.Delete(n.running, i, i+1)
 	r.publish(now, events)

@@ -38,6 +38,7 @@ type clock struct {
 	single bool
 
 	// The rest is guarded by the runner's lock.
+	latest  instant       // the latest full reading
 	skew    time.Duration // wall - steady, as of the latest step
 	setBack plan.Time     // the wall time just after the latest step back
 }
@@ -59,8 +60,18 @@ func (c *clock) read() instant {
 	return instant{steady: steady, wall: plan.TimeOf(now)}
 }
 
+// extrapolate is read at half the cost. Within a millisecond of the latest reading, the system's
+// wall clock is taken to have kept pace.
+func (c *clock) extrapolate() (now instant, ok bool) {
+	now.steady = c.originTime + plan.Time(time.Since(c.origin))
+	passed := now.steady - c.latest.steady
+	now.wall = c.latest.wall + passed
+	return now, c.wall == nil && passed < plan.Time(time.Millisecond)
+}
+
 // observe gives how far the wall clock has been set since the last reading, or zero.
 func (c *clock) observe(now instant) (step time.Duration) {
+	c.latest = now
 	if step = now.wall.Sub(now.steady) - c.skew; step.Abs() < minStep {
 		return 0
 	}

@@ -122,7 +122,8 @@ func (r *ReschedulingRunnable) revise(ctx context.Context, edit func(*revision))
 	return r.control(ctx, func(now *instant) ([]Event, error) {
 		p, old := r.ensureProgress(), r.trigger
 		v := revision{declared: p.declared, Task: Task{
-			Run: r.run, Trigger: old, Policy: r.settings.Policy, Hooks: r.settings.ownHooks, Calendars: r.settings.calendars,
+			Run: r.run, Trigger: old, Policy: r.settings.Policy,
+			Context: r.settings.parent, Hooks: r.settings.ownHooks, Calendars: r.settings.calendars,
 		}}
 		var revised definition
 		var itsTraits traits

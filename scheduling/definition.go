@@ -3,6 +3,7 @@ package scheduling
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"time"
 
 	"github.com/springtime/springtime/internal/plan"
@@ -29,6 +30,7 @@ type traits struct {
 type settings struct {
 	Policy
 	rules     plan.Rules
+	parent    context.Context
 	hooks     *Hooks // the runner's and the task's together
 	ownHooks  *Hooks
 	calendars schedule.Calendars
@@ -56,11 +58,17 @@ func (n *runner) define(task *Task, now plan.Time) (definition, traits, error) {
 
 func (n *runner) settingsFor(task *Task) *settings {
 	recent := n.recent.Load()
-	if recent.Policy == task.Policy && recent.ownHooks == task.Hooks && recent.calendars == nil && task.Calendars == nil {
+	parent := task.Context
+	if parent == nil {
+		parent = context.Background()
+	}
+	// Functions cannot be compared, and nor can every context.
+	if recent.Policy == task.Policy && recent.ownHooks == task.Hooks && recent.calendars == nil && task.Calendars == nil &&
+		(task.Context == nil || reflect.ValueOf(parent).Comparable()) && recent.parent == parent {
 		return recent
 	}
 	made := &settings{
-		Policy: task.Policy, hooks: recent.hooks, ownHooks: task.Hooks, calendars: task.Calendars,
+		Policy: task.Policy, parent: parent, hooks: recent.hooks, ownHooks: task.Hooks, calendars: task.Calendars,
 		rules: plan.Rules{
 			MaxLateness: task.MaxLateness, Backoff: task.Backoff, Jitter: task.Jitter, Retries: task.Retries, Overlap: task.AllowOverlap,
 		},

@@ -9,58 +9,82 @@ import (
 	"github.com/springtime/springtime/internal/plan"
 )
 
-// A history is a task's latest records.
+// A history is a task's latest records, in a ring. Most tell of a first attempt that succeeded
+// or of a misfire, and are packed into a fifth of the space. The others are kept whole.
 type history struct {
-	ring        []packedRecord
-	oldest      int
-	lastAttempt packedRecord
+	packed []packedRecord
+	whole  []*plan.Record // nil until one is needed, and then in step with packed
+	oldest int
+
+	// The latest attempt is kept apart, since drops may push it out of the ring.
+	lastPacked packedRecord
+	lastWhole  *plan.Record
 }
 
-// A packedRecord is a quarter of the size of a record. Most records tell of a first attempt
-// that succeeded, for which three numbers are enough; any other is kept whole.
 type packedRecord struct {
 	scheduled, start plan.Time
-	duration         time.Duration
-	whole            *plan.Record
+	// size is the duration of a success, or minus the count of a misfire.
+	size int64
 }
 
-func pack(r *plan.Record) packedRecord {
-	if r.Outcome == plan.Succeeded && r.Attempt == 1 && !r.Manual && r.Lateness == r.Start.Sub(r.Scheduled) {
-		return packedRecord{scheduled: r.Scheduled, start: r.Start, duration: r.Duration}
+// pack gives a record in one form or the other.
+func pack(r *plan.Record) (packedRecord, *plan.Record) {
+	switch {
+	case r.Reason == plan.DropMisfire:
+		return packedRecord{r.Scheduled, r.Start, -int64(r.Count)}, nil
+	case r.Outcome == plan.Succeeded && r.Attempt == 1 && !r.Manual && r.Lateness == r.Start.Sub(r.Scheduled):
+		return packedRecord{r.Scheduled, r.Start, int64(r.Duration)}, nil
 	}
 	whole := *r
-	return packedRecord{whole: &whole}
+	return packedRecord{}, &whole
 }
 
-func (p packedRecord) unpack() plan.Record {
-	if p.whole != nil {
-		return *p.whole
+func unpack(p packedRecord, whole *plan.Record) plan.Record {
+	if whole != nil {
+		return *whole
 	}
-	return plan.Record{
-		Scheduled: p.scheduled, Start: p.start, Duration: p.duration, Lateness: p.start.Sub(p.scheduled),
-		Attempt: 1, Outcome: plan.Succeeded,
+	r := plan.Record{Scheduled: p.scheduled, Start: p.start, Lateness: p.start.Sub(p.scheduled)}
+	if p.size < 0 {
+		r.Outcome, r.Reason, r.Count = plan.Dropped, plan.DropMisfire, int(-p.size)
+	} else {
+		r.Outcome, r.Attempt, r.Duration = plan.Succeeded, 1, time.Duration(p.size)
 	}
+	return r
 }
 
 // add keeps a record, in place of the oldest if there are size already.
 func (h *history) add(r *plan.Record, size int) {
-	packed := pack(r)
+	packed, whole := pack(r)
 	if r.Outcome != plan.Dropped {
-		h.lastAttempt = packed
+		h.lastPacked, h.lastWhole = packed, whole
 	}
-	switch {
-	case size == 0:
-	case len(h.ring) < size:
-		if h.ring == nil {
-			h.ring = make([]packedRecord, 0, min(size, defaultHistory))
-		}
-		h.ring = append(h.ring, packed)
-	default:
-		h.ring[h.oldest] = packed
-		if h.oldest++; h.oldest == size {
-			h.oldest = 0
-		}
+	if size == 0 {
+		return
 	}
+	if h.packed == nil {
+		h.packed = make([]packedRecord, 0, size)
+	}
+	if h.whole == nil && whole != nil {
+		h.whole = make([]*plan.Record, size)
+	}
+	i := len(h.packed)
+	if i < size {
+		h.packed = h.packed[:i+1]
+	} else {
+		i, h.oldest = h.oldest, (h.oldest+1)%size
+	}
+	if h.packed[i] = packed; h.whole != nil {
+		h.whole[i] = whole
+	}
+}
+
+// at gives the nth record, counting from the oldest.
+func (h *history) at(n int) plan.Record {
+	i := (h.oldest + n) % len(h.packed)
+	if h.whole == nil {
+		return unpack(h.packed[i], nil)
+	}
+	return unpack(h.packed[i], h.whole[i])
 }
 
 func (r *ReschedulingRunnable) record(p plan.Record, zone *time.Location) Record {
@@ -75,8 +99,8 @@ func (r *ReschedulingRunnable) History(context.Context) (records []Record, _ err
 	r.runner.mu.Lock()
 	defer r.runner.mu.Unlock()
 	if p := r.progress; p != nil {
-		for _, packed := range slices.Concat(p.history.ring[p.history.oldest:], p.history.ring[:p.history.oldest]) {
-			records = append(records, r.record(packed.unpack(), p.Zone))
+		for n := range p.history.packed {
+			records = append(records, r.record(p.history.at(n), p.Zone))
 		}
 	}
 	return records, nil

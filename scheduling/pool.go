@@ -113,8 +113,8 @@ func (p *PoolScheduler) Shutdown(ctx context.Context) error {
 	var runs []drain.Run
 	var tell []func()
 	for _, r := range p.tasks() {
-		if hooks := r.settings.hooks; !r.cancelled && hooks.hears(EventCancelled, "") {
-			tell = append(tell, func() { r.report(hooks, Event{Kind: EventCancelled}) })
+		if settings := r.settings; !r.cancelled && settings.hooks.hears(EventCancelled, "") {
+			tell = append(tell, func() { r.report(settings, Event{Kind: EventCancelled}) })
 		}
 		r.cancelled = true
 		if r.changed(); !r.over() {

@@ -2,8 +2,11 @@ package scheduling
 
 import (
 	"context"
+	"runtime/pprof"
 	"sync/atomic"
 	"time"
+
+	"github.com/springtime/springtime/internal/plan"
 )
 
 // Run identifies one attempt of a task.
@@ -24,20 +27,38 @@ type Run struct {
 // RunFrom gives the run that ctx belongs to.
 func RunFrom(ctx context.Context) (Run, bool) {
 	if c, ok := ctx.Value(runKey{}).(*runContext); ok {
-		return c.run, true
+		return c.describe(), true
 	}
 	return Run{}, false
 }
 
 type runKey struct{}
 
-// runContext is an attempt's context, cancelled when the attempt ends. Most runs
-// never look at Done, so the cancellable context inside is made on first use.
+// A scope is what the contexts of a task's runs have in common.
+type scope struct {
+	parent context.Context // with the task's profile label
+	name   string
+}
+
+func newScope(parent context.Context, name string) scope {
+	return scope{pprof.WithLabels(parent, pprof.Labels("task", name)), name}
+}
+
+// runContext is an attempt's context, cancelled when the attempt ends. It is the one thing that
+// a firing allocates, so it is small. Most runs never look at Done, so the cancellable context
+// inside is made on first use.
 type runContext struct {
-	parent context.Context
-	run    Run
-	live   atomic.Pointer[cancellable]
-	ended  atomic.Bool
+	*scope
+	scheduled plan.Time
+	zone      *time.Location
+	lateness  time.Duration
+	live      atomic.Pointer[cancellable]
+	attempt   int32 // 0 for a manual run
+	ended     atomic.Bool
+}
+
+func (c *runContext) describe() Run {
+	return Run{Name: c.name, Scheduled: c.scheduled.In(c.zone), Attempt: max(int(c.attempt), 1), Lateness: c.lateness, Manual: c.attempt == 0}
 }
 
 type cancellable struct {
@@ -92,4 +113,4 @@ func (c *runContext) Value(key any) any {
 }
 
 // String keeps fmt from reading the fields while the run changes them.
-func (c *runContext) String() string { return "scheduling.Run(" + c.run.Name + ")" }
+func (c *runContext) String() string { return "scheduling.Run(" + c.name + ")" }

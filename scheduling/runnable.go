@@ -1,7 +1,6 @@
 package scheduling
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -21,7 +20,6 @@ import (
 // One that keeps its own queue uses Due and Changed instead of Wait.
 type ReschedulingRunnable struct {
 	name   string
-	parent context.Context
 	runner *runner
 
 	// The rest is guarded by the runner's lock.
@@ -47,8 +45,7 @@ type progress struct {
 	plan.State
 	totals  plan.Totals
 	history history
-	// labelled is the parent of its runs' contexts, from the first run on.
-	labelled context.Context
+	scope   scope // set at the first run
 	// declared is the definition's trigger while a Reschedule is in force.
 	declared trigger.Trigger
 	// stepping is not nil while a step is being made without the lock, and is closed after it.
@@ -58,10 +55,8 @@ type progress struct {
 
 // newRunnable checks a task, and finds its first occurrence. The lock is not held.
 func (n *runner) newRunnable(task *Task, now instant, skew time.Duration) (r *ReschedulingRunnable, err error) {
-	r = &ReschedulingRunnable{name: task.Name, parent: task.Context, runner: n}
-	if r.entry.Value = r; r.parent == nil {
-		r.parent = context.Background()
-	}
+	r = &ReschedulingRunnable{name: task.Name, runner: n}
+	r.entry.Value = r
 	if r.definition, r.traits, err = n.define(task, now.wall); err != nil {
 		return nil, taskError(task.Name, err)
 	}
@@ -75,8 +70,8 @@ func (n *runner) newRunnable(task *Task, now instant, skew time.Duration) (r *Re
 		r.progress = &progress{State: *s.State}
 	}
 	if r.finished = s.Ended(); r.finished {
-		r.settings.hooks.logger().WarnContext(r.parent, "scheduled task will never run: its trigger gave no first time", "task", r.name)
-		r.report(r.settings.hooks, Event{Kind: EventFinished})
+		r.settings.hooks.logger().WarnContext(r.settings.parent, "scheduled task will never run: its trigger gave no first time", "task", r.name)
+		r.report(r.settings, Event{Kind: EventFinished})
 	}
 	return r, nil
 }
@@ -118,11 +113,11 @@ func (r *ReschedulingRunnable) Cancel() bool {
 		r.runner.mu.Unlock()
 		return false
 	}
-	stopped, hooks := !r.onLastRun(), r.settings.hooks
+	stopped, settings := !r.onLastRun(), r.settings
 	r.cancelled = true
 	r.changed()
 	r.runner.mu.Unlock()
-	r.report(hooks, Event{Kind: EventCancelled})
+	r.report(settings, Event{Kind: EventCancelled})
 	return stopped
 }
 
@@ -170,7 +165,7 @@ func (r *ReschedulingRunnable) Status() Status {
 		s.Declared = trigger.Describe(p.declared)
 	}
 	if s.Runs > 0 {
-		s.Last = r.record(p.history.lastAttempt.unpack(), p.Zone)
+		s.Last = r.record(unpack(p.history.lastPacked, p.history.lastWhole), p.Zone)
 	}
 	if cancelled {
 		s.State = StateCancelled

@@ -42,7 +42,11 @@ func (n *runner) init(c config, d dispatcher) {
 
 // now reads the clocks, and follows a step. The lock is held.
 func (n *runner) now() instant {
-	now := n.clock.read()
+	now, ok := n.clock.extrapolate()
+	if ok {
+		return now
+	}
+	now = n.clock.read()
 	if step := n.clock.observe(now); step != 0 {
 		n.dispatcher.followClock(step)
 		n.dispatcher.attend(now)

@@ -114,10 +114,10 @@ func (r *ReschedulingRunnable) publish(now *instant, events []Event) {
 	if len(events) == 0 {
 		return
 	}
-	hooks := r.settings.hooks
+	settings := r.settings
 	r.runner.unlocked(now, func() {
 		for _, e := range events {
-			isolate(func() { r.report(hooks, e) })
+			isolate(func() { r.report(settings, e) })
 		}
 	})
 }
@@ -133,10 +133,10 @@ func (r *ReschedulingRunnable) changed() {
 	r.runner.dispatcher.requeue(r)
 }
 
-// report tells hooks of one of the task's events. The lock is not held.
-func (r *ReschedulingRunnable) report(hooks *Hooks, e Event) {
-	if hooks.hears(e.Kind, e.Reason) {
+// report tells the hooks of an event. The lock is not held, so the caller passes the settings.
+func (r *ReschedulingRunnable) report(s *settings, e Event) {
+	if s.hooks.hears(e.Kind, e.Reason) {
 		e.Task, e.Time = r.name, r.runner.clock.read().wall.In(time.Local)
-		hooks.report(r.parent, e)
+		s.hooks.report(s.parent, e)
 	}
 }

@@ -20,6 +20,10 @@ type waiting struct {
 	steady, wall taskQueue
 	// held has those that wait for something else, such as Resume.
 	held map[*ReschedulingRunnable]struct{}
+
+	// ahead is room for prefetch, and fetched keeps the compiler from leaving out its reads.
+	ahead   [64]*ReschedulingRunnable
+	fetched uint64
 }
 
 // A place is where in waiting a task is.

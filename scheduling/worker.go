@@ -25,6 +25,7 @@ func (p *PoolScheduler) work(now instant) {
 		if r == nil {
 			return
 		}
+		p.waiting.prefetch()
 		if r.claim(&c, &now) {
 			c.run(&now)
 		}
@@ -36,9 +37,13 @@ func (p *PoolScheduler) attend(now instant) {
 	if p.starting || p.waiting.queued() == 0 {
 		return
 	}
+	full := p.workers >= p.size
+	if full && p.wakeAt <= max(now.steady+plan.Time(starvedAfter), p.quietUntil) {
+		return // The timer will look for starvation soon enough.
+	}
 	r, wait := p.waiting.first(now)
 	switch {
-	case p.workers >= p.size:
+	case full:
 		// Whichever worker ends first takes the task; the timer only watches for starvation.
 		wait = max(wait+starvedAfter, p.fullSince.Sub(now.steady)+starvedAfter, p.quietUntil.Sub(now.steady))
 	case r != nil:
@@ -103,11 +108,11 @@ func (p *PoolScheduler) warnIfStarved(now *instant) {
 	if len(p.running) == 0 || r.setBack {
 		return
 	}
-	hooks, blocker, size := r.settings.hooks, p.running[0].task.name, p.size
+	settings, blocker, size := r.settings, p.running[0].task.name, p.size
 	p.unlocked(now, func() {
-		hooks.logger().WarnContext(r.parent, "scheduled task is kept waiting by another; "+
+		settings.hooks.logger().WarnContext(settings.parent, "scheduled task is kept waiting by another; "+
 			"raise the pool size with the property scheduling.pool.size or scheduling.WithPoolSize",
 			"task", r.name, "blocker", blocker, "waiting", (-wait).Round(time.Millisecond), "poolSize", size)
-		r.report(hooks, Event{Kind: EventStarved, Blocker: blocker})
+		r.report(settings, Event{Kind: EventStarved, Blocker: blocker})
 	})
 }

@@ -29,21 +29,11 @@ type Entry[T any] struct {
 	Order uint64
 
 	at    uint64
-	index int32 // in its part
-	part  part
+	index int32 // in late or, once it has been told, in sorted or its bucket
+	late  bool
 }
 
-// Queued reports whether a queue holds e.
-func (e *Entry[T]) Queued() bool { return e.part != nowhere }
-
-type part uint8
-
-const (
-	nowhere part = iota
-	inBucket
-	inSorted
-	inLate
-)
+func (e *Entry[T]) cell() cell[T] { return cell[T]{e.at, e} }
 
 // A Queue holds entries by their times, which are nanoseconds from any origin. The zero
 // Queue is empty. It is not safe for concurrent use.
@@ -51,16 +41,20 @@ type Queue[T any] struct {
 	len int
 	// tick is the current tick. Later entries are in buckets, and the others in sorted or late.
 	tick uint64
-	// sorted has the entries that were waiting when the tick began, from head on. One that
-	// is removed leaves a gap, but there is none at head.
-	sorted []slot[T]
+	// sorted has the entries that were waiting when the tick began, from head on. One that is
+	// removed leaves a gap, but there is none at head.
+	sorted []cell[T]
 	head   int
-	// late has those that were pushed after their tick had begun.
+	shown  int // how far into sorted Ahead has got
+	// indexed is set once the entries of sorted have been told their index.
+	indexed bool
+	// late has the entries that were pushed after their tick had begun.
 	late lateHeap[T]
 
 	// occupied has a bit for each bucket that is not empty.
 	occupied [levels]uint64
-	buckets  [levels][base][]*Entry[T]
+	buckets  [levels][base]bucket[T]
+	spares   spares[T]
 }
 
 // Len counts the entries.
@@ -70,7 +64,11 @@ func (q *Queue[T]) Len() int { return q.len }
 func (q *Queue[T]) Push(e *Entry[T], at uint64) {
 	q.len++
 	if e.at = at; at>>tickBits > q.tick {
-		q.addToBucket(e)
+		// The entry is at hand, so it is told its index at once.
+		b := q.addToBucket(e.cell())
+		if e.index = b.len - 1; b.indexed == e.index {
+			b.indexed++
+		}
 	} else {
 		heap.Push(&q.late, e)
 	}
@@ -78,21 +76,33 @@ func (q *Queue[T]) Push(e *Entry[T], at uint64) {
 
 // Remove takes out an entry that is in this queue, which keeps no pointer to it.
 func (q *Queue[T]) Remove(e *Entry[T]) {
-	switch e.part {
-	case nowhere:
-		return
-	case inBucket:
-		q.removeFromBucket(e)
-	case inLate:
+	switch q.len--; {
+	case e.late:
 		heap.Remove(&q.late, int(e.index))
-	case inSorted:
-		q.sorted[e.index].entry = nil
-		for q.head < len(q.sorted) && q.sorted[q.head].entry == nil {
-			q.head++
+	case e.at>>tickBits == q.tick:
+		q.removeSorted(e)
+	default:
+		level, digit := q.bucketOf(e.at)
+		b := &q.buckets[level][digit]
+		if b.remove(e, &q.spares); b.len == 0 {
+			q.occupied[level] &^= 1 << digit
 		}
 	}
-	e.part = nowhere
-	q.len--
+}
+
+func (q *Queue[T]) removeSorted(e *Entry[T]) {
+	if q.sorted[q.head].entry == e {
+		e.index = int32(q.head)
+	} else if !q.indexed {
+		q.indexed = true
+		for i := q.head; i < len(q.sorted); i++ {
+			q.sorted[i].entry.index = int32(i)
+		}
+	}
+	q.sorted[e.index].entry = nil
+	for q.head < len(q.sorted) && q.sorted[q.head].entry == nil {
+		q.head++
+	}
 }
 
 // First gives the earliest entry and its time, if that is no later than now. Otherwise it gives
@@ -108,31 +118,52 @@ func (q *Queue[T]) First(now uint64) (e *Entry[T], at uint64) {
 		}
 		q.open(level, digit, tick)
 	}
+	var first cell[T]
 	if q.head < len(q.sorted) {
-		e = q.sorted[q.head].entry
+		first = q.sorted[q.head]
 	}
-	if len(q.late) > 0 && (e == nil || q.late[0].before(e)) {
-		e = q.late[0]
+	if len(q.late) > 0 && (first.entry == nil || q.late[0].cell().compare(first) < 0) {
+		first = q.late[0].cell()
 	}
-	if e.at > now {
-		return nil, e.at
+	if first.at > now {
+		return nil, first.at
 	}
-	return e, e.at
+	return first.entry, first.at
+}
+
+// Ahead fills the room in list with the values that are next in the current tick. It adds
+// none until those that it gave last are gone.
+func (q *Queue[T]) Ahead(list []T) []T {
+	if q.head < q.shown {
+		return list
+	}
+	for q.shown = q.head; q.shown < len(q.sorted) && len(list) < cap(list); q.shown++ {
+		if e := q.sorted[q.shown].entry; e != nil {
+			list = append(list, e.Value)
+		}
+	}
+	return list
 }
 
 // All gives every value, in no particular order. The queue must not change meanwhile.
 func (q *Queue[T]) All() iter.Seq[T] {
 	return func(yield func(T) bool) {
-		for _, s := range q.sorted[q.head:] {
-			if s.entry != nil && !yield(s.entry.Value) {
-				return
+		lists := [][]cell[T]{q.sorted[q.head:]}
+		for level := range q.buckets {
+			for _, b := range &q.buckets[level] {
+				for _, c := range b.chunks {
+					lists = append(lists, c[:])
+				}
 			}
 		}
-		lists := [][]*Entry[T]{q.late}
-		for level := range q.buckets {
-			lists = append(lists, q.buckets[level][:]...)
+		for _, list := range lists {
+			for _, c := range list {
+				if c.entry != nil && !yield(c.entry.Value) {
+					return
+				}
+			}
 		}
-		for _, e := range slices.Concat(lists...) {
+		for _, e := range q.late {
 			if !yield(e.Value) {
 				return
 			}
@@ -148,30 +179,12 @@ func (q *Queue[T]) bucketOf(at uint64) (level, digit int) {
 	return level, int(tick >> (level * digitBits) % base)
 }
 
-func (q *Queue[T]) addToBucket(e *Entry[T]) {
-	level, digit := q.bucketOf(e.at)
-	bucket := &q.buckets[level][digit]
-	e.part, e.index = inBucket, int32(len(*bucket))
-	*bucket = append(*bucket, e)
+func (q *Queue[T]) addToBucket(c cell[T]) *bucket[T] {
+	level, digit := q.bucketOf(c.at)
+	b := &q.buckets[level][digit]
+	b.add(c, &q.spares)
 	q.occupied[level] |= 1 << digit
-}
-
-func (q *Queue[T]) removeFromBucket(e *Entry[T]) {
-	level, digit := q.bucketOf(e.at)
-	bucket := &q.buckets[level][digit]
-	last := len(*bucket) - 1
-	moved := (*bucket)[last]
-	(*bucket)[e.index], moved.index = moved, e.index
-	(*bucket)[last] = nil
-	if *bucket = (*bucket)[:last]; last == 0 {
-		q.takeBucket(level, digit)
-	}
-}
-
-func (q *Queue[T]) takeBucket(level, digit int) (entries []*Entry[T]) {
-	entries, q.buckets[level][digit] = q.buckets[level][digit], nil
-	q.occupied[level] &^= 1 << digit
-	return entries
+	return b
 }
 
 // firstBucket finds the earliest bucket that has entries, and its first tick. There must be one.
@@ -187,17 +200,14 @@ func (q *Queue[T]) firstBucket() (level, digit int, tick uint64) {
 // open makes a bucket's first tick the current one. It sorts that tick's entries, and moves
 // the others to finer buckets.
 func (q *Queue[T]) open(level, digit int, tick uint64) {
-	entries := q.takeBucket(level, digit)
-	q.tick, q.sorted, q.head = tick, q.sorted[:0], 0
-	for _, e := range entries {
-		if e.at>>tickBits == tick {
-			q.sorted = append(q.sorted, slot[T]{e.at, e})
+	q.tick, q.sorted, q.head, q.shown, q.indexed = tick, q.sorted[:0], 0, 0, false
+	q.occupied[level] &^= 1 << digit
+	q.buckets[level][digit].drain(&q.spares, func(c cell[T]) {
+		if c.at>>tickBits == tick {
+			q.sorted = append(q.sorted, c)
 		} else {
-			q.addToBucket(e)
+			q.addToBucket(c)
 		}
-	}
-	slices.SortFunc(q.sorted, slot[T].compare)
-	for i, s := range q.sorted {
-		s.entry.part, s.entry.index = inSorted, int32(i)
-	}
+	})
+	slices.SortFunc(q.sorted, cell[T].compare)
 }
