@@ -29,16 +29,17 @@ type contender interface {
 	start()
 }
 
-const ours = "springtime"
+// The released contender is ours in another build of this program, made against that commit.
+const ours, released = "springtime", "released"
 
 func contenderNames() []string {
-	return []string{ours, "robfig/cron", "gocron", "netresearch", "AfterFunc"}
+	return []string{ours, released, "robfig/cron", "gocron", "netresearch", "AfterFunc"}
 }
 
 // newContender makes room for the handles of n jobs.
 func newContender(name string, n, workers int) contender {
 	switch name {
-	case ours:
+	case ours, released:
 		return &pool{must(scheduling.NewPoolScheduler(scheduling.WithPoolSize(workers))), make([]scheduling.Future, n)}
 	case "robfig/cron":
 		return &robfigCron{robfig.New(robfig.WithSeconds()), make([]robfig.EntryID, n)}

@@ -1,10 +1,10 @@
 module github.com/springtime/springtime/bench
 
-go 1.25.0
+go 1.26
 
 require (
 	github.com/go-co-op/gocron/v2 v2.23.2
-	github.com/netresearch/go-cron v0.15.1
+	github.com/netresearch/go-cron v0.19.0
 	github.com/robfig/cron/v3 v3.0.1
 	github.com/springtime/springtime v0.0.0
 	go.uber.org/dig v1.17.0

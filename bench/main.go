@@ -31,6 +31,7 @@ func main() {
 	only := flag.String("only", "", "a pattern for the scenario/contender pairs to run")
 	child := flag.String("one", "", "run this scenario/contender pair here, and print JSON")
 	profile := flag.String("cpuprofile", "", "with -one, write a CPU profile to this file")
+	releasedProgram := flag.String("released", "", "this program as built against the released commit; make bench builds it")
 	flag.Parse()
 	if *child != "" {
 		measure(*child, *profile)
@@ -47,9 +48,13 @@ func main() {
 		results := map[string][]figures{}
 		for range *rounds {
 			for _, name := range s.contenders {
+				program := must(os.Executable())
+				if name == released {
+					program = *releasedProgram
+				}
 				// One that hit a cap is not tried again.
-				if earlier := results[name]; pattern.MatchString(s.id+"/"+name) && (len(earlier) == 0 || earlier[0] != nil) {
-					results[name] = append(earlier, spawn(s.id+"/"+name))
+				if earlier := results[name]; program != "" && pattern.MatchString(s.id+"/"+name) && (len(earlier) == 0 || earlier[0] != nil) {
+					results[name] = append(earlier, spawn(program, s.id+"/"+name))
 				}
 			}
 		}
@@ -60,10 +65,10 @@ func main() {
 }
 
 // spawn gives nil for a measurement that hit a cap.
-func spawn(pair string) (f figures) {
+func spawn(program, pair string) (f figures) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeCap)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, must(os.Executable()), "-one", pair)
+	cmd := exec.CommandContext(ctx, program, "-one", pair)
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if ctx.Err() != nil {

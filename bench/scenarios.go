@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -95,51 +96,73 @@ func idle(name string, n int) figures {
 	return f
 }
 
-// herd times the draining of n jobs that are all due at one instant.
+// herd times the draining of n cron jobs that are all due at one instant: the first time,
+// and the median of the times after that.
 func herd(name string, n, workers int) figures {
-	var left atomic.Int64
-	left.Store(int64(n))
-	drained := make(chan time.Time, 1)
+	lead, gap, firings := 2*time.Second, time.Second, 6
+	if name == "gocron" {
+		lead, gap, firings = 10*time.Second, 10*time.Second, 2
+	}
+	var calls atomic.Int64
+	drained := make(chan time.Time, firings)
 	all, c := jobs(n, func(int) {
-		if left.Add(-1) == 0 {
+		if calls.Add(1)%int64(n) == 0 {
 			drained <- time.Now()
 		}
 	}), newContender(name, n, workers)
-	lead := 1500 * time.Millisecond
-	if name == "gocron" {
-		lead = 10 * time.Second
+
+	first := time.Now().Add(lead + time.Second).Truncate(time.Second)
+	seconds := make([]string, firings)
+	for i := range seconds {
+		seconds[i] = strconv.Itoa(first.Add(time.Duration(i) * gap).Second())
 	}
-	due := time.Now().Add(lead)
+	expr := strings.Join(seconds, ",") + " * * * * *"
 	for i := range all {
-		c.every(i, &all[i], due, time.Hour)
+		if name == "AfterFunc" {
+			c.every(i, &all[i], first, gap)
+		} else {
+			c.cron(i, &all[i], expr)
+		}
 	}
 	c.start()
 	runtime.GC()
-	if time.Now().After(due) {
+	if time.Now().After(first) {
 		panic("loading outlasted the lead")
 	}
-	return figures{"herd": float64((<-drained).Sub(due)) / 1e6}
+	took := make([]float64, firings)
+	for i := range took {
+		took[i] = float64((<-drained).Sub(first.Add(time.Duration(i)*gap))) / 1e6
+	}
+	slices.Sort(took[1:])
+	return figures{"first": took[0], "later": took[firings/2]}
 }
 
-// firing runs n jobs on a period of one second, and measures five seconds after three to
-// warm up. Their phases are spread evenly, in the order scheduled or shuffled.
-func firing(name string, n int, shuffled bool) figures {
+// firing runs n jobs on a period of one second, and measures five seconds once each has run and
+// two more seconds have passed. Their phases are scattered evenly over the second, in random order.
+func firing(name string, n int) figures {
 	const (
-		period, warm, window = time.Second, 3, 5
+		period, warm, window = time.Second, 2, 5
 		bucket               = 10 * time.Microsecond
 	)
 	var from atomic.Int64 // the first second that counts
 	from.Store(1 << 40)
-	epoch, phases := time.Now(), rand.New(rand.NewPCG(3, 4)).Perm(n)
-	if !shuffled {
-		slices.Sort(phases)
+	var begun atomic.Int64 // the jobs that have run
+	// What a job reads of its own is in one place, so that measuring misses the cache only once.
+	own := make([]struct {
+		phase  time.Duration
+		served atomic.Int64 // the latest second
+	}, n)
+	for i, place := range rand.New(rand.NewPCG(3, 4)).Perm(n) {
+		own[i].phase = time.Duration(place) * period / time.Duration(n)
 	}
-	phase := func(i int) time.Duration { return time.Duration(phases[i]) * period / time.Duration(n) }
-	served, late := make([]atomic.Int32, n), make([]atomic.Int32, 10*period/bucket)
+	epoch, late := time.Now(), make([]atomic.Int32, 10*period/bucket)
 	all := jobs(n, func(i int) {
-		since := time.Since(epoch) - phase(i)
+		since := time.Since(epoch) - own[i].phase
 		second := int64(since / period)
-		previous := int64(served[i].Swap(int32(second)))
+		previous := own[i].served.Swap(second)
+		if previous == 0 {
+			begun.Add(1)
+		}
 		if first := from.Load(); second > previous && second >= first && second < first+window {
 			// Lateness counts from the first occurrence that was still unserved.
 			late[min(int((since-time.Duration(previous+1)*period)/bucket), len(late)-1)].Add(1)
@@ -147,11 +170,14 @@ func firing(name string, n int, shuffled bool) figures {
 	})
 	c, before := newContender(name, n, 1), liveBytes()
 	for i := range all {
-		c.every(i, &all[i], epoch.Add((time.Since(epoch)/period+2)*period+phase(i)), period)
+		c.every(i, &all[i], epoch.Add((time.Since(epoch)/period+2)*period+own[i].phase), period)
 	}
 	c.start()
 
-	first := time.Since(epoch)/period + 2 + warm
+	for begun.Load() < int64(n) {
+		time.Sleep(period / 10)
+	}
+	first := time.Since(epoch)/period + 1 + warm
 	from.Store(int64(first))
 	time.Sleep(time.Until(epoch.Add(first * period)))
 	start, mallocs, cpu := time.Now(), memory().Mallocs, cpuTime()

@@ -12,7 +12,7 @@ type row struct{ figure, label string }
 
 func scenarios() []scenario {
 	const n = 100_000
-	all, only := contenderNames(), []string{ours}
+	all, only := contenderNames(), []string{ours, released}
 	nextRows := []row{{"nextAllocs", "cron Next, allocations"}}
 	for _, expr := range expressions() {
 		nextRows = append(nextRows, row{expr, "cron Next `" + expr + "`, ns"})
@@ -30,23 +30,20 @@ func scenarios() []scenario {
 		{"idle", all, func(c string) figures { return idle(c, n) }, []row{
 			{"cronHeap", "heap for a pending cron task, B"}, {"idle", "idle CPU, % of a core"},
 		}},
-		{"firing", all, func(c string) figures { return firing(c, n, false) }, []row{
+		{"firing", all, func(c string) figures { return firing(c, n) }, []row{
 			{"cpu", "1 s period: CPU a firing, ns"}, {"allocs", "1 s period: allocations a firing"},
 			{"p99", "1 s period: p99 lateness, ms"}, {"delivered", "1 s period: delivered, %"},
 			{"runHeap", "1 s period: heap for a task that has run, B"},
 		}},
-		{"shuffled", []string{ours, "netresearch", "AfterFunc"}, func(c string) figures { return firing(c, n, true) }, []row{
-			{"cpu", "phases shuffled: CPU a firing, ns"}, {"p99", "phases shuffled: p99 lateness, ms"},
+		{"herd", all, func(c string) figures { return herd(c, n, 1) }, []row{
+			{"first", "a cron herd's first firing: drained in, ms"}, {"later", "a later firing: drained in, ms"},
 		}},
-		{"herd", all, func(c string) figures { return herd(c, n, 1) }, []row{{"herd", "all due at once: drained in, ms"}}},
-		{"herd64", only, func(c string) figures { return herd(c, n, 64) }, []row{{"herd", "the same with 64 workers, ms"}}},
-		{"next", []string{ours, "robfig/cron", "netresearch"}, next, nextRows},
-		{"million", all, func(c string) figures { return firing(c, 10*n, false) }, []row{
+		{"herd64", only, func(c string) figures { return herd(c, n, 64) }, []row{{"later", "the same with 64 workers, ms"}}},
+		{"next", []string{ours, released, "robfig/cron", "netresearch"}, next, nextRows},
+		// gocron is left out, since it falls far behind with a tenth as many.
+		{"million", []string{ours, released, "robfig/cron", "netresearch", "AfterFunc"}, func(c string) figures { return firing(c, 10*n) }, []row{
 			{"delivered", "1,000,000 tasks, 1 s period: delivered, %"}, {"p99", "1,000,000 tasks, 1 s period: p99 lateness, ms"},
 			{"cpu", "1,000,000 tasks, 1 s period: CPU a firing, ns"},
-		}},
-		{"millionShuffled", []string{ours, "AfterFunc"}, func(c string) figures { return firing(c, 10*n, true) }, []row{
-			{"delivered", "1,000,000 tasks, phases shuffled: delivered, %"},
 		}},
 		scaled("churn10k", "10,000", n/10),
 		scaled("churn1m", "1,000,000", 10*n),
