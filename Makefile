@@ -5,6 +5,7 @@ LINT_VERSION := v2.15.0
 LINT := $(shell go env GOPATH)/bin/golangci-lint
 # The race detector needs a C compiler.
 RACE := $(if $(shell command -v $$(go env CC)),-race)
+RELEASED = $(shell sed -n 's/.*Commit = "\(.*\)"/\1/p' test/compat/released/released.go)
 ENGINE ?= sqlite
 FUZZTIME ?= 1m
 SEEDS ?= 1000
@@ -49,7 +50,7 @@ renew-compat:
 	cd test && go run ./compat/renew
 
 bench:
-	cd bench && go run . $(ARGS)
+	bench/run $(RELEASED) $(ARGS)
 
 bench-cluster:
 	cd test && go run ./clusterbench $(ARGS)
