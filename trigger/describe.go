@@ -17,6 +17,7 @@ const (
 	KindFixedRate  Kind = "fixedRate"
 	KindFixedDelay Kind = "fixedDelay"
 	KindOneTime    Kind = "oneTime"
+	KindAfterTask  Kind = "after"
 	KindCustom     Kind = "custom"
 )
 
@@ -24,8 +25,8 @@ const (
 // not apply to its kind are zero.
 type Description struct {
 	Kind Kind
-	// Expression is the cron expression without a zone prefix, or what a custom
-	// trigger's String method returns.
+	// Expression is the cron expression without a zone prefix, the name given to
+	// [AfterTask], or what a custom trigger's String method returns.
 	Expression   string
 	Zone         *time.Location
 	FollowClock  bool
@@ -65,6 +66,8 @@ func Describe(t Trigger) Description {
 		return Description{Kind: KindOneTime, InitialDelay: time.Duration(t)}
 	case at:
 		return Description{Kind: KindOneTime, At: time.Time(t)}
+	case afterTask:
+		return Description{Kind: KindAfterTask, Expression: string(t)}
 	case fmt.Stringer:
 		// Sprint survives a String method that panics.
 		return Description{Kind: KindCustom, Expression: fmt.Sprint(t)}
@@ -129,6 +132,8 @@ func (d Description) TriggerWith(calendars func(name string) (Calendar, bool)) (
 		return FixedRate(d.Period, opts...)
 	case KindFixedDelay:
 		return FixedDelay(d.Period, opts...)
+	case KindAfterTask:
+		return AfterTask(d.Expression)
 	case KindOneTime:
 		if _, _, err := collect(opts, optInitialDelay|optStartAt, MisfireOnce); err != nil {
 			return nil, fmt.Errorf("trigger: one run: %w", err)
@@ -187,6 +192,8 @@ func (d Description) String() string {
 		add(d.InitialDelay != 0, ", first after "+d.InitialDelay.String())
 		add(!d.At.IsZero(), ", first at "+instant)
 		add(d.Misfire != "" && d.Misfire != MisfireOnce, ", misfire "+string(d.Misfire))
+	case KindAfterTask:
+		text = "after " + d.Expression
 	case KindOneTime:
 		add(d.At.IsZero(), "once after "+d.InitialDelay.String())
 		add(!d.At.IsZero(), "once at "+instant)

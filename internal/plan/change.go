@@ -14,12 +14,7 @@ func Same(a, b trigger.Description) bool {
 // Reschedule is Deploy by hand, which also abandons the retries of the old schedule.
 func (s *Step) Reschedule(old trigger.Trigger) {
 	s.noteChange(old)
-	for i := len(s.Turns) - 1; i >= 0; i-- {
-		t := &s.Turns[i]
-		if t.NoRetry = true; t.Retries > 0 && t.Cuts == 0 && !t.Claimed() {
-			s.close(t)
-		}
-	}
+	s.abandonRetries(func(t *Turn) bool { return !t.Backfill })
 	s.settle()
 }
 
@@ -84,6 +79,7 @@ func (s *Step) adopt(at Time) {
 	d, last := trigger.Describe(s.Trigger), s.Last.Scheduled
 	start := TimeOf(d.At)
 	s.Zone, s.Notes.FailedAsks = nil, 0
+	s.noteFollowing(&d)
 	switch {
 	case last == 0:
 		s.ask(s.Trigger, &d, Question{Now: at})

@@ -47,8 +47,8 @@ func (s *Step) Enable() {
 
 // RunNow asks for a manual run, unless a request is waiting already.
 func (s *Step) RunNow() {
-	if !slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromRunNow && !t.Claimed() && t.Cuts == 0 }) {
-		s.Turns = append(s.Turns, Turn{Scheduled: s.Now, Due: s.Now, Origin: FromRunNow})
+	if !slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromRunNow && !t.Claimed() && t.Cuts == 0 && t.Shards == 0 }) {
+		s.Turns = append(s.Turns, Turn{Scheduled: s.Now, Due: s.Now, Previous: s.Last.Scheduled, Origin: FromRunNow})
 	}
 }
 
@@ -60,17 +60,20 @@ func (s *Step) RunAtStart(quiet time.Duration) {
 	}
 	if n := s.Note(); n.StartRun == 0 || s.Now.Sub(n.StartRun) >= quiet {
 		n.StartRun = s.Now
-		s.Turns = append(s.Turns, Turn{Scheduled: s.Now, Due: s.Now, Origin: FromStart})
+		s.Turns = append(s.Turns, Turn{Scheduled: s.Now, Due: s.Now, Previous: s.Last.Scheduled, Origin: FromStart})
 	}
 }
 
 // Interrupt sees that the attempts in flight are their turns' last, and reports whether
-// there are any. Cancelling their contexts is the scheduler's part.
+// there are any. The other shards of their occurrence are given up. Cancelling their contexts is the scheduler's part.
 func (s *Step) Interrupt() (found bool) {
 	for i := range s.Turns {
 		if t := &s.Turns[i]; t.Claimed() {
 			t.Interrupted, found = true, true
 		}
+	}
+	if split := s.split(); found && split != nil {
+		s.abandonShards(split)
 	}
 	return found
 }
@@ -83,6 +86,6 @@ func (s *State) End() {
 		s.Turns[i].Blocking, s.Turns[i].NoRetry = false, true
 	}
 	if s.Notes != nil {
-		s.Notes.Change = Change{}
+		s.Notes.Change, s.Notes.Batch = Change{}, nil
 	}
 }

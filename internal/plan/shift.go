@@ -15,7 +15,12 @@ func (s *Step) Shift(step time.Duration) {
 	shift(&s.Next.Due, &s.Next.Scheduled, &s.Last.Scheduled, &s.Last.Start, &s.Last.End, &s.Totals.Met, &s.Totals.Unmet)
 	for i := range s.Turns {
 		t := &s.Turns[i]
-		shift(&t.Scheduled, &t.Due, &t.Claim.Start)
+		if shift(&t.Due, &t.Claim.Start); t.Origin != FromNotice && t.Origin != FromBackfill {
+			shift(&t.Scheduled, &t.Previous)
+		}
+	}
+	if b := s.Batch(); b != nil {
+		shift(&b.Split.Whole.Due, &b.Backfill.Asked)
 	}
 	if n := s.Notes; n != nil {
 		shift(&n.Resumed, &n.Change.At, &n.Change.Until)

@@ -38,6 +38,8 @@ type Last struct{ Scheduled, Start, End Time }
 type Turn struct {
 	// Scheduled is its logical time, and Due the time of its next attempt.
 	Scheduled, Due Time
+	// Previous is the occurrence that had begun last when it was opened, or that which a notice named.
+	Previous Time
 	// Claim is zero while the turn waits.
 	Claim Claim
 	// Retries counts those that it has used.
@@ -45,8 +47,12 @@ type Turn struct {
 	// Cuts counts the attempts since the last retry that were cut off, Handovers those of
 	// them that a shutdown cut off, and EarlierCuts the cuts before that retry.
 	Cuts, Handovers, EarlierCuts int32
+	// Shards is zero unless the turn is one of that many shards, numbered from 0.
+	Shard, Shards int32
 
 	Origin Origin
+	// Backfill is set if a backfill asked for it, of this task or of one that it follows.
+	Backfill bool
 	// Blocking is set if the schedule waits for it, as it does unless overlap is allowed.
 	Blocking bool
 	// NoRetry is set once its schedule has been replaced by hand.
@@ -63,6 +69,8 @@ const (
 	FromSchedule Origin = iota
 	FromRunNow
 	FromStart
+	FromNotice
+	FromBackfill
 )
 
 // A Claim is the right to make a turn's next attempt.
@@ -96,6 +104,7 @@ type Notes struct {
 	// Missed is a long stretch that was dropped lately, and Ran the occurrences that ran
 	// after it by a clock that was then set back.
 	Missed, Ran Span
+	Batch       *Batch
 }
 
 // A Change is a move to another schedule. The old one holds until the change.
@@ -137,7 +146,7 @@ func (s *State) Clone() State {
 	c := *s
 	if c.Turns = slices.Clone(s.Turns); s.Notes != nil {
 		notes := *s.Notes
-		c.Notes = &notes
+		notes.Batch, c.Notes = notes.Batch.clone(), &notes
 	}
 	return c
 }
@@ -149,7 +158,9 @@ func (s *State) Paused() bool { return s.Notes != nil && s.Notes.Paused }
 func (s *State) Changing() bool { return s.Notes != nil && s.Notes.Change.At != 0 }
 
 // Ended reports that nothing is open and nothing will come.
-func (s *State) Ended() bool { return s.Next.Due == 0 && len(s.Turns) == 0 && !s.Changing() }
+func (s *State) Ended() bool {
+	return s.Next.Due == 0 && len(s.Turns) == 0 && !s.Changing() && !s.Batch().busy()
+}
 
 // Active counts the claimed turns.
 func (s *State) Active() (n int) {
@@ -177,7 +188,14 @@ func (s *State) blocked() bool {
 			return true
 		}
 	}
-	return false
+	split := s.split()
+	return split != nil && split.Whole.Blocking
+}
+
+// occupied reports that an attempt in flight keeps any other from beginning. Shards do not
+// keep each other.
+func (s *State) occupied(overlap bool) bool {
+	return !overlap && slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Claimed() && t.Shards == 0 })
 }
 
 func (s *State) asking() bool { return s.Next.Due != 0 && s.Next.Scheduled == 0 }
@@ -186,31 +204,36 @@ func (s *State) asking() bool { return s.Next.Due != 0 && s.Next.Scheduled == 0 
 // is when a claim expires. It is zero if only a call from outside can change anything.
 func (s *State) Due(overlap bool) Time {
 	var expiry Time
-	claimed := false
 	for i := range s.Turns {
-		if t := &s.Turns[i]; t.Claimed() {
-			claimed, expiry = true, earliest(expiry, t.Claim.Expires)
-		}
+		expiry = earliest(expiry, s.Turns[i].Claim.Expires)
 	}
-	if claimed && !overlap {
+	if s.occupied(overlap) {
 		return expiry
 	}
 	_, due := s.first()
+	if s.Batch() != nil {
+		due = s.dueWithBatch(due)
+	}
 	return earliest(due, expiry)
 }
 
-// first gives the work that is next in line, and its time. The turn is nil for the
-// pending occurrence, which yields to a turn that is due at the same instant.
+// first gives the work that is next in line, and its time, leaving a backfill aside. The turn is
+// nil for the pending occurrence, which yields to a turn that is due at the same instant.
 func (s *State) first() (turn *Turn, due Time) {
 	paused := s.Paused()
-	for i := range s.Turns {
-		t := &s.Turns[i]
-		if !t.Claimed() && (!paused || t.Origin == FromRunNow) && (turn == nil || t.Due < due) {
-			turn, due = t, t.Due
-		}
-	}
+	turn, due = s.firstWaiting(func(t *Turn) bool { return t.Origin == FromRunNow || !paused && t.Origin != FromBackfill })
 	if next := s.Next.Due; next != 0 && !paused && (turn == nil || next < due) {
 		return nil, next
+	}
+	return turn, due
+}
+
+// firstWaiting gives the earliest of the unclaimed turns that may run.
+func (s *State) firstWaiting(may func(*Turn) bool) (turn *Turn, due Time) {
+	for i := range s.Turns {
+		if t := &s.Turns[i]; !t.Claimed() && may(t) && (turn == nil || t.Due < due) {
+			turn, due = t, t.Due
+		}
 	}
 	return turn, due
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"github.com/springtime/springtime/trigger"
@@ -20,13 +21,8 @@ func (t *Totals) Add(r *Record, origin Origin) {
 	switch r.Outcome {
 	case Succeeded:
 		t.Runs, t.LastSuccess = t.Runs+1, r.Start.Add(r.Duration)
-		if origin != FromSchedule {
-			t.Met = t.LastSuccess
-		} else if r.Scheduled > t.Met || t.Met > t.LastSuccess { // the second, if the clock was set back
-			t.Met = r.Scheduled
-		}
-		if t.Unmet <= t.Met {
-			t.Unmet = 0
+		if r.Shards == 0 && !r.Backfill {
+			t.succeeded(origin, r.Scheduled, t.LastSuccess)
 		}
 		return
 	case Dropped:
@@ -34,8 +30,23 @@ func (t *Totals) Add(r *Record, origin Origin) {
 	default:
 		t.Runs, t.Failures = t.Runs+1, t.Failures+1
 	}
-	if origin == FromSchedule && r.Reason != DropPaused && r.Scheduled > t.Met {
+	if origin.scheduled() && !r.Backfill && r.Reason != DropPaused && r.Scheduled > t.Met {
 		t.Unmet = earliest(t.Unmet, r.Scheduled)
+	}
+}
+
+// scheduled reports an origin whose turns are occurrences that fall due.
+func (o Origin) scheduled() bool { return o == FromSchedule || o == FromNotice }
+
+// succeeded notes a whole turn that succeeded at that time.
+func (t *Totals) succeeded(origin Origin, scheduled, at Time) {
+	if !origin.scheduled() {
+		t.Met = at
+	} else if scheduled > t.Met || t.Met > at { // the second, if the clock was set back
+		t.Met = scheduled
+	}
+	if t.Unmet <= t.Met {
+		t.Unmet = 0
 	}
 }
 
@@ -65,7 +76,7 @@ func (s *State) NextAttempt() Time {
 	}
 	next := s.Next.Due
 	for i := range s.Turns {
-		if t := &s.Turns[i]; !t.Claimed() && t.Origin != FromRunNow {
+		if t := &s.Turns[i]; !t.Claimed() && t.Origin != FromRunNow && t.Origin != FromBackfill {
 			next = earliest(next, t.Due)
 		}
 	}
@@ -97,8 +108,16 @@ func (s *Step) Overdue() time.Duration {
 		}
 	}
 	for i := range s.Turns {
-		if s.Turns[i].Origin == FromSchedule {
-			waits(s.Turns[i].Scheduled)
+		if t := &s.Turns[i]; t.Origin.scheduled() && !t.Backfill {
+			waits(t.Scheduled)
+		}
+	}
+	if b := s.Batch(); b != nil {
+		if whole := &b.Split.Whole; b.Split.Count > 0 && whole.Origin.scheduled() && !whole.Backfill {
+			waits(whole.Scheduled)
+		}
+		if i := slices.IndexFunc(b.Inbox, func(n Notice) bool { return !n.Backfill && n.Scheduled > met }); i >= 0 {
+			waits(b.Inbox[i].Scheduled)
 		}
 	}
 	if s.Next.Scheduled != 0 && s.Next.Due <= s.Now {

@@ -27,6 +27,10 @@ type Rules struct {
 	Overlap                      bool
 	// SkipCrashed gives up a turn whose attempt was cut off.
 	SkipCrashed bool
+	// Shards, unless it is zero, is how many each turn is split into.
+	Shards int
+	// Followers name the tasks that are sent a notice of each occurrence.
+	Followers []string
 }
 
 // A Record tells of an attempt that ended, or of occurrences that were dropped together.
@@ -34,7 +38,8 @@ type Record struct {
 	Scheduled, Start   Time
 	Duration, Lateness time.Duration
 	Attempt            int
-	Manual             bool
+	Shard, Shards      int32
+	Manual, Backfill   bool
 	Outcome            Outcome
 	Err                error
 	Reason             Reason
@@ -70,9 +75,10 @@ const (
 	Crashed   Outcome = "crashed"
 	Dropped   Outcome = "dropped"
 
-	DropMisfire Reason = "misfire"
-	DropLate    Reason = "maxLateness"
-	DropPaused  Reason = "paused"
+	DropMisfire     Reason = "misfire"
+	DropLate        Reason = "maxLateness"
+	DropPaused      Reason = "paused"
+	DropFirstFailed Reason = "firstFailed"
 
 	EventDropped     Kind = "dropped"
 	EventRetrying    Kind = "retrying"
@@ -91,6 +97,8 @@ const (
 func (s *Step) tell(kind Kind) { s.Events = append(s.Events, Event{Kind: kind}) }
 
 func (s *Step) fail(err error) { s.Events = append(s.Events, Event{Kind: EventError, Err: err}) }
+
+func (s *Step) format(t Time) string { return t.In(s.Zone).Format(time.RFC3339) }
 
 func (s *Step) record(r Record, origin Origin) {
 	s.Totals.Add(&r, origin)

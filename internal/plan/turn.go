@@ -17,7 +17,14 @@ const (
 	maxBackoff = 5 * time.Minute
 )
 
-var errCrashed = errors.New("its replica stopped renewing the lease")
+var (
+	errCrashed = errors.New("its replica stopped renewing the lease")
+
+	// These tell a follower why a turn was closed with no error of its own.
+	errCutOff    = errors.New("it was cut off, and given up")
+	errLate      = errors.New("it would have started too late")
+	errAbandoned = errors.New("it was interrupted or rescheduled before it had succeeded")
+)
 
 // A Result is how an attempt ended.
 type Result struct {
@@ -47,47 +54,49 @@ const (
 // Claim gives c the work that is due, and returns its turn. That is nil if nothing may
 // begin, although the state may have changed all the same.
 func (s *Step) Claim(c Claim) *Turn {
-	if !s.Rules.Overlap && s.Active() > 0 {
+	if s.occupied(s.Rules.Overlap) {
 		return nil
 	}
 	if s.Notes != nil {
 		s.Notes.Disabled = false // someone has the task after all
 	}
-	s.Prepare()
-	turn, due := s.first()
-	switch {
-	case due == 0 || due > s.Now || turn == nil && s.asking():
+	turn := s.pick()
+	if turn == nil {
 		return nil
-	case turn == nil:
-		turn = s.open()
+	}
+	if s.Rules.Shards > 0 && turn.Shards == 0 {
+		turn = s.divide(turn)
 	}
 	c.Start = s.Now
 	turn.Claim = c
 	return turn
 }
 
-// Prepare does what must come before a claim, so that the work next in line is fit to
-// begin. Claim calls it; a scheduler that announces work ahead of time calls it too.
-func (s *Step) Prepare() {
+// pick gives the turn to claim, or nil. A backfill has only the time that is left over.
+func (s *Step) pick() *Turn {
+	if split := s.split(); split != nil {
+		return s.pickShard(split)
+	}
 	s.settle()
 	s.dropLate()
-	for turn, _ := s.first(); turn != nil && turn.Interrupted; turn, _ = s.first() {
-		s.close(turn) // the first release leaves these for the next claim to close
-	}
-}
-
-// Upcoming gives the work that is next in line, due or not, as the turn that it is or will be.
-func (s *State) Upcoming() (_ Turn, found bool) {
+	s.openNotice()
 	turn, due := s.first()
-	if turn != nil {
-		return *turn, true
+	for ; turn != nil && turn.Interrupted; turn, due = s.first() {
+		s.close(turn, errAbandoned) // the first release leaves these for the next claim to close
 	}
-	return Turn{Scheduled: s.Next.Scheduled, Due: due}, due != 0 && !s.asking()
+	switch {
+	case due == 0 || due > s.Now || turn == nil && s.asking():
+		return s.pickBackfill()
+	case turn == nil:
+		return s.open()
+	default:
+		return turn
+	}
 }
 
 // open makes a turn of the pending occurrence.
 func (s *Step) open() *Turn {
-	s.Turns = append(s.Turns, Turn{Scheduled: s.Next.Scheduled, Due: s.Next.Due, Blocking: !s.Rules.Overlap})
+	s.Turns = append(s.Turns, Turn{Scheduled: s.Next.Scheduled, Due: s.Next.Due, Previous: s.Last.Scheduled, Blocking: !s.Rules.Overlap})
 	s.Last.Scheduled, s.Last.Start, s.Next = s.Next.Scheduled, s.Now, Pending{}
 	if s.Rules.Overlap {
 		s.Last.End = s.Now // to the trigger, the run takes no time
@@ -102,9 +111,9 @@ func (s *Step) Release(claim int64) {
 	switch t := s.Turn(claim); {
 	case t == nil:
 	case t.Interrupted && t.Attempt() > 1:
-		s.close(t)
+		s.close(t, errAbandoned)
 	case t.Blocking && t.Attempt() == 1:
-		s.Next = Pending{Due: t.Due, Scheduled: t.Scheduled}
+		s.Next, s.Last.Scheduled = Pending{Due: t.Due, Scheduled: t.Scheduled}, t.Previous
 		s.remove(t)
 		s.settle()
 	default:
@@ -133,8 +142,10 @@ func (s *Step) Finish(claim int64, r Result) bool {
 	defer func(now Time) { s.Now = now }(s.Now)
 	s.Now = min(s.Now, r.Start.Add(r.Duration))
 	switch {
+	case r.Outcome == Dropped:
+		s.close(t, errLate)
 	case r.Err == nil || t.Interrupted || r.Stop == StoppedByUser:
-		s.close(t)
+		s.close(t, r.Err)
 	case r.Stop != NotStopped:
 		s.cutOff(t, r.Stop)
 	case r.Retryable && !t.NoRetry && t.Origin != FromRunNow && int(t.Retries) < s.Rules.Retries:
@@ -143,7 +154,7 @@ func (s *Step) Finish(claim int64, r Result) bool {
 		t.EarlierCuts, t.Cuts, t.Handovers = t.EarlierCuts+t.Cuts, 0, 0
 		s.Events = append(s.Events, Event{Kind: EventRetrying, Scheduled: t.Scheduled, Err: r.Err})
 	default:
-		s.close(t)
+		s.close(t, r.Err)
 	}
 	return true
 }
@@ -153,7 +164,7 @@ func (s *Step) ExpireClaims() {
 	for i := len(s.Turns) - 1; i >= 0; i-- {
 		if t := &s.Turns[i]; t.Claim.Expires != 0 && t.Claim.Expires <= s.Now {
 			s.record(t.record(Crashed, errCrashed), t.Origin)
-			s.fail(fmt.Errorf("the run for %s on %s was cut off: %w", t.Scheduled.In(s.Zone).Format(time.RFC3339), t.Claim.Holder, errCrashed))
+			s.fail(fmt.Errorf("the run for %s on %s was cut off: %w", s.format(t.Scheduled), t.Claim.Holder, errCrashed))
 			s.cutOff(t, StoppedByLease)
 		}
 	}
@@ -164,7 +175,7 @@ func (s *Step) ExpireClaims() {
 func (s *Step) Skip(reason Reason) {
 	switch turn, _ := s.first(); {
 	case turn != nil:
-		s.close(turn)
+		s.close(turn, errAbandoned)
 	case s.Next.Scheduled != 0:
 		s.drop(one(s.Next.Scheduled), reason)
 		s.passOver(s.Next.Scheduled)
@@ -175,7 +186,8 @@ func (s *Step) Skip(reason Reason) {
 func (t *Turn) record(outcome Outcome, err error) Record {
 	return Record{
 		Scheduled: t.Scheduled, Start: t.Claim.Start, Lateness: t.Claim.Start.Sub(t.Due), Attempt: t.Attempt(),
-		Manual: t.Origin == FromRunNow, Outcome: outcome, Err: err, Holder: t.Claim.Holder,
+		Shard: t.Shard, Shards: t.Shards, Manual: t.Origin == FromRunNow, Backfill: t.Backfill,
+		Outcome: outcome, Err: err, Holder: t.Claim.Holder,
 	}
 }
 
@@ -188,21 +200,44 @@ func (s *Step) cutOff(t *Turn, by Stop) {
 	switch {
 	case t.Cuts-t.Handovers > maxReruns:
 		s.fail(fmt.Errorf("a run was cut off %d times and is given up; if it kills its process, mend that", t.Cuts))
-		s.close(t)
+		s.close(t, errCutOff)
 	case t.Interrupted || s.Rules.SkipCrashed:
-		s.close(t)
+		s.close(t, errCutOff)
 	}
 }
 
-// close ends a turn, and moves the schedule on if that was waiting for it.
-func (s *Step) close(t *Turn) {
-	origin, blocking := t.Origin, t.Blocking
-	s.remove(t)
-	if origin == FromSchedule {
+// close ends a turn, which has succeeded unless there is a failure.
+func (s *Step) close(t *Turn, failure error) {
+	over := *t
+	if s.remove(t); over.Shards > 0 {
+		s.shardClosed(failure == nil)
+	} else {
+		s.closed(&over, failure)
+	}
+}
+
+// closed follows the end of a whole turn, and moves the schedule on if that was waiting for it.
+func (s *Step) closed(t *Turn, failure error) {
+	if t.Origin == FromSchedule {
 		s.Last.End = s.Now
 	}
-	if blocking {
+	s.concluded(t, failure)
+	if t.Blocking {
 		s.advance()
+	}
+}
+
+// abandonRetries sees that the chosen turns have no retry, and closes those that wait for one.
+func (s *Step) abandonRetries(chosen func(*Turn) bool) {
+	if split := s.split(); split != nil && chosen(&split.Whole) {
+		split.Whole.NoRetry = true
+	}
+	for i := len(s.Turns) - 1; i >= 0; i-- {
+		if t := &s.Turns[i]; chosen(t) {
+			if t.NoRetry = true; t.Retries > 0 && t.Cuts == 0 && !t.Claimed() {
+				s.close(t, errAbandoned)
+			}
+		}
 	}
 }
 

@@ -1,0 +1,69 @@
+package plan
+
+import "slices"
+
+// A Batch is what a task has if it runs in shards, has or is a follower, or was backfilled.
+type Batch struct {
+	// Split is the turn that is being run in shards. No other turn begins until it is over.
+	Split Split
+	// Backfill is the latest, which may be over.
+	Backfill Backfill
+
+	// Follows is set while the schedule is to follow another task.
+	Follows bool
+	// Outbox has the notices that this task's followers may not have yet, and Inbox those that
+	// this task has received and not yet acted on. Both are oldest first.
+	Outbox, Inbox []Notice
+	// Sent and Received are the numbers of the latest notice in each direction.
+	Sent, Received int64
+}
+
+// Batch gives the task's batch, or nil.
+func (s *State) Batch() *Batch {
+	if s.Notes == nil {
+		return nil
+	}
+	return s.Notes.Batch
+}
+
+// batch gives the batch to write in, and makes it if need be.
+func (s *State) batch() *Batch {
+	if n := s.Note(); n.Batch == nil {
+		n.Batch = &Batch{}
+	}
+	return s.Notes.Batch
+}
+
+func (b *Batch) clone() *Batch {
+	if b == nil {
+		return nil
+	}
+	c := *b
+	c.Outbox, c.Inbox, c.Backfill.Left = slices.Clone(b.Outbox), slices.Clone(b.Inbox), slices.Clone(b.Backfill.Left)
+	return &c
+}
+
+// busy reports that more may come of the batch.
+func (b *Batch) busy() bool {
+	return b != nil && (b.Follows || b.Split.Count > 0 || len(b.Outbox)+len(b.Inbox)+len(b.Backfill.Left) > 0)
+}
+
+// dueWithBatch adds the batch's work to due, the time of the other work that is first in line.
+func (s *State) dueWithBatch(due Time) Time {
+	if split := s.split(); split != nil {
+		_, due = s.firstShard(split)
+		return due
+	}
+	_, backfill := s.firstBackfill()
+	return earliest(due, earliest(s.noticeDue(), backfill))
+}
+
+// concluded passes on how a turn ended, whether it was run whole or in shards.
+func (s *Step) concluded(t *Turn, failure error) {
+	if t.Backfill {
+		s.backfilled(t, failure == nil)
+	}
+	if len(s.Rules.Followers) > 0 && t.Origin != FromRunNow && t.Origin != FromStart {
+		s.send(t, failure)
+	}
+}

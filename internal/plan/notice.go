@@ -1,0 +1,109 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/springtime/springtime/trigger"
+)
+
+// maxInbox bounds the occurrences that wait for a follower which is paused or stuck.
+const maxInbox = 10_000
+
+// A Notice tells a follower how an occurrence of the task before it ended.
+//
+// It is put in the outbox by the step that ends the occurrence, and stays there until every
+// follower has it. A scheduler may deliver it any number of times, so it needs no transaction
+// across two tasks.
+type Notice struct {
+	Number              int64
+	Scheduled, Previous Time
+	// At is when the occurrence ended.
+	At       Time
+	Backfill bool
+	// Failure says why it did not succeed.
+	Failure string
+}
+
+func (s *Step) send(t *Turn, failure error) {
+	b := s.batch()
+	// Numbers are times, so that they go on rising even after a state has been lost.
+	b.Sent = max(b.Sent+1, s.Now.UnixNano()/1000)
+	n := Notice{Number: b.Sent, Scheduled: t.Scheduled, Previous: Previous(s.GridOf(t), t.Scheduled, t.Previous), At: s.Now, Backfill: t.Backfill}
+	if failure != nil {
+		n.Failure = fmt.Sprintf("%.200v", failure)
+	}
+	b.Outbox = append(b.Outbox, n)
+}
+
+// Outbox gives the notices to deliver.
+func (s *State) Outbox() []Notice {
+	if b := s.Batch(); b != nil {
+		return slices.Clone(b.Outbox)
+	}
+	return nil
+}
+
+// Delivered notes that every follower has received these notices.
+func (s *State) Delivered(notices []Notice) {
+	if b := s.Batch(); b != nil && len(notices) > 0 {
+		last := notices[len(notices)-1].Number
+		b.Outbox = slices.DeleteFunc(b.Outbox, func(n Notice) bool { return n.Number <= last })
+	}
+}
+
+// Receive takes in those of the notices that are new. It needs no trigger and no rules.
+func (s *Step) Receive(notices []Notice) {
+	b := s.batch()
+	for _, n := range notices {
+		if n.Number > b.Received {
+			b.Received, b.Inbox = n.Number, append(b.Inbox, n)
+		}
+	}
+	for ; len(b.Inbox) > maxInbox; b.Inbox = b.Inbox[1:] {
+		s.drop(one(b.Inbox[0].Scheduled), DropMisfire)
+	}
+}
+
+// noteFollowing notes whether the schedule that comes into force is to follow another task.
+func (s *Step) noteFollowing(d *trigger.Description) {
+	if follows := d.Kind == trigger.KindAfterTask; follows || s.Batch() != nil {
+		s.batch().Follows = follows
+	}
+}
+
+// noticeDue gives the time of the first notice, unless it must wait. They are run in order.
+func (s *State) noticeDue() Time {
+	b := s.Batch()
+	if b == nil || len(b.Inbox) == 0 || s.Paused() || slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromNotice }) {
+		return 0
+	}
+	return b.Inbox[0].At
+}
+
+// openNotice makes a turn of the first notice that calls for a run, and drops those before it.
+func (s *Step) openNotice() {
+	for due := s.noticeDue(); due != 0 && due <= s.Now; due = s.noticeDue() {
+		b := s.batch()
+		n := b.Inbox[0]
+		b.Inbox = b.Inbox[1:]
+		t := Turn{Scheduled: n.Scheduled, Due: n.At, Previous: n.Previous, Origin: FromNotice, Backfill: n.Backfill}
+		switch limit := s.Rules.MaxLateness; {
+		case n.Failure != "":
+			s.dropTurn(&t, DropFirstFailed, fmt.Errorf("the task that it follows failed: %s", n.Failure))
+		case limit > 0 && !n.Backfill && s.Now.Sub(n.At) > limit:
+			s.dropTurn(&t, DropLate, nil)
+		default:
+			s.Turns = append(s.Turns, t)
+		}
+	}
+}
+
+// dropTurn reports a follower's occurrence that will not run, also to its own followers.
+func (s *Step) dropTurn(t *Turn, reason Reason, err error) {
+	s.record(Record{
+		Scheduled: t.Scheduled, Start: s.Now, Lateness: s.Now.Sub(t.Due), Backfill: t.Backfill, Outcome: Dropped, Reason: reason, Count: 1, Err: err,
+	}, t.Origin)
+	s.Events = append(s.Events, Event{Kind: EventDropped, Scheduled: t.Scheduled, Reason: reason, Count: 1, Err: err})
+	s.concluded(t, fmt.Errorf("it was dropped (%s)", reason))
+}

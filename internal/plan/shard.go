@@ -1,0 +1,128 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Split is a turn that is run in shards. Each shard becomes a turn of its own when it is
+// first claimed, so that the state grows with the shards in flight and not with their number.
+type Split struct {
+	Whole Turn
+	// Count is the number of shards, and zero if no turn is split. Begun have had a turn, and
+	// Failed of those did not succeed.
+	Count, Begun, Failed int32
+	// At is when the first was claimed.
+	At Time
+}
+
+// split gives the turn that is being run in shards, or nil.
+func (s *State) split() *Split {
+	if b := s.Batch(); b != nil && b.Split.Count > 0 {
+		return &b.Split
+	}
+	return nil
+}
+
+// divide splits a turn, and gives its first shard.
+func (s *Step) divide(whole *Turn) *Turn {
+	split := &s.batch().Split
+	*split = Split{Whole: *whole, Count: int32(s.Rules.Shards), At: s.Now}
+	s.remove(whole)
+	return s.beginShard(split)
+}
+
+func (s *State) beginShard(split *Split) *Turn {
+	w := &split.Whole
+	s.Turns = append(s.Turns, Turn{
+		Scheduled: w.Scheduled, Due: w.Due, Previous: w.Previous, Origin: w.Origin, Backfill: w.Backfill, NoRetry: w.NoRetry,
+		Shard: split.Begun, Shards: split.Count,
+	})
+	split.Begun++
+	return &s.Turns[len(s.Turns)-1]
+}
+
+// firstShard gives the shard that is next in line, and its time. The turn is nil for one that
+// has not begun.
+func (s *State) firstShard(split *Split) (turn *Turn, due Time) {
+	if s.Paused() && split.Whole.Origin != FromRunNow {
+		return nil, 0
+	}
+	turn, due = s.firstWaiting(func(t *Turn) bool { return t.Shards > 0 })
+	if split.Begun < split.Count && (turn == nil || due > split.Whole.Due) {
+		return nil, split.Whole.Due
+	}
+	return turn, due
+}
+
+// pickShard gives the shard to claim, or nil.
+func (s *Step) pickShard(split *Split) *Turn {
+	switch turn, due := s.firstShard(split); {
+	case due == 0 || due > s.Now:
+		return nil
+	case turn == nil:
+		return s.beginShard(split)
+	default:
+		return turn
+	}
+}
+
+// FreeShards counts the shards that could be claimed at that time.
+func (s *State) FreeShards(now Time) (n int) {
+	split := s.split()
+	if split == nil {
+		return 0
+	}
+	if _, due := s.firstShard(split); due == 0 || due > now {
+		return 0
+	}
+	for i := range s.Turns {
+		if t := &s.Turns[i]; t.Shards > 0 && !t.Claimed() && t.Due <= now {
+			n++
+		}
+	}
+	return n + int(split.Count-split.Begun)
+}
+
+// OpenShards counts the shards that have begun and are not over.
+func (s *State) OpenShards() (n int) {
+	for i := range s.Turns {
+		if s.Turns[i].Shards > 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// shardClosed counts a shard that is over, and closes the whole turn after the last.
+func (s *Step) shardClosed(succeeded bool) {
+	split := s.split()
+	if split == nil { // the task was cancelled
+		return
+	}
+	if !succeeded {
+		split.Failed++
+	}
+	if split.Begun < split.Count || s.OpenShards() > 0 {
+		return
+	}
+	whole, failure := split.Whole, error(nil)
+	if split.Failed > 0 {
+		failure = fmt.Errorf("%d of its %d shards did not succeed", split.Failed, split.Count)
+	} else if !whole.Backfill {
+		s.Totals.succeeded(whole.Origin, whole.Scheduled, s.Now)
+	}
+	*split = Split{}
+	s.closed(&whole, failure)
+}
+
+// abandonShards gives up the shards that are not in flight, while at least one is.
+func (s *Step) abandonShards(split *Split) {
+	before := len(s.Turns)
+	s.Turns = slices.DeleteFunc(s.Turns, func(t Turn) bool { return t.Shards > 0 && !t.Claimed() })
+	left := split.Count - split.Begun
+	split.Failed, split.Begun = split.Failed+left+int32(before-len(s.Turns)), split.Count
+	if left > 0 {
+		s.fail(fmt.Errorf("%d of the %d shards for %s were given up, since the run was interrupted", left, split.Count, s.format(split.Whole.Scheduled)))
+	}
+}
