@@ -12,5 +12,6 @@
 // [scheduling.CrashSkip] gives it up instead. The database's clock decides what is
 // due. A one-time task runs once for all processes and restarts.
 //
-// Overlapping runs are refused, and the futures are not [scheduling.Controller]s.
+// Overlapping runs are refused, and the futures are [scheduling.Controller]s whose
+// controls reach every process.
 package springriver

@@ -1,13 +1,14 @@
 package springriver
 
 import (
-	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/springtime/springtime/internal/drain"
-	plan "github.com/springtime/springtime/internal/oldplan"
+	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -17,104 +18,115 @@ const complaintInterval = time.Minute
 
 // A future is this process's part in a task.
 type future struct {
-	s          *Scheduler
-	task       scheduling.Task
-	schedule   trigger.Description
-	definition definition
-	rules      plan.Rules
-	zone       *time.Location
+	s    *Scheduler
+	name string
+	def  atomic.Pointer[definition]
 	// ctx is a parent of the runs, which abort interrupts.
 	ctx   context.Context
 	abort context.CancelCauseFunc
 	done  chan struct{}
+	// changing is held through each transaction, so that they are seen in order and the
+	// trigger is asked by one at a time.
+	changing chan struct{}
+	// newerCode is set if this process's trigger corrected the stored time when it came by.
+	// checked is the latest stored question that its trigger has answered.
+	newerCode atomic.Bool
+	checked   atomic.Pointer[plan.Question]
 
-	// waiting is the job that was last seen unfetched. Only the reconciler uses these.
+	// waiting is the job that was last seen unfetched. Only the poll uses these.
 	waiting      jobStatus
 	waitingSince time.Time
 
-	mu   sync.Mutex
-	view row
+	mu sync.Mutex
+	// view is the row as it was at viewAt. It is nil until Schedule has stored the task.
+	view   *step
+	viewAt time.Time
 	// ended is StateCancelled or StateFinished, once no run will begin here.
-	ended      scheduling.State
-	visitors   int
+	ended scheduling.State
+	// attempts has the jobs that River's workers are busy with, and holds Done open.
+	attempts   map[*attempt]bool
 	alarm      *time.Timer
 	complained time.Time
 }
 
-func (s *Scheduler) newFuture(task scheduling.Task) *future {
-	d := trigger.Describe(task.Trigger)
-	f := &future{
-		s: s, task: task, schedule: d, zone: cmp.Or(d.Zone, time.Local), done: make(chan struct{}),
-		definition: definition{Schedule: scheduleKey(d), Queue: cmp.Or(s.taskQueues[task.Name], s.queue)},
-		rules:      plan.Rules{Trigger: task.Trigger, Jitter: task.Jitter, Retries: task.Retries, Backoff: task.Backoff},
-	}
+func (s *Scheduler) newFuture(d *definition) *future {
+	f := &future{s: s, name: d.Name, done: make(chan struct{}), changing: make(chan struct{}, 1), attempts: map[*attempt]bool{}}
+	f.def.Store(d)
 	f.ctx, f.abort = context.WithCancelCause(context.Background())
 	return f
 }
 
 // Cancel withdraws this process. The stored schedule and its job stay.
 func (f *future) Cancel() bool {
-	f.mu.Lock()
-	live := f.end(scheduling.StateCancelled)
-	lastRun := f.schedule.Kind == trigger.KindOneTime && f.view.claim != ""
-	f.mu.Unlock()
-	if live {
-		f.report(scheduling.Event{Kind: scheduling.EventCancelled})
+	if !f.end(scheduling.StateCancelled) {
+		return false
 	}
-	return live && !lastRun
+	st, _ := f.latest()
+	f.report(scheduling.Event{Kind: scheduling.EventCancelled})
+	return st == nil || st.Active() == 0 || trigger.Describe(st.Trigger).Kind != trigger.KindOneTime
+}
+
+// Disable is Cancel for a task that was set to "-". It tells the database so in the
+// background, so that what passes until the task is scheduled again does not run.
+func (f *future) Disable() {
+	if f.withdrawn() {
+		return
+	}
+	f.Cancel()
+	f.s.inBackground(func(ctx context.Context) {
+		for !f.s.wanted(f.name) {
+			err := f.change(context.WithoutCancel(ctx), func(st *step) error { st.Disable(); return nil })
+			if !transient(err) || !lease.Sleep(ctx, f.s.watch.Timing.PollEvery(), nil) {
+				return
+			}
+		}
+	})
 }
 
 func (f *future) Done() <-chan struct{} { return f.done }
 
-// Status is that of the task in all processes, as last read.
-func (f *future) Status() scheduling.Status {
+func (f *future) latest() (*step, time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	r := &f.view
-	status := scheduling.Status{
-		Schedule: f.schedule, State: f.ended, Last: r.Last.public(f.task.Name, f.zone), LastSuccess: r.LastSuccess,
-		Runs: r.Runs, Failures: r.Failures, Dropped: r.Dropped,
-	}
-	if r.claim != "" && !drain.Closed(f.done) {
-		status.Active = 1
-	}
-	switch {
-	case f.ended != "":
-	case r.claim != "":
-		status.State = scheduling.StateRunning
-	case r.begun():
-		status.State, status.Next = scheduling.StateRetrying, r.Cursor.Due.In(f.zone)
-	case r.Cursor.Scheduled.IsZero():
-		status.State = scheduling.StateScheduled
-	default:
-		status.State, status.Next = scheduling.StateScheduled, r.Cursor.Due.In(f.zone)
-	}
-	return status
+	return f.view, f.viewAt
 }
 
-// observe takes in a row that was just read or written.
-func (f *future) observe(r *row) {
+// observe takes in a row as it was at that time, and reports whether that is news.
+func (f *future) observe(st *step, at time.Time) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if r.Changed.Before(f.view.Changed) {
-		return
+	before, r := f.view, st.row
+	if at.Before(f.viewAt) || r.blank() {
+		return false
 	}
-	known := r.jobID == f.view.jobID && r.Cursor.Due.Equal(f.view.Cursor.Due) && r.job.scheduledAt.Equal(f.view.job.scheduledAt)
-	f.view = *r
-	switch {
-	case r.finished():
-		f.end(scheduling.StateFinished)
-	case f.ended == "" && !known && r.jobID != 0 && r.claim == "":
+	f.view, f.viewAt = st, at
+	if t := st.Turn(theClaim); t != nil && t.Interrupted {
+		for a := range f.attempts {
+			if a.holds(r) {
+				a.cancel(scheduling.ErrInterrupted)
+			}
+		}
+	}
+	known := before != nil && before.row.jobID == r.jobID && before.Due(false) == st.Due(false) && before.row.job.scheduledAt.Equal(r.job.scheduledAt)
+	if f.ended == "" && !known && r.jobID != 0 && st.Active() == 0 {
 		if f.alarm != nil {
 			f.alarm.Stop()
 		}
-		queue := r.job.queue
-		f.alarm = time.AfterFunc(max(r.Cursor.Due.Sub(r.now), r.job.scheduledAt.Sub(r.now)), func() { f.s.waker.wake(queue) })
+		f.alarm = time.AfterFunc(max(st.Due(false).Sub(st.Now), r.job.scheduledAt.Sub(r.now)), func() { f.s.waker.wake(r.job.queue) })
+	}
+	return true
+}
+
+func (f *future) endIfFinished(st *step) {
+	if st.finished() {
+		f.end(scheduling.StateFinished)
 	}
 }
 
-// end reports whether the future was live. The lock is held.
+// end reports whether the future was live.
 func (f *future) end(state scheduling.State) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if f.ended != "" {
 		return false
 	}
@@ -126,46 +138,46 @@ func (f *future) end(state scheduling.State) bool {
 	return true
 }
 
+// closeIfIdle is called with the lock held. Observers hear of the finish only after Done
+// has closed, since they may wait for that.
 func (f *future) closeIfIdle() {
-	if f.ended != "" && f.visitors == 0 {
-		f.s.forget(f)
-		close(f.done)
+	if f.ended == "" || len(f.attempts) > 0 {
+		return
+	}
+	f.s.forget(f)
+	close(f.done)
+	if f.ended == scheduling.StateFinished {
+		f.s.inBackground(func(context.Context) { f.report(scheduling.Event{Kind: scheduling.EventFinished}) })
 	}
 }
 
-func (f *future) withdrawn() bool {
+func (f *future) endedAs() scheduling.State {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.ended != ""
+	return f.ended
 }
 
-// enter admits a worker, and holds Done open until it leaves.
-func (f *future) enter() bool {
+func (f *future) withdrawn() bool { return f.endedAs() != "" }
+
+// enter admits an attempt, unless the future has ended or Schedule has yet to store the task.
+func (f *future) enter(a *attempt) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.ended == "" {
-		f.visitors++
+	if f.ended == "" && f.view != nil {
+		f.attempts[a] = true
 	}
-	return f.ended == ""
+	return f.attempts[a]
 }
 
-func (f *future) leave() {
+func (f *future) leave(a *attempt) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.visitors--
+	delete(f.attempts, a)
 	f.closeIfIdle()
 }
 
-// taskDone is closed when the task's own context ends, as the registrar's does once
-// the grace period is over.
-func (f *future) taskDone() <-chan struct{} {
-	return cmp.Or(f.task.Context, context.Background()).Done()
-}
-
 func (f *future) report(events ...scheduling.Event) {
-	for _, e := range events {
-		isolate(func() { f.task.Report(e) })
-	}
+	stored.Report(f.def.Load().Task, time.Now(), events...)
 }
 
 // complain reports a failure outside any run, unless one was reported lately.
@@ -180,13 +192,6 @@ func (f *future) complain(err error) {
 	}
 	f.mu.Unlock()
 	if !quiet {
-		f.report(scheduling.Event{Kind: scheduling.EventError, Err: taskError(f.task.Name, err)})
+		f.report(scheduling.Event{Kind: scheduling.EventError, Err: taskError(f.name, err)})
 	}
-}
-
-// isolate keeps a runtime.Goexit in a user's code from ending the caller's goroutine.
-func isolate(fn func()) {
-	var wg sync.WaitGroup
-	wg.Go(fn)
-	wg.Wait()
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
+
+	"github.com/springtime/springtime/internal/plan"
 )
 
 const (
@@ -15,7 +17,25 @@ const (
 
 	shortSnooze = 200 * time.Millisecond
 	longSnooze  = time.Minute
+
+	// cancelMark is the key that River puts in the metadata of a job that is cancelled. Some
+	// versions leave it there at a retry, and then cancel the job again when it is snoozed.
+	cancelMark = "cancel_attempted_at"
 )
+
+// jobStatus is what River holds of a job. It is zero if there is no such job.
+type jobStatus struct {
+	state rivertype.JobState
+	queue string
+	// scheduled is the logical time in its args.
+	scheduled                           plan.Time
+	createdAt, scheduledAt, attemptedAt time.Time
+	cancelMark                          bool
+	// unknownKind is set if its latest error is from a client that has no worker for it.
+	unknownKind bool
+	// spent is set by a step that knows that the job must be replaced.
+	spent bool
+}
 
 // jobArgs name an occurrence. The rest of what a run needs is in the task's row.
 type jobArgs struct {
@@ -50,8 +70,10 @@ type worker struct {
 // Timeout lifts River's default of a minute. The task's own timeout ends the run;
 // River's is set later than that, and keeps its rescuer away for as long.
 func (w *worker) Timeout(job *river.Job[jobArgs]) time.Duration {
-	if f := w.s.find(job.Args.Task); f != nil && f.task.Timeout > 0 {
-		return max(f.task.Timeout, f.task.Timeout+time.Minute) // the sum may overflow
+	if f := w.s.find(job.Args.Task); f != nil {
+		if timeout := f.def.Load().Timeout; timeout > 0 {
+			return max(timeout, timeout+time.Minute) // the sum may overflow
+		}
 	}
 	return -1
 }
@@ -66,10 +88,9 @@ func (w *worker) NextRetry(job *river.Job[jobArgs]) time.Time {
 
 func (w *worker) Work(ctx context.Context, job *river.Job[jobArgs]) error {
 	f := w.s.find(job.Args.Task)
-	if f == nil || job.Args.Format > format || !f.enter() {
+	if f == nil || job.Args.Format > format {
 		return passOn(job)
 	}
-	defer f.leave()
 	return f.work(ctx, job)
 }
 

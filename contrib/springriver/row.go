@@ -6,18 +6,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/riverqueue/river/rivertype"
-
-	plan "github.com/springtime/springtime/internal/oldplan"
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/scheduling"
-	"github.com/springtime/springtime/trigger"
 )
 
 const (
 	// format is the version of the rows and of the job args.
 	format = 1
-	// maxErrorText bounds the bytes of an error that are stored.
-	maxErrorText = 4096
+	// maxText bounds the bytes of an error or a reason that are stored.
+	maxText = 4096
 )
 
 // A row is a task's line in the table. It, and not River's jobs, says which
@@ -25,14 +23,16 @@ const (
 type row struct {
 	name   string
 	format int
-	// jobID is the one job that may run the pending occurrence; 0 if there is none.
+	// jobID is the one job that may run the work that is next in line; 0 if there is none.
 	jobID int64
 	// claim identifies the run in flight, which is alive until leaseUntil.
 	claim      string
 	leaseUntil time.Time
-	// seenAt is when a process that has the Current definition was last alive.
+	// seenAt is when a process that has the Current version was last alive. It is kept up
+	// only while there is a Previous.
 	seenAt time.Time
 	state
+	unknown stored.Unknown
 
 	// now and job are read with the row: the database's clock, and jobID in River.
 	now time.Time
@@ -43,11 +43,11 @@ type row struct {
 
 // state is the part of a row that is stored as JSON.
 type state struct {
-	// Current is the definition in force, and Previous the one that it replaced.
-	Current  definition `json:"current"`
-	Previous definition `json:"previous,omitzero"`
-	// Planned is the schedule that the cursor follows. It trails Current until the
-	// occurrence that was owed is over.
+	// Current is the version in force, and Previous the one that it replaced.
+	Current  version `json:"current"`
+	Previous version `json:"previous,omitzero"`
+	// Planned is the schedule that the cursor follows. It trails the one in force until
+	// the occurrences that were owed are over.
 	Planned string    `json:"planned"`
 	Cursor  cursor    `json:"cursor"`
 	Changed time.Time `json:"changed"`
@@ -57,113 +57,96 @@ type state struct {
 	Runs        int64     `json:"runs"`
 	Failures    int64     `json:"failures"`
 	Dropped     int64     `json:"dropped"`
+
+	// The first release erases the rest whenever it writes the row. That undoes the
+	// controls, and leaves the task on its declared schedule.
+
+	// Deployed is when Previous was replaced.
+	Deployed stored.Stamp `json:"deployed,omitempty"`
+	Paused   bool         `json:"paused,omitempty"`
+	// Override is the schedule that Reschedule put in place of Current's.
+	Override scheduleKey `json:"override,omitzero"`
+	// Old and OldUntil are those of a [plan.Change].
+	Old      scheduleKey    `json:"old,omitzero"`
+	OldUntil stored.Stamp   `json:"old_until,omitempty"`
+	Turns    []turn         `json:"turns,omitempty"`
+	Notes    stored.Notes   `json:"notes,omitzero"`
+	History  stored.History `json:"history,omitempty"`
 }
 
-// A definition is what the processes that share a task must agree on.
-type definition struct {
-	Schedule string `json:"schedule"`
-	Queue    string `json:"queue"`
-}
-
-// scheduleKey tells schedules apart. It is not Description.String, whose wording may
-// improve: a new key would run a one-time task again.
-func scheduleKey(d trigger.Description) string {
-	zone := ""
-	if d.Zone != nil {
-		zone = d.Zone.String()
-	}
-	return fmt.Sprintf("%s %q zone=%q followClock=%t period=%v initialDelay=%v at=%s misfire=%s fromStart=%t",
-		d.Kind, d.Expression, zone, d.FollowClock, d.Period, d.InitialDelay, d.At.UTC().Format(time.RFC3339Nano), d.Misfire, d.FromStart)
-}
-
-// cursor is a [plan.Cursor] whose stored names do not depend on that package.
+// A cursor is the pending occurrence, or the open one if Scheduled is LastScheduled.
 type cursor struct {
-	Due            time.Time `json:"due,omitzero"`
-	Scheduled      time.Time `json:"scheduled,omitzero"`
+	Due       time.Time `json:"due,omitzero"`
+	Scheduled time.Time `json:"scheduled,omitzero"`
+	// Attempt is one more than the retries used. Without Scheduled, it counts the failed asks.
 	Attempt        int       `json:"attempt"`
 	LastScheduled  time.Time `json:"last_scheduled,omitzero"`
 	LastStart      time.Time `json:"last_start,omitzero"`
 	LastCompletion time.Time `json:"last_completion,omitzero"`
 }
 
-// record is a stored [scheduling.Record].
+// A turn is a stored [plan.Turn].
+type turn struct {
+	Origin      plan.Origin  `json:"origin,omitempty"`
+	Scheduled   stored.Stamp `json:"scheduled"`
+	Due         stored.Stamp `json:"due"`
+	Retries     int32        `json:"retries,omitempty"`
+	Cuts        int32        `json:"cuts,omitempty"`
+	Handovers   int32        `json:"handovers,omitempty"`
+	EarlierCuts int32        `json:"earlier_cuts,omitempty"`
+	NoRetry     bool         `json:"no_retry,omitempty"`
+	Interrupted bool         `json:"interrupted,omitempty"`
+	// Start is set while it is claimed.
+	Start  stored.Stamp `json:"start,omitempty"`
+	Holder string       `json:"holder,omitempty"`
+}
+
+// A record is the latest attempt.
 type record struct {
-	Scheduled time.Time          `json:"scheduled"`
-	Attempt   int                `json:"attempt"`
-	Lateness  time.Duration      `json:"lateness"`
-	Start     time.Time          `json:"start"`
-	Duration  time.Duration      `json:"duration"`
-	Outcome   scheduling.Outcome `json:"outcome"`
-	Error     string             `json:"error,omitzero"`
-	Replica   string             `json:"replica,omitzero"`
+	Scheduled time.Time     `json:"scheduled"`
+	Attempt   int           `json:"attempt"`
+	Lateness  time.Duration `json:"lateness"`
+	Start     time.Time     `json:"start"`
+	Duration  time.Duration `json:"duration"`
+	Outcome   plan.Outcome  `json:"outcome"`
+	Error     string        `json:"error,omitzero"`
+	Replica   string        `json:"replica,omitzero"`
 }
 
-// jobStatus is what River holds of a job. The state is empty if there is no such job.
-type jobStatus struct {
-	state                    rivertype.JobState
-	queue                    string
-	scheduledAt, attemptedAt time.Time
+// blank reports a row that no process has declared a task in.
+func (r *row) blank() bool { return r.Current == version{} }
+
+// contested reports that processes with another version may be alive.
+func (r *row) contested() bool { return r.Previous != version{} }
+
+func (r *row) rescheduled() bool { return r.Override != scheduleKey{} }
+
+func (r *row) inForce() scheduleKey {
+	if r.rescheduled() {
+		return r.Override
+	}
+	return r.Current.scheduleKey
 }
 
-func (r *row) cursor() *plan.Cursor { return (*plan.Cursor)(&r.Cursor) }
+// An unreadable row is one that this release must not act on.
+type unreadable struct{ error }
 
-// begun reports that the pending occurrence has had an attempt.
-func (r *row) begun() bool {
-	return !r.Cursor.Scheduled.IsZero() && r.Cursor.Scheduled.Equal(r.Cursor.LastScheduled)
-}
-
-// owed reports that the pending occurrence's time has come, so that a deploy must not drop it.
-func (r *row) owed() bool {
-	return r.begun() || !r.Cursor.Scheduled.IsZero() && !r.Cursor.Scheduled.After(r.now)
-}
-
-func (r *row) due() bool { return !r.Cursor.Due.After(r.now) }
-
-func (r *row) finished() bool { return r.cursor().Ended() && r.Planned == r.Current.Schedule }
-
-// check refuses a row that this version must not act on.
 func (r *row) check() error {
 	if r.damage != nil {
-		return fmt.Errorf("its row in %s is damaged; delete the row to start its schedule afresh: %w", tableName, r.damage)
+		return unreadable{fmt.Errorf("its row in %s is damaged; delete the row to start its schedule afresh: %w", tableName, r.damage)}
 	}
 	if r.format > format {
-		return fmt.Errorf("its row in %s has format %d, and this version reads up to %d; upgrade springtime", tableName, r.format, format)
+		return unreadable{fmt.Errorf("its row in %s has format %d, and this version reads up to %d; upgrade springtime", tableName, r.format, format)}
 	}
 	return nil
 }
 
-// count adds an attempt that ended.
-func (r *row) count(rec scheduling.Record) {
-	r.Runs++
-	r.Last = record{
-		Scheduled: rec.Scheduled, Attempt: rec.Attempt, Lateness: rec.Lateness,
-		Start: rec.Start, Duration: rec.Duration, Outcome: rec.Outcome, Replica: rec.Replica,
-	}
-	if rec.Err == nil {
-		r.LastSuccess = r.now
-		return
-	}
-	r.Failures++
-	r.Last.Error = errorText(rec.Err)
+// transient reports a failure of a change that is worth another try.
+func transient(err error) bool {
+	return err != nil && !errors.Is(err, scheduling.ErrEnded) && !errors.As(err, new(unreadable))
 }
 
-func (r record) public(name string, zone *time.Location) scheduling.Record {
-	if r.Outcome == "" {
-		return scheduling.Record{}
-	}
-	rec := scheduling.Record{
-		Run:   scheduling.Run{Name: name, Scheduled: r.Scheduled.In(zone), Attempt: r.Attempt, Lateness: r.Lateness},
-		Start: r.Start.In(zone), Duration: r.Duration, Outcome: r.Outcome, Replica: r.Replica,
-	}
-	if r.Outcome != scheduling.OutcomeSucceeded {
-		rec.Err = errors.New(r.Error)
-	}
-	return rec
-}
-
-// errorText makes an error storable: jsonb refuses NUL. fmt survives an Error
-// method that panics.
-func errorText(err error) string {
-	text := fmt.Sprint(err)
-	return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), maxErrorText)], "\x00", "\uFFFD"), "\uFFFD")
+// storable cuts a text to size, and replaces what jsonb refuses.
+func storable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), maxText)], "\x00", "\uFFFD"), "\uFFFD")
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -17,6 +18,8 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -31,14 +34,20 @@ const (
 type Scheduler struct {
 	config
 	waker      *waker
+	watch      lease.Watch
 	background sync.WaitGroup
+	// unreachable is set while the writes of keepAlive fail.
+	unreachable atomic.Bool
 
 	mu sync.Mutex
-	// store and stop are set once, by Connect, before there is any future.
+	// store, ctx and stop are set once, by Connect, before there is any future.
 	store    *store
+	ctx      context.Context
 	stop     context.CancelFunc
 	futures  map[string]*future
 	shutDown bool
+	// clock is the database's, as read by the poll that began at clockAsked.
+	clock, clockAsked time.Time
 }
 
 // NewScheduler adds the worker for jobs of kind "springtime" to workers. Make the
@@ -51,7 +60,7 @@ func NewScheduler(workers *river.Workers, opts ...Option) (*Scheduler, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Scheduler{config: c, waker: newWaker(), futures: map[string]*future{}}
+	s := &Scheduler{config: c, waker: newWaker(), watch: lease.Watch{Timing: lease.Timing(c.lease)}, futures: map[string]*future{}}
 	if err := river.AddWorkerSafely(workers, &worker{s: s}); err != nil {
 		return nil, fmt.Errorf("springriver: %w; make one scheduler for each River client", err)
 	}
@@ -78,16 +87,17 @@ func (s *Scheduler) Connect(ctx context.Context, client *river.Client[pgx.Tx], p
 		return errors.New("springriver: Connect was called twice; a scheduler has one client")
 	}
 	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	s.store = opened
-	s.background.Go(func() { s.reconcile(ctx) })
+	s.store, s.ctx = opened, ctx
+	s.background.Go(func() { s.poll(ctx) })
+	s.background.Go(func() { s.keepAlive(ctx) })
 	s.background.Go(func() { s.waker.run(ctx, opened) })
 	return nil
 }
 
 // Validate refuses a task that cannot run on River as it asks to.
 func (s *Scheduler) Validate(task scheduling.Task) error {
-	if err := task.Validate(); err != nil {
-		return err
+	if err := stored.Check(task); err != nil {
+		return taskError(task.Name, err)
 	}
 	var problem string
 	switch {
@@ -97,8 +107,6 @@ func (s *Scheduler) Validate(task scheduling.Task) error {
 		return fmt.Errorf("springriver: task %.40q…: its name has %d bytes; use at most %d", task.Name, len(task.Name), maxTaskName)
 	case !utf8.ValidString(task.Name) || strings.ContainsRune(task.Name, 0):
 		problem = "PostgreSQL cannot store its name; use UTF-8 without NUL"
-	case task.AllowOverlap:
-		problem = "overlap is not supported, since each job is inserted by the one before; remove it, or use the pool"
 	case task.Retries > maxRetries:
 		problem = fmt.Sprintf("retries %d is more than River counts; use at most %d", task.Retries, maxRetries)
 	default:
@@ -107,31 +115,50 @@ func (s *Scheduler) Validate(task scheduling.Task) error {
 	return taskError(task.Name, errors.New(problem))
 }
 
-// Schedule joins the task's stored schedule, or starts it if the name is new. A
-// trigger or queue that differs from the stored one replaces it. The future is not
-// a [scheduling.Controller], and its Cancel withdraws this process only.
-func (s *Scheduler) Schedule(task scheduling.Task) (scheduling.Future, error) {
+func (s *Scheduler) accept(task scheduling.Task) (*definition, error) {
 	if err := s.Validate(task); err != nil {
 		return nil, err
 	}
-	f := s.newFuture(task)
+	d, err := s.define(task)
+	return d, taskError(task.Name, err)
+}
+
+// Schedule joins the task's stored schedule, or starts it if the name is new. A
+// trigger or queue that differs from the stored one replaces it. The future is a
+// [scheduling.Controller] for all processes, but its Cancel withdraws this one only.
+func (s *Scheduler) Schedule(task scheduling.Task) (scheduling.Future, error) {
+	d, err := s.accept(task)
+	if err != nil {
+		return nil, err
+	}
+	f := s.newFuture(d)
 	if err := s.add(f); err != nil {
 		return nil, taskError(task.Name, err)
 	}
-	err := f.change(context.Background(), func(st *step) error {
-		// An old version that restarts during a deploy must not undo the change.
-		if st.Current == f.definition || st.Previous == f.definition && st.now.Sub(st.seenAt) <= s.lease && !st.finished() {
-			return nil
+	if err := f.change(context.Background(), (*step).join); err != nil {
+		if !f.end(scheduling.StateCancelled) {
+			err = scheduling.ErrShutdown // nothing else could have ended it
 		}
-		return st.adopt()
-	})
-	if err != nil {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		f.end(scheduling.StateCancelled)
 		return nil, taskError(task.Name, err)
 	}
-	return f, nil
+	return controller{future: f}, nil
+}
+
+// Health fails before Connect, after Shutdown, and while the database is out of reach or
+// takes no writes. A failing task is no reason.
+func (s *Scheduler) Health(ctx context.Context) error {
+	s.mu.Lock()
+	err := s.checkOpen()
+	s.mu.Unlock()
+	if err == nil {
+		ctx, cancel := context.WithTimeout(ctx, s.watch.Timing.CallTimeout())
+		defer cancel()
+		err = s.store.markSeen(ctx, nil, 0)
+	}
+	if err != nil {
+		return fmt.Errorf("springriver: %w", err)
+	}
+	return nil
 }
 
 // GracePeriod is how long runs may go on at a shutdown.
@@ -152,31 +179,44 @@ func (s *Scheduler) Shutdown(ctx context.Context) error {
 		f.Cancel()
 		runs = append(runs, drain.Run{Name: name, Grace: s.grace, Done: f.done, Cancel: f.abort})
 	}
+	// The poll goes on meanwhile, so that an Interrupt still reaches the runs.
+	err := drain.Wait(ctx, runs)
 	if stop != nil {
+		s.mu.Lock()
 		stop()
+		s.mu.Unlock()
 	}
-	if err := drain.Wait(ctx, runs); err != nil {
+	if err != nil {
 		return fmt.Errorf("springriver: %w", err)
 	}
-	// A hook that blocks the reconciler must not hold up the shutdown past ctx.
+	// A hook that blocks the poll must not hold up the shutdown past ctx.
 	stopped := make(chan struct{})
 	go func() { s.background.Wait(); close(stopped) }()
 	_ = drain.Await(ctx, stopped)
 	return nil
 }
 
-func (s *Scheduler) add(f *future) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// checkOpen is called with the lock held.
+func (s *Scheduler) checkOpen() error {
 	switch {
 	case s.shutDown:
 		return scheduling.ErrShutdown
 	case s.store == nil:
 		return errors.New("the scheduler has no River client; call Connect first")
-	case s.futures[f.task.Name] != nil:
+	}
+	return nil
+}
+
+func (s *Scheduler) add(f *future) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.checkOpen(); err != nil {
+		return err
+	}
+	if s.futures[f.name] != nil {
 		return errors.New("a task of that name is scheduled or still running; give each its own name")
 	}
-	s.futures[f.task.Name] = f
+	s.futures[f.name] = f
 	return nil
 }
 
@@ -189,18 +229,36 @@ func (s *Scheduler) find(name string) *future {
 func (s *Scheduler) forget(f *future) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.futures, f.task.Name)
+	delete(s.futures, f.name)
 }
 
-// live gives the futures that take part in their tasks, by name.
-func (s *Scheduler) live() map[string]*future {
+// wanted reports that this process has a live task of that name.
+func (s *Scheduler) wanted(name string) bool {
+	f := s.find(name)
+	return f != nil && !f.withdrawn()
+}
+
+// all gives the futures that are not done, by name.
+func (s *Scheduler) all() map[string]*future {
 	s.mu.Lock()
-	futures := maps.Clone(s.futures)
-	s.mu.Unlock()
-	maps.DeleteFunc(futures, func(_ string, f *future) bool { return f.withdrawn() })
-	return futures
+	defer s.mu.Unlock()
+	return maps.Clone(s.futures)
+}
+
+// inBackground starts work that Shutdown waits for, unless it is too late for that.
+func (s *Scheduler) inBackground(work func(context.Context)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ctx.Err() != nil {
+		go work(s.ctx)
+		return
+	}
+	s.background.Go(func() { work(s.ctx) })
 }
 
 func taskError(name string, err error) error {
+	if err == nil {
+		return nil
+	}
 	return fmt.Errorf("springriver: task %q: %w", name, err)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -63,7 +64,7 @@ func TestScheduleRefusals(t *testing.T) {
 
 // Rows outlive a release. A change that fails this test needs a new format.
 func TestFormatOne(t *testing.T) {
-	const stored = `{
+	const text = `{
 		"current": {"schedule": "b", "queue": "default"}, "previous": {"schedule": "a", "queue": "default"}, "planned": "b",
 		"cursor": {"due": "2026-01-01T01:00:01Z", "scheduled": "2026-01-01T01:00:00Z", "attempt": 1,
 			"last_scheduled": "2026-01-01T00:00:00Z", "last_start": "2026-01-01T00:00:01Z", "last_completion": "2026-01-01T00:00:02Z"},
@@ -71,13 +72,32 @@ func TestFormatOne(t *testing.T) {
 		"last": {"scheduled": "2026-01-01T00:00:00Z", "attempt": 1, "lateness": 5, "start": "2026-01-01T00:00:01Z",
 			"duration": 7, "outcome": "failed", "error": "no", "replica": "host"}}`
 	var s state
-	require.NoError(t, json.Unmarshal([]byte(stored), &s))
+	require.NoError(t, json.Unmarshal([]byte(text), &s))
 	encoded, err := json.Marshal(s)
 	require.NoError(t, err)
-	assert.JSONEq(t, stored, string(encoded))
+	assert.JSONEq(t, text, string(encoded))
 
 	delayed, err := trigger.After(time.Minute)
 	require.NoError(t, err)
 	assert.Equal(t, `oneTime "" zone="" followClock=false period=0s initialDelay=1m0s at=0001-01-01T00:00:00Z misfire= fromStart=false`,
-		scheduleKey(trigger.Describe(delayed)))
+		keyOf(delayed).Text)
+}
+
+func TestAKeyReadsBackAsItsSchedule(t *testing.T) {
+	must := func(made trigger.Trigger, err error) trigger.Trigger {
+		require.NoError(t, err)
+		return made
+	}
+	start := time.Date(2030, 1, 2, 3, 4, 5, 6, time.UTC)
+	for _, when := range []trigger.Trigger{
+		must(trigger.Cron("CRON_TZ=Europe/Berlin 30  4 1,15 * 5", trigger.FollowClock(), trigger.OnMisfire(trigger.MisfireAll))),
+		must(trigger.Cron("@daily", trigger.In(time.FixedZone("", 9*3600)), trigger.RunAtStart(), trigger.EndAt(start))),
+		must(trigger.FixedRate(1500*time.Microsecond, trigger.StartAt(start))),
+		must(trigger.FixedDelay(time.Hour, trigger.FromStart(), trigger.InitialDelay(time.Microsecond))),
+		must(trigger.At(start)),
+		trigger.Func(func(trigger.Context) (time.Time, bool) { return start, true }),
+	} {
+		assert.Equal(t, stored.ScheduleOf(when), keyOf(when).parse())
+	}
+	assert.Zero(t, scheduleKey{Text: "from a later release"}.parse())
 }

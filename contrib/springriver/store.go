@@ -2,16 +2,23 @@ package springriver
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
+
+	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/internal/stored"
 )
 
-const tableName = "springtime_river_task"
+const (
+	tableName = "springtime_river_task"
+	// maxYear is the last that a time in JSON can have.
+	maxYear = 9999
+)
 
 // A store is the table, beside River's own. River's jobs are read here, in step
 // with the rows, but are changed only through the client.
@@ -27,7 +34,7 @@ type querier interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 }
 
-func openStore(ctx context.Context, client *river.Client[pgx.Tx], pool *pgxpool.Pool, lease time.Duration) (*store, error) {
+func openStore(ctx context.Context, client *river.Client[pgx.Tx], pool *pgxpool.Pool, leaseTime time.Duration) (*store, error) {
 	qualify := func(table string) string {
 		if client.Schema() == "" {
 			return table
@@ -37,7 +44,7 @@ func openStore(ctx context.Context, client *river.Client[pgx.Tx], pool *pgxpool.
 	s := &store{client: client, pool: pool, tasks: qualify(tableName), jobs: qualify("river_job")}
 	// The timeout takes a row's lock away from a process that froze while it held it.
 	s.begin.BeginQuery = fmt.Sprintf(
-		"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = %d", lease.Milliseconds())
+		"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = %d", leaseTime.Milliseconds())
 
 	var migrated, created bool
 	err := pool.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL, to_regclass($2) IS NOT NULL`, s.jobs, s.tasks).Scan(&migrated, &created)
@@ -95,23 +102,27 @@ func (s *store) lock(ctx context.Context, tx pgx.Tx, name string) (*row, error) 
 func (s *store) read(ctx context.Context, q querier, names []string) (map[string]*row, error) {
 	result, err := q.Query(ctx, `
 		SELECT t.name, t.format, t.job_id, t.claim, t.lease_until, t.seen_at, t.state::text, clock_timestamp(),
-			coalesce(j.state::text, ''), coalesce(j.queue, ''), coalesce(j.scheduled_at, 'epoch'), coalesce(j.attempted_at, 'epoch')
+			coalesce(j.state::text, ''), coalesce(j.queue, ''), coalesce(j.args->>'scheduled', ''),
+			coalesce(j.created_at, $2), coalesce(j.scheduled_at, $2), coalesce(j.attempted_at, $2),
+			j.metadata->'`+cancelMark+`' IS NOT NULL,
+			coalesce(j.errors[cardinality(j.errors)]->>'error' LIKE 'job kind is not registered%', false)
 		FROM `+s.tasks+` t LEFT JOIN `+s.jobs+` j ON j.id = t.job_id
-		WHERE t.name = ANY($1)`, names)
+		WHERE t.name = ANY($1)`, names, time.Time{})
 	if err != nil {
 		return nil, err
 	}
 	rows := make(map[string]*row, len(names))
 	var r row
-	var encoded string
+	var encoded, scheduled string
 	_, err = pgx.ForEachRow(result, []any{
 		&r.name, &r.format, &r.jobID, &r.claim, &r.leaseUntil, &r.seenAt, &encoded, &r.now,
-		&r.job.state, &r.job.queue, &r.job.scheduledAt, &r.job.attemptedAt,
+		&r.job.state, &r.job.queue, &scheduled, &r.job.createdAt, &r.job.scheduledAt, &r.job.attemptedAt, &r.job.cancelMark, &r.job.unknownKind,
 	}, func() error {
 		decoded := r
 		rows[r.name] = &decoded
-		if r.format <= format {
-			decoded.damage = json.Unmarshal([]byte(encoded), &decoded.state)
+		at, _ := time.Parse(time.RFC3339Nano, scheduled) // a job without one is replaced
+		if decoded.job.scheduled = plan.TimeOf(at); r.format <= format {
+			decoded.unknown, decoded.damage = stored.Decode(encoded, &decoded.state)
 		}
 		return nil
 	})
@@ -119,30 +130,29 @@ func (s *store) read(ctx context.Context, q querier, names []string) (map[string
 }
 
 func (s *store) save(ctx context.Context, tx pgx.Tx, r *row) error {
-	r.Changed = r.now
-	encoded, err := json.Marshal(r.state)
-	if err != nil {
-		return err
+	if r.Cursor.Due.Year() > maxYear {
+		return fmt.Errorf("its next time, %v, is after the year %d; use an earlier one", r.Cursor.Due, maxYear)
 	}
-	_, err = tx.Exec(ctx, `UPDATE `+s.tasks+` SET job_id = $2, claim = $3, lease_until = $4, seen_at = $5, state = $6 WHERE name = $1`,
-		r.name, r.jobID, r.claim, r.leaseUntil, r.seenAt, string(encoded))
+	_, err := tx.Exec(ctx, `UPDATE `+s.tasks+` SET job_id = $2, claim = $3, lease_until = $4, seen_at = $5, state = $6 WHERE name = $1`,
+		r.name, r.jobID, r.claim, r.leaseUntil, r.seenAt, stored.Encode(&r.state, r.unknown))
 	return err
 }
 
-// renew extends a run's lease, and reports whether the run still has its claim.
-func (s *store) renew(ctx context.Context, name, claim string, lease time.Duration) (bool, error) {
+// renew extends a run's lease, if the run still has its claim.
+func (s *store) renew(ctx context.Context, name, claim string, by time.Duration) error {
 	tag, err := s.pool.Exec(ctx, `UPDATE `+s.tasks+` SET lease_until = clock_timestamp() + make_interval(secs => $3)
-		WHERE name = $1 AND claim = $2`, name, claim, lease.Seconds())
-	return tag.RowsAffected() == 1, err
+		WHERE name = $1 AND claim = $2`, name, claim, by.Seconds())
+	if err == nil && tag.RowsAffected() == 0 {
+		return lease.ErrLost
+	}
+	return err
 }
 
-// vouch notes that the tasks' current definitions are still in use.
-func (s *store) vouch(ctx context.Context, names []string) error {
-	if len(names) == 0 {
-		return nil
-	}
-	_, err := s.pool.Exec(ctx, `UPDATE `+s.tasks+` SET seen_at = clock_timestamp()
-		WHERE name IN (SELECT name FROM `+s.tasks+` WHERE name = ANY($1) FOR UPDATE SKIP LOCKED)`, names)
+// markSeen notes that the tasks' current versions are in use, unless another process has
+// done so lately. It fails on a database that takes no writes, even with no names.
+func (s *store) markSeen(ctx context.Context, names []string, lately time.Duration) error {
+	_, err := s.pool.Exec(ctx, `UPDATE `+s.tasks+` SET seen_at = clock_timestamp() WHERE name IN (SELECT name FROM `+s.tasks+`
+		WHERE name = ANY($1) AND seen_at < now() - make_interval(secs => $2) FOR UPDATE SKIP LOCKED)`, names, lately.Seconds())
 	return err
 }
 

@@ -1,193 +1,169 @@
 package springriver
 
 import (
+	"bytes"
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"sync"
+	"slices"
 	"time"
 
 	"github.com/riverqueue/river"
 
 	"github.com/springtime/springtime/internal/ctxjoin"
-	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/internal/stored"
 )
-
-const settleRetry = 200 * time.Millisecond
 
 var (
-	errSuperseded = errors.New("springriver: this job's occurrence is over, or was given to another job")
-	errClaimLost  = errors.New("the run lost its lease, and another process may repeat it")
+	errSuperseded = errors.New("springriver: this job's occurrence is over, was dropped, or was given to another job")
+	errClaimLost  = errors.New("springriver: the run lost its lease, and another process may repeat it")
 )
 
-// An attempt is one visit of a River worker to a task.
+// An attempt is what a River worker does with one job of a task.
 type attempt struct {
-	f   *future
-	job *river.Job[jobArgs]
-	// claim is set once the attempt may run.
+	f      *future
+	job    *river.Job[jobArgs]
+	cancel context.CancelCauseFunc
+
+	// claim is set, under the future's lock, once a transaction has tried to store it.
 	claim string
-	run   scheduling.Run
+	// granted is the step that last found the claim to be this attempt's, if the latest did.
+	granted *step
 	// verdict is what River is told: nil completes the job.
 	verdict error
 }
 
-func (f *future) work(ctx context.Context, job *river.Job[jobArgs]) error {
-	a := &attempt{f: f, job: job}
-	asked := time.Now()
-	// A commit that is cut short may still take effect, and would look like a crash.
-	if err := f.change(context.WithoutCancel(ctx), a.begin); err != nil {
-		f.complain(fmt.Errorf("claiming job %d: %w", job.ID, err))
-		return river.JobSnooze(reconcileInterval)
+func (f *future) work(riverCtx context.Context, job *river.Job[jobArgs]) error {
+	ctx, release := ctxjoin.Join(riverCtx, f.ctx)
+	defer release()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	a := &attempt{f: f, job: job, cancel: cancel}
+	if !f.enter(a) {
+		return passOn(job)
 	}
-	if a.claim == "" {
+	defer f.leave(a)
+
+	s, later := f.s, river.JobSnooze(time.Second)
+	held := &lease.Lease{Timing: s.watch.Timing, Since: time.Now(), Renew: func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, s.watch.Timing.CallTimeout())
+		defer cancel()
+		return s.store.renew(ctx, f.name, a.claim, s.lease)
+	}}
+	if !a.persist(riverCtx, "claiming", a.begin) {
+		return later
+	}
+	st := a.granted
+	if st == nil {
 		return a.verdict
 	}
-	asked, err := a.confirm(ctx, asked)
-	if err != nil {
-		return err
+	if err := held.Confirm(ctx); errors.Is(err, lease.ErrLost) {
+		return river.JobCancel(errClaimLost)
+	} else if err != nil {
+		return later
 	}
 
-	runCtx, release := ctxjoin.Join(ctx, f.ctx)
-	defer release()
-	runCtx, interrupt := context.WithCancelCause(runCtx)
-	defer interrupt(nil)
-	defer a.keepLease(asked, interrupt)()
+	begun := st.Running()[0]
+	result := held.Attempt(ctx, st.def.Task, stored.Record(f.name, begun, st.Zone).Run, begun.Start, func() bool {
+		stopping := errors.Is(riverCtx.Err(), context.Canceled) || f.withdrawn()
+		return stopping && !errors.Is(context.Cause(riverCtx), river.ErrJobCancelledRemotely)
+	})
+	a.verdict = river.JobCancel(errClaimLost)
+	if !a.persist(riverCtx, "storing the outcome of", func(st *step) error { return a.finish(st, result) }) {
+		return later
+	}
+	return a.verdict
+}
 
-	rec := f.task.Execute(runCtx, a.run)
-	rec.Replica = f.s.store.client.ID()
-	stopping := errors.Is(ctx.Err(), context.Canceled) || f.withdrawn() || errors.Is(context.Cause(runCtx), errClaimLost)
-	cutShort := rec.Outcome == scheduling.OutcomeInterrupted && stopping && !errors.Is(context.Cause(ctx), river.ErrJobCancelledRemotely)
-
-	// An outcome that is not stored means a second run, so this outlasts an outage.
+// persist makes a change, and reports whether it is stored. Once there may be a claim it
+// outlasts an outage, since a claim that is left behind looks like a crash.
+func (a *attempt) persist(riverCtx context.Context, doing string, fn func(*step) error) bool {
+	f := a.f
 	for {
-		err := f.change(context.WithoutCancel(ctx), func(st *step) error { return a.settle(st, rec, cutShort) })
+		err := f.change(context.WithoutCancel(riverCtx), fn)
 		if err == nil {
-			return a.verdict
+			return true
 		}
-		f.complain(fmt.Errorf("storing the outcome of job %d: %w", job.ID, err))
-		select {
-		case <-time.After(settleRetry):
-			continue
-		case <-ctx.Done():
-		case <-f.ctx.Done():
-		case <-f.taskDone():
+		f.complain(fmt.Errorf("%s job %d: %w", doing, a.job.ID, err))
+		// The registrar ends the task's context when the grace period is over.
+		leaving := f.withdrawn() && cmp.Or(f.def.Load().Context, f.ctx).Err() != nil ||
+			riverCtx.Err() != nil && !errors.Is(context.Cause(riverCtx), river.ErrJobCancelledRemotely)
+		if a.claim == "" || leaving || !transient(err) || !lease.Sleep(f.ctx, f.s.watch.Timing.RetryEvery(), nil) {
+			return false
 		}
-		return river.JobSnooze(reconcileInterval)
 	}
 }
 
-// begin claims the pending occurrence, if the job is the one for it.
+func (a *attempt) holds(r *row) bool { return a.claim != "" && a.claim == r.claim }
+
+// begin claims the work that is next in line, if the job is the one for it.
 func (a *attempt) begin(st *step) error {
-	if err := st.mend(); err != nil {
+	r, s := st.row, a.f.s
+	if a.granted = nil; a.holds(r) { // the answer to an earlier commit was lost
+		a.granted, r.leaseUntil = st, r.now.Add(s.lease)
+		return nil
+	}
+	if r.jobID == a.job.ID && bytes.Contains(a.job.Metadata, []byte(`"`+cancelMark+`"`)) {
+		r.job.spent = true
+	}
+	if err := st.repair(); err != nil {
 		return err
 	}
-	c := st.Cursor
 	switch {
-	case st.jobID != a.job.ID:
+	case r.jobID != a.job.ID:
 		a.verdict = river.JobCancel(errSuperseded)
-	case st.claim != "": // River rescued the job of a long run that is alive
-		a.verdict = river.JobSnooze(a.f.s.lease)
-	case st.Current != a.f.definition || a.f.withdrawn():
+	case st.Active() > 0: // River rescued the job of a long run that is alive
+		a.verdict = river.JobSnooze(s.lease)
+	case !st.current() || a.f.withdrawn():
 		a.verdict = passOn(a.job)
-	case !st.due():
-		a.verdict = river.JobSnooze(c.Due.Sub(st.now))
 	default:
-		a.claim = rand.Text()
-		a.run = scheduling.Run{Scheduled: c.Scheduled, Attempt: c.Attempt, Lateness: st.now.Sub(c.Due)}
-		st.claim, st.leaseUntil = a.claim, st.now.Add(a.f.s.lease)
-		st.cursor().Begin(st.now)
+		t := st.Claim(plan.Claim{ID: theClaim, Holder: s.store.client.ID()})
+		if t == nil {
+			a.verdict = river.JobSnooze(max(st.Due(false).Sub(st.Now), 0))
+			break
+		}
+		a.f.mu.Lock()
+		defer a.f.mu.Unlock()
+		a.claim, a.granted = newClaim(t.Origin), st
+		r.claim, r.leaseUntil = a.claim, r.now.Add(s.lease)
 	}
 	return nil
 }
 
-// confirm renews a claim whose answer was slow, since another process may have taken it
-// meanwhile. It gives the time that the lease counts from, or else River's verdict.
-func (a *attempt) confirm(ctx context.Context, since time.Time) (time.Time, error) {
-	for s := a.f.s; time.Since(since) > s.lease/2; {
-		since = time.Now()
-		call, done := context.WithTimeout(context.WithoutCancel(ctx), s.lease/2)
-		held, err := s.store.renew(call, a.f.task.Name, a.claim, s.lease)
-		done()
-		if err != nil {
-			a.f.complain(fmt.Errorf("confirming the claim of job %d: %w", a.job.ID, err))
-			return since, river.JobSnooze(reconcileInterval)
-		}
-		if !held {
-			return since, river.JobCancel(errClaimLost)
-		}
-	}
-	return since, nil
-}
-
-// keepLease renews the claim until stop is called. It interrupts the run when the
-// claim is gone, or may be.
-func (a *attempt) keepLease(since time.Time, interrupt context.CancelCauseFunc) (stop func()) {
-	s := a.f.s
-	ctx, cancel := context.WithCancel(context.Background())
-	safe := s.lease - s.lease/6 // the run needs time to stop before another may start
-	expiry := time.AfterFunc(safe-time.Since(since), func() { interrupt(errClaimLost) })
-	var renewing sync.WaitGroup
-	renewing.Go(func() {
-		ticker := time.NewTicker(s.lease / 4)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-ticker.C:
-			}
-			asked := time.Now()
-			call, done := context.WithTimeout(ctx, s.lease/2)
-			held, err := s.store.renew(call, a.f.task.Name, a.claim, s.lease)
-			done()
-			if held {
-				expiry.Reset(safe - time.Since(asked))
-			} else if err == nil {
-				interrupt(errClaimLost)
-				return
-			}
-		}
-	})
-	return func() {
-		cancel()
-		renewing.Wait()
-		expiry.Stop()
-	}
-}
-
-// settle stores the outcome, and plans a retry or the next occurrence.
-func (a *attempt) settle(st *step, rec scheduling.Record, cutShort bool) error {
-	if st.claim != a.claim {
-		a.verdict = river.JobCancel(errClaimLost)
+// finish stores the result, and has the job follow it.
+func (a *attempt) finish(st *step, result plan.Result) error {
+	r, claimed := st.row, st.Turn(theClaim)
+	if claimed == nil || !a.holds(r) { // it was lost, or the answer to an earlier commit was
 		return nil
 	}
+	origin, scheduled := claimed.Origin, claimed.Scheduled
+	st.Finish(theClaim, result)
+	st.releaseClaim()
 	// The lease now covers the time that River takes to store the verdict.
-	st.claim, st.leaseUntil = "", st.now.Add(a.f.s.lease)
-	if rec.Outcome == scheduling.OutcomeDropped {
-		st.Dropped++
-		st.advance()
-		a.verdict = river.JobCancel(fmt.Errorf("springriver: dropped: it would start %v late, and maxLateness is %v", rec.Lateness, a.f.task.MaxLateness))
-		return nil
-	}
-	st.count(rec)
+	r.leaseUntil = r.now.Add(a.f.s.lease)
+
 	// River gets the text alone, so that no error of a task's can steer the job.
-	failure := errors.New(st.Last.Error)
+	failure := errors.New(errorText(result.Err))
+	open := slices.IndexFunc(st.Turns, func(t plan.Turn) bool { return t.Origin == origin && t.Scheduled == scheduled })
 	switch {
-	case rec.Err == nil:
+	case open >= 0 && st.Turns[open].Cuts > 0:
+		a.verdict = river.JobSnooze(0)
+	case open >= 0:
+		a.verdict, a.job.Args.retryAt = failure, utc(st.Turns[open].Due)
+	case result.Outcome == plan.Dropped:
+		a.verdict = river.JobCancel(errSuperseded)
+	case result.Err == nil:
 		a.verdict = nil
-		st.advance()
-	case cutShort && a.f.task.OnCrash == scheduling.CrashRerun:
-		a.verdict, st.Cursor.Due = river.JobSnooze(0), st.now
-	case rec.Retryable() && st.cursor().Retry(a.f.rules, st.now):
-		a.verdict, a.job.Args.retryAt = failure, st.Cursor.Due
-		st.tell(scheduling.Event{Kind: scheduling.EventRetrying, Scheduled: rec.Scheduled, Err: rec.Err})
 	case a.job.Attempt < a.job.MaxAttempts:
 		a.verdict = river.JobCancel(failure)
-		st.advance()
 	default:
 		a.verdict = failure
-		st.advance()
+	}
+	if open < 0 {
+		st.detach()
 	}
 	return nil
 }

@@ -77,13 +77,8 @@ func (s *Step) pick() *Turn {
 	if split := s.split(); split != nil {
 		return s.pickShard(split)
 	}
-	s.settle()
-	s.dropLate()
-	s.openNotice()
+	s.Prepare()
 	turn, due := s.first()
-	for ; turn != nil && turn.Interrupted; turn, due = s.first() {
-		s.close(turn, errAbandoned) // the first release leaves these for the next claim to close
-	}
 	switch {
 	case due == 0 || due > s.Now || turn == nil && s.asking():
 		return s.pickBackfill()
@@ -92,6 +87,26 @@ func (s *Step) pick() *Turn {
 	default:
 		return turn
 	}
+}
+
+// Prepare does what must come before a claim, so that the work next in line is fit to
+// begin. Claim calls it; a scheduler that announces work ahead of time calls it too.
+func (s *Step) Prepare() {
+	s.settle()
+	s.dropLate()
+	s.openNotice()
+	for turn, _ := s.first(); turn != nil && turn.Interrupted; turn, _ = s.first() {
+		s.close(turn, errAbandoned) // the first release leaves these for the next claim to close
+	}
+}
+
+// Upcoming gives the work that is next in line, due or not, as the turn that it is or will be.
+func (s *State) Upcoming() (_ Turn, found bool) {
+	turn, due := s.first()
+	if turn != nil {
+		return *turn, true
+	}
+	return Turn{Scheduled: s.Next.Scheduled, Due: due}, due != 0 && !s.asking()
 }
 
 // open makes a turn of the pending occurrence.

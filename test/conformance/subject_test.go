@@ -86,13 +86,11 @@ func localClock(s *subject) bool { return s.LocalClock }
 // conform runs a case on each subject that meets its needs.
 func conform(t *testing.T, test func(*fleet), needs ...need) {
 	t.Parallel()
-	name := t.Name()
 	for _, s := range subjects {
 		if slices.ContainsFunc(needs, func(met need) bool { return !met(s) }) {
 			continue
 		}
 		t.Run(s.Name, func(t *testing.T) {
-			skipIfPending(t, name, s)
 			t.Parallel()
 			s.slots <- struct{}{}
 			t.Cleanup(func() { <-s.slots })

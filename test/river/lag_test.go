@@ -47,3 +47,19 @@ func BenchmarkStartLag(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkIdle counts the row updates of a scheduler whose 2,000 tasks all wait. Each
+// iteration is a second, as in -benchtime 30x.
+func BenchmarkIdle(b *testing.B) {
+	f := fleetOn(b, servers.For(b, servers.Postgres), "idle")
+	n := f.node()
+	for i := range 2000 {
+		n.schedule(scheduling.Task{Name: fmt.Sprint(i), Trigger: later(time.Hour)})
+	}
+	writes := f.countWrites()
+	for b.Loop() {
+		time.Sleep(time.Second)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(writes())/b.Elapsed().Seconds(), "updates/s")
+}

@@ -106,15 +106,16 @@ func TestLongRunOutlastsRiversTimeoutAndTheLease(t *testing.T) {
 	assert.Len(t, f.ran(), 1)
 }
 
-func TestMaxLatenessDrops(t *testing.T) {
+func TestAJobThatIsFetchedTooLateIsCancelled(t *testing.T) {
 	f := newFleet(t)
-	status := f.awaitDone(f.node().schedule(scheduling.Task{
-		Trigger: must(trigger.At(time.Now().Add(-time.Hour))), Policy: scheduling.Policy{MaxLateness: time.Minute},
-	}))
+	n := f.idleNode(&river.Config{})
+	future := n.schedule(scheduling.Task{Trigger: once(), Policy: scheduling.Policy{MaxLateness: time.Millisecond}})
+	time.Sleep(2 * time.Millisecond)
+	n.start()
+	assert.EqualValues(t, 1, f.awaitDone(future).Dropped)
 	assert.Empty(t, f.ran())
-	assert.EqualValues(t, 1, status.Dropped)
 	assert.Equal(t, scheduling.DropLate, f.awaitEvent(scheduling.EventDropped).Reason)
-	assert.Contains(t, f.awaitJob(0, rivertype.JobStateCancelled).Errors[0].Error, "maxLateness is 1m0s")
+	assert.Contains(t, f.awaitJob(0, rivertype.JobStateCancelled).Errors[0].Error, "dropped")
 }
 
 func TestQueues(t *testing.T) {

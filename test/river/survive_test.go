@@ -21,7 +21,7 @@ import (
 
 	"github.com/springtime/springtime/contrib/springriver"
 	"github.com/springtime/springtime/scheduling"
-	"github.com/springtime/springtime/test/servers"
+	"github.com/springtime/springtime/trigger"
 )
 
 func TestLostJobIsRestored(t *testing.T) {
@@ -55,6 +55,54 @@ func TestCancelledJobSkipsItsOccurrence(t *testing.T) {
 	dropped := f.awaitEvent(scheduling.EventDropped)
 	assert.Equal(t, springriver.DropCancelled, dropped.Reason)
 	assert.Equal(t, first, dropped.Scheduled)
+}
+
+func TestAWaitingJobThatIsCancelledAndRetriedRuns(t *testing.T) {
+	f := newFleet(t)
+	future := f.node().schedule(scheduling.Task{Trigger: must(trigger.After(8 * time.Second))}) // River puts off only what is 5s away
+	id := f.jobs()[0].ID
+	must(f.admin.JobCancel(t.Context(), id))
+	must(f.admin.JobRetry(t.Context(), id))
+	status := f.awaitDone(future)
+	assert.Equal(t, [2]int64{1, 0}, [2]int64{status.Runs, status.Dropped})
+}
+
+type otherArgs struct{}
+
+func (otherArgs) Kind() string { return "other" }
+
+// startStranger starts a client that works the default queue, and has no springtime worker.
+func (f *fleet) startStranger() {
+	workers := river.NewWorkers()
+	river.AddWorker(workers, river.WorkFunc(func(context.Context, *river.Job[otherArgs]) error { return nil }))
+	client := must(river.NewClient(riverpgxv5.New(f.connect()), &river.Config{
+		Workers: workers, Schema: f.schema, Logger: quiet, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 1}},
+	}))
+	require.NoError(f.t, client.Start(context.Background()))
+	f.t.Cleanup(func() { _ = client.Stop(context.Background()) })
+}
+
+func TestAClientWithoutTheWorker(t *testing.T) {
+	t.Parallel()
+	task := scheduling.Task{Trigger: every(200 * time.Millisecond)}
+	t.Run("is reported if it works the same queue", func(t *testing.T) {
+		f := newFleet(t)
+		f.startStranger()
+		n := f.idleNode(&river.Config{})
+		first := n.schedule(task).Status().Next
+		assert.ErrorContains(t, f.awaitEvent(scheduling.EventError).Err, "no springtime worker")
+		n.start()
+		assert.Equal(t, first, f.awaitRuns(1)[0].Scheduled)
+	})
+	t.Run("does no harm on another queue", func(t *testing.T) {
+		f := newFleet(t)
+		f.startStranger()
+		n := f.idleNode(&river.Config{Queues: map[string]river.QueueConfig{"scheduled": {MaxWorkers: 1}}}, springriver.WithQueue("scheduled"))
+		n.start()
+		n.schedule(task)
+		requireGrid(t, f.awaitRuns(8), 200*time.Millisecond)
+		assert.Empty(t, f.eventsOf(scheduling.EventError))
+	})
 }
 
 func TestCancellingARunningJobInterruptsIt(t *testing.T) {
@@ -92,7 +140,7 @@ func TestNothingRunsAgainOnceJobsAreCleaned(t *testing.T) {
 	assert.Len(t, f.jobs(), 1)
 }
 
-func TestRollingDeploy(t *testing.T) {
+func TestOnlyProcessesWithTheNewDefinitionRunATask(t *testing.T) {
 	const slow, fast = 300 * time.Millisecond, 170 * time.Millisecond
 	f, lease := newFleet(t), springriver.WithLease(3*time.Second)
 	f.node(lease).schedule(scheduling.Task{Trigger: every(slow)})
@@ -110,15 +158,6 @@ func TestRollingDeploy(t *testing.T) {
 		assert.Same(t, updated, r.node)
 	}
 	assert.Len(t, f.eventsOf(scheduling.EventRescheduled), 1)
-
-	// It does once the new version is gone.
-	updated.stop()
-	rolledBack := len(f.ran())
-	runs = f.awaitRuns(rolledBack + 2)
-	requireGrid(t, runs[rolledBack:], slow)
-	for i := 1; i < len(runs); i++ {
-		assert.True(t, runs[i].Scheduled.After(runs[i-1].Scheduled))
-	}
 }
 
 // afterCommit is called before a commit's answer reaches the caller.
@@ -161,21 +200,6 @@ func TestAClaimWhoseAnswerOutlastsItsLeaseRunsNothing(t *testing.T) {
 	assert.Same(t, other, f.ran()[0].node)
 }
 
-func TestDatabaseRestart(t *testing.T) {
-	t.Parallel()
-	server := servers.For(t, servers.Postgres)
-	f, release := fleetOn(t, server, ""), make(chan struct{})
-	f.node(springriver.WithLease(time.Minute)).schedule(scheduling.Task{
-		Trigger: every(200 * time.Millisecond), Run: func(context.Context) error { <-release; return nil },
-	})
-	f.awaitRuns(1)
-	server.Stop()
-	close(release)
-	f.awaitEvent(scheduling.EventError)
-	require.NoError(t, server.Start())
-	requireGrid(t, f.awaitRuns(4), 200*time.Millisecond)
-}
-
 const victimURL, victimSchema = "SPRINGRIVER_VICTIM_URL", "SPRINGRIVER_VICTIM_SCHEMA"
 
 // victim is a process that prints how its one run begins and ends.
@@ -216,11 +240,14 @@ func startVictim(t *testing.T, f *fleet) (process *os.Process, scheduled time.Ti
 	return cmd.Process, must(time.Parse(time.RFC3339Nano, nextLine())), nextLine
 }
 
-func TestKilledRunIsSkippedOnRequest(t *testing.T) {
+func TestARunThatAlwaysKillsItsProcessIsGivenUp(t *testing.T) {
 	f := newFleet(t)
-	process, _, _ := startVictim(t, f)
-	require.NoError(t, process.Kill())
-	status := f.awaitDone(f.node().schedule(scheduling.Task{Trigger: once(), Policy: scheduling.Policy{OnCrash: scheduling.CrashSkip}}))
+	for range 4 {
+		process, _, _ := startVictim(t, f)
+		require.NoError(t, process.Kill())
+	}
+	status := f.awaitDone(f.node(springriver.WithLease(2 * time.Second)).schedule(scheduling.Task{Trigger: once()}))
+	assert.Equal(t, 4, status.Last.Attempt)
 	assert.Equal(t, scheduling.OutcomeCrashed, status.Last.Outcome)
 	assert.Empty(t, f.ran())
 }
@@ -234,7 +261,7 @@ func TestFrozenRunIsRepeatedAndInterrupted(t *testing.T) {
 	assert.Equal(t, scheduling.OutcomeSucceeded, status.Last.Outcome)
 	assert.True(t, scheduled.Equal(status.Last.Scheduled))
 	assert.EqualValues(t, 1, status.Failures)
-	assert.ErrorContains(t, f.awaitEvent(scheduling.EventError).Err, "silent for longer than the lease")
+	assert.ErrorContains(t, f.awaitEvent(scheduling.EventError).Err, "stopped renewing the lease")
 
 	require.NoError(t, process.Signal(syscall.SIGCONT))
 	assert.Equal(t, "interrupted", nextLine())

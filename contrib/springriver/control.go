@@ -1,0 +1,101 @@
+package springriver
+
+import (
+	"context"
+
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+// A controller is what Schedule returns. Its controls change the task's row, and so reach
+// every process.
+type controller struct {
+	*future
+	// shared is set if it goes on reaching the row after this process has withdrawn.
+	shared bool
+}
+
+var _ scheduling.Controller = controller{}
+
+// Shared controls the stored task, also after Cancel.
+func (c controller) Shared() scheduling.Controller { return controller{c.future, true} }
+
+func (c controller) control(ctx context.Context, fn func(*step) error) error {
+	if !c.shared && c.withdrawn() {
+		return taskError(c.name, scheduling.ErrEnded)
+	}
+	return taskError(c.name, c.change(ctx, func(st *step) error {
+		if st.finished() {
+			return scheduling.ErrEnded
+		}
+		return fn(st)
+	}))
+}
+
+func (c controller) Pause(ctx context.Context) error { return c.PauseWithReason(ctx, "") }
+
+// PauseWithReason is Pause, with a reason for the status.
+func (c controller) PauseWithReason(ctx context.Context, reason string) error {
+	return c.control(ctx, func(st *step) error { st.Pause(storable(reason)); return nil })
+}
+
+func (c controller) Resume(ctx context.Context) error {
+	return c.control(ctx, func(st *step) error { st.Resume(); return nil })
+}
+
+func (c controller) RunNow(ctx context.Context) error {
+	return c.control(ctx, func(st *step) error { st.RunNow(); return nil })
+}
+
+// Interrupt reaches a run in another process at that one's next poll.
+func (c controller) Interrupt(ctx context.Context) error {
+	return c.control(ctx, func(st *step) error {
+		if !st.Interrupt() {
+			return scheduling.ErrNotRunning
+		}
+		return nil
+	})
+}
+
+// Reschedule stores a schedule that holds until the code's own changes.
+func (c controller) Reschedule(ctx context.Context, next trigger.Trigger) error {
+	if _, err := c.def.Load().Override(next); err != nil {
+		return taskError(c.name, err)
+	}
+	return c.control(ctx, func(st *step) error { st.override(keyOf(next), st.Reschedule); return nil })
+}
+
+// Reset undoes a Reschedule.
+func (c controller) Reset(ctx context.Context) error {
+	return c.control(ctx, func(st *step) error {
+		if st.row.rescheduled() {
+			st.override(scheduleKey{}, st.Reschedule)
+		}
+		return nil
+	})
+}
+
+// Update changes this process's definition, as a deploy would.
+func (c controller) Update(ctx context.Context, given scheduling.Task) error {
+	task := c.def.Load().Task
+	task.Run, task.Trigger, task.Policy = given.Run, given.Trigger, given.Policy
+	next, err := c.s.accept(task)
+	if err != nil {
+		return err
+	}
+	// A process that has withdrawn has no definition to put in force.
+	return controller{future: c.future}.control(ctx, func(st *step) error {
+		changed := next.version != st.def.version
+		st.def, st.Rules = next, &next.Rules
+		switch {
+		case changed && !st.current():
+			st.adopt(st.Reschedule)
+		case st.current() && trigger.Describe(next.Trigger).Kind == trigger.KindCustom:
+			st.override(scheduleKey{}, st.Reschedule)
+		default:
+			st.Trigger = st.triggerInForce()
+		}
+		st.greet()
+		return nil
+	})
+}

@@ -1,0 +1,76 @@
+package springriver
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/stored"
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+// staleAfter is the age at which a status has missed a poll.
+const staleAfter = 2 * time.Second
+
+// Status is that of the task in all processes, as last read.
+func (c controller) Status() scheduling.Status {
+	ended, done := c.endedAs(), drain.Closed(c.done)
+	st, at := c.latest()
+	if c.shared && done && time.Since(at) > c.s.watch.Timing.PollEvery() && !c.s.unreachable.Load() {
+		// The poll no longer reads the row. A failure shows as StaleSince.
+		ctx, cancel := context.WithTimeout(context.Background(), staleAfter)
+		defer cancel()
+		_, _ = c.refresh(ctx)
+		st, at = c.latest()
+	}
+	r, age, now := st.row, time.Since(at), st.Step
+	now.Now, now.Events = now.Now.Add(age), nil
+	status := stored.Status(c.name, &now, r.History)
+	status.Schedule, status.Declared = st.def.Describe(st.def.schedule(r.inForce())), trigger.Describe(st.def.Trigger)
+	if status.Rescheduled = r.rescheduled(); status.Last.Err != nil {
+		status.Last.Err = errors.New(r.Last.Error) // the history has only its beginning
+	}
+	switch {
+	case ended != "" && !c.shared:
+		status.State, status.Next, status.Overdue = ended, time.Time{}, 0
+		if done {
+			status.Active = 0
+		}
+	case age > staleAfter:
+		status.StaleSince = at
+	}
+	return status
+}
+
+func (c controller) History(ctx context.Context) ([]scheduling.Record, error) {
+	st, err := c.refresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	records, err := st.row.History.Records()
+	return stored.Records(c.name, records, st.Zone), taskError(c.name, err)
+}
+
+// Running gives the run in flight, in whichever process.
+func (c controller) Running(ctx context.Context) ([]scheduling.Record, error) {
+	st, err := c.refresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return stored.Records(c.name, st.Running(), st.Zone), nil
+}
+
+// refresh reads the row now. If it is gone, the result is what was last seen.
+func (f *future) refresh(ctx context.Context) (*step, error) {
+	asked := time.Now()
+	rows, err := f.s.store.read(ctx, f.s.store.pool, []string{f.name})
+	if r := rows[f.name]; err == nil && r != nil {
+		if err = r.check(); err == nil {
+			f.observe(f.decode(r), asked)
+		}
+	}
+	st, _ := f.latest()
+	return st, taskError(f.name, err)
+}
