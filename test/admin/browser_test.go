@@ -3,6 +3,7 @@ package admin_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"regexp"
@@ -31,6 +32,8 @@ var (
 func TestMain(m *testing.M) {
 	defer func() { stopBrowser() }()
 	defer func() { stopPostgres() }()
+	// The tests mostly wait for the page's next refresh, so more of them can run than there are cores.
+	_ = flag.Set("test.parallel", "6")
 	m.Run()
 }
 
