@@ -39,7 +39,12 @@ func (v view) listed() ScheduledTask {
 	_, listed.Controllable = v.future.(scheduling.Controller)
 	if shared, ok := v.future.(sharedFuture); ok {
 		if listed.SharedState = listed.Status.State; v.withdrawn() {
-			listed.SharedState = shared.Shared().Status().State
+			own, stored := listed.Status, shared.Shared().Status()
+			if listed.SharedState = stored.State; !v.disabled {
+				// A cancelled future no longer reads its store, so only what Cancel changes comes from it.
+				listed.Status = stored
+				listed.Status.State, listed.Status.Next, listed.Status.Overdue = own.State, own.Next, own.Overdue
+			}
 		}
 	}
 	return listed

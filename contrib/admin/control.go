@@ -146,7 +146,11 @@ func (h *handler) reschedule(ctx context.Context, c command) error {
 // verbsFor lists the controls that make sense for a task as it is now. A shared task
 // that was cancelled here goes on elsewhere, so its shared state decides.
 func (h *handler) verbsFor(task registrar.ScheduledTask) []Verb {
-	state := cmp.Or(task.SharedState, task.Status.State)
+	own := task.Status.State
+	state := own
+	if own == scheduling.StateCancelled {
+		state = cmp.Or(task.SharedState, own)
+	}
 	paused := state == scheduling.StatePaused
 	live := task.Controllable && (paused || scheduled(state))
 	verbs := []Verb{}
@@ -155,7 +159,6 @@ func (h *handler) verbsFor(task registrar.ScheduledTask) []Verb {
 			verbs = append(verbs, verb)
 		}
 	}
-	own := task.Status.State
 	offer(VerbPause, live && !paused)
 	offer(VerbResume, live && paused)
 	offer(VerbRunNow, live)

@@ -61,8 +61,13 @@ func (s *session) printList(tasks []task) error {
 
 func (t task) has(problem string) bool { return slices.Contains(t.Problems, problem) }
 
-// state is the task's state across replicas, where it has one.
-func (t task) state() string { return cmp.Or(t.SharedState, t.State) }
+// state looks past a Cancel on the replica that answers, since the others go on.
+func (t task) state() string {
+	if t.State == "cancelled" {
+		return cmp.Or(t.SharedState, t.State)
+	}
+	return t.State
+}
 
 func (t task) problems() string {
 	return strings.Replace(strings.Join(t.Problems, ", "), "overdue", "overdue by "+span(t.OverdueMS.duration()), 1)

@@ -65,7 +65,7 @@ const problemTone = problem => problem === 'overdue' || problem === 'failing' ? 
 const runsElsewhere = task => task.state === 'cancelled' && !!task.sharedState;
 
 function showState(badge, task) {
-  const state = task.sharedState ?? task.state;
+  const state = runsElsewhere(task) ? task.sharedState : task.state;
   const tone = has(task, 'stale') ? '' : {running: 'busy', retrying: 'warn', paused: 'warn'}[state] ?? '';
   setText(badge, has(task, 'stale') ? `was ${state}` : task.active > 1 ? `${state} ×${task.active}` : state);
   badge.className = `badge ${tone}`;
