@@ -122,7 +122,7 @@ func (t *task) write(requests []*request) error {
 			}
 		}
 		now := s.client.clock.now()
-		st, err := decode(row.Row, d, now)
+		st, err := t.decode(row.Row, d, now)
 		if err != nil {
 			return err
 		}
@@ -131,9 +131,9 @@ func (t *task) write(requests []*request) error {
 			changed = r.applyTo(st, d, now) || changed
 			failed = failed || r.err != nil
 		}
-		next := row.Row
+		next, parsed := row.Row, (*parsedRow)(nil)
 		if changed {
-			next = st.encode(d)
+			next, parsed = st.encode(d)
 		}
 		switch unchanged := next.Data == row.Data; {
 		case !fresh && (failed || unchanged):
@@ -152,11 +152,23 @@ func (t *task) write(requests []*request) error {
 		if refused = row.Version; written {
 			row = s.client.copyOf(next)
 			row.written = true
+			if st.plan.Active() > 0 {
+				t.running.version, t.running.row = next.Version, parsed
+			}
 			t.observe(row, st)
 			t.session.expect(next)
 			return nil
 		}
 	}
+}
+
+// decode spares a run's next write the parsing of its last, which costs more than all the rest.
+func (t *task) decode(row Row, d *stored.Definition, now plan.Time) (*state, error) {
+	parsed := t.running.row
+	if t.running.row = nil; parsed != nil && t.running.version == row.Version {
+		return parsed.state(d, now), nil
+	}
+	return decode(row, d, now)
 }
 
 // persist makes a request for as long as the store fails or the row is locked, and then

@@ -65,19 +65,32 @@ type backlog struct {
 	Until    stored.Stamp    `json:"until"`
 }
 
+// A parsedRow is a row's text, taken apart.
+type parsedRow struct {
+	head    head
+	history stored.History
+	unknown stored.Unknown
+}
+
 // decode reads a row at that time. One that does not exist gives the empty state.
 func decode(row Row, d *stored.Definition, now plan.Time) (*state, error) {
 	if row.Version == 0 {
 		return &state{}, nil
 	}
-	var h head
+	var err error
 	lines := strings.Split(row.Data, "\n")
-	unknown, err := stored.Decode(lines[0], &h)
-	if err != nil || len(h.Variants) == 0 {
+	p := &parsedRow{history: lines[1:]}
+	if p.unknown, err = stored.Decode(lines[0], &p.head); err != nil || len(p.head.Variants) == 0 {
 		return nil, fmt.Errorf("its stored row %.60q %w", row.Data, errDamaged)
 	}
+	return p.state(d, now), nil
+}
+
+// state takes over the row's lists, so it may be called only once.
+func (p *parsedRow) state(d *stored.Definition, now plan.Time) *state {
+	h := &p.head
 	st := &state{
-		variants: h.Variants, override: h.Override, token: h.Token, writes: h.Writes, history: lines[1:], unknown: unknown,
+		variants: h.Variants, override: h.Override, token: h.Token, writes: h.Writes, history: p.history, unknown: p.unknown,
 		totals: plan.Totals{Runs: h.Runs, Failures: h.Failures, Dropped: h.Dropped, LastSuccess: h.LastSuccess.Time()},
 	}
 	for i := range st.variants {
@@ -96,11 +109,11 @@ func decode(row Row, d *stored.Definition, now plan.Time) (*state, error) {
 		n.Change.At = cmp.Or(n.Change.At, n.Change.Until, now)
 		n.Change.Until = cmp.Or(n.Change.Until, n.Change.At)
 	}
-	return st, nil
+	return st
 }
 
-// encode gives the state's row, without a version.
-func (st *state) encode(d *stored.Definition) Row {
+// encode gives the state's row, without a version, and what parsing that would give.
+func (st *state) encode(d *stored.Definition) (Row, *parsedRow) {
 	notes := stored.NotesOf(&st.plan, &st.totals, d.Zone(st.schedule()))
 	h := head{
 		Variants: st.variants, Override: st.override, Changed: st.plan.Changing(), Paused: st.plan.Paused(), Token: st.token, work: workOf(&st.plan),
@@ -118,5 +131,5 @@ func (st *state) encode(d *stored.Definition) Row {
 	if due := st.plan.Due(false); due != 0 {
 		row.Due = due.In(nil).Add(time.Microsecond - 1).Truncate(time.Microsecond)
 	}
-	return row
+	return row, &parsedRow{h, st.history, st.unknown}
 }

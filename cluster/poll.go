@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -25,9 +26,10 @@ type poller struct {
 	skip map[string]time.Time
 
 	// These are the poller's own.
-	helpAt   time.Time // when next to look at the other shares
-	reached  time.Time // how far it has got through its own
-	passed   int       // the rows of the last poll that it could not claim
+	ahead    []copyOfRow // due rows of its share that no worker was free for
+	helpAt   time.Time   // when next to look at the other shares
+	reached  time.Time   // how far it has got through its own
+	passed   int         // the rows of the last poll that it could not claim
 	warnedAt time.Time
 }
 
@@ -89,12 +91,19 @@ func (p *poller) poll() (wait time.Duration, err error) {
 		return p.pollByName(free)
 	}
 
+	if rows := p.takeAhead(free); rows != nil {
+		p.claim(rows, p.session.members().share(), false)
+		return p.waitUnless(true, pollEvery), nil
+	}
+
 	// Rows of other replicas' tasks may be many, so their names are learnt in growing steps. A
 	// replica with no worker free still looks at one row, to notice starvation.
 	share, limit := p.session.members().share(), max(free, 1)+2*p.passed
 	_, shared := s.client.store.(ShareStore)
 	if !shared {
 		limit += free * int(share.Of-1)
+	} else if p.behind.Load() {
+		limit += free * readAhead
 	}
 	if !time.Now().Before(p.helpAt) {
 		share.Behind, p.helpAt = p.helpBefore(), time.Now().Add(pollEvery)
@@ -110,6 +119,9 @@ func (p *poller) poll() (wait time.Duration, err error) {
 		rows = ownFirst(rows, share)
 	}
 	more := p.claim(rows, share, false) || len(rows) == limit
+	if shared && len(rows) > free+p.passed {
+		p.ahead = slices.DeleteFunc(rows[free+p.passed:], func(row copyOfRow) bool { return !share.has(row.Row) })
+	}
 	if wait = pollEvery; shared && share.Of > 1 {
 		wait = time.Until(p.helpAt)
 	}
@@ -117,6 +129,20 @@ func (p *poller) poll() (wait time.Duration, err error) {
 		wait = min(wait, s.client.clock.until(next))
 	}
 	return p.waitUnless(more, wait), nil
+}
+
+// readAhead is how many more rounds of claims one poll reads for, in a backlog.
+const readAhead = 7
+
+// takeAhead gives rows for the free workers from the last poll, while that is recent.
+func (p *poller) takeAhead(free int) (rows []copyOfRow) {
+	if len(p.ahead) == 0 || time.Since(p.ahead[0].at) > p.s.client.timing.RetryEvery() {
+		p.ahead = nil
+		return nil
+	}
+	n := min(free, len(p.ahead))
+	rows, p.ahead = p.ahead[:n], p.ahead[n:]
+	return rows
 }
 
 // waitUnless gives no wait if there is more to claim and a worker for it. Otherwise the
@@ -185,7 +211,7 @@ func (p *poller) assign(rows []copyOfRow) (claims []*claim, waiting *task) {
 			p.passed++
 			continue
 		case row.order > t.seen.order:
-			t.seen = row
+			t.see(row)
 		}
 		if s.working >= s.size {
 			return claims, t

@@ -20,6 +20,11 @@ type task struct {
 	done     chan struct{}
 	// requests keeps changes to the row apart, so a trigger is never asked concurrently.
 	requests combiner[*request]
+	// running is the row as it was last written, if that had a claim. Only requests use it.
+	running struct {
+		version int64
+		row     *parsedRow
+	}
 
 	// The rest is guarded by the scheduler's lock.
 	definition *stored.Definition
@@ -107,15 +112,21 @@ func (t *task) observe(row copyOfRow, st *state) {
 			t.session.enlist(t)
 		}
 	default:
-		if row.Version != t.seen.Version {
-			t.blockedSince = time.Time{}
-		}
-		t.seen, t.elders = row, members.eldersIn(st)
+		t.see(row)
+		t.elders = members.eldersIn(st)
 		if live && st.plan.Ended() && st.override == nil && st.declared().Is(t.definition.Schedule) {
 			t.finished = true
 			t.withdraw()
 		}
 	}
+}
+
+// see keeps a newer copy of the row. The lock is held.
+func (t *task) see(row copyOfRow) {
+	if row.Version != t.seen.Version {
+		t.blockedSince = time.Time{}
+	}
+	t.seen = row
 }
 
 // withdraw follows a cancel or the end of the schedule. The lock is held.

@@ -10,7 +10,7 @@ import (
 func (b *bench) printFleet() error {
 	const tasks, perSecond = 1000, 100
 	fmt.Println("| Replicas | Runs/s | Queries a run | Lost claims a run | Start lag, p95 ms |\n|--:|--:|--:|--:|--:|")
-	for _, size := range []int{3, 10, 20, 50} {
+	for _, size := range b.sizes(3, 10, 20, 50) {
 		c, err := b.watch(&fleet{size: size, tasks: tasks, trigger: steady(tasks, perSecond)})
 		if err = errors.Join(err, c.ran()); err != nil {
 			return err
@@ -31,7 +31,7 @@ func (c counts) ran() error {
 func (b *bench) printDeploy() error {
 	const tasks, step = 1000, time.Second
 	fmt.Println("| Replicas | Rows read for each task in a deploy | For each task and replica |\n|--:|--:|--:|")
-	for _, size := range []int{3, 10, 20} {
+	for _, size := range b.sizes(3, 10, 20) {
 		f := &fleet{size: size, tasks: tasks, trigger: rarely(0)}
 		err := b.during(f, func() error {
 			f.trigger = rarely(1)

@@ -23,12 +23,15 @@ type bench struct {
 	span   time.Duration
 	// tasks is the number that each replica has, and entries the size of the smaller history.
 	tasks, entries int
+	// largest is the most replicas to start.
+	largest int
 }
 
 func main() {
 	b := &bench{tasks: 10_000, entries: 100_000}
 	flag.IntVar(&b.rounds, "rounds", 3, "interleaved rounds of each throughput, of which the median is shown")
 	flag.DurationVar(&b.span, "span", 10*time.Second, "length of each measurement")
+	flag.IntVar(&b.largest, "replicas", 50, "the largest fleet to measure")
 	short := flag.Bool("short", false, "one round of three seconds, with a fifth of the tasks and of the history")
 	only := flag.String("only", "", "a regular expression for the parts to run: throughput, fleet, deploy, lag, idle, pages")
 	flag.Parse()
@@ -74,6 +77,11 @@ func (b *bench) run(only string) error {
 		fmt.Println()
 	}
 	return nil
+}
+
+// sizes leaves out the fleets that are too large.
+func (b *bench) sizes(sizes ...int) []int {
+	return slices.DeleteFunc(sizes, func(size int) bool { return size > max(b.largest, 3) })
 }
 
 func (b *bench) exec(statements string) error {
