@@ -7,13 +7,14 @@ LINT := $(shell go env GOPATH)/bin/golangci-lint
 RACE := $(if $(shell command -v $$(go env CC)),-race)
 RELEASED = $(shell sed -n 's/.*Commit = "\(.*\)"/\1/p' test/compat/released/released.go)
 ENGINE ?= sqlite
+PACKAGES ?= ./...
 FUZZTIME ?= 1m
 SEEDS ?= 1000
 FIRST ?= 1
 
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit; done
 
-.PHONY: run demo test lint vet fuzz simulate chaos renew-compat bench bench-cluster
+.PHONY: run demo test test-latest lint vet fuzz simulate chaos renew-compat bench bench-cluster
 
 run:
 	go run ./examples/quickstart
@@ -25,6 +26,11 @@ test:
 	@$(if $(RACE),,echo "SKIPPED: the race detector, because no C compiler is installed (on Debian: apt-get install gcc)";) \
 	export SPRINGTIME_SKIPS=$$(mktemp); trap 'sort -u $$SPRINGTIME_SKIPS; rm $$SPRINGTIME_SKIPS' EXIT; \
 	$(call each,go test $(RACE) -count=1 -timeout 20m ./...)
+
+# It works on a copy, so that the module files keep the oldest versions that will do.
+test-latest:
+	@copy=$$(mktemp -d); trap 'rm -rf $$copy' EXIT; cp -R . $$copy && cd $$copy && \
+	$(call each,go get -u -t $(PACKAGES) && go test -mod=mod $(RACE) -count=1 -timeout 20m $(PACKAGES) $(ARGS))
 
 vet:
 	@$(call each,go build -o /dev/null ./... && go vet ./...)

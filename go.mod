@@ -14,7 +14,7 @@ require (
 	go.opentelemetry.io/otel/trace v1.28.0
 	go.uber.org/dig v1.17.0
 	go.uber.org/fx v1.20.1
-	golang.org/x/tools v0.46.0
+	golang.org/x/tools v0.47.0
 )
 
 require (
@@ -39,5 +39,5 @@ require (
 	golang.org/x/mod v0.37.0 // indirect
 	golang.org/x/sync v0.21.0 // indirect
 	golang.org/x/sys v0.46.0 // indirect
-	golang.org/x/text v0.37.0 // indirect
+	golang.org/x/text v0.39.0 // indirect
 )

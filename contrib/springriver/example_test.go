@@ -31,5 +31,5 @@ func Example() {
 	fmt.Println(s.Validate(task))
 	// Output:
 	// <nil>
-	// springriver: task "export": overlap is not supported, since a stored task has one occurrence open at a time; remove it, or use a pool scheduler
+	// springriver: task "export": overlap cannot be allowed, since a stored task has one occurrence open at a time; remove it, or use a pool scheduler
 }

@@ -49,7 +49,7 @@ func TestScheduleRefusals(t *testing.T) {
 		"it has no name":                func(task *scheduling.Task) { task.Name = " " },
 		"its name has 2000 bytes":       func(task *scheduling.Task) { task.Name = strings.Repeat("n", 2000) },
 		"cannot store its name":         func(task *scheduling.Task) { task.Name = "a\x00" },
-		`task "export": overlap is not`: func(task *scheduling.Task) { task.AllowOverlap = true },
+		`task "export": overlap cannot`: func(task *scheduling.Task) { task.AllowOverlap = true },
 		"retries 40000 is more":         func(task *scheduling.Task) { task.Retries = 40000 },
 		"call Connect first":            func(*scheduling.Task) {},
 	} {
