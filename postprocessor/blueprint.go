@@ -30,6 +30,8 @@ type marker struct {
 	broken bool  // the blueprint has its mistakes
 	method int   // in the type's method set
 	via    []int // the embedded fields that the method is promoted through
+	// instances is set if it is a scheduling.Instances field.
+	instances *instancesField
 }
 
 // blueprint inspects t, or recalls it. The lock is held.
@@ -48,7 +50,7 @@ func (p *PostProcessor) blueprint(t reflect.Type) *blueprint {
 		}
 		return b
 	}
-	b.readFields(t, deref(t), nil)
+	b.readFields(t, deref(t), nil, nil)
 	roles := rolesOf(t)
 	if _, ok := t.MethodByName("ConfigureTasks"); ok && !t.Implements(reflect.TypeFor[registrar.SchedulingConfigurer]()) {
 		b.mistakes = append(b.mistakes, mistake(b.name+".ConfigureTasks",
@@ -83,16 +85,19 @@ func deref(t reflect.Type) reflect.Type {
 
 // readFields finds the markers of struct s, a part of the component type outer.
 // reflect.VisibleFields would drop repeated blank fields.
-func (b *blueprint) readFields(outer, s reflect.Type, within []reflect.Type) {
+func (b *blueprint) readFields(outer, s reflect.Type, within []reflect.Type, index []int) {
 	if s.Kind() != reflect.Struct || slices.Contains(within, s) {
 		return
 	}
 	for i := range s.NumField() {
 		switch f := s.Field(i); {
 		case deref(f.Type) == reflect.TypeFor[scheduling.Scheduled]():
-			b.readMarker(outer, string(f.Tag))
+			values, problems := tag.Parse(string(f.Tag))
+			b.addMarker(outer, marker{values: values}, problems)
+		case declaresInstances(f):
+			b.readInstances(outer, f, append(index, i))
 		case f.Anonymous:
-			b.readFields(outer, deref(f.Type), append(within, s))
+			b.readFields(outer, deref(f.Type), append(within, s), append(index, i))
 		case f.Name == "_" && tag.Misplaced(string(f.Tag)):
 			b.mistakes = append(b.mistakes, mistake(b.name, fmt.Errorf(
 				"the tag %#q is on a field of type %v; make the field a scheduling.Scheduled", f.Tag, f.Type)))
@@ -100,16 +105,15 @@ func (b *blueprint) readFields(outer, s reflect.Type, within []reflect.Type) {
 	}
 }
 
-func (b *blueprint) readMarker(outer reflect.Type, raw string) {
-	values, problems := tag.Parse(raw)
-	m := marker{place: b.name, values: values}
+func (b *blueprint) addMarker(outer reflect.Type, m marker, problems []tag.Problem) {
+	m.place = b.name
 	var errs []error
 	for _, problem := range problems {
 		errs = append(errs, problem)
 	}
-	if name := values[tag.Method].Text; name != "" {
+	if name := m.values[tag.Method].Text; name != "" {
 		m.place += "." + name
-		if method, err := findMethod(outer, name); err != nil {
+		if method, err := m.findMethod(outer, name); err != nil {
 			errs = append(errs, err)
 		} else {
 			m.method = method.Index
@@ -123,7 +127,7 @@ func (b *blueprint) readMarker(outer reflect.Type, raw string) {
 	b.markers = append(b.markers, m)
 }
 
-func findMethod(t reflect.Type, name string) (reflect.Method, error) {
+func (m *marker) findMethod(t reflect.Type, name string) (reflect.Method, error) {
 	t = reflect.PointerTo(deref(t))
 	method, ok := t.MethodByName(name)
 	if !ok {
@@ -134,10 +138,7 @@ func findMethod(t reflect.Type, name string) (reflect.Method, error) {
 		_, embedded := promotion(t.Elem(), name, nil)
 		return method, tag.NoMethod(name, names, embedded)
 	}
-	if bound := reflect.Zero(t).Method(method.Index); adapt(bound) == nil {
-		return method, tag.WrongSignature(name, bound.Type().String())
-	}
-	return method, nil
+	return method, m.checkSignature(name, reflect.Zero(t).Method(method.Index))
 }
 
 // adapt binds a method once, since Value.Call costs twice as much on every run.
@@ -204,6 +205,9 @@ func (m *marker) bind(v reflect.Value) (func(context.Context) error, error) {
 		if isNil(part) {
 			return nil, fmt.Errorf("the method belongs to the embedded %v, which is nil; set that field", part.Type())
 		}
+	}
+	if m.instances != nil {
+		return m.instances.adapt(v.Method(m.method)), nil
 	}
 	return adapt(v.Method(m.method)), nil
 }

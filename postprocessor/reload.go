@@ -42,7 +42,7 @@ func (p *PostProcessor) Reload(ctx context.Context) error {
 		if err := p.findScheduler(spec.Scheduler, spec.Disabled); err != nil {
 			errs = append(errs, mistake(t.marker.place, err))
 		}
-		tasks, changed[t] = append(tasks, spec.Task(t.name, t.run)), values
+		tasks, changed[t] = append(tasks, t.task(spec)), values
 	}
 	if errs = append(errs, p.findCalendars(tasks...)...); len(errs) > 0 {
 		return join(errs)

@@ -17,6 +17,7 @@ type taggedTask struct {
 	marker *marker
 	name   string
 	run    func(context.Context) error
+	field  *untypedInstances // nil for a plain marker
 	broken bool
 
 	spec   tag.Spec   // as first read
@@ -113,7 +114,10 @@ func (p *PostProcessor) bindMarkers(c *component, d *draft) (errs []error) {
 		}
 		if !m.broken {
 			var err error
-			if t.run, err = m.bind(reflect.ValueOf(c.value)); err != nil {
+			if t.run, err = m.bind(reflect.ValueOf(c.value)); err == nil && m.instances != nil {
+				t.field, err = m.instances.bind(reflect.ValueOf(c.value))
+			}
+			if err != nil {
 				fail(err)
 			}
 		}
@@ -171,7 +175,7 @@ func (p *PostProcessor) trial() *registrar.ScheduledTaskRegistrar {
 
 // read applies the properties, as they are now, to a task's tag.
 func (p *PostProcessor) read(t *taggedTask, dialect trigger.Dialect) (tag.Values, tag.Spec, []error) {
-	values, problems := t.marker.values.Override(t.name, p.lookup).Resolve(p.lookup, tag.Keys()...)
+	values, problems := t.marker.values.Override(t.name, p.lookup).Resolve(p.lookup, t.marker.values.Keys()...)
 	values = values.InDialect(dialect)
 	spec, more := values.Build()
 	var errs []error
@@ -186,7 +190,7 @@ func tasksOf(components []*component) (tasks []registrar.Task) {
 	for _, c := range components {
 		for _, t := range c.tagged {
 			if !t.broken {
-				tasks = append(tasks, t.spec.Task(t.name, t.run))
+				tasks = append(tasks, t.task(t.spec))
 			}
 		}
 		tasks = append(tasks, c.listed...)

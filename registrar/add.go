@@ -90,7 +90,7 @@ func (r *ScheduledTaskRegistrar) add(definitions []definition) error {
 	}
 	if r.values == nil {
 		r.mu.Unlock()
-		return nil
+		return r.launchStandby(entries)
 	}
 	b, values := r.prepare(entries), r.values
 	r.mu.Unlock()

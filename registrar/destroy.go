@@ -99,6 +99,11 @@ func (r *ScheduledTaskRegistrar) retire(ctx context.Context, entries []*entry) e
 	if err := drain.Wait(ctx, runs); err != nil {
 		errs = append(errs, fmt.Errorf("registrar: %w", err))
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, e := range entries {
+		e.retired = true
+	}
 	return errors.Join(errs...)
 }
 

@@ -17,6 +17,7 @@ type entry struct {
 	definition
 	order     int
 	cancelled bool
+	retired   bool // its runs have been drained
 
 	// ready is set when scheduling begins, and closed once future is final.
 	ready  chan struct{}
@@ -32,6 +33,7 @@ type entryKey struct{}
 func (r *ScheduledTaskRegistrar) bind(e *entry, task scheduling.Task) scheduling.Task {
 	run, own := task.Run, e.ctx
 	task.Context, task.Hooks = own, r.hooks
+	r.bindInstances(e, &task)
 	if name, t := task.Name, task.Trigger; schedule.CalendarOf(t) != nil {
 		// A process may well outlive a calendar's data.
 		plain := run

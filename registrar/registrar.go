@@ -41,6 +41,7 @@ type ScheduledTaskRegistrar struct {
 	sweepAt int
 
 	values    context.Context // Start's; nil until then
+	standby   context.Context // that of a Start which is to run nothing, in place of values
 	started   bool            // Start has succeeded
 	destroyed chan struct{}   // made when Destroy begins, closed when it ends
 }

@@ -38,7 +38,7 @@ func (r *ScheduledTaskRegistrar) check(definitions []definition) error {
 		if d.disabled {
 			continue
 		}
-		if err := r.calendars.check(d.task.Name, d.task.Trigger); err != nil {
+		if err := cmp.Or(r.calendars.check(d.task.Name, d.task.Trigger), checkInstances(d, schedulers[d.scheduler])); err != nil {
 			errs = append(errs, err)
 			continue
 		}
@@ -62,10 +62,12 @@ func (r *ScheduledTaskRegistrar) check(definitions []definition) error {
 // only, but its values reach the runs. If a scheduler fails once scheduling has
 // begun, the registrar is destroyed.
 func (r *ScheduledTaskRegistrar) Start(ctx context.Context) error {
-	if !standby.Asked(ctx) {
-		if err := r.start(ctx); err != nil {
-			return err
-		}
+	start := r.start
+	if standby.Asked(ctx) {
+		start = r.standBy
+	}
+	if err := start(ctx); err != nil {
+		return err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -110,7 +112,7 @@ func (r *ScheduledTaskRegistrar) prepare(entries []*entry) batch {
 	b.definitions = make([]definition, len(b.entries))
 	for i, e := range b.entries {
 		e.ready = b.ready
-		e.ctx, e.abort = context.WithCancelCause(context.WithValue(r.values, entryKey{}, e))
+		e.ctx, e.abort = context.WithCancelCause(context.WithValue(cmp.Or(r.values, r.standby), entryKey{}, e))
 		b.definitions[i] = e.definition
 		b.definitions[i].task = r.bind(e, e.task)
 	}

@@ -7,12 +7,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/instance"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
 
-// A Task is a [TriggerTask], [CronTask], [FixedRateTask], [FixedDelayTask] or
-// [OneTimeTask]. In each, Name and Run are required, and Scheduler names a
+// A Task is a [TriggerTask], [CronTask], [FixedRateTask], [FixedDelayTask], [OneTimeTask] or
+// [InstancesTask]. In each, Name and Run are required, and Scheduler names a
 // scheduler other than the default.
 type Task interface {
 	define(trigger.Dialect) (definition, error)
@@ -83,6 +84,7 @@ type definition struct {
 	scheduler string
 	rank      rank
 	disabled  bool
+	field     instance.Holder // of an InstancesTask
 }
 
 func (t TriggerTask) ranked(r rank) definition {

@@ -25,6 +25,9 @@ func (r *ScheduledTaskRegistrar) Update(ctx context.Context, tasks ...Task) erro
 	if destroyed {
 		return errDestroyed
 	}
+	if errs := r.checkInstancesStay(definitions); len(errs) > 0 {
+		return errors.Join(errs...)
+	}
 	if started {
 		if err := r.check(definitions); err != nil {
 			return err

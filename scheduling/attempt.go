@@ -22,6 +22,7 @@ func (t Task) Execute(ctx context.Context, run Run) Record {
 		defer release()
 	}
 	scope := newScope(ctx, t.Name)
+	scope.key = run.Key
 	runCtx := &runContext{scope: &scope, scheduled: plan.TimeOf(run.Scheduled), zone: run.Scheduled.Location(), lateness: run.Lateness}
 	if !run.Manual {
 		runCtx.attempt = int32(max(run.Attempt, 1))

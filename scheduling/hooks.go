@@ -29,7 +29,7 @@ type Hooks struct {
 type Middleware func(ctx context.Context, run Run, next func(context.Context) error) error
 
 // An ErrorHandler hears of each failed attempt, and of each [EventError], whose
-// run has only a name.
+// run has only a name and any key.
 type ErrorHandler func(ctx context.Context, run Run, err error)
 
 // An Observer hears of what happens to a task other than its runs.
@@ -40,6 +40,8 @@ type Observer func(Event)
 type Event struct {
 	Kind EventKind
 	Task string
+	// Key is that of the instance, if the event concerns one of [Instances].
+	Key  string
 	Time time.Time
 	// Scheduled is the occurrence that is retried, or the first that was dropped.
 	Scheduled time.Time
@@ -108,10 +110,13 @@ func (h *Hooks) hears(kind EventKind, reason DropReason) bool {
 func (h *Hooks) report(ctx context.Context, e Event) {
 	switch {
 	case e.Kind == EventError:
-		h.handle(ctx, Run{Name: e.Task}, e.Err)
+		h.handle(ctx, Run{Name: e.Task, Key: e.Key}, e.Err)
 	case e.Reason == DropLate:
-		h.logger().WarnContext(ctx, "scheduled run dropped: it would start later than maxLateness",
-			"task", e.Task, "scheduled", e.Scheduled)
+		logger := h.logger().With("task", e.Task)
+		if e.Key != "" {
+			logger = logger.With("key", e.Key)
+		}
+		logger.WarnContext(ctx, "scheduled run dropped: it would start later than maxLateness", "scheduled", e.Scheduled)
 	}
 	for _, observe := range h.Observers {
 		func() {
@@ -129,6 +134,9 @@ func (h *Hooks) handle(ctx context.Context, run Run, err error) {
 		return
 	}
 	attrs := []slog.Attr{slog.String("task", run.Name), slog.Any("error", err)}
+	if run.Key != "" {
+		attrs = append(attrs, slog.String("key", run.Key))
+	}
 	if run.Attempt > 0 {
 		attrs = append(attrs, slog.Time("scheduled", run.Scheduled), slog.Int("attempt", run.Attempt))
 	}

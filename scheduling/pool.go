@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/instance"
 	"github.com/springtime/springtime/internal/plan"
 )
 
@@ -17,6 +18,7 @@ type PoolScheduler struct {
 
 	// The rest is guarded by the runner's lock.
 	waiting   waiting
+	instances instanceWorkers
 	scheduled uint64 // counts the tasks, to number them
 	stopped   bool
 
@@ -46,6 +48,9 @@ func NewPoolScheduler(opts ...Option) (*PoolScheduler, error) {
 // Schedule starts a task. Its future is a [Controller]. After Shutdown the error
 // is [ErrShutdown].
 func (p *PoolScheduler) Schedule(task Task) (Future, error) {
+	if _, ok := task.Trigger.(instance.Method); ok {
+		return p.scheduleInstances(task)
+	}
 	p.mu.Lock()
 	now, skew := p.now(), p.clock.skew
 	p.mu.Unlock()
@@ -91,7 +96,7 @@ func (p *PoolScheduler) PoolSize() int {
 func (p *PoolScheduler) ActiveCount() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return len(p.running)
+	return len(p.running) + p.instances.working
 }
 
 // PendingCount gives the number of tasks that wait for their time or for a worker.
@@ -126,7 +131,7 @@ func (p *PoolScheduler) Shutdown(ctx context.Context) error {
 	for _, report := range tell {
 		report()
 	}
-	if err := drain.Wait(ctx, runs); err != nil {
+	if err := drain.Wait(ctx, append(runs, p.stopInstances()...)); err != nil {
 		return fmt.Errorf("scheduling: shutdown: %w", err)
 	}
 	return nil

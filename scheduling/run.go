@@ -22,6 +22,8 @@ type Run struct {
 	Lateness time.Duration
 	// Manual marks a run asked for with [Controller.RunNow].
 	Manual bool
+	// Key is that of the instance, for a method of [Instances].
+	Key string
 }
 
 // RunFrom gives the run that ctx belongs to.
@@ -38,10 +40,11 @@ type runKey struct{}
 type scope struct {
 	parent context.Context // with the task's profile label
 	name   string
+	key    string // of an instance
 }
 
 func newScope(parent context.Context, name string) scope {
-	return scope{pprof.WithLabels(parent, pprof.Labels("task", name)), name}
+	return scope{parent: pprof.WithLabels(parent, pprof.Labels("task", name)), name: name}
 }
 
 // runContext is an attempt's context, cancelled when the attempt ends. It is the one thing that
@@ -58,7 +61,7 @@ type runContext struct {
 }
 
 func (c *runContext) describe() Run {
-	return Run{Name: c.name, Scheduled: c.scheduled.In(c.zone), Attempt: max(int(c.attempt), 1), Lateness: c.lateness, Manual: c.attempt == 0}
+	return Run{Name: c.name, Key: c.key, Scheduled: c.scheduled.In(c.zone), Attempt: max(int(c.attempt), 1), Lateness: c.lateness, Manual: c.attempt == 0}
 }
 
 type cancellable struct {

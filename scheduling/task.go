@@ -82,6 +82,9 @@ func (t *Task) check() error {
 	if t.Trigger == nil {
 		return errors.New("it has no trigger; set Trigger")
 	}
+	if err := t.checkInstances(); err != nil {
+		return err
+	}
 	if t.Policy == (Policy{}) {
 		return nil
 	}

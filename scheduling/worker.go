@@ -32,8 +32,15 @@ func (p *PoolScheduler) work(now instant) {
 	}
 }
 
-// attend starts a worker if a task is due and there is room, and otherwise sets the timer.
+// attend sees to what is due, tasks before instances.
 func (p *PoolScheduler) attend(now instant) {
+	if p.attendTasks(now); len(p.instances.methods) > 0 {
+		p.attendInstances(now)
+	}
+}
+
+// attendTasks starts a worker if a task is due and there is room, and otherwise sets the timer.
+func (p *PoolScheduler) attendTasks(now instant) {
 	if p.starting || p.waiting.queued() == 0 {
 		return
 	}

@@ -26,6 +26,8 @@ type Spec struct {
 	Disabled  bool
 	Policy    scheduling.Policy
 	Scheduler string
+	// Concurrency is that of a scheduling.Instances field; 0 if none is given.
+	Concurrency int
 
 	kind    string // the key that holds the schedule
 	cron    string
@@ -61,8 +63,12 @@ func (v Values) Build() (Spec, []Problem) {
 			b.unit = unit
 		}
 	}
-	b.chooseKind()
-	b.schedule()
+	if v.OfInstances() {
+		b.instances()
+	} else {
+		b.chooseKind()
+		b.schedule()
+	}
 	b.policy()
 	return b.spec, b.problems
 }

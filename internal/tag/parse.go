@@ -87,8 +87,10 @@ func (v Value) problem(key string, err error) Problem {
 
 // Parse splits a struct tag strictly: reflect.StructTag.Get would hide whatever
 // follows a malformed key.
-func Parse(raw string) (Values, []Problem) {
-	values, keys := Values{}, Keys()
+func Parse(raw string) (Values, []Problem) { return parse(raw, Keys()) }
+
+func parse(raw string, keys []string) (Values, []Problem) {
+	values := Values{}
 	var problems []Problem
 	for rest := strings.TrimSpace(raw); rest != ""; rest = strings.TrimSpace(rest) {
 		key, text, after, ok := cutPair(rest)
@@ -100,7 +102,7 @@ func Parse(raw string) (Values, []Problem) {
 		rest = after
 		switch _, repeated := values[key]; {
 		case !slices.Contains(keys, key):
-			p := unknownKey(key)
+			p := unknownKey(key, keys)
 			problems = append(problems, p)
 			if _, taken := values[p.FixKey]; p.FixKey != "" && !taken {
 				values[p.FixKey] = Value{Text: strings.TrimSpace(text), Unknown: p.FixKey != Method}
@@ -151,14 +153,14 @@ func cutPair(s string) (key, text, rest string, ok bool) {
 	return key, text, rest[len(quoted):], err == nil
 }
 
-func unknownKey(key string) Problem {
+func unknownKey(key string, keys []string) Problem {
 	// Spring's fixedRateString and its kin are our plain keys.
-	fix := nearest.Match(strings.TrimSuffix(key, "String"), Keys())
+	fix := nearest.Match(strings.TrimSuffix(key, "String"), keys)
 	if strings.EqualFold(key, "timezone") || strings.EqualFold(key, "tz") {
 		fix = Zone
 	}
 	if fix == "" {
-		return Problem{Key: key, Err: fmt.Errorf("unknown key %.60q (the keys are %s)", key, strings.Join(Keys(), ", "))}
+		return Problem{Key: key, Err: fmt.Errorf("unknown key %.60q (the keys are %s)", key, strings.Join(keys, ", "))}
 	}
 	return Problem{Key: key, FixKey: fix, Err: fmt.Errorf("unknown key %q (did you mean %q?)", key, fix)}
 }

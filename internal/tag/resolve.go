@@ -41,7 +41,7 @@ func (v Values) Resolve(lookup placeholder.Lookup, keys ...string) (Values, []Pr
 func (v Values) Override(task string, lookup placeholder.Lookup) Values {
 	overrides := Values{}
 	prefix := "scheduling.tasks." + task + "."
-	for _, key := range Keys()[2:] {
+	for _, key := range v.Keys()[2:] {
 		property := prefix + key
 		text, ok := lookup(property)
 		if dashed := kebab(key); !ok && dashed != key {
@@ -89,7 +89,7 @@ func kebab(key string) string {
 
 // SameAs reports whether two resolved tags say the same, wherever it came from.
 func (v Values) SameAs(other Values) bool {
-	for _, key := range Keys() {
+	for _, key := range v.Keys() {
 		if v[key].Text != other[key].Text {
 			return false
 		}

@@ -1,0 +1,128 @@
+package instance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/trigger"
+)
+
+// ErrNotFound is the error for a key that no instance has.
+var ErrNotFound = errors.New("no instance has that key")
+
+// ErrNoSchedule is the error for rescheduling a whole method.
+var ErrNoSchedule = fmt.Errorf("%w: each instance has its own schedule; put it with another trigger", errors.ErrUnsupported)
+
+// A Method stands in a task for the triggers of all its instances.
+type Method struct {
+	// Concurrency bounds its runs in this process, unless it is 0.
+	Concurrency int
+	// Standby has this process put instances, and run none.
+	Standby bool
+}
+
+// Next gives no time, since the method has none of its own.
+func (Method) Next(trigger.Context) (time.Time, bool) { return time.Time{}, false }
+
+func (Method) String() string { return "instances" }
+
+// Room gives how many more runs the method may begin beside those that it has.
+func (m Method) Room(running, free int) int {
+	if m.Concurrency > 0 {
+		return min(free, m.Concurrency-running)
+	}
+	return free
+}
+
+// Workers gives how many of a scheduler's workers all instances together may hold.
+func Workers(size int) int { return max(size-1, 1) }
+
+// A Set is one method's instances. Its arguments have been checked, and its errors name neither
+// the method nor the key.
+type Set interface {
+	// PutInstance reports whether it wrote.
+	PutInstance(ctx context.Context, p Put) (bool, error)
+	DeleteInstance(ctx context.Context, key string, o Options) (found bool, err error)
+	// ListInstances gives them in the order of their keys.
+	ListInstances(ctx context.Context, q Query) ([]View, error)
+	// EditInstance makes a step, perhaps more than once before one is stored.
+	EditInstance(ctx context.Context, key string, change func(*plan.Step)) error
+}
+
+// A Put is a call of Put or PutIfAbsent.
+type Put struct {
+	Key, Data string
+	Trigger   trigger.Trigger
+	IfAbsent  bool
+	Options
+}
+
+// Options are what a call's scheduling.InstanceOptions have set.
+type Options struct {
+	// Tx is the caller's transaction, of a type that the store knows; nil for none.
+	Tx any
+}
+
+// A Query asks for the first instances whose keys are From or later.
+type Query struct {
+	From   string
+	Failed bool
+	Limit  int
+}
+
+// A View is an instance at one moment.
+type View struct {
+	Key, Data string
+	Schedule  trigger.Description
+	State
+	Failed  bool
+	Overdue time.Duration
+	// Superseded is set while a run from before the latest Put is in flight.
+	Superseded bool
+	// Err is why its schedule cannot be read.
+	Err error
+}
+
+// RunAll asks for a manual run of each instance. It stops at the first that fails.
+func RunAll(ctx context.Context, set Set) error {
+	for q := (Query{Limit: 500}); ; {
+		page, err := set.ListInstances(ctx, q)
+		for _, v := range page {
+			if err := set.EditInstance(ctx, v.Key, (*plan.Step).RunNow); err != nil && v.Err == nil && !errors.Is(err, ErrNotFound) {
+				return err
+			}
+			q.From = After(v.Key)
+		}
+		if len(page) < q.Limit {
+			return err
+		}
+	}
+}
+
+// After gives the first possible key that is later than key. No key has a NUL.
+func After(key string) string { return key + "\x01" }
+
+// A Field is what a scheduling.Instances embeds. It has no exported method, which that would gain.
+type Field struct{ binding atomic.Pointer[Binding] }
+
+func (f *Field) field() *Field { return f }
+
+// A Holder is a pointer to a scheduling.Instances.
+type Holder interface{ field() *Field }
+
+// A Binding leads from a field to its method's set.
+type Binding struct {
+	Name string
+	// Set fails once the method is gone.
+	Set func(context.Context) (Set, error)
+}
+
+// Bind gives a field its method.
+func Bind(h Holder, b *Binding) { h.field().binding.Store(b) }
+
+// BindingOf gives nil for a field that has not been bound.
+func BindingOf(h Holder) *Binding { return h.field().binding.Load() }

@@ -1,0 +1,149 @@
+package registrar
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/springtime/springtime/internal/instance"
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+// An InstancesTask declares in code what a tagged [scheduling.Instances] field does: a function
+// whose schedules are made at run time. Start binds Instances to it.
+//
+// It is listed and controlled by its name like any task. Its status and history are those of all
+// its instances together, RunNow runs each of them, and it cannot be rescheduled.
+type InstancesTask[T any] struct {
+	Name      string
+	Instances *scheduling.Instances[T]
+	Run       func(ctx context.Context, data T) error
+	// Concurrency bounds its runs in this process. If it is zero, only the workers do.
+	Concurrency int
+	Policy      scheduling.Policy
+	Scheduler   string
+}
+
+// rankInstances has methods of instances scheduled before the tasks that may put some.
+const rankInstances = rankTrigger - 1
+
+func (t InstancesTask[T]) define(trigger.Dialect) (definition, error) {
+	d := TriggerTask{Name: t.Name, Trigger: instance.Method{Concurrency: t.Concurrency}, Policy: t.Policy, Scheduler: t.Scheduler}.ranked(rankInstances)
+	if t.Instances == nil {
+		return d, errors.New("it has no field to bind; set Instances")
+	}
+	if d.field = t.Instances; t.Run != nil {
+		d.task.Run = func(ctx context.Context) error {
+			var data T
+			if err := instance.Decode(instance.DataFrom(ctx), &data); err != nil {
+				return scheduling.Permanent(err)
+			}
+			return t.Run(ctx, data)
+		}
+	}
+	return d, nil
+}
+
+// Instances gives the instances of the named method, with their data as JSON, for tools that do
+// not know its type. It reports false if the name is no method of instances.
+func (r *ScheduledTaskRegistrar) Instances(name string) (*scheduling.Instances[json.RawMessage], bool) {
+	v, ok := r.view(name)
+	if !ok || v.field == nil {
+		return nil, false
+	}
+	untyped := &scheduling.Instances[json.RawMessage]{}
+	instance.Bind(untyped, r.binding(v.entry, name))
+	return untyped, true
+}
+
+// binding goes on working while Destroy waits for runs, since those may put what is to follow them.
+func (r *ScheduledTaskRegistrar) binding(e *entry, name string) *instance.Binding {
+	return &instance.Binding{Name: name, Set: func(ctx context.Context) (instance.Set, error) {
+		r.mu.Lock()
+		v, retired := r.viewOf(e), e.retired
+		r.mu.Unlock()
+		v, err := r.settled(ctx, v)
+		set, scheduled := v.future.(instance.Set)
+		switch {
+		case err != nil:
+			return nil, errors.Unwrap(err)
+		case retired:
+			return nil, fmt.Errorf("its instances cannot be used after Destroy or Remove: %w", scheduling.ErrShutdown)
+		case v.future == nil:
+			return nil, fmt.Errorf("%w; use its instances after Start", ErrInactive)
+		case !scheduled:
+			return nil, fmt.Errorf("%w: its scheduler wraps the future, which hides the instances; return it as it is", errors.ErrUnsupported)
+		}
+		return set, nil
+	}}
+}
+
+// checkInstances asks a scheduler whether it has instances at all. Nil is the registrar's pool.
+func checkInstances(d definition, s scheduling.TaskScheduler) error {
+	if d.field == nil || s == nil {
+		return nil
+	}
+	err := fmt.Errorf("%w: %T cannot run Instances; use the pool or the cluster", errors.ErrUnsupported, s)
+	if able, ok := s.(interface{ CheckInstances() error }); ok {
+		err = able.CheckInstances()
+	}
+	if err != nil && d.scheduler != "" {
+		err = fmt.Errorf("scheduler %q: %w", d.scheduler, err)
+	}
+	if err != nil {
+		return taskError(d.task.Name, err)
+	}
+	return nil
+}
+
+// checkInstancesStay refuses an update that would leave instances behind.
+func (r *ScheduledTaskRegistrar) checkInstancesStay(definitions []definition) (errs []error) {
+	for _, d := range definitions {
+		if v, ok := r.view(d.task.Name); ok && (v.field != d.field || v.field != nil && v.scheduler != d.scheduler) {
+			errs = append(errs, taskError(d.task.Name, errors.New("instances keep their field and their scheduler while the process runs; restart, or Remove the task first")))
+		}
+	}
+	return errs
+}
+
+// standBy schedules only the methods of instances, and has them run nothing, so that this process
+// can still put instances for others.
+func (r *ScheduledTaskRegistrar) standBy(ctx context.Context) error {
+	r.mu.Lock()
+	r.standby = context.WithoutCancel(ctx)
+	entries := r.sorted()
+	r.mu.Unlock()
+	return r.launchStandby(entries)
+}
+
+func (r *ScheduledTaskRegistrar) launchStandby(entries []*entry) error {
+	r.mu.Lock()
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.field == nil || e.ready != nil })
+	if r.standby == nil || len(entries) == 0 {
+		r.mu.Unlock()
+		return nil
+	}
+	if r.schedulers[""] == nil {
+		pool, err := r.ownPool()
+		if err != nil {
+			r.mu.Unlock()
+			return err
+		}
+		r.setScheduler("", pool)
+	}
+	b, values := r.prepare(entries), r.standby
+	r.mu.Unlock()
+	return r.launch(values, b)
+}
+
+// bindInstances is the part of bind for a method of instances. The lock is held.
+func (r *ScheduledTaskRegistrar) bindInstances(e *entry, task *scheduling.Task) {
+	if method, ok := task.Trigger.(instance.Method); ok {
+		method.Standby = r.standby != nil
+		task.Trigger = method
+		instance.Bind(e.field, r.binding(e, task.Name))
+	}
+}
