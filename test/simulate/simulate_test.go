@@ -20,9 +20,6 @@ var (
 )
 
 func TestSeeds(t *testing.T) {
-	if *seeds == 100 {
-		t.Skip("the cluster does not pass these yet")
-	}
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	defer slog.SetDefault(slog.Default())
 	slog.SetDefault(slog.New(slog.DiscardHandler))

@@ -16,6 +16,10 @@ func (t *task) idle() (idle spans) {
 	for _, d := range t.declarations {
 		p := t.health[d.Process]
 		able := p.well.within(d.sure)
+		if len(t.takeovers) > 0 {
+			// A new process cannot tell a dead holder from an outage that has just ended, so it waits.
+			able = able.without(at(p.Life.From).widen(0, t.Lease))
+		}
 		for s, when := range t.possible {
 			if d.Schedule.Kind == Disabled || s.Kind == Disabled || s.Kind == Custom && s != d.Schedule {
 				able = able.without(when...)
@@ -85,7 +89,9 @@ func (t *task) checkStatuses() {
 	for _, s := range filter(t.Statuses, func(s Status) bool { return s.Task == t.name }) {
 		states := []scheduling.State{scheduling.StateScheduled, scheduling.StateRunning}
 		if t.declarations[0].Schedule.Once() {
-			states = []scheduling.State{scheduling.StateFinished}
+			if states = []scheduling.State{scheduling.StateFinished}; t.restored() {
+				states = append(states, scheduling.StateScheduled) // Its run may be forgotten, or its delay begun anew.
+			}
 		}
 		switch {
 		case s.Health != nil:

@@ -37,7 +37,7 @@ func (t *task) checkTimes() {
 		switch {
 		case r.From < due.From:
 			t.report("off schedule", r.From, "%v is early", r)
-		case r.Scheduled < latest:
+		case r.Scheduled < latest && !t.setBack(Span{t.when(latest).From, r.From}):
 			t.report("off schedule", r.From, "%v comes after occurrence %s", r, seconds(latest))
 		case len(t.candidates(r.Scheduled, r.From)) == 0:
 			t.report("off schedule", r.From, "%v is of no schedule in force: %v", r, t.schedules(Span{due.From, r.From}))
