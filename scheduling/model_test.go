@@ -142,11 +142,11 @@ func TestEveryOperationFromManyGoroutines(t *testing.T) {
 			var futures [12]atomic.Pointer[scheduling.Controller]
 			var inFlight atomic.Int32
 			var stopped atomic.Bool
-			triggers := []trigger.Trigger{rate(second), delay(second), cron("* * * * * *"), after(second)}
+			triggers := []trigger.Trigger{rate(second), delay(second), cron("* * * * * *"), after(second), trigger.Func(rate(second).Next)}
 			schedule := func(random *rand.Rand) (scheduling.Future, error) {
 				var alone atomic.Bool
 				return r.pool.Schedule(scheduling.Task{
-					Trigger: triggers[random.IntN(4)], Policy: scheduling.Policy{Retries: random.IntN(2)},
+					Trigger: triggers[random.IntN(len(triggers))], Policy: scheduling.Policy{Retries: random.IntN(2)},
 					Run: func(context.Context) error {
 						assert.False(r, alone.Swap(true), "a task overlapped itself")
 						assert.False(r, stopped.Load(), "a run began after Shutdown")
@@ -176,7 +176,7 @@ func TestEveryOperationFromManyGoroutines(t *testing.T) {
 						c := *slot.Load()
 						[]func(){
 							func() { _ = c.Pause(ctx) }, func() { _ = c.Resume(ctx) }, func() { _ = c.RunNow(ctx) },
-							func() { _ = c.Interrupt(ctx) }, func() { _ = c.Reschedule(ctx, triggers[random.IntN(4)]) },
+							func() { _ = c.Interrupt(ctx) }, func() { _ = c.Reschedule(ctx, triggers[random.IntN(len(triggers))]) },
 							func() { c.Status() }, func() { _, _ = c.History(ctx) }, func() { c.Done() },
 							func() { _ = r.pool.SetPoolSize(1 + random.IntN(4)) },
 						}[random.IntN(9)]()

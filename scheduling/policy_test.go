@@ -114,3 +114,17 @@ func TestExecuteMakesOneAttemptByTheSameRules(t *testing.T) {
 		assert.Len(t, r.runsOf("job"), 1)
 	})
 }
+
+func TestAPanicIsRetryableUnlessTheRunWasToldToStop(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	task := scheduling.Task{
+		Run:   func(context.Context) error { panic("boom") },
+		Hooks: &scheduling.Hooks{ErrorHandler: func(context.Context, scheduling.Run, error) {}},
+	}
+	assert.True(t, task.Execute(ctx, scheduling.Run{}).Retryable())
+	cancel()
+	record := task.Execute(ctx, scheduling.Run{})
+	assert.False(t, record.Retryable())
+	assert.Equal(t, scheduling.OutcomePanicked, record.Outcome)
+	assert.ErrorAs(t, record.Err, new(*scheduling.PanicError))
+}

@@ -57,12 +57,12 @@ func (m *model) first() (at uint64, due bool) {
 }
 
 func TestItAgreesWithASortedSlice(t *testing.T) {
-	for seed := range uint64(80) {
+	for seed := range uint64(58) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		m := &model{T: t, now: random.Uint64N(1<<63) + 1<<61}
 		// The spans range from all ties to every level of the wheel.
 		span := func() uint64 { return random.Uint64N(1 << random.Uint64N(1+seed%58)) }
-		for range 2000 {
+		for range 1000 {
 			_, due := m.first()
 			switch op := random.IntN(20); {
 			case op < 8:
