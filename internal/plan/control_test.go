@@ -136,3 +136,12 @@ func TestAStepOnACloneLeavesTheOriginal(t *testing.T) {
 	assert.Equal(t, plan.PhaseRetrying, clone.Phase())
 	assert.True(t, original.Paused() && original.Active() == 1)
 }
+
+func TestAManualRunMakesUpForNothingThatFallsDueAfterIt(t *testing.T) {
+	for _, when := range []trigger.Trigger{rate(10, trigger.InitialDelay(10*time.Minute)), cron(10)} {
+		r := start(t, when, plan.Rules{Retries: 1, Backoff: time.Hour})
+		r.runUntil(15, failure()).RunNow()
+		assert.Zero(t, r.until(19).Overdue())
+		assert.Equal(t, 3*time.Minute, r.at(23).Overdue())
+	}
+}

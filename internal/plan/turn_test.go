@@ -126,3 +126,24 @@ func TestBackoff(t *testing.T) {
 		assert.Equal(t, c.want, plan.Backoff(c.first, c.n), c)
 	}
 }
+
+func TestJitterHoldsBackAnOccurrenceThatAChangeStillOwes(t *testing.T) {
+	r := start(t, cron(10), plan.Rules{Jitter: 5 * time.Minute})
+	upcoming, found := r.Upcoming()
+	assert.True(t, found && upcoming.Scheduled == minute(10) && minute(10) <= upcoming.Due && upcoming.Due < minute(15), upcoming)
+	r.at(10).Reschedule(r.replace(cron(30)))
+	assert.Equal(t, upcoming.Due, r.Due(false))
+	assert.Equal(t, minute(30), r.until(15).Next.Scheduled)
+	assert.EqualValues(t, 1, r.Totals.Runs)
+}
+
+type weekdays struct{}
+
+func (weekdays) IsWorkday(t time.Time) bool { return t.Weekday()%6 != 0 }
+
+func TestDaysOffAreNotCountedAsDropped(t *testing.T) {
+	const day = 24 * 60
+	r := start(t, must(trigger.Cron("0 0 12 * * *", trigger.In(time.UTC), trigger.OnCalendar("", weekdays{}))), plan.Rules{})
+	r.at(14 * day).until(14 * day)
+	assert.Equal(t, plan.Totals{Runs: 1, Dropped: 9, LastSuccess: r.Now, Met: minute(day), Unmet: minute(2 * day)}, *r.Totals)
+}
