@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"flag"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -35,6 +36,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "6") // Many tests only wait. More would use up the servers' connections.
 	m.Run()
 	for _, s := range []*shared{postgresServer, mariaDBServer, mysqlServer} {
 		if s.server != nil {
@@ -60,7 +62,7 @@ func uniqueName() string { return "t" + strings.ToLower(rand.Text()) }
 
 func newPostgres(t *testing.T, options string) database {
 	url, name := postgresServer.get(t).URL, uniqueName()
-	database{driver: "pgx", source: url}.exec(t, `CREATE DATABASE `+name+` `+options)
+	database{driver: "pgx", source: url}.exec(t, `CREATE DATABASE `+name+` `+options, `ALTER DATABASE `+name+` SET synchronous_commit = off`)
 	return database{"pgx", strings.Replace(url, "/postgres?", "/"+name+"?", 1), sqlstore.Postgres}
 }
 
