@@ -86,7 +86,11 @@ func (r *ScheduledTaskRegistrar) add(definitions []definition) error {
 	for i, d := range definitions {
 		r.added++
 		entries[i] = &entry{definition: d, order: r.added}
+		if ended := r.entries[d.task.Name]; ended != nil {
+			r.forget(ended)
+		}
 		r.entries[d.task.Name] = entries[i]
+		r.chains.add(&d)
 	}
 	if r.values == nil {
 		r.mu.Unlock()
@@ -98,7 +102,7 @@ func (r *ScheduledTaskRegistrar) add(definitions []definition) error {
 	if err := r.launch(values, b); err != nil {
 		return errors.Join(err, r.remove(values, entries))
 	}
-	return nil
+	return r.updateChains(values)
 }
 
 // sweep forgets old ended tasks, each time the number of tasks has doubled.
@@ -124,5 +128,6 @@ func (r *ScheduledTaskRegistrar) sweep() {
 func (r *ScheduledTaskRegistrar) forget(e *entry) {
 	if r.entries[e.task.Name] == e {
 		delete(r.entries, e.task.Name)
+		r.chains.remove(&e.definition)
 	}
 }

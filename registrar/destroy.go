@@ -53,7 +53,7 @@ func (r *ScheduledTaskRegistrar) Remove(ctx context.Context, names ...string) er
 			entries = append(entries, v.entry)
 		}
 	}
-	return r.remove(ctx, entries)
+	return errors.Join(r.remove(ctx, entries), r.updateChains(ctx))
 }
 
 func (r *ScheduledTaskRegistrar) remove(ctx context.Context, entries []*entry) error {

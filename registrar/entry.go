@@ -25,6 +25,8 @@ type entry struct {
 	future scheduling.Future
 	ctx    context.Context
 	abort  context.CancelCauseFunc
+	// followers are those that its scheduler was last told of.
+	followers []string
 }
 
 type entryKey struct{}
@@ -32,7 +34,8 @@ type entryKey struct{}
 // bind readies a task for e's scheduler. The lock is held.
 func (r *ScheduledTaskRegistrar) bind(e *entry, task scheduling.Task) scheduling.Task {
 	run, own := task.Run, e.ctx
-	task.Context, task.Hooks = own, r.hooks
+	e.followers = r.chains.followers[task.Name]
+	task.Context, task.Hooks, task.Followers = own, r.hooks, e.followers
 	r.bindInstances(e, &task)
 	if name, t := task.Name, task.Trigger; schedule.CalendarOf(t) != nil {
 		// A process may well outlive a calendar's data.

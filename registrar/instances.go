@@ -27,13 +27,13 @@ type InstancesTask[T any] struct {
 	Scheduler   string
 }
 
-// rankInstances has methods of instances scheduled before the tasks that may put some.
-const rankInstances = rankTrigger - 1
-
 func (t InstancesTask[T]) define(trigger.Dialect) (definition, error) {
 	d := TriggerTask{Name: t.Name, Trigger: instance.Method{Concurrency: t.Concurrency}, Policy: t.Policy, Scheduler: t.Scheduler}.ranked(rankInstances)
 	if t.Instances == nil {
 		return d, errors.New("it has no field to bind; set Instances")
+	}
+	if t.Policy.Shards != 0 {
+		return d, errors.New("shards do not apply to instances, which are spread over the replicas already; remove them")
 	}
 	if d.field = t.Instances; t.Run != nil {
 		d.task.Run = func(ctx context.Context) error {

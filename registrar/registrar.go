@@ -37,6 +37,7 @@ type ScheduledTaskRegistrar struct {
 	misuse     []error           // so that Start fails even if a setter's result was ignored
 
 	entries map[string]*entry
+	chains  chains
 	added   int
 	sweepAt int
 

@@ -33,7 +33,7 @@ func (r *ScheduledTaskRegistrar) Validate() error {
 // check asks each task's scheduler whether it would take it.
 func (r *ScheduledTaskRegistrar) check(definitions []definition) error {
 	schedulers := r.Schedulers()
-	var errs []error
+	errs := []error{r.checkChains(definitions)}
 	for _, d := range definitions {
 		if d.disabled {
 			continue
@@ -142,6 +142,9 @@ func (r *ScheduledTaskRegistrar) launch(ctx context.Context, b batch) error {
 		r.mu.Unlock()
 		if withdrawn {
 			future.Cancel()
+		}
+		if err := checkBatchFuture(&d, future); err != nil {
+			return taskError(d.task.Name, err)
 		}
 	}
 	return nil

@@ -19,7 +19,7 @@ type Task interface {
 	define(trigger.Dialect) (definition, error)
 }
 
-// A TriggerTask runs when its trigger says.
+// A TriggerTask runs when its trigger says, or with [trigger.AfterTask] after another task.
 type TriggerTask struct {
 	Name      string
 	Run       func(context.Context) error
@@ -68,11 +68,13 @@ type OneTimeTask struct {
 	Scheduler string
 }
 
-// rank is Spring's order of scheduling.
+// rank is the order of scheduling, which from rankTrigger on is Spring's.
 type rank int
 
 const (
-	rankTrigger rank = iota
+	rankFollower  rank = iota - 2 // before the tasks that they follow
+	rankInstances                 // before the tasks that may put some
+	rankTrigger
 	rankCron
 	rankFixedRate
 	rankFixedDelay
@@ -92,7 +94,12 @@ func (t TriggerTask) ranked(r rank) definition {
 	return definition{task: task, scheduler: t.Scheduler, rank: r}
 }
 
-func (t TriggerTask) define(trigger.Dialect) (definition, error) { return t.ranked(rankTrigger), nil }
+func (t TriggerTask) define(trigger.Dialect) (definition, error) {
+	if trigger.Describe(t.Trigger).Kind == trigger.KindAfterTask {
+		return t.ranked(rankFollower), nil
+	}
+	return t.ranked(rankTrigger), nil
+}
 
 func (t CronTask) define(dialect trigger.Dialect) (d definition, err error) {
 	d = TriggerTask{t.Name, t.Run, nil, t.Policy, t.Scheduler}.ranked(rankCron)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -37,7 +38,7 @@ func (r *ScheduledTaskRegistrar) Update(ctx context.Context, tasks ...Task) erro
 	for _, d := range definitions {
 		errs = append(errs, r.update(ctx, d))
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, r.updateChains(ctx))...)
 }
 
 func (r *ScheduledTaskRegistrar) update(ctx context.Context, d definition) error {
@@ -80,10 +81,11 @@ func (r *ScheduledTaskRegistrar) update(ctx context.Context, d definition) error
 func (r *ScheduledTaskRegistrar) redefine(e *entry, d definition) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.chains.remove(&e.definition)
+	r.chains.add(&d)
 	e.definition = d
 }
 
 func sameSchedule(a, b trigger.Trigger) bool {
-	da, db := trigger.Describe(a), trigger.Describe(b)
-	return da.Kind != trigger.KindCustom && da.String() == db.String()
+	return plan.Same(trigger.Describe(a), trigger.Describe(b))
 }

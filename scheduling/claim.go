@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/trigger"
 )
 
 // A claim is an attempt that a runner has in flight.
@@ -31,7 +32,12 @@ func (r *ReschedulingRunnable) claim(c *claim, now *instant) bool {
 	if p.Turns == nil {
 		p.Turns, c.spareTurns = c.spareTurns, nil
 	}
-	events := r.step(now, func(s *plan.Step) { s.Claim(plan.Claim{ID: id}) })
+	var grid trigger.Trigger
+	events := r.step(now, func(s *plan.Step) {
+		if turn := s.Claim(plan.Claim{ID: id}); turn != nil {
+			grid = s.GridOf(turn)
+		}
+	})
 	turn := p.Turn(id)
 	switch {
 	case turn == nil:
@@ -41,7 +47,10 @@ func (r *ReschedulingRunnable) claim(c *claim, now *instant) bool {
 		if p.scope.parent == nil {
 			p.scope = newScope(r.settings.parent, r.name)
 		}
-		ctx := &runContext{scope: &p.scope, scheduled: turn.Scheduled, zone: p.Zone, lateness: turn.Claim.Start.Sub(turn.Due)}
+		ctx := &runContext{
+			scope: &p.scope, scheduled: turn.Scheduled, zone: p.Zone, lateness: turn.Claim.Start.Sub(turn.Due),
+			grid: grid, previous: turn.Previous, shard: int16(turn.Shard), shards: int16(turn.Shards), backfill: turn.Backfill,
+		}
 		if turn.Origin != plan.FromRunNow {
 			ctx.attempt = int32(turn.Attempt())
 		}

@@ -2,6 +2,7 @@ package scheduling
 
 import (
 	"context"
+	"errors"
 
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/internal/schedule"
@@ -34,6 +35,12 @@ func (r *ReschedulingRunnable) apply(ctx context.Context, transition func(*plan.
 	return r.control(ctx, func(now *instant) ([]Event, error) { return r.step(now, transition), nil })
 }
 
+func (r *ReschedulingRunnable) defined() definition {
+	r.runner.mu.Lock()
+	defer r.runner.mu.Unlock()
+	return r.definition
+}
+
 // Pause implements [Controller].
 func (r *ReschedulingRunnable) Pause(ctx context.Context) error { return r.PauseWithReason(ctx, "") }
 
@@ -53,7 +60,13 @@ func (r *ReschedulingRunnable) RunNow(ctx context.Context) error {
 }
 
 // Interrupt implements [Controller].
-func (r *ReschedulingRunnable) Interrupt(context.Context) error {
+func (r *ReschedulingRunnable) Interrupt(ctx context.Context) error {
+	if r.defined().settings.Shards > 0 {
+		// This gives up the shards that have not begun. The runs of a task that has ended are stopped all the same.
+		if err := r.apply(ctx, func(s *plan.Step) { s.Interrupt() }); err != nil && !errors.Is(err, ErrEnded) {
+			return err
+		}
+	}
 	if !r.interrupt(ErrInterrupted) {
 		return taskError(r.name, ErrNotRunning)
 	}
@@ -70,6 +83,9 @@ type revision struct {
 
 // Reschedule implements [Controller].
 func (r *ReschedulingRunnable) Reschedule(ctx context.Context, t trigger.Trigger) error {
+	if err := plan.CheckOverride(r.defined().trigger, t); err != nil {
+		return taskError(r.name, err)
+	}
 	return r.revise(ctx, func(v *revision) {
 		v.Trigger, v.declared, v.moved = t, v.declaredTrigger(), true
 	})
@@ -89,7 +105,7 @@ func (r *ReschedulingRunnable) Update(ctx context.Context, task Task) error {
 	}
 	return r.revise(ctx, func(v *revision) {
 		same := plan.Same(trigger.Describe(task.Trigger), trigger.Describe(v.declaredTrigger()))
-		if v.Run, v.Policy = task.Run, task.Policy; task.Calendars != nil {
+		if v.Run, v.Policy, v.Followers = task.Run, task.Policy, task.Followers; task.Calendars != nil {
 			v.Calendars = task.Calendars
 		}
 		// A policy that does not suit a Reschedule's trigger brings the declared one back.
@@ -123,7 +139,7 @@ func (r *ReschedulingRunnable) revise(ctx context.Context, edit func(*revision))
 		p, old := r.ensureProgress(), r.trigger
 		v := revision{declared: p.declared, Task: Task{
 			Run: r.run, Trigger: old, Policy: r.settings.Policy,
-			Context: r.settings.parent, Hooks: r.settings.ownHooks, Calendars: r.settings.calendars,
+			Context: r.settings.parent, Hooks: r.settings.ownHooks, Calendars: r.settings.calendars, Followers: r.settings.rules.Followers,
 		}}
 		var revised definition
 		var itsTraits traits

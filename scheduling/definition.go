@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/springtime/springtime/internal/plan"
@@ -24,6 +25,7 @@ type traits struct {
 	onWall    bool // it follows the wall clock, and not elapsed time
 	once      bool
 	callsUser bool
+	follows   bool
 }
 
 // settings are the parts of a definition that many tasks have in common. They never change.
@@ -53,7 +55,7 @@ func (n *runner) define(task *Task, now plan.Time) (definition, traits, error) {
 	}
 	once := d.Kind == trigger.KindOneTime
 	elapsed := d.Kind == trigger.KindFixedRate || d.Kind == trigger.KindFixedDelay || once && d.At.IsZero()
-	return definition{task.Run, t, n.settingsFor(task)}, traits{onWall: !elapsed, once: once, callsUser: plan.CallsUser(&d)}, nil
+	return definition{task.Run, t, n.settingsFor(task)}, traits{onWall: !elapsed, once: once, callsUser: plan.CallsUser(&d), follows: d.Kind == trigger.KindAfterTask}, nil
 }
 
 func (n *runner) settingsFor(task *Task) *settings {
@@ -64,6 +66,7 @@ func (n *runner) settingsFor(task *Task) *settings {
 	}
 	// Functions cannot be compared, and nor can every context.
 	if recent.Policy == task.Policy && recent.ownHooks == task.Hooks && recent.calendars == nil && task.Calendars == nil &&
+		slices.Equal(recent.rules.Followers, task.Followers) &&
 		(task.Context == nil || reflect.ValueOf(parent).Comparable()) && recent.parent == parent {
 		return recent
 	}
@@ -71,6 +74,7 @@ func (n *runner) settingsFor(task *Task) *settings {
 		Policy: task.Policy, parent: parent, hooks: recent.hooks, ownHooks: task.Hooks, calendars: task.Calendars,
 		rules: plan.Rules{
 			MaxLateness: task.MaxLateness, Backoff: task.Backoff, Jitter: task.Jitter, Retries: task.Retries, Overlap: task.AllowOverlap,
+			Shards: task.Shards, Followers: task.Followers,
 		},
 	}
 	if recent.ownHooks != task.Hooks {

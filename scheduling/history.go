@@ -30,6 +30,7 @@ type packedRecord struct {
 // pack gives a record in one form or the other.
 func pack(r *plan.Record) (packedRecord, *plan.Record) {
 	switch {
+	case r.Shards > 0 || r.Backfill:
 	case r.Reason == plan.DropMisfire:
 		return packedRecord{r.Scheduled, r.Start, -int64(r.Count)}, nil
 	case r.Outcome == plan.Succeeded && r.Attempt == 1 && !r.Manual && r.Lateness == r.Start.Sub(r.Scheduled):
@@ -89,7 +90,10 @@ func (h *history) at(n int) plan.Record {
 
 func (r *ReschedulingRunnable) record(p plan.Record, zone *time.Location) Record {
 	return Record{
-		Run:   Run{Name: r.name, Scheduled: p.Scheduled.In(zone), Attempt: p.Attempt, Lateness: p.Lateness, Manual: p.Manual},
+		Run: Run{
+			Name: r.name, Scheduled: p.Scheduled.In(zone), Attempt: p.Attempt, Lateness: p.Lateness,
+			Manual: p.Manual, Backfill: p.Backfill, Shard: int(p.Shard), Shards: int(p.Shards),
+		},
 		Start: p.Start.In(zone), Duration: p.Duration, Outcome: Outcome(p.Outcome), Err: p.Err, Reason: DropReason(p.Reason), Count: p.Count,
 	}
 }

@@ -68,7 +68,7 @@ func (p *PoolScheduler) Schedule(task Task) (Future, error) {
 	}
 	p.scheduled++
 	r.entry.Order = p.scheduled
-	p.requeue(r)
+	r.changed()
 	p.attend(now)
 	return r, nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/trigger"
 )
 
 // Run identifies one attempt of a task.
@@ -15,6 +16,10 @@ type Run struct {
 	// Scheduled is the logical fire time: the same however late the run starts,
 	// and for every attempt. For cron it is in the expression's zone.
 	Scheduled time.Time
+	// Previous is the occurrence before this one by the schedule, whether or not that ran, so
+	// a job's interval is from Previous to Scheduled. For a manual run, or a schedule without
+	// fixed times, it is the last occurrence that began. It is zero if there is none, and in a [Record].
+	Previous time.Time
 	// Attempt counts from 1.
 	Attempt int
 	// Lateness is how long after it was due the attempt began. Jitter and backoff
@@ -22,6 +27,11 @@ type Run struct {
 	Lateness time.Duration
 	// Manual marks a run asked for with [Controller.RunNow].
 	Manual bool
+	// Backfill marks a run for a backfill, of this task or of one that it follows.
+	Backfill bool
+	// Shard is which of the occurrence's Shards this run is, from 0. Both are zero for a task
+	// without [Policy.Shards].
+	Shard, Shards int
 	// Key is that of the instance, for a method of [Instances].
 	Key string
 }
@@ -56,12 +66,20 @@ type runContext struct {
 	zone      *time.Location
 	lateness  time.Duration
 	live      atomic.Pointer[cancellable]
-	attempt   int32 // 0 for a manual run
-	ended     atomic.Bool
+	// The previous occurrence is sought in grid only when someone asks; see [plan.Previous].
+	grid          trigger.Trigger
+	previous      plan.Time
+	attempt       int32 // 0 for a manual run
+	ended         atomic.Bool
+	shard, shards int16
+	backfill      bool
 }
 
 func (c *runContext) describe() Run {
-	return Run{Name: c.name, Key: c.key, Scheduled: c.scheduled.In(c.zone), Attempt: max(int(c.attempt), 1), Lateness: c.lateness, Manual: c.attempt == 0}
+	return Run{
+		Name: c.name, Key: c.key, Scheduled: c.scheduled.In(c.zone), Previous: plan.Previous(c.grid, c.scheduled, c.previous).In(c.zone),
+		Attempt: max(int(c.attempt), 1), Lateness: c.lateness, Manual: c.attempt == 0, Backfill: c.backfill, Shard: int(c.shard), Shards: int(c.shards),
+	}
 }
 
 type cancellable struct {

@@ -178,6 +178,7 @@ func (r *ReschedulingRunnable) Status() Status {
 	if !callsUser { // A worker may be asking it.
 		step.Trigger = inForce
 	}
+	s.Shards, s.Backfill = ShardProgress(p.ShardProgress()), BackfillProgress(p.BackfillProgress())
 	s.Next, s.Overdue = p.NextAttempt().In(p.Zone), step.Overdue()
 	return s
 }

@@ -18,11 +18,12 @@ type runner struct {
 	// recent lets tasks with the same policy and hooks share their settings.
 	recent atomic.Pointer[settings]
 
-	mu      sync.Mutex
-	clock   clock
-	running []*claim  // oldest first
-	claims  int64     // counts the claims, to number them
-	step    plan.Step // for every step made under the lock, so that none allocates
+	mu        sync.Mutex
+	clock     clock
+	running   []*claim                         // oldest first
+	followers map[string]*ReschedulingRunnable // the live tasks that follow another, by name
+	claims    int64                            // counts the claims, to number them
+	step      plan.Step                        // for every step made under the lock, so that none allocates
 }
 
 // A dispatcher sees that runnables are run when they are due. It is called under the lock.
@@ -37,6 +38,7 @@ type dispatcher interface {
 
 func (n *runner) init(c config, d dispatcher) {
 	n.dispatcher, n.historySize, n.hooks, n.clock = d, c.history, c.hooks, newClock(c.wall)
+	n.followers = map[string]*ReschedulingRunnable{}
 	n.recent.Store(&settings{hooks: &n.hooks})
 }
 

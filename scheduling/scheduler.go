@@ -38,6 +38,12 @@ type Future interface {
 //	PauseWithReason(context.Context, string) error // Pause, with Status.PauseReason
 //	Running(context.Context) ([]Record, error)     // the runs in flight, oldest first
 //
+// Those of the pool and the cluster run batch jobs, and so have these too:
+//
+//	Backfill(context.Context, []time.Time) error
+//	CancelBackfill(context.Context) error
+//	SearchHistory(context.Context, HistoryQuery) (HistoryPage, error) // with a long history
+//
 // A future whose task other replicas share has one more. Its result controls the
 // stored task, also after Cancel has withdrawn this replica:
 //

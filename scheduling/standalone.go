@@ -2,7 +2,11 @@ package scheduling
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
+
+	"github.com/springtime/springtime/trigger"
 )
 
 // NewReschedulingRunnable readies a task for a scheduler of your own, and asks its
@@ -11,6 +15,9 @@ func NewReschedulingRunnable(task Task, opts ...Option) (*ReschedulingRunnable, 
 	c, err := newConfig(opts)
 	if err != nil {
 		return nil, err
+	}
+	if len(task.Followers) > 0 || trigger.Describe(task.Trigger).Kind == trigger.KindAfterTask {
+		return nil, taskError(task.Name, fmt.Errorf("%w: a lone runnable cannot reach the other task of an after; use the pool or a cluster scheduler", errors.ErrUnsupported))
 	}
 	n, alone := &runner{}, &standalone{changed: make(chan struct{}, 1)}
 	n.init(c, alone)

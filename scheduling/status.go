@@ -35,6 +35,8 @@ type Status struct {
 	// StaleSince is zero while the status is current. While a store is out of reach it
 	// is when the status was last known to be true.
 	StaleSince time.Time
+	Shards     ShardProgress
+	Backfill   BackfillProgress
 }
 
 // State is what a task is doing.
@@ -92,7 +94,27 @@ type DropReason string
 
 // The reasons to drop an occurrence.
 const (
-	DropMisfire DropReason = "misfire"     // it passed while a run was slow or late
-	DropLate    DropReason = "maxLateness" // it would have started too late
-	DropPaused  DropReason = "paused"      // it passed during a pause
+	DropMisfire     DropReason = "misfire"     // it passed while a run was slow or late
+	DropLate        DropReason = "maxLateness" // it would have started too late
+	DropPaused      DropReason = "paused"      // it passed during a pause
+	DropFirstFailed DropReason = "firstFailed" // the task that it follows did not succeed
 )
+
+// A HistoryQuery asks for a page of a task's records. The zero value asks for the latest.
+type HistoryQuery struct {
+	// From and To bound the logical times; To is not included. Either may be zero.
+	From, To time.Time
+	// Outcome, unless it is empty, is the only one to give.
+	Outcome Outcome
+	// Limit is the most records to give: 100 if zero, and at most 1,000.
+	Limit int
+	// Page is the Next of the page before, or empty for the first.
+	Page string
+}
+
+// A HistoryPage is the answer to a [HistoryQuery].
+type HistoryPage struct {
+	Records []Record
+	// Next names the page that follows. It is empty on the last.
+	Next string
+}

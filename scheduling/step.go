@@ -104,6 +104,10 @@ func failure(s *plan.Step) (err error) {
 
 // publish tells the dispatcher, those who wait on Done and then the hooks what a step did.
 func (r *ReschedulingRunnable) publish(now *instant, events []Event) {
+	if r.progress != nil && r.progress.Batch() != nil {
+		r.changed() // Until then the queue holds it at a time that has passed.
+		r.notifyFollowers(now)
+	}
 	if !r.ended() && r.progress != nil && r.progress.Ended() {
 		r.finished = true
 		if r.settings.hooks.hears(EventFinished, "") {
@@ -129,6 +133,9 @@ func (r *ReschedulingRunnable) changed() {
 		if p.done != nil && r.over() && !drain.Closed(p.done) {
 			close(p.done)
 		}
+	}
+	if r.follows || len(r.runner.followers) > 0 {
+		r.runner.noteFollower(r)
 	}
 	r.runner.dispatcher.requeue(r)
 }

@@ -29,6 +29,9 @@ type Task struct {
 	// Calendars, if set, finds the calendar of a stored schedule by its name. The
 	// registrar sets it.
 	Calendars func(name string) (trigger.Calendar, bool)
+	// Followers name the tasks on the same scheduler whose trigger is [trigger.AfterTask] of
+	// this one. Schedule those first. The registrar does both.
+	Followers []string
 }
 
 // Policy limits and repeats a task's runs. The zero value asks for nothing.
@@ -51,6 +54,9 @@ type Policy struct {
 	OnCrash CrashPolicy
 	// OverdueAfter is how much of [Status.Overdue] deserves an alert; an hour if zero.
 	OverdueAfter time.Duration
+	// Shards makes each occurrence that many runs, up to 10,000, which may go on at once. Each
+	// has its own lease and retries. See [Run.Shard].
+	Shards int
 }
 
 // CrashPolicy says what becomes of a run whose process died.
@@ -96,7 +102,8 @@ func (t *Task) check() error {
 			return fmt.Errorf("%s %v is negative; use 0 or more", limit.name, limit.value)
 		}
 	}
-	switch d := trigger.Describe(t.Trigger); {
+	d := trigger.Describe(t.Trigger)
+	switch {
 	case t.Retries < 0:
 		return fmt.Errorf("retries %d is negative; use 0 or more", t.Retries)
 	case t.OnCrash > CrashSkip:
@@ -110,7 +117,7 @@ func (t *Task) check() error {
 			return fmt.Errorf("jitter %v is longer than the %v between two occurrences and would drop some; shorten it", t.Jitter, gap)
 		}
 	}
-	return nil
+	return t.checkBatch(d.Kind)
 }
 
 // shortestGap samples a cron schedule. It does so in UTC and from a fixed date, so

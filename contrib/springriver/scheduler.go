@@ -21,6 +21,7 @@ import (
 	"github.com/springtime/springtime/internal/lease"
 	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
 )
 
 const (
@@ -107,6 +108,10 @@ func (s *Scheduler) Validate(task scheduling.Task) error {
 		return fmt.Errorf("springriver: task %.40q…: its name has %d bytes; use at most %d", task.Name, len(task.Name), maxTaskName)
 	case !utf8.ValidString(task.Name) || strings.ContainsRune(task.Name, 0):
 		problem = "PostgreSQL cannot store its name; use UTF-8 without NUL"
+	case task.Shards > 0:
+		problem = "shards are not supported on River; use a cluster scheduler, or insert a job for each part"
+	case len(task.Followers) > 0 || trigger.Describe(task.Trigger).Kind == trigger.KindAfterTask:
+		problem = "after is not supported on River; put both tasks on a cluster scheduler"
 	case task.Retries > maxRetries:
 		problem = fmt.Sprintf("retries %d is more than River counts; use at most %d", task.Retries, maxRetries)
 	default:

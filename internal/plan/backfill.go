@@ -52,14 +52,18 @@ func timesOf(all []Series) (times []Time) {
 
 // Backfill asks for runs for those times. They join a backfill that is under way, in which
 // none comes twice. After an error nothing has changed.
-func (s *Step) Backfill(times []Time) error {
-	if len(times) == 0 {
+func (s *Step) Backfill(occurrences []time.Time) error {
+	if len(occurrences) == 0 {
 		return nil
+	}
+	times := make([]Time, len(occurrences))
+	for i, t := range occurrences {
+		times[i] = TimeOf(t)
 	}
 	var f Backfill
 	open := s.openBackfill()
-	if b := s.Batch(); b != nil && (len(b.Backfill.Left) > 0 || open != nil) {
-		f = b.Backfill
+	if s.backfilling() {
+		f = s.Batch().Backfill
 	}
 	waiting := timesOf(f.Left)
 	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(waiting, times))))
@@ -73,16 +77,17 @@ func (s *Step) Backfill(times []Time) error {
 	return nil
 }
 
-// CancelBackfill gives up the occurrences that have not begun, and a retry. One in flight goes
-// on. It reports whether a backfill was under way.
-func (s *Step) CancelBackfill() bool {
-	b := s.Batch()
-	if b == nil || len(b.Backfill.Left) == 0 && s.openBackfill() == nil {
-		return false
+// CancelBackfill gives up the occurrences that have not begun, and a retry. One in flight goes on.
+func (s *Step) CancelBackfill() {
+	if s.backfilling() {
+		f := &s.batch().Backfill
+		f.Left, f.Cancelled = nil, true
+		s.abandonRetries(func(t *Turn) bool { return t.Origin == FromBackfill })
 	}
-	b.Backfill.Left, b.Backfill.Cancelled = nil, true
-	s.abandonRetries(func(t *Turn) bool { return t.Origin == FromBackfill })
-	return true
+}
+
+func (s *State) backfilling() bool {
+	return s.Batch() != nil && (len(s.Batch().Backfill.Left) > 0 || s.openBackfill() != nil)
 }
 
 // openBackfill gives the backfill's turn, or nil. It has one at a time.

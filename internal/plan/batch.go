@@ -1,6 +1,9 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // A Batch is what a task has if it runs in shards, has or is a follower, or was backfilled.
 type Batch struct {
@@ -65,5 +68,43 @@ func (s *Step) concluded(t *Turn, failure error) {
 	}
 	if len(s.Rules.Followers) > 0 && t.Origin != FromRunNow && t.Origin != FromStart {
 		s.send(t, failure)
+	}
+}
+
+// ShardProgress converts to its namesake in package scheduling.
+type ShardProgress struct {
+	Scheduled                time.Time
+	Total, Succeeded, Failed int
+}
+
+// BackfillProgress converts to its namesake in package scheduling.
+type BackfillProgress struct {
+	First, Last         time.Time
+	Total, Done, Failed int
+	Active, Cancelled   bool
+}
+
+// ShardProgress tells of the turn that is being run in shards.
+func (s *State) ShardProgress() ShardProgress {
+	split := s.split()
+	if split == nil {
+		return ShardProgress{}
+	}
+	return ShardProgress{
+		Scheduled: split.Whole.Scheduled.In(s.Zone), Total: int(split.Count),
+		Succeeded: int(split.Begun-split.Failed) - s.openShards(), Failed: int(split.Failed),
+	}
+}
+
+// BackfillProgress tells of the latest backfill.
+func (s *State) BackfillProgress() BackfillProgress {
+	b := s.Batch()
+	if b == nil {
+		return BackfillProgress{}
+	}
+	f := &b.Backfill
+	return BackfillProgress{
+		First: f.First.In(s.Zone), Last: f.Last.In(s.Zone), Total: f.Total, Done: f.Done, Failed: f.Failed,
+		Active: s.backfilling(), Cancelled: f.Cancelled,
 	}
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/springtime/springtime/trigger"
 )
@@ -52,9 +53,11 @@ func (s *State) Delivered(notices []Notice) {
 	}
 }
 
-// Receive takes in those of the notices that are new. It needs no trigger and no rules.
-func (s *Step) Receive(notices []Notice) {
+// Receive takes in those of the notices that are new, and the zone of the task that sent them.
+// It needs no trigger and no rules.
+func (s *Step) Receive(notices []Notice, zone *time.Location) {
 	b := s.batch()
+	s.Zone = zone
 	for _, n := range notices {
 		if n.Number > b.Received {
 			b.Received, b.Inbox = n.Number, append(b.Inbox, n)
@@ -63,6 +66,17 @@ func (s *Step) Receive(notices []Notice) {
 	for ; len(b.Inbox) > maxInbox; b.Inbox = b.Inbox[1:] {
 		s.drop(one(b.Inbox[0].Scheduled), DropMisfire)
 	}
+}
+
+// CheckOverride refuses a Reschedule into or out of a chain, which the other task would not know of.
+func CheckOverride(declared, override trigger.Trigger) error {
+	if d := trigger.Describe(declared); d.Kind == trigger.KindAfterTask {
+		return fmt.Errorf("it follows %q, and has no schedule of its own to change; reschedule that task, or pause this one", d.Expression)
+	}
+	if d := trigger.Describe(override); d.Kind == trigger.KindAfterTask {
+		return fmt.Errorf("it cannot be rescheduled to follow %q; declare that with the key after", d.Expression)
+	}
+	return nil
 }
 
 // noteFollowing notes whether the schedule that comes into force is to follow another task.

@@ -84,8 +84,8 @@ func (s *State) FreeShards(now Time) (n int) {
 	return n + int(split.Count-split.Begun)
 }
 
-// OpenShards counts the shards that have begun and are not over.
-func (s *State) OpenShards() (n int) {
+// openShards counts the shards that have begun and are not over.
+func (s *State) openShards() (n int) {
 	for i := range s.Turns {
 		if s.Turns[i].Shards > 0 {
 			n++
@@ -103,7 +103,7 @@ func (s *Step) shardClosed(succeeded bool) {
 	if !succeeded {
 		split.Failed++
 	}
-	if split.Begun < split.Count || s.OpenShards() > 0 {
+	if split.Begun < split.Count || s.openShards() > 0 {
 		return
 	}
 	whole, failure := split.Whole, error(nil)

@@ -1,0 +1,141 @@
+package registrar
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/springtime/springtime/internal/nearest"
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+// chains records which tasks follow which. It is guarded by the registrar's lock.
+type chains struct {
+	followers map[string][]string // by the name of the task that they follow, in order of name
+	changed   map[string]bool     // the tasks whose followers their schedulers may not know
+}
+
+// first gives the name of the task that d follows, or nothing.
+func (d *definition) first() string {
+	if d.rank != rankFollower {
+		return ""
+	}
+	return trigger.Describe(d.task.Trigger).Expression
+}
+
+func (c *chains) add(d *definition) {
+	c.edit(d, func(names []string) []string { return slices.Sorted(slices.Values(append(names, d.task.Name))) })
+}
+
+func (c *chains) remove(d *definition) {
+	c.edit(d, func(names []string) []string {
+		return slices.DeleteFunc(names, func(name string) bool { return name == d.task.Name })
+	})
+}
+
+func (c *chains) edit(follower *definition, change func([]string) []string) {
+	first := follower.first()
+	if first == "" {
+		return
+	}
+	if c.followers == nil {
+		c.followers, c.changed = map[string][]string{}, map[string]bool{}
+	}
+	// A scheduler may hold the old list.
+	c.followers[first], c.changed[first] = change(slices.Clone(c.followers[first])), true
+}
+
+// checkChains reports a follower of an unknown task, of one on another scheduler, or of itself.
+// The definitions replace those of the same names.
+func (r *ScheduledTaskRegistrar) checkChains(definitions []definition) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.ContainsFunc(definitions, func(d definition) bool { return d.rank == rankFollower || len(r.chains.followers[d.task.Name]) > 0 }) {
+		return nil
+	}
+	all := make(map[string]*definition, len(r.entries))
+	for name, e := range r.entries {
+		all[name] = &e.definition
+	}
+	concerned := map[string]bool{}
+	for i, d := range definitions {
+		all[d.task.Name], concerned[d.task.Name] = &definitions[i], true
+	}
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if d := all[name]; d.first() != "" && (concerned[name] || concerned[d.first()]) {
+			if err := checkFollower(d, all); err != nil {
+				errs = append(errs, taskError(name, err))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func checkFollower(d *definition, all map[string]*definition) error {
+	first := all[d.first()]
+	if first == nil {
+		fix := "give the name of a task, as springtime list shows it"
+		if meant := nearest.Match(d.first(), slices.Sorted(maps.Keys(all))); meant != "" && meant != d.task.Name {
+			fix = fmt.Sprintf("did you mean %q?", meant)
+		}
+		return fmt.Errorf("after %q: no task has that name; %s", d.first(), fix)
+	}
+	if first.rank == rankInstances {
+		return fmt.Errorf("after %q: that is a method of instances, which has no occurrences of its own; put the next step from its runs", d.first())
+	}
+	if first.scheduler != d.scheduler {
+		return fmt.Errorf("after %q: that task is on %s and this one on %s; put both on one", d.first(), schedulerName(first), schedulerName(d))
+	}
+	path := []string{d.task.Name}
+	for ; first != nil && len(path) <= len(all); first = all[first.first()] {
+		if path = append(path, first.task.Name); first == d {
+			return fmt.Errorf("after %q: the tasks would wait for each other (%s); give one of them a schedule", d.first(), strings.Join(path, " after "))
+		}
+	}
+	return nil
+}
+
+func schedulerName(d *definition) string {
+	if d.scheduler == "" {
+		return "the default scheduler"
+	}
+	return fmt.Sprintf("scheduler %q", d.scheduler)
+}
+
+// updateChains tells the schedulers of the live tasks that have gained or lost a follower.
+func (r *ScheduledTaskRegistrar) updateChains(ctx context.Context) error {
+	r.mu.Lock()
+	var updates []func() error
+	for name := range r.chains.changed {
+		e := r.entries[name]
+		if e == nil || slices.Equal(e.followers, r.chains.followers[name]) {
+			continue
+		}
+		if controller, ok := e.future.(scheduling.Controller); ok {
+			task := r.bind(e, e.task)
+			updates = append(updates, func() error { return controller.Update(ctx, task) })
+		}
+	}
+	clear(r.chains.changed)
+	r.mu.Unlock()
+	var errs []error
+	for _, update := range updates {
+		if err := update(); !errors.Is(err, scheduling.ErrEnded) {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// checkBatchFuture refuses a future that would run a task with shards whole, or ignore a chain.
+func checkBatchFuture(d *definition, future scheduling.Future) error {
+	if _, able := future.(backfiller); able || d.task.Shards == 0 && d.first() == "" {
+		return nil
+	}
+	return fmt.Errorf("%w: %s knows nothing of shards or after; use the pool or a cluster scheduler", errors.ErrUnsupported, schedulerName(d))
+}

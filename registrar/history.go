@@ -1,0 +1,63 @@
+package registrar
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/springtime/springtime/scheduling"
+)
+
+const (
+	defaultHistoryPage = 100
+	maxHistoryPage     = 1000
+)
+
+// SearchHistory gives a page of the task's records, latest logical time first. It reads the long
+// history if the scheduler keeps one, and otherwise the few records that History gives.
+func (r *ScheduledTaskRegistrar) SearchHistory(ctx context.Context, name string, query scheduling.HistoryQuery) (page scheduling.HistoryPage, err error) {
+	type searcher interface {
+		SearchHistory(context.Context, scheduling.HistoryQuery) (scheduling.HistoryPage, error)
+	}
+	switch query.Limit = cmp.Or(query.Limit, defaultHistoryPage); {
+	case query.Limit < 0 || query.Limit > maxHistoryPage:
+		return page, taskError(name, fmt.Errorf("history: limit %d is outside 1-%d; read more in pages", query.Limit, maxHistoryPage))
+	case !query.To.IsZero() && query.To.Before(query.From):
+		return page, taskError(name, fmt.Errorf("history: the range from %v to %v is backwards; swap them", query.From, query.To))
+	}
+	err = controlAs(ctx, r, name, "keep a long history", func(s searcher) error {
+		page, err = s.SearchHistory(ctx, query)
+		return err
+	})
+	if !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, ErrInactive) {
+		return page, err
+	}
+	records, err := r.History(ctx, name)
+	if err != nil {
+		return page, err
+	}
+	if page, err = search(records, query); err != nil {
+		return page, taskError(name, err)
+	}
+	return page, nil
+}
+
+// search answers a query from a short history. A page is named by the number of records before it.
+func search(records []scheduling.Record, q scheduling.HistoryQuery) (page scheduling.HistoryPage, _ error) {
+	start, err := strconv.Atoi(cmp.Or(q.Page, "0"))
+	if err != nil || start < 0 {
+		return page, fmt.Errorf("history: page %.40q is not one that a search gave; pass the Next of the page before, or nothing", q.Page)
+	}
+	records = slices.DeleteFunc(records, func(r scheduling.Record) bool {
+		return r.Scheduled.Before(q.From) || !q.To.IsZero() && !r.Scheduled.Before(q.To) || q.Outcome != "" && r.Outcome != q.Outcome
+	})
+	slices.Reverse(records)
+	slices.SortStableFunc(records, func(a, b scheduling.Record) int { return b.Scheduled.Compare(a.Scheduled) })
+	if page.Records = records[min(start, len(records)):]; len(page.Records) > q.Limit {
+		page.Records, page.Next = page.Records[:q.Limit], strconv.Itoa(start+q.Limit)
+	}
+	return page, nil
+}

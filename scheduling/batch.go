@@ -1,0 +1,83 @@
+package scheduling
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/trigger"
+)
+
+const maxShards = 10_000
+
+// ShardProgress tells of an occurrence that is being run in shards. It is zero while none is.
+type ShardProgress struct {
+	Scheduled time.Time
+	// Succeeded and Failed count the shards that are over.
+	Total, Succeeded, Failed int
+}
+
+// BackfillProgress tells of a task's latest backfill. It is zero if there has been none.
+type BackfillProgress struct {
+	// First and Last are the earliest and the latest of its occurrences.
+	First, Last time.Time
+	// Done counts the occurrences that are over, and Failed those of them that did not succeed.
+	Total, Done, Failed int
+	// Active is set until the last has ended, or has been cancelled.
+	Active, Cancelled bool
+}
+
+// checkBatch reports what is wrong with the task's shards, or with its place in a chain.
+func (t *Task) checkBatch(kind trigger.Kind) error {
+	switch follows := kind == trigger.KindAfterTask; {
+	case t.Shards < 0 || t.Shards > maxShards:
+		return fmt.Errorf("shards %d is outside 1-%d; leave it out for a task that runs whole", t.Shards, maxShards)
+	case t.AllowOverlap && t.Shards > 0:
+		return errors.New("overlap contradicts shards, which finish one occurrence before the next; remove one of them")
+	case t.AllowOverlap && follows:
+		return errors.New("overlap contradicts after, which runs the occurrences in order; remove overlap")
+	case t.Jitter > 0 && follows:
+		return errors.New("jitter does not apply to after, which has no times of its own; give it to the first task")
+	}
+	return nil
+}
+
+// Backfill asks for a run for each of those past times. The registrar's Backfill finds them
+// from a range, and says how they are run.
+func (r *ReschedulingRunnable) Backfill(ctx context.Context, times []time.Time) error {
+	return r.control(ctx, func(now *instant) (events []Event, err error) {
+		return r.step(now, func(s *plan.Step) { err = s.Backfill(times) }), err
+	})
+}
+
+// CancelBackfill gives up what is left of a backfill. A run in flight goes on.
+func (r *ReschedulingRunnable) CancelBackfill(ctx context.Context) error {
+	return r.apply(ctx, (*plan.Step).CancelBackfill)
+}
+
+// noteFollower lets the task that r follows find it, for as long as it is live. The lock is held.
+func (n *runner) noteFollower(r *ReschedulingRunnable) {
+	switch {
+	case r.follows && !r.ended():
+		n.followers[r.name] = r
+	case n.followers[r.name] == r:
+		delete(n.followers, r.name)
+	}
+}
+
+// notifyFollowers empties the task's outbox. It is called with the lock, and may let go of it for a while.
+func (r *ReschedulingRunnable) notifyFollowers(now *instant) {
+	notices, zone := r.progress.Outbox(), r.progress.Zone
+	if len(notices) == 0 {
+		return
+	}
+	for _, name := range r.settings.rules.Followers {
+		if f := r.runner.followers[name]; f != nil && f.awaitStep(context.Background(), now) == nil && !f.ended() {
+			f.publish(now, f.step(now, func(s *plan.Step) { s.Receive(notices, zone) }))
+		}
+	}
+	_ = r.awaitStep(context.Background(), now)
+	r.progress.Delivered(notices)
+}
