@@ -12,6 +12,9 @@ FUZZTIME ?= 1m
 SEEDS ?= 1000
 FIRST ?= 1
 
+# The newest version of each direct requirement, leaving out this repository's own modules.
+LATEST := '{{if not (or .Main .Replace .Indirect)}}{{.Path}}@latest{{end}}'
+
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit; done
 
 .PHONY: run demo test test-latest lint vet fuzz simulate chaos renew-compat bench bench-cluster
@@ -30,7 +33,7 @@ test:
 # It works on a copy, so that the module files keep the oldest versions that will do.
 test-latest:
 	@copy=$$(mktemp -d); trap 'rm -rf $$copy' EXIT; cp -R . $$copy && cd $$copy && \
-	$(call each,go get -u -t $(PACKAGES) && go test -mod=mod $(RACE) -count=1 -timeout 20m $(PACKAGES) $(ARGS))
+	$(call each,go get $$(go list -m -f $(LATEST) all) && go test -mod=mod $(RACE) -count=1 -timeout 20m $(PACKAGES) $(ARGS))
 
 vet:
 	@$(call each,go build -o /dev/null ./... && go vet ./...)

@@ -2,6 +2,7 @@ package springriver_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/springtime/springtime/contrib/springriver"
+	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -32,4 +34,14 @@ func Example() {
 	// Output:
 	// <nil>
 	// springriver: task "export": overlap cannot be allowed, since a stored task has one occurrence open at a time; remove it, or use a pool scheduler
+}
+
+// A control is stored in the task's row, so any process can give it.
+func Example_controls() {
+	ctx, tasks := context.Background(), registrar.New() // in an application, the post-processor's
+	err := errors.Join(
+		tasks.PauseWithReason(ctx, "Reports.Export", "the warehouse is being moved"),
+		tasks.RunNow(ctx, "Reports.Export"), // a manual run works during a pause
+	)
+	fmt.Println(err)
 }
