@@ -101,9 +101,9 @@ func (t *task) checkNoneIsLost() {
 
 // closedBefore gives a time by which the store knew that the occurrences before a logical time were over.
 func (t *task) closedBefore(logical time.Duration) (closed time.Duration) {
-	for _, r := range t.runs {
-		if !r.Manual && r.Scheduled < logical {
-			closed = max(closed, t.health[r.Process].settled(r.To))
+	for _, o := range t.occurrences {
+		if last := o[len(o)-1]; !last.Manual && last.Scheduled < logical {
+			closed = max(closed, t.health[last.Process].settled(last.To)+t.retryWait(last, len(o)))
 		}
 	}
 	for _, o := range t.takeovers {

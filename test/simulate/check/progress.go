@@ -43,14 +43,20 @@ func (t *task) idle() (idle spans) {
 	}
 	for _, o := range t.occurrences {
 		for i, r := range o {
-			wait := time.Duration(0)
-			if retryable(r) {
-				wait = t.longest(func(p scheduling.Policy) time.Duration { return backoff(p, min(i+1, max(p.Retries, 1))) })
-			}
-			busy = append(busy, r.widen(0, wait))
+			busy = append(busy, r.widen(0, t.retryWait(r, i+1)))
 		}
 	}
 	return idle.without(busy...).within(Span{0, t.End})
+}
+
+// retryWait gives the longest backoff that can follow an occurrence's nth run.
+func (t *task) retryWait(r *Run, n int) time.Duration {
+	return t.longest(func(p scheduling.Policy) time.Duration {
+		if !retryable(r) || p.Retries == 0 {
+			return 0
+		}
+		return backoff(p, min(n, p.Retries))
+	})
 }
 
 // checkProgress lets no due occurrence wait, and no recurring task rest for more than its period, while it is idle.
