@@ -98,7 +98,7 @@ func (s *Step) passOver(occurrence Time) {
 // dropLate drops the occurrences that would start later than MaxLateness. A backlog goes
 // in one piece.
 func (s *Step) dropLate() {
-	limit := s.Rules.MaxLateness
+	limit, followsOn := s.Rules.MaxLateness, false
 	for round := 0; limit > 0 && round < maxLateRounds; round++ {
 		if s.Paused() || s.Next.Scheduled == 0 || s.Now.Sub(s.Next.Due) <= limit {
 			return
@@ -110,8 +110,15 @@ func (s *Step) dropLate() {
 		if d := trigger.Describe(t); d.Misfire == trigger.MisfireAll {
 			late = late.and(s.between(t, &d, late.First, min(s.Now.Add(-limit-s.Rules.Jitter)-1, until)))
 		}
-		s.drop(late, DropLate)
+		if followsOn {
+			s.dropMore(late)
+		} else {
+			s.drop(late, DropLate)
+		}
+		// A first time and a count name occurrences only within one schedule.
+		events, changing := len(s.Events), s.Changing()
 		s.passOver(late.Last)
+		followsOn = len(s.Events) == events && s.Changing() == changing
 	}
 }
 

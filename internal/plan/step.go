@@ -105,8 +105,7 @@ func (s *Step) record(r Record, origin Origin) {
 	s.Records = append(s.Records, r)
 }
 
-// drop reports occurrences that will not run. What follows on from the step's latest
-// drop, for the same reason, joins it.
+// drop reports occurrences that will not run.
 func (s *Step) drop(m stretch, reason Reason) {
 	if m.count == 0 {
 		return
@@ -115,13 +114,14 @@ func (s *Step) drop(m stretch, reason Reason) {
 		s.noteMissed(m.Span)
 	}
 	r := Record{Scheduled: m.First, Start: s.Now, Lateness: s.Now.Sub(m.First), Outcome: Dropped, Reason: reason, Count: m.count}
-	records, events := len(s.Records), len(s.Events)
-	if records > 0 && events > 0 && s.Records[records-1].Reason == reason && s.Events[events-1].Reason == reason && reason == DropLate {
-		s.Totals.Add(&r, FromSchedule)
-		s.Records[records-1].Count += m.count
-		s.Events[events-1].Count += m.count
-		return
-	}
 	s.record(r, FromSchedule)
 	s.Events = append(s.Events, Event{Kind: EventDropped, Scheduled: m.First, Reason: reason, Count: m.count})
+}
+
+// dropMore adds the occurrences that follow on to the drop that the step has just reported.
+func (s *Step) dropMore(m stretch) {
+	s.drop(m, s.Records[len(s.Records)-1].Reason)
+	s.Records, s.Events = s.Records[:len(s.Records)-1], s.Events[:len(s.Events)-1]
+	s.Records[len(s.Records)-1].Count += m.count
+	s.Events[len(s.Events)-1].Count += m.count
 }

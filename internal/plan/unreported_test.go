@@ -63,3 +63,19 @@ func TestAnInterruptOfAClaimThatNeverBeganLosesNothing(t *testing.T) {
 	assert.Equal(t, pastNoon(0), turn.Scheduled)
 	assert.False(t, turn.Interrupted)
 }
+
+func TestLateOccurrencesOfTwoSchedulesAreReportedApart(t *testing.T) {
+	s := claimedAtNoon(t)
+	s.Finish(1, plan.Result{Start: s.Now, Outcome: plan.Succeeded})
+	rate, err := trigger.FixedRate(10*time.Minute, trigger.OnMisfire(trigger.MisfireAll))
+	require.NoError(t, err)
+	old := s.Trigger
+	s.Now, s.Trigger = pastNoon(65), rate
+	s.Deploy(old)
+
+	s.Now, s.Rules.MaxLateness, s.Records = pastNoon(90), time.Minute, nil
+	s.Prepare()
+	require.Len(t, s.Records, 2)
+	assert.Equal(t, []plan.Time{pastNoon(60), pastNoon(70)}, []plan.Time{s.Records[0].Scheduled, s.Records[1].Scheduled})
+	assert.Equal(t, []int{1, 2}, []int{s.Records[0].Count, s.Records[1].Count})
+}
