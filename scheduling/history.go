@@ -62,15 +62,15 @@ func (h *history) add(r *plan.Record, size int) {
 	if size == 0 {
 		return
 	}
-	if h.packed == nil {
-		h.packed = make([]packedRecord, 0, size)
+	if len(h.packed) == 1 && size > 1 { // Not before, since many a task runs only once.
+		h.packed = append(make([]packedRecord, 0, size), h.packed...)
 	}
 	if h.whole == nil && whole != nil {
 		h.whole = make([]*plan.Record, size)
 	}
 	i := len(h.packed)
 	if i < size {
-		h.packed = h.packed[:i+1]
+		h.packed = append(h.packed, packed)
 	} else {
 		i, h.oldest = h.oldest, (h.oldest+1)%size
 	}

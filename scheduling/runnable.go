@@ -60,7 +60,12 @@ func (n *runner) newRunnable(task *Task, now instant, skew time.Duration) (r *Re
 	if r.definition, r.traits, err = n.define(task, now.wall); err != nil {
 		return nil, taskError(task.Name, err)
 	}
-	s := plan.Step{State: &plan.State{}, Trigger: r.trigger, Rules: &r.settings.rules, Now: now.in(r.onWall, skew)}
+	state := n.states.Get().(*plan.State)
+	defer func() {
+		*state = plan.State{}
+		n.states.Put(state)
+	}()
+	s := plan.Step{State: state, Trigger: r.trigger, Rules: &r.settings.rules, Now: now.in(r.onWall, skew)}
 	s.Start()
 	if err := failure(&s); err != nil {
 		return nil, taskError(task.Name, err)

@@ -17,6 +17,8 @@ type runner struct {
 	hooks       Hooks
 	// recent lets tasks with the same policy and hooks share their settings.
 	recent atomic.Pointer[settings]
+	// states has empty states in which to find first occurrences, so that Schedule makes no garbage.
+	states sync.Pool
 
 	mu        sync.Mutex
 	clock     clock
@@ -39,6 +41,7 @@ type dispatcher interface {
 func (n *runner) init(c config, d dispatcher) {
 	n.dispatcher, n.historySize, n.hooks, n.clock = d, c.history, c.hooks, newClock(c.wall)
 	n.followers = map[string]*ReschedulingRunnable{}
+	n.states.New = func() any { return &plan.State{} }
 	n.recent.Store(&settings{hooks: &n.hooks})
 }
 

@@ -2,6 +2,7 @@ package scheduling_test
 
 import (
 	"context"
+	"reflect"
 	"runtime"
 	"testing"
 	"time"
@@ -26,6 +27,11 @@ func TestALargePoolKeepsTheSameHistory(t *testing.T) {
 		assert.WithinDuration(r, r.began.Add(6*second), history[0].Scheduled, 0)
 		assert.Equal(r, task.Status().Last, history[9])
 	})
+}
+
+// With its trigger and its cell in the queue, that keeps a pending task within 256 bytes.
+func TestARunnableFitsTwoCacheLines(t *testing.T) {
+	assert.LessOrEqual(t, int(reflect.TypeFor[scheduling.ReschedulingRunnable]().Size()), 128)
 }
 
 func TestCancelFreesATask(t *testing.T) {
