@@ -195,3 +195,9 @@ func (f *future) complain(err error) {
 		f.report(scheduling.Event{Kind: scheduling.EventError, Err: taskError(f.name, err)})
 	}
 }
+
+func (f *future) forgetComplaint() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.complained = time.Time{}
+}

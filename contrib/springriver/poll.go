@@ -36,6 +36,9 @@ func (s *Scheduler) poll(ctx context.Context) {
 			if ctx.Err() != nil {
 				return
 			}
+			if outage := s.outage.Load(); err == nil && outage != nil {
+				err = *outage
+			}
 			f.complain(err)
 		}
 	}
@@ -111,10 +114,17 @@ func (s *Scheduler) keepAlive(ctx context.Context) {
 		call, cancel := context.WithTimeout(ctx, timing.CallTimeout())
 		err := s.store.markSeen(call, s.namesToMark(), s.lease/8)
 		cancel()
-		s.unreachable.Store(err != nil)
-		if wait = timing.RetryEvery(); err == nil {
-			s.watch.Wrote()
-			wait = s.lease / 4
+		if err != nil {
+			err = fmt.Errorf("it cannot run while the database takes no writes: %w", err)
+			s.outage.Store(&err)
+			wait = timing.RetryEvery()
+			continue
+		}
+		s.watch.Wrote()
+		if wait = s.lease / 4; s.outage.Swap(nil) != nil {
+			for _, f := range s.all() {
+				f.forgetComplaint() // so that the next outage is reported too
+			}
 		}
 	}
 }

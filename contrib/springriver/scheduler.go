@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,7 +16,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 
-	"github.com/springtime/springtime/internal/drain"
 	"github.com/springtime/springtime/internal/lease"
 	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/scheduling"
@@ -37,8 +35,8 @@ type Scheduler struct {
 	waker      *waker
 	watch      lease.Watch
 	background sync.WaitGroup
-	// unreachable is set while the writes of keepAlive fail.
-	unreachable atomic.Bool
+	// outage is why the writes of keepAlive fail, or nil.
+	outage atomic.Pointer[error]
 
 	mu sync.Mutex
 	// store, ctx and stop are set once, by Connect, before there is any future.
@@ -166,41 +164,6 @@ func (s *Scheduler) Health(ctx context.Context) error {
 	return nil
 }
 
-// GracePeriod is how long runs may go on at a shutdown.
-func (s *Scheduler) GracePeriod() time.Duration { return s.grace }
-
-// Shutdown withdraws this process from every task and waits for its runs. When the
-// grace period or ctx ends it cancels them, and returns an error that names them.
-// It does not stop the River client.
-func (s *Scheduler) Shutdown(ctx context.Context) error {
-	s.mu.Lock()
-	s.shutDown = true
-	futures, stop := maps.Clone(s.futures), s.stop
-	s.mu.Unlock()
-
-	var runs []drain.Run
-	for _, name := range slices.Sorted(maps.Keys(futures)) {
-		f := futures[name]
-		f.Cancel()
-		runs = append(runs, drain.Run{Name: name, Grace: s.grace, Done: f.done, Cancel: f.abort})
-	}
-	// The poll goes on meanwhile, so that an Interrupt still reaches the runs.
-	err := drain.Wait(ctx, runs)
-	if stop != nil {
-		s.mu.Lock()
-		stop()
-		s.mu.Unlock()
-	}
-	if err != nil {
-		return fmt.Errorf("springriver: %w", err)
-	}
-	// A hook that blocks the poll must not hold up the shutdown past ctx.
-	stopped := make(chan struct{})
-	go func() { s.background.Wait(); close(stopped) }()
-	_ = drain.Await(ctx, stopped)
-	return nil
-}
-
 // checkOpen is called with the lock held.
 func (s *Scheduler) checkOpen() error {
 	switch {
@@ -248,17 +211,6 @@ func (s *Scheduler) all() map[string]*future {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return maps.Clone(s.futures)
-}
-
-// inBackground starts work that Shutdown waits for, unless it is too late for that.
-func (s *Scheduler) inBackground(work func(context.Context)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.ctx.Err() != nil {
-		go work(s.ctx)
-		return
-	}
-	s.background.Go(func() { work(s.ctx) })
 }
 
 func taskError(name string, err error) error {

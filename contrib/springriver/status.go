@@ -18,7 +18,7 @@ const staleAfter = 2 * time.Second
 func (c controller) Status() scheduling.Status {
 	ended, done := c.endedAs(), drain.Closed(c.done)
 	st, at := c.latest()
-	if c.shared && done && time.Since(at) > c.s.watch.Timing.PollEvery() && !c.s.unreachable.Load() {
+	if c.shared && done && time.Since(at) > c.s.watch.Timing.PollEvery() && c.s.outage.Load() == nil {
 		// The poll no longer reads the row. A failure shows as StaleSince.
 		ctx, cancel := context.WithTimeout(context.Background(), staleAfter)
 		defer cancel()

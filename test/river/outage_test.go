@@ -52,6 +52,7 @@ func TestAnOutageLongerThanALeaseLosesAndRepeatsNothing(t *testing.T) {
 
 			require.NoError(t, set(t.Context(), server, true))
 			f.await("the outage to show", func() bool { return old.Health(t.Context()) != nil })
+			f.awaitEvent(scheduling.EventError)
 			close(release)
 			time.Sleep(lease + time.Second)
 			require.NoError(t, set(t.Context(), server, false))

@@ -54,4 +54,5 @@ func TestDeletedRowStartsAfresh(t *testing.T) {
 	f.exec(`DELETE FROM %s.springtime_river_task`, f.schema)
 	runs := f.awaitRuns(2)
 	assert.True(t, runs[1].Scheduled.After(runs[0].Scheduled))
+	assert.ErrorContains(t, f.awaitEvent(scheduling.EventError).Err, "row was gone")
 }
