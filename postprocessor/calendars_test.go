@@ -1,11 +1,9 @@
 package postprocessor_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"log/slog"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -136,18 +134,26 @@ func TestRescheduleReachesNamedCalendars(t *testing.T) {
 	})
 }
 
+type lines chan string
+
+func (l lines) Write(line []byte) (int, error) {
+	l <- string(line)
+	return len(line), nil
+}
+
 func TestAWarningComesBeforeACalendarEnds(t *testing.T) {
-	var log bytes.Buffer
+	log := make(lines, 10)
 	defer slog.SetDefault(slog.Default())
-	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+	slog.SetDefault(slog.New(slog.NewTextHandler(log, nil)))
 	inBubble(t, func(a *app) {
 		bank := must(trigger.NewCalendar(trigger.Days{KnownUntil: "2000-04-30"}))
 		a.ok(a.Register(&settler{diary: a.diary}, &settler2{diary: a.diary}), a.Registrar().SetCalendar("bank", bank))
 		a.start()
 		a.after(55 * secondsPerDay)
-		assert.Empty(a, log.String())
+		assert.Empty(a, log)
 		a.after(10 * secondsPerDay)
-		assert.Equal(a, 1, strings.Count(log.String(), "calendar=bank knownUntil=2000-04-30"), "one for both tasks")
+		require.Len(a, log, 1, "one for both tasks")
+		assert.Contains(a, <-log, "calendar=bank knownUntil=2000-04-30")
 	})
 }
 

@@ -31,7 +31,7 @@ type Wrong struct {
 	_ scheduling.Scheduled `method:"Do" cron:"${c:0 61 * * * *}"`   // want `\(from "\${c:.*minute 61`
 	_ scheduling.Scheduled `method:"Do" cron:"${c"`                 // want `a placeholder is not closed`
 	_ scheduling.Scheduled `method:"Do" cron:"${c}" timeout:"soon"` // want `timeout "soon": not a duration`
-	_ scheduling.Scheduled `method:"Do" fixedRate:"0" zone:"UTC"`   // want `fixedRate "0"` `does not go with fixedRate`
+	_ scheduling.Scheduled `method:"Do" fixedRate:"0" calendar:"nyse"`   // want `fixedRate "0"` `does not go with fixedRate`
 	_ scheduling.Scheduled `method:"Do",cron:"@daily"`              // want `malformed tag`
 	_ scheduling.Scheduled // want `^Wrong: no method is named` `no schedule is given`
 	_ *Marker              `method:"Do"`                     // want `no schedule is given`
