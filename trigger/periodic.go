@@ -51,14 +51,21 @@ func newPeriodic(period time.Duration, opts []Option, extra optionSet) (*periodi
 }
 
 func (s *settings) periodic(period time.Duration, misfire misfireCode) *periodic {
-	p := &periodic{
+	p := periodic{
 		period: period, initialDelay: s.initialDelay, misfire: misfire,
 		fromStart: s.given&optFromStart != 0, runAtStart: s.given&optRunAtStart != 0,
 	}
-	if s.given&optBounds != 0 {
-		p.bounds = &bounds{s.startAt, s.endAt}
+	if s.given&optBounds == 0 {
+		unbounded := p
+		return &unbounded
 	}
-	return p
+	// One allocation keeps the two side by side, which spares each firing a cache miss.
+	both := &struct {
+		periodic
+		limits bounds
+	}{p, bounds{s.startAt, s.endAt}}
+	both.bounds = &both.limits
+	return &both.periodic
 }
 
 func (p *periodic) first(now time.Time) time.Time {
