@@ -3,7 +3,7 @@ package postprocessor_test
 import (
 	"context"
 	"errors"
-	"log/slog"
+	"log"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -142,18 +142,19 @@ func (l lines) Write(line []byte) (int, error) {
 }
 
 func TestAWarningComesBeforeACalendarEnds(t *testing.T) {
-	log := make(lines, 10)
-	defer slog.SetDefault(slog.Default())
-	slog.SetDefault(slog.New(slog.NewTextHandler(log, nil)))
+	// The default slog logger writes through package log.
+	logged := make(lines, 10)
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(logged)
 	inBubble(t, func(a *app) {
 		bank := must(trigger.NewCalendar(trigger.Days{KnownUntil: "2000-04-30"}))
 		a.ok(a.Register(&settler{diary: a.diary}, &settler2{diary: a.diary}), a.Registrar().SetCalendar("bank", bank))
 		a.start()
 		a.after(55 * secondsPerDay)
-		assert.Empty(a, log)
+		assert.Empty(a, logged)
 		a.after(10 * secondsPerDay)
-		require.Len(a, log, 1, "one for both tasks")
-		assert.Contains(a, <-log, "calendar=bank knownUntil=2000-04-30")
+		require.Len(a, logged, 1, "one for both tasks")
+		assert.Contains(a, <-logged, "calendar=bank knownUntil=2000-04-30")
 	})
 }
 
