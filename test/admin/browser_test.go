@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"log/slog"
 	"os"
 	"regexp"
 	"strings"
@@ -33,7 +34,8 @@ func TestMain(m *testing.M) {
 	defer func() { stopBrowser() }()
 	defer func() { stopPostgres() }()
 	// The tests mostly wait for the page's next refresh, so more of them can run than there are cores.
-	_ = flag.Set("test.parallel", "6")
+	_ = flag.Set("test.parallel", "4")
+	slog.SetDefault(slog.New(slog.DiscardHandler)) // the tasks fail on purpose
 	m.Run()
 }
 
