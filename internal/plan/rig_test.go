@@ -65,7 +65,7 @@ func (r *rig) flush() {
 		}
 	}
 	for _, e := range r.Events {
-		if e.Kind == plan.EventDropped {
+		if e.Count > 0 {
 			r.log = append(r.log, fmt.Sprintf("%d from %s dropped: %s", e.Count, minutes(e.Scheduled), e.Reason))
 		} else if e.Kind == plan.EventError {
 			r.log = append(r.log, "error")
