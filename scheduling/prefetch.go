@@ -1,7 +1,5 @@
 package scheduling
 
-import "reflect"
-
 // prefetch reads a little of each task that is about to run, for no result. In a large pool
 // they are in no cache, and the processor fetches many at once in about the time that one takes.
 // It can only do that for reads that are close together, so each loop is short.
@@ -15,16 +13,8 @@ func (w *waiting) prefetch() {
 		sum += uint64(len(r.name)) + uint64(r.place)
 	}
 	for _, r := range tasks {
-		if p := r.progress; p != nil {
+		if p := r.progress; p != nil && p.stepping == nil {
 			sum += uint64(p.Next.Due+p.totals.Met) + uint64(p.history.oldest+len(p.scope.name))
-		}
-	}
-	for _, r := range tasks {
-		sum += uint64(reflect.ValueOf(r.run).Pointer())
-	}
-	for _, r := range tasks {
-		if t := reflect.ValueOf(r.trigger); !r.callsUser && t.Kind() == reflect.Pointer {
-			sum += uint64(*(*byte)(t.UnsafePointer()))
 		}
 	}
 	clear(tasks)
