@@ -38,6 +38,7 @@ type fleet struct {
 	store             store
 	log               logFile
 	reader            reader
+	seen              *history
 	random            *rand.Rand
 	children          [workers]*child
 	// abort ends the trial, when a worker exits unasked.
@@ -53,8 +54,8 @@ func (o options) newFleet(ctx context.Context, temp string, abort context.Cancel
 		}
 	}
 	f := &fleet{
-		options: o, dir: dir, temp: temp, workloads: workloads(), abort: abort,
-		reader: reader{dir: dir, offsets: map[string]int{}}, random: rand.New(rand.NewPCG(o.seed, 1)),
+		options: o, dir: dir, temp: temp, workloads: workloads(), abort: abort, seen: newHistory(),
+		reader: reader{dir: dir, offsets: map[string]int64{}}, random: rand.New(rand.NewPCG(o.seed, 1)),
 	}
 	if f.current, err = os.Executable(); err != nil {
 		return nil, err
@@ -185,7 +186,8 @@ func (f *fleet) mixed() bool {
 
 func (f *fleet) history() (*history, error) {
 	entries, err := f.reader.read()
-	return newHistory(entries), err
+	f.seen.add(entries)
+	return f.seen, err
 }
 
 // await watches the log until it shows something.

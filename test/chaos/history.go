@@ -21,8 +21,9 @@ const (
 
 // A history is a log, sorted out.
 type history struct {
-	runs       []*run            // in the order in which they began
-	byTask     map[string][]*run // likewise
+	runs       []*run
+	byID       map[runID]*run
+	byTask     map[string][]*run // in the order in which they began
 	faults     []fault           // likewise
 	reports    []entry
 	ready      map[process]bool
@@ -61,21 +62,30 @@ func (r *run) liveUntil(faults []fault) time.Time {
 	return until
 }
 
-func newHistory(entries []entry) *history {
-	type id struct {
-		process
-		run int64
-	}
-	h, runs := &history{byTask: map[string][]*run{}, ready: map[process]bool{}}, map[id]*run{}
+type runID struct {
+	process
+	run int64
+}
+
+func newHistory() *history {
+	return &history{byID: map[runID]*run{}, byTask: map[string][]*run{}, ready: map[process]bool{}}
+}
+
+// add takes in further entries, each process's in their order. It is called at every
+// poll, and must leave the machine to the workers, so it redoes only what they touch.
+func (h *history) add(entries []entry) {
+	var touched []*run
+	faults := len(h.faults)
 	for _, e := range entries {
-		switch id := (id{e.Process, e.Run}); e.Kind {
+		id := runID{e.Process, e.Run}
+		switch r := h.byID[id]; e.Kind {
 		case began:
-			runs[id] = &run{process: e.Process, task: e.Task, token: e.Token, scheduled: e.Scheduled, began: e.At}
-			h.runs = append(h.runs, runs[id])
+			r = &run{process: e.Process, task: e.Task, token: e.Token, scheduled: e.Scheduled, began: e.At}
+			h.byID[id], h.runs, h.byTask[r.task], touched = r, append(h.runs, r), append(h.byTask[r.task], r), append(touched, r)
 		case cancelled:
-			runs[id].cancelled = e.At
+			r.cancelled, touched = e.At, append(touched, r)
 		case ended:
-			runs[id].ended, runs[id].completed = e.At, e.Completed
+			r.ended, r.completed, touched = e.At, e.Completed, append(touched, r)
 		case reported:
 			h.reports = append(h.reports, e)
 		case ready:
@@ -86,18 +96,23 @@ func newHistory(entries []entry) *history {
 			h.faults = append(h.faults, fault(e))
 		}
 	}
-	for _, r := range h.runs {
+	if len(h.faults) > faults {
+		slices.SortStableFunc(h.faults, func(a, b fault) int { return a.At.Compare(b.At) })
+		touched = h.runs
+	}
+	tasks := map[string]bool{}
+	for _, r := range touched {
 		r.findFaults(h.faults)
+		tasks[r.task] = true
 	}
-	slices.SortStableFunc(h.runs, func(a, b *run) int { return a.began.Compare(b.began) })
-	for _, r := range h.runs {
-		h.byTask[r.task] = append(h.byTask[r.task], r)
+	for task := range tasks {
+		slices.SortStableFunc(h.byTask[task], func(a, b *run) int { return a.began.Compare(b.began) })
 	}
-	return h
 }
 
 // findFaults sets the faults that the run met.
 func (r *run) findFaults(faults []fault) {
+	r.crash, r.outage, r.erasedBy = nil, nil, nil
 	safe := r.ended.Add(inTransit)
 	unsafeAt := func(t time.Time) bool { return r.ended.IsZero() || t.Before(safe) }
 	for i := range faults {

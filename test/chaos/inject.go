@@ -102,9 +102,9 @@ func (f *fleet) awaitTarget(ctx context.Context, s step) (target *child, err err
 // is given up, as it should be.
 func (h *history) nearlyGivenUp() bool {
 	return slices.ContainsFunc(h.tasks(), func(task string) bool {
-		all := h.occurrencesOf(task)
-		latest := all[len(all)-1]
-		return len(latest) > 2 && !latest.completed()
+		runs := h.byTask[task]
+		latest := runs[len(runs)-1]
+		return len(runs) > 2 && !latest.completed && runs[len(runs)-3].scheduled.Equal(latest.scheduled)
 	})
 }
 

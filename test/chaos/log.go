@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"log"
+	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 )
 
@@ -98,12 +99,11 @@ func (l logFile) note(e entry) {
 // A reader follows the log files in a directory.
 type reader struct {
 	dir     string
-	offsets map[string]int
-	entries []entry
+	offsets map[string]int64
 }
 
-// read gives all the entries so far, in the order of time.
-func (r *reader) read() ([]entry, error) {
+// read gives the entries that are new since the last call.
+func (r *reader) read() (entries []entry, err error) {
 	files, err := os.ReadDir(r.dir)
 	if err != nil {
 		return nil, err
@@ -112,20 +112,30 @@ func (r *reader) read() ([]entry, error) {
 		if filepath.Ext(file.Name()) != ".jsonl" {
 			continue
 		}
-		data, err := os.ReadFile(filepath.Join(r.dir, file.Name()))
+		lines, err := r.newLines(file.Name())
 		if err != nil {
 			return nil, err
 		}
-		whole := bytes.LastIndexByte(data, '\n') + 1
-		for line := range bytes.Lines(data[r.offsets[file.Name()]:whole]) {
+		for line := range bytes.Lines(lines) {
 			var e entry
 			if err := json.Unmarshal(line, &e); err != nil {
 				return nil, fmt.Errorf("%s: %w", file.Name(), err)
 			}
-			r.entries = append(r.entries, e)
+			entries = append(entries, e)
 		}
-		r.offsets[file.Name()] = whole
 	}
-	slices.SortStableFunc(r.entries, func(a, b entry) int { return a.At.Compare(b.At) })
-	return r.entries, nil
+	return entries, nil
+}
+
+// newLines leaves a line that is still being written for the next call.
+func (r *reader) newLines(name string) ([]byte, error) {
+	file, err := os.Open(filepath.Join(r.dir, name))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.NewSectionReader(file, r.offsets[name], math.MaxInt32))
+	whole := data[:bytes.LastIndexByte(data, '\n')+1]
+	r.offsets[name] += int64(len(whole))
+	return whole, err
 }

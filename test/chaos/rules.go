@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -12,6 +13,8 @@ const (
 	// fairSample is how many runs it takes to judge that. In fewer, as in one round, the
 	// same worker may lose most races for a claim, so it need only have won some.
 	fairSample = 200
+	// rowGone is in the error by which the schedulers tell of lost rows.
+	rowGone = "row was gone"
 )
 
 // A rule is named for what breaks it.
@@ -182,13 +185,16 @@ func (c *checker) checkClaimed(f fault) {
 // checkReported sees that the hooks were told of a long outage while it lasted, and of
 // lost rows by the time that the tasks were back.
 func (c *checker) checkReported(f fault) {
-	deadline := f.Until.Add(inTransit)
+	deadline, words := f.Until.Add(inTransit), ""
 	if f.Kind == wiped {
-		deadline = f.Until.Add(recovery)
+		// Its holders report lost leases in any case, and those say nothing of lost data.
+		deadline, words = f.Until.Add(recovery), rowGone
 	} else if !f.isOutage() || f.Mixed || f.Until.Sub(f.At) < pastTheLease {
 		return
 	}
-	if !slices.ContainsFunc(c.reports, func(e entry) bool { return e.At.After(f.At) && e.At.Before(deadline) }) {
+	if !slices.ContainsFunc(c.reports, func(e entry) bool {
+		return e.At.After(f.At) && e.At.Before(deadline) && strings.Contains(e.Error, words)
+	}) {
 		c.fail(silent, "no process reported the %s at %s", f.Kind, f.At.Format(clockTime))
 	}
 }

@@ -49,13 +49,17 @@ func (s *script) fault(k kind, worker int, from, to float64) {
 
 // outage notes a fault of the whole store, which a process reports.
 func (s *script) outage(k kind, from, to float64) *entry {
-	s.entries = append(s.entries, entry{At: at(from + 0.1), Kind: reported}, entry{At: at(from), Until: at(to), Kind: k})
+	s.entries = append(s.entries, entry{At: at(from + 0.1), Kind: reported, Error: rowGone}, entry{At: at(from), Until: at(to), Kind: k})
 	return &s.entries[len(s.entries)-1]
 }
 
 func (s *script) checker(task spec, wanted ...kind) *checker {
-	slices.SortStableFunc(s.entries, func(a, b entry) int { return a.At.Compare(b.At) })
-	return &checker{history: newHistory(s.entries), workloads: []workload{specs{"task": task}}, fenced: true, wanted: wanted}
+	// One entry at a time is the hardest way for a history to be built.
+	h := newHistory()
+	for part := range slices.Chunk(s.entries, 1) {
+		h.add(part)
+	}
+	return &checker{history: h, workloads: []workload{specs{"task": task}}, fenced: true, wanted: wanted}
 }
 
 func rulesOf(found []violation) (broken []rule) {
@@ -245,8 +249,9 @@ func TestScheduleInForce(t *testing.T) {
 		var s script
 		s.complete(0, seconds, seconds, seconds+0.1)
 		s.entries[0].Task = changedTask
-		c := checker{history: newHistory(append(s.entries, entry{At: at(10), Until: at(20), Kind: deployed}))}
-		changedSchedule{}.check(&c)
+		s.entries = append(s.entries, entry{At: at(10), Until: at(20), Kind: deployed})
+		c := s.checker(spec{})
+		changedSchedule{}.check(c)
 		return rulesOf(c.found)
 	}
 	assert.Empty(t, ranAt(22), "the old schedule, just after the deploy")
@@ -270,7 +275,7 @@ func TestSummary(t *testing.T) {
 }
 
 func TestReaderWaitsForAWholeLine(t *testing.T) {
-	r := reader{dir: t.TempDir(), offsets: map[string]int{}}
+	r := reader{dir: t.TempDir(), offsets: map[string]int64{}}
 	const lines = `{"Kind":"ready"}` + "\n" + `{"Kind":"faults-over"}` + "\n"
 	read := func(text string) []entry {
 		require.NoError(t, os.WriteFile(filepath.Join(r.dir, "a.jsonl"), []byte(text), 0o644))
@@ -279,5 +284,5 @@ func TestReaderWaitsForAWholeLine(t *testing.T) {
 		return entries
 	}
 	assert.Equal(t, []entry{{Kind: ready}}, read(lines[:len(lines)-5]))
-	assert.Equal(t, []entry{{Kind: ready}, {Kind: faultsOver}}, read(lines))
+	assert.Equal(t, []entry{{Kind: faultsOver}}, read(lines))
 }

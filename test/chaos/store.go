@@ -103,7 +103,7 @@ type sqliteFile struct {
 }
 
 func startSQLite(ctx context.Context, f *fleet) (store, error) {
-	path := filepath.Join(f.dir, "tasks.db")
+	path := filepath.Join(f.temp, "tasks.db")
 	db, err := sql.Open("sqlite", path)
 	if err != nil {
 		return nil, err

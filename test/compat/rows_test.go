@@ -82,10 +82,8 @@ func (f fixture) rerunsTheDeadHolders(t *testing.T, s *service, stored Report) {
 	require.Equal(t, scheduling.StateRunning, stored.State)
 	run := finishes(t, s, Claimed, 1)
 	assert.True(t, run.Scheduled.Before(f.Dumped), "%v is not the occurrence that was claimed", run.Scheduled)
-	if f.engine != River {
-		assert.Equal(t, 2, run.Attempt)
-		assert.Equal(t, scheduling.OutcomeCrashed, ReportOf(t.Context(), s.futures[Claimed]).History[0].Outcome)
-	}
+	assert.Equal(t, 2, run.Attempt)
+	assert.Equal(t, scheduling.OutcomeCrashed, ReportOf(t.Context(), s.futures[Claimed]).History[0].Outcome)
 }
 
 func takesOver(t *testing.T, s *service, stored Report) {
