@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -33,6 +34,25 @@ func newWork(d dice) work {
 	return w
 }
 
+// A poisoning is one occurrence whose every run sends its process to be killed.
+type poisoning struct {
+	task    string
+	first   *check.Run
+	victims chan *process
+}
+
+// strikes reports whether the run is of that occurrence. The world's lock is held.
+func (n *poisoning) strikes(p *process, r *check.Run) bool {
+	if n == nil || r.Task != n.task {
+		return false
+	}
+	if n.first = cmp.Or(n.first, r); r.Scheduled != n.first.Scheduled || len(n.victims) == cap(n.victims) {
+		return false
+	}
+	n.victims <- p
+	return true
+}
+
 // run is the function of every task.
 func (p *process) run(ctx context.Context) error {
 	info, _ := scheduling.RunFrom(ctx)
@@ -45,6 +65,9 @@ func (p *process) run(ctx context.Context) error {
 	p.record(func(h *check.History) {
 		if h.Runs = append(h.Runs, r); !closed(p.w.calm) {
 			job = newWork(newDice(p.w.seed+uint64(r.Task[0])<<32, uint64(r.From/time.Second)<<8+uint64(r.Attempt)))
+			if p.w.poison.strikes(p, r) {
+				job.length = lease
+			}
 		}
 	})
 	noteCancellation := func() {

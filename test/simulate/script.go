@@ -14,7 +14,7 @@ type step func(w *world, p *process, d dice)
 func allSteps() []step {
 	return []step{
 		pause, pause, reschedule, reschedule, control(check.Reset), control(check.RunNow), control(check.Interrupt),
-		deploy, rollBack, reload, disable, restart, restartAll, crash, crash,
+		deploy, rollBack, reload, disable, restart, restartAll, crash, crash, poison,
 		failStore(check.Down), failStore(check.Hung), failStore(check.ReadOnly), failStore(check.Unanswered),
 		failStore(check.Lossy), failStore(check.Slow), failStore(check.Repeating),
 		freeze, stepStoreClock, stepWallClock,
@@ -139,6 +139,23 @@ func crash(w *world, p *process, d dice) {
 			w.steps.Go(func() { w.replace(p, d) })
 		}
 	})
+}
+
+// poison has a task's next occurrence kill every process that runs it.
+func poison(w *world, _ *process, d dice) {
+	victims := make(chan *process, 8)
+	w.locked(func() { w.poison = &poisoning{task: oneOf(d, w.history.Tasks...), victims: victims} })
+	for {
+		select {
+		case p := <-victims:
+			if p.retire() {
+				p.kill()
+				w.start(w.current())
+			}
+		case <-w.calm:
+			return
+		}
+	}
 }
 
 func (w *world) replace(p *process, d dice) {

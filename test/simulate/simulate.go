@@ -50,6 +50,7 @@ type world struct {
 	processes []*process
 	releases  []release // The last is the one that the fleet should have.
 	schedules []check.Schedule
+	poison    *poisoning
 }
 
 func newWorld(seed uint64) *world {

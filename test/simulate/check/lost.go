@@ -139,7 +139,7 @@ func (t *task) checkAttemptsFollow() {
 			slices.ContainsFunc(t.takeovers, func(o Takeover) bool { return o.Scheduled == last.Scheduled && t.givenUp(o) })
 		failures, abandoned := len(filter(o, retryable)), t.replanned(Span{min(t.when(last.Scheduled).From, after.From), after.To})
 		switch {
-		case excused:
+		case excused, t.mayBeCutOff(last) && t.anyPolicy(after, skips):
 		case cutOff(last) && !t.anyPolicy(after, skips) && (failures == 0 || !abandoned):
 			t.report("lost", last.To, "%v was cut off, and never rerun", last)
 		case retryable(last) && !abandoned && !t.anyPolicy(after, func(p scheduling.Policy) bool { return p.Retries < failures }):

@@ -20,7 +20,7 @@ func (t *task) checkRepeats() {
 			switch {
 			case next.Attempt <= last.Attempt && !next.Manual:
 				t.report("repeated", next.From, "%v does not count on from attempt %d", next, last.Attempt)
-			case t.anyPolicy(around, reruns) && (cutOff(last) || t.forfeited(last) || stopping && last.Cause == TimedOut):
+			case t.anyPolicy(around, reruns) && (cutOff(last) || t.forfeited(last) || t.mayBeCutOff(last)):
 				if cutOff(last) && !stopping || last.Result == Unfinished {
 					cuts++
 				}

@@ -126,6 +126,11 @@ func cutOff(r *Run) bool {
 	return r.Result == Unfinished || r.Result != Succeeded && (r.Cause == LeaseLost || r.Cause == ShutDown)
 }
 
+// mayBeCutOff reports that the run timed out, which hides whether a shutdown or a lost lease cancelled it too.
+func (t *task) mayBeCutOff(r *Run) bool {
+	return r.Cause == TimedOut && r.Result != Succeeded && (t.health[r.Process].Stopping <= r.To || len(t.silences(r.Process, r.Span)) > 0)
+}
+
 // retryable reports that the run failed in a way that retries apply to.
 func retryable(r *Run) bool {
 	return r.Result == Failed && !r.Manual && (r.Cause == "" || r.Cause == TimedOut)
