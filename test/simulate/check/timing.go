@@ -26,6 +26,11 @@ func (t *task) candidates(logical, acted time.Duration) []Schedule {
 	return filter(t.schedules(Span{from - min(t.doubt(at(from)), MaxDelay), acted}), func(s Schedule) bool { return s.gives(logical) })
 }
 
+// onGrid reports that the run is surely not of a fixed delay or a one-time task, which wait out a pause.
+func (t *task) onGrid(r *Run) bool {
+	return !slices.ContainsFunc(t.candidates(r.Scheduled, r.From), func(s Schedule) bool { return !s.grid() })
+}
+
 // checkTimes demands that occurrences come from a schedule in force, in order, and neither early nor too late.
 func (t *task) checkTimes() {
 	latest := -Forever
@@ -85,8 +90,7 @@ func (t *task) checkPauses() {
 	}
 	for _, r := range t.firstAttempts() {
 		due := t.when(r.Scheduled)
-		single := slices.ContainsFunc(t.candidates(r.Scheduled, r.From), func(s Schedule) bool { return !s.grid() })
-		if !single && t.surelyPaused.covers(due.widen(0, t.jitter()+t.doubt(Span{due.From, r.From}))) {
+		if t.onGrid(r) && t.surelyPaused.covers(due.widen(0, t.jitter()+t.doubt(Span{due.From, r.From}))) {
 			t.report("paused", r.From, "%v passed during a pause, and was not dropped", r)
 		}
 	}
@@ -109,7 +113,7 @@ func (t *task) checkDisabling() {
 			continue
 		}
 		for _, r := range t.firstAttempts() {
-			if off.covers(t.when(r.Scheduled).widen(0, moment)) && !slices.ContainsFunc(t.candidates(r.Scheduled, r.From), func(s Schedule) bool { return s.Kind != Cron }) {
+			if off.covers(t.when(r.Scheduled).widen(0, t.jitter()+moment)) && t.onGrid(r) {
 				t.report("disabled", r.From, "%v passed while the task was disabled everywhere", r)
 			}
 		}
