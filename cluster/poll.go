@@ -50,6 +50,7 @@ func (p *poller) workerFreed() {
 	if p.behind.Load() {
 		p.pollIn(0)
 	}
+	p.session.instances.workerFreed()
 }
 
 func (p *poller) run() {

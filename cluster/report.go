@@ -48,6 +48,9 @@ func (s *Scheduler) audience() map[*scheduling.Hooks]bool {
 	for _, t := range s.tasks {
 		hooks[t.definition.Hooks] = true
 	}
+	for _, m := range s.methods {
+		hooks[m.definition.Hooks] = true
+	}
 	for _, c := range s.claims {
 		hooks[c.task.definition.Hooks] = true
 	}

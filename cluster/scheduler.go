@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/instance"
 	"github.com/springtime/springtime/internal/lease"
 	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/scheduling"
@@ -30,6 +31,7 @@ type Scheduler struct {
 	mu          sync.Mutex
 	tasks       map[string]*task  // those that are live
 	claims      map[string]*claim // by the name of their task
+	methods     []*method         // of instances, until they are over
 	working     int               // the claims that hold a worker
 	session     *session
 	stopped     bool
@@ -75,6 +77,9 @@ func (s *Scheduler) Schedule(given scheduling.Task) (scheduling.Future, error) {
 	d, err := s.define(given)
 	if err != nil {
 		return nil, err
+	}
+	if _, ok := d.Trigger.(instance.Method); ok {
+		return s.scheduleInstances(d)
 	}
 	t := &task{s: s, name: given.Name, definition: d, enrolled: make(chan struct{}), done: make(chan struct{})}
 	t.seen.at = time.Now()
@@ -147,7 +152,7 @@ func (s *Scheduler) Shutdown(ctx context.Context) error {
 	for _, t := range tasks {
 		t.Cancel()
 	}
-	if err := drain.Wait(ctx, runs); err != nil {
+	if err := drain.Wait(ctx, append(runs, s.stopInstances()...)); err != nil {
 		return fmt.Errorf("cluster: shutdown: %w", err)
 	}
 	// Saying goodbye only spares the others a wait, so it is not worth much of ours.
@@ -170,7 +175,7 @@ func (s *Scheduler) close() {
 
 // endIfIdle ends the session once it has nothing to do. The lock is held.
 func (s *Scheduler) endIfIdle() {
-	if s.session != nil && len(s.tasks)+len(s.claims)+len(s.session.disabling) == 0 {
+	if s.session != nil && len(s.tasks)+len(s.methods)+len(s.claims)+len(s.session.disabling) == 0 {
 		s.session.end()
 		s.session = nil
 	}

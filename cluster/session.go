@@ -34,6 +34,7 @@ type session struct {
 	queue     []*task            // to be declared
 	disabling map[*task]struct{} // keep the session alive until the store knows
 	watched   []*task
+	instances *instancePoller // nil until a method needs it
 }
 
 func (s *Scheduler) newSession() *session {

@@ -9,7 +9,7 @@ import (
 // leases: those are in a row's data, which changes only by compare-and-swap.
 // Packages sqlstore and redisstore have stores; storetest checks another.
 //
-// A store may also be a [ShareStore] or a [BatchStore].
+// A store may also be a [ShareStore], a [BatchStore] or an [InstanceStore].
 //
 // Its methods are called concurrently. Rows of different namespaces never meet.
 type Store interface {

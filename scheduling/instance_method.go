@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/springtime/springtime/internal/drain"
 	"github.com/springtime/springtime/internal/instance"
@@ -194,7 +193,7 @@ func (m *poolMethod) Status() Status {
 	if m.cancelled {
 		s.State = StateCancelled
 	} else if next := m.queue.firstRun(0); next != plan.Never && m.pause.Since == 0 {
-		s.Next, s.Overdue = next.In(nil), max(m.now().Sub(next), time.Duration(0))
+		s.Next, s.Overdue = next.In(nil), max(m.now().Sub(max(next, m.pause.Resumed)), 0)
 	}
 	return s
 }

@@ -36,6 +36,10 @@ func Run(t *testing.T, open func(*testing.T) cluster.Store) {
 		{"AnAnnexGoesWithItsRow", batches(anAnnexGoesWithItsRow)},
 		{"HistoryIsReadInPages", batches(historyIsReadInPages)},
 		{"HistoryIsPrunedInSteps", batches(historyIsPrunedInSteps)},
+		{"APutWritesOnlyTheDefinition", instances(aPutWritesOnlyTheDefinition)},
+		{"AClaimOutlastsPutsAndDeletes", instances(aClaimOutlastsPutsAndDeletes)},
+		{"InstancesAreFoundByTimeAndByKey", instances(instancesAreFoundByTimeAndByKey)},
+		{"RivalsClaimEachInstanceOnce", instances(func(s instanceSubject) { rivalsClaimEachInstanceOnce(s, open) })},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(subject{t, open(t), "storetest-" + rand.Text()}) })
 	}

@@ -17,16 +17,17 @@ import (
 type Store struct {
 	now func() time.Time
 
-	mu      sync.Mutex
-	rows    map[key]cluster.AnnexedRow
-	history map[key][]cluster.Entry
+	mu        sync.Mutex
+	rows      map[key]cluster.AnnexedRow
+	history   map[key][]cluster.Entry
+	instances map[instanceKey]cluster.InstanceRow
 }
 
 type key struct{ namespace, name string }
 
 // New makes an empty store, whose clock is now.
 func New(now func() time.Time) *Store {
-	return &Store{now: now, rows: map[key]cluster.AnnexedRow{}, history: map[key][]cluster.Entry{}}
+	return &Store{now: now, rows: map[key]cluster.AnnexedRow{}, history: map[key][]cluster.Entry{}, instances: map[instanceKey]cluster.InstanceRow{}}
 }
 
 // Poll implements [cluster.Store].
@@ -126,10 +127,10 @@ func (s *Store) Delete(_ context.Context, namespace, name string) error {
 func (s *Store) Snapshot() (restore func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	rows := maps.Clone(s.rows)
+	rows, instances := maps.Clone(s.rows), maps.Clone(s.instances)
 	return func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.rows = maps.Clone(rows)
+		s.rows, s.instances = maps.Clone(rows), maps.Clone(instances)
 	}
 }

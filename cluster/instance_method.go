@@ -1,0 +1,271 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/instance"
+	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/internal/stored"
+	"github.com/springtime/springtime/scheduling"
+)
+
+// keptSummaries is how many ids of summaries a method's row remembers.
+const keptSummaries = 32
+
+// A method is this replica's part in a method of instances. It holds only those that it has claimed.
+type method struct {
+	s     *Scheduler
+	store InstanceStore
+	name  string
+	began time.Time
+	// poller is nil if this replica is to run none.
+	poller *instancePoller
+	done   chan struct{}
+	swaps  combiner[*instanceWrite]
+	// syncs keeps changes to the method's row apart, and guards adding.
+	syncs combiner[*methodRequest]
+	// adding is a summary that may have been added to the row, and addingID its id or 0.
+	adding   instance.Summary
+	addingID int32
+
+	// The rest is guarded by the scheduler's lock.
+	definition *stored.Definition
+	// row is the newest copy, which was asked for at rowAt. It is replaced, never changed.
+	row      *methodRow
+	rowOrder uint64
+	rowAt    time.Time
+	// summary is what has yet to be added to the row, and flushing is set while that is seen to.
+	summary  instance.Summary
+	flushing bool
+	// runs have a claim, and working counts the workers that they or a claim on its way hold.
+	runs         map[*instanceRun]struct{}
+	working      int
+	cancelled    bool
+	complainedAt time.Time
+}
+
+// CheckInstances reports why the scheduler cannot run [scheduling.Instances].
+func (s *Scheduler) CheckInstances() error {
+	if _, ok := s.client.store.(InstanceStore); !ok {
+		return fmt.Errorf("%w: the store %T cannot keep Instances, since it is no cluster.InstanceStore; use one from package sqlstore or redisstore",
+			errors.ErrUnsupported, s.client.store)
+	}
+	return nil
+}
+
+// scheduleInstances waits for the store, unlike the rest of Schedule. A Put within a transaction
+// may hold the database's only connection, so whatever else it needs must be done by then.
+func (s *Scheduler) scheduleInstances(d *stored.Definition) (scheduling.Future, error) {
+	if err := cmp.Or(s.CheckInstances(), checkName("name", methodPrefix+d.Name)); err != nil {
+		return nil, taskError(d.Name, err)
+	}
+	m := &method{
+		s: s, store: s.client.store.(InstanceStore), name: d.Name, began: time.Now(), done: make(chan struct{}),
+		definition: d, row: &methodRow{}, runs: map[*instanceRun]struct{}{},
+	}
+	ctx, cancel := context.WithTimeout(s.lifetime, max(time.Minute, s.lease))
+	defer cancel()
+	err := m.store.PrepareInstances(ctx)
+	if err == nil {
+		_, _, err = s.client.poll(ctx, 0, nil, Share{})
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.stopped:
+		err = fmt.Errorf("%w; make a new one", scheduling.ErrShutdown)
+	case s.tasks[m.name] != nil || slices.ContainsFunc(s.methods, func(other *method) bool { return other.name == m.name && !other.cancelled }):
+		err = errors.New("the name is used twice; give each task its own")
+	}
+	if err != nil {
+		return nil, taskError(m.name, err)
+	}
+	if s.methods = append(s.methods, m); !m.bounds().Standby {
+		m.poller = s.instancePoller()
+		m.poller.peekIn(0)
+	}
+	return methodFuture{method: m}, nil
+}
+
+// stopInstances cancels the methods of a scheduler that has stopped, and gives what to wait for.
+func (s *Scheduler) stopInstances() (runs []drain.Run) {
+	s.mu.Lock()
+	methods := slices.Clone(s.methods)
+	s.mu.Unlock()
+	for _, m := range methods {
+		m.Cancel()
+		runs = append(runs, drain.Run{Name: m.name, Grace: s.grace, Done: m.done, Cancel: func(cause error) {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			for r := range m.runs {
+				r.cancel(cause)
+			}
+		}})
+	}
+	return runs
+}
+
+// bounds is called with the lock held.
+func (m *method) bounds() instance.Method { return m.definition.Trigger.(instance.Method) }
+
+func (m *method) basis() basis {
+	m.s.mu.Lock()
+	defer m.s.mu.Unlock()
+	return basis{m.definition, m.row.pause()}
+}
+
+func (m *method) live() bool {
+	m.s.mu.Lock()
+	defer m.s.mu.Unlock()
+	return !m.cancelled
+}
+
+// Cancel withdraws this replica from running the instances. It can still put them.
+func (m *method) Cancel() bool {
+	m.s.mu.Lock()
+	first := !m.cancelled
+	m.cancelled = true
+	m.closeIfOver()
+	m.s.mu.Unlock()
+	if first {
+		m.tell(scheduling.Event{Kind: scheduling.EventCancelled})
+	}
+	return first
+}
+
+func (m *method) Done() <-chan struct{} { return m.done }
+
+// closeIfOver is called with the lock held.
+func (m *method) closeIfOver() {
+	if s := m.s; m.cancelled && m.working+len(m.runs) == 0 && !drain.Closed(m.done) {
+		close(m.done)
+		if m.flushing && m.poller != nil {
+			s.sessions.Go(func() { _ = m.sync(nil) }) // Shutdown waits a little for this
+		}
+		s.methods = slices.DeleteFunc(s.methods, func(other *method) bool { return other == m })
+		s.endIfIdle()
+	}
+}
+
+func (m *method) tell(events ...scheduling.Event) {
+	stored.Report(m.basis().Task, m.s.wall(), events...)
+}
+
+// complain tells of trouble that goes on. It does not wait for the hooks.
+func (m *method) complain(err error) {
+	m.s.mu.Lock()
+	defer m.s.mu.Unlock()
+	if time.Since(m.complainedAt) >= remindEvery {
+		m.complainedAt = time.Now()
+		go m.tell(scheduling.Event{Kind: scheduling.EventError, Err: taskError(m.name, err)})
+	}
+}
+
+// count has an instance's records added to the method's row, which is written for that once a
+// second at most. The lock is held.
+func (m *method) count(key string, records []plan.Record) {
+	if m.summary.Add(key, records, instance.KeptRecords); m.flushing || len(records) == 0 {
+		return
+	}
+	m.flushing = true
+	go func() {
+		for more := true; more; {
+			err := m.sync(nil)
+			lease.Sleep(m.s.lifetime, m.s.client.timing.PollEvery(), m.done)
+			m.s.mu.Lock()
+			more = (err != nil || len(m.summary.History) > 0) && !drain.Closed(m.done)
+			m.flushing = more
+			m.s.mu.Unlock()
+		}
+	}()
+}
+
+type methodRequest struct {
+	change func(*methodRow)
+	err    error
+}
+
+// sync reads the method's row, and writes it with what this replica has counted and with a change,
+// which may be nil. The change may be made on several copies before one is stored.
+func (m *method) sync(change func(*methodRow)) error {
+	mine := &methodRequest{change: change}
+	m.syncs.do(mine, func(requests []*methodRequest) {
+		err := retryLocked(m.s.lifetime, func() error { return m.write(requests) })
+		for _, r := range requests {
+			r.err = err
+		}
+	})
+	return mine.err
+}
+
+func (m *method) write(requests []*methodRequest) error {
+	c := m.s.client
+	for refused := int64(-1); ; {
+		row, err := c.load(methodPrefix + m.name)
+		if err != nil {
+			return err
+		}
+		r, unknown, err := decodeMethod(row.Row)
+		if err != nil {
+			return err
+		}
+		before := stored.Encode(r, unknown)
+		m.addSummary(r)
+		for _, request := range requests {
+			if request.change != nil {
+				request.change(r)
+			}
+		}
+		if next := (Row{Name: row.Name, Version: newVersion(), Data: stored.Encode(r, unknown)}); next.Data != before {
+			if row.Version == refused {
+				return errLocked
+			}
+			written, err := c.swap(Swap{Row: next, Replaces: row.Version})
+			if err != nil {
+				return err
+			}
+			if refused = row.Version; !written {
+				continue
+			}
+			row.order = c.copyOf(next).order
+		}
+		m.addingID = 0
+		m.observe(row, r)
+		return nil
+	}
+}
+
+// addSummary adds each summary once, even if the answer to a write was lost.
+func (m *method) addSummary(r *methodRow) {
+	if m.addingID == 0 || slices.Contains(r.Added, m.addingID) {
+		m.s.mu.Lock()
+		m.adding, m.summary, m.addingID = m.summary, instance.Summary{}, 1+rand.Int32N(1<<30)
+		m.s.mu.Unlock()
+	}
+	if len(m.adding.History) > 0 {
+		r.add(&m.adding)
+		r.Added = instance.Keep(r.Added, keptSummaries, m.addingID)
+	}
+}
+
+// observe takes in a copy of the method's row.
+func (m *method) observe(row copyOfRow, r *methodRow) {
+	m.s.mu.Lock()
+	defer m.s.mu.Unlock()
+	if row.order > m.rowOrder {
+		m.row, m.rowOrder, m.rowAt = r, row.order, row.at
+	}
+	for run := range m.runs {
+		if slices.Contains(r.Interrupted, run.row.Claim.ID) {
+			run.cancel(scheduling.ErrInterrupted)
+		}
+	}
+}

@@ -1,0 +1,274 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/springtime/springtime/internal/instance"
+	"github.com/springtime/springtime/internal/lease"
+)
+
+const (
+	// methodRowAge is how old a copy of a method's row may be for a claim to go by it.
+	methodRowAge = 20 * time.Millisecond
+	// briefly is the shortest wait for something that gives no signal.
+	briefly = 2 * time.Millisecond
+)
+
+// An instancePoller finds the instances that are due, of all the methods, and gives them workers.
+// While none is due it makes one query a second.
+type instancePoller struct {
+	s       *Scheduler
+	session *session
+	wake    chan struct{} // signals that peekAt has moved, or that a worker is free
+
+	// These are guarded by the scheduler's lock.
+	peekAt time.Time
+	// uncommittedAt is when an instance that is due soon was last put within a transaction.
+	uncommittedAt time.Time
+	working       int // the workers that instances hold
+
+	// These are the poller's own.
+	// due has the phases in which rows are known to be due, the one that was served longest ago first.
+	due []duePhase
+	// unanswered has the claims that failed, and may have been written all the same.
+	unanswered  map[int64]unansweredClaim
+	recoveredAt time.Time
+}
+
+type duePhase struct {
+	*method
+	phase InstancePhase
+}
+
+// instancePoller gives the session's, and starts either if need be. The lock is held.
+func (s *Scheduler) instancePoller() *instancePoller {
+	if s.session == nil {
+		s.session = s.newSession()
+	}
+	n := s.session
+	if n.instances == nil {
+		n.instances = &instancePoller{s: s, session: n, wake: make(chan struct{}, 1), unanswered: map[int64]unansweredClaim{}}
+		s.sessions.Go(n.instances.run)
+	}
+	return n.instances
+}
+
+// peekIn sees that the next peek is no further off than that. Like awaitCommit and workerFreed, it
+// is called with the lock held, and does nothing if there is no poller.
+func (p *instancePoller) peekIn(wait time.Duration) {
+	if p != nil && wait < time.Until(p.peekAt) {
+		p.peekAt = time.Now().Add(wait)
+		signal(p.wake)
+	}
+}
+
+// awaitCommit has peeks come often at first, since nothing tells when a transaction commits.
+func (p *instancePoller) awaitCommit() {
+	if p != nil {
+		p.uncommittedAt = time.Now()
+	}
+}
+
+func (p *instancePoller) workerFreed() {
+	if p != nil {
+		signal(p.wake)
+	}
+}
+
+func (p *instancePoller) run() {
+	s, ctx := p.s, p.session.ctx
+	for wait := time.Duration(0); lease.Sleep(ctx, wait, p.wake); {
+		var err error
+		if p.untilPeek() <= 0 {
+			err = p.peek()
+		}
+		if err == nil {
+			wait, err = p.claim()
+		}
+		if err != nil {
+			p.due = nil
+			lease.Sleep(ctx, s.client.timing.RetryEvery(), nil)
+			s.mu.Lock()
+			p.peekIn(0)
+			s.mu.Unlock()
+		}
+		wait = min(wait, p.untilPeek())
+	}
+}
+
+func (p *instancePoller) untilPeek() time.Duration {
+	p.s.mu.Lock()
+	defer p.s.mu.Unlock()
+	return time.Until(p.peekAt)
+}
+
+// peek learns what is due, and when more will be.
+func (p *instancePoller) peek() error {
+	s, pollEvery := p.s, p.s.client.timing.PollEvery()
+	s.mu.Lock()
+	p.peekAt = time.Now().Add(min(pollEvery, max(time.Since(p.uncommittedAt)/2, briefly)))
+	methods := slices.DeleteFunc(slices.Clone(s.methods), func(m *method) bool { return m.cancelled || m.poller != p })
+	s.mu.Unlock()
+	if len(methods) == 0 {
+		return nil
+	}
+	now, peeks, err := s.peek(p.session.ctx, methods)
+	if err != nil {
+		return err
+	}
+	wait, recovering := pollEvery, time.Since(p.recoveredAt) >= pollEvery/2
+	for i, m := range methods {
+		for phase, first := range peeks[i].First {
+			switch due := (duePhase{m, InstancePhase(phase)}); {
+			case first.IsZero():
+			case due.phase == PhaseClaimed:
+				if recovering && (len(p.unanswered) > 0 || !first.After(now) && s.client.watch.SilenceCounts()) {
+					p.recoveredAt = time.Now()
+					if err := p.recover(m); err != nil {
+						return err
+					}
+				}
+			case first.After(now):
+				wait = min(wait, first.Sub(now))
+			case !slices.Contains(p.due, due):
+				p.due = append(p.due, due)
+			}
+		}
+		if next := peeks[i].Next; !next.IsZero() {
+			wait = min(wait, next.Sub(now))
+		}
+	}
+	if recovering {
+		p.forgetUnanswered()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p.peekIn(wait)
+	return nil
+}
+
+func (s *Scheduler) peek(ctx context.Context, methods []*method) (now time.Time, peeks []InstancePeek, err error) {
+	names := make([]string, len(methods))
+	for i, m := range methods {
+		names[i] = m.name
+	}
+	err = s.client.call(ctx, reading, func(ctx context.Context) (err error) {
+		if now, peeks, err = methods[0].store.PeekInstances(ctx, s.namespace, names); err == nil && len(peeks) != len(names) {
+			return fmt.Errorf("it gave %d answers for %d methods", len(peeks), len(names))
+		}
+		return err
+	})
+	return now, peeks, err
+}
+
+// readMethods reads the rows of those of the methods whose copies have reached that age.
+func (s *Scheduler) readMethods(ctx context.Context, methods []*method, age time.Duration) error {
+	s.mu.Lock()
+	methods = slices.DeleteFunc(methods, func(m *method) bool { return time.Since(m.rowAt) < age })
+	s.mu.Unlock()
+	if len(methods) == 0 {
+		return nil
+	}
+	names := make([]string, len(methods))
+	for i, m := range methods {
+		names[i] = methodPrefix + m.name
+	}
+	rows, err := s.client.loadAll(ctx, names)
+	for i := 0; err == nil && i < len(rows); i++ {
+		if r, _, damage := decodeMethod(rows[i].Row); damage != nil {
+			methods[i].complain(damage)
+		} else {
+			methods[i].observe(rows[i], r)
+		}
+	}
+	return err
+}
+
+// claim makes one claim, for the first of the due phases that has room, and gives the longest
+// wait until the next.
+func (p *instancePoller) claim() (wait time.Duration, err error) {
+	s, wait := p.s, p.s.client.timing.PollEvery()
+	if len(p.due) == 0 {
+		return wait, nil
+	}
+	runtime.Gosched() // runs that are ending free their workers first
+	s.mu.Lock()
+	i := slices.IndexFunc(p.due, func(due duePhase) bool { return due.cancelled || p.room(due.method) > 0 })
+	yields := p.session.poller.behind.Load() && s.working < s.size
+	s.mu.Unlock()
+	if yields {
+		return briefly, nil // a task is due, and has the first pick of the workers
+	} else if i < 0 {
+		return wait, nil
+	}
+	methods := make([]*method, len(p.due))
+	for i, due := range p.due {
+		methods[i] = due.method
+	}
+	if err := s.readMethods(p.session.ctx, methods, methodRowAge); err != nil {
+		return 0, err
+	}
+	due := p.due[i]
+	p.due = slices.Delete(p.due, i, i+1)
+	more, err := p.take(due.method, due.phase)
+	if more {
+		p.due = append(p.due, due)
+	}
+	return 0, err
+}
+
+// room gives how many of a method's instances may be claimed now. The lock is held.
+func (p *instancePoller) room(m *method) int {
+	s := p.s
+	// Results that wait to be stored hold no worker, but must not pile up without bound.
+	free := min(s.size-s.working, instance.Workers(s.size)-p.working, s.size+maxRows-len(m.runs), maxRows)
+	return m.bounds().Room(m.working, free)
+}
+
+// hold counts workers that a method takes, or gives back if n is negative. The lock is held.
+func (p *instancePoller) hold(m *method, n int) {
+	p.s.working, p.working, m.working = p.s.working+n, p.working+n, m.working+n
+	if n < 0 {
+		p.session.poller.workerFreed()
+	}
+}
+
+// take claims rows of a phase and starts their runs. It reports whether more may be due.
+func (p *instancePoller) take(m *method, phase InstancePhase) (more bool, err error) {
+	s := p.s
+	take := InstanceTake{From: phase, ID: newVersion() &^ manualClaim, Holder: s.replica, Lease: s.lease}
+	if phase == PhaseAsked {
+		take.ID |= manualClaim
+	}
+	s.mu.Lock()
+	b := basis{m.definition, m.row.pause()}
+	held := m.cancelled || m.rowOrder == 0 || phase == PhaseWaiting && b.pause.Since != 0
+	if take.Limit = p.room(m); held || take.Limit <= 0 {
+		s.mu.Unlock()
+		return !held, nil
+	}
+	p.hold(m, take.Limit)
+	s.mu.Unlock()
+
+	var rows []InstanceRow
+	asked := time.Now()
+	err = s.client.call(context.Background(), writing, func(ctx context.Context) (err error) {
+		rows, err = m.store.ClaimInstances(ctx, s.namespace, m.name, take)
+		return err
+	})
+	if err != nil {
+		rows, p.unanswered[take.ID], p.recoveredAt = nil, unansweredClaim{m, time.Now()}, time.Time{}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p.hold(m, len(rows)-take.Limit)
+	for _, row := range rows {
+		m.start(row, b, asked)
+	}
+	m.closeIfOver()
+	return len(rows) == take.Limit, err
+}
