@@ -14,6 +14,7 @@ import (
 	"github.com/springtime/springtime/internal/drain"
 	"github.com/springtime/springtime/internal/standby"
 	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/trigger"
 )
 
 // Run is Start, a wait for the end of ctx, SIGINT or SIGTERM, and Destroy. A second
@@ -172,7 +173,7 @@ func (p *PostProcessor) findNamed() error {
 		}
 	}
 	p.unresolved = nil
-	errs := []error{p.registrar.Remove(context.Background(), broken...)}
+	errs := []error{p.registrar.Remove(context.Background(), p.withFollowers(broken)...)}
 	tasks := p.registrar.Tasks()
 	errs = append(errs, p.findCalendarsOf(tasks)...)
 	for _, task := range tasks {
@@ -181,6 +182,26 @@ func (p *PostProcessor) findNamed() error {
 		}
 	}
 	return join(errs)
+}
+
+// withFollowers adds to names the tasks that come after them, which would otherwise be
+// said to follow an unknown task.
+func (p *PostProcessor) withFollowers(names []string) []string {
+	if len(names) == 0 {
+		return nil
+	}
+	followers := map[string][]string{}
+	for _, task := range p.registrar.Tasks() {
+		if d := task.Status.Declared; d.Kind == trigger.KindAfterTask {
+			followers[d.Expression] = append(followers[d.Expression], task.Name)
+		}
+	}
+	for i := 0; i < len(names); i++ {
+		first := names[i]
+		names = append(names, followers[first]...)
+		delete(followers, first)
+	}
+	return names
 }
 
 // configure calls the configurers among the components, by Order and then as given.

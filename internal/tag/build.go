@@ -40,6 +40,8 @@ func (s Spec) Task(name string, run func(context.Context) error) registrar.Task 
 	switch {
 	case s.Disabled:
 		return registrar.CronTask{Name: name, Run: run, Expression: "-", Policy: s.Policy, Scheduler: s.Scheduler}
+	case s.kind == After:
+		return registrar.TriggerTask{Name: name, Run: run, Trigger: s.Trigger, Policy: s.Policy, Scheduler: s.Scheduler}
 	case s.kind == Cron:
 		return registrar.CronTask{Name: name, Run: run, Expression: s.cron, Options: s.options, Policy: s.Policy, Scheduler: s.Scheduler}
 	case s.kind == FixedRate:
@@ -83,13 +85,13 @@ type builder struct {
 }
 
 // text gives a key's value, if it is known, without the quotes or the comment that a
-// properties file may have left on it. A scheduler's name is taken as it is.
+// properties file may have left on it. The name of a scheduler or a task is taken as it is.
 func (b *builder) text(key string) (string, bool) {
 	v := b.values[key]
 	switch {
 	case v.Unknown || v.Text == "":
 		return "", false
-	case key == Scheduler:
+	case key == Scheduler || key == After:
 		return v.Text, true
 	}
 	return cmp.Or(cronexpr.Bare(v.Text), v.Text), true
@@ -141,8 +143,8 @@ func (b *builder) chooseKind() {
 		b.problems = append(b.problems, Problem{Err: errors.New(
 			"no schedule is given; add cron, fixedRate or fixedDelay, or initialDelay alone for one run")})
 	}
-	for _, key := range TriggerKeys()[len(scheduleKeys()):] {
-		if _, ok := b.text(key); ok && b.spec.kind != "" && !applies(key, b.spec.kind) {
+	for _, key := range TriggerKeys() {
+		if _, ok := b.text(key); ok && b.spec.kind != "" && !slices.Contains(scheduleKeys(), key) && !applies(key, b.spec.kind) {
 			b.fail(key, fmt.Errorf("it does not go with %s; remove it", b.spec.kind))
 		}
 	}
@@ -166,6 +168,7 @@ func (b *builder) policy() {
 			p.Retries = int(n)
 		}
 	}
+	p.Shards = b.count(Shards, "shards")
 	if _, present := b.values[Retries]; p.Backoff > 0 && !present {
 		b.fail(Backoff, errors.New("it has no effect without retries; add retries, or remove it"))
 	}
@@ -175,6 +178,20 @@ func (b *builder) policy() {
 			b.problems = append(b.problems, Problem{Err: errors.Unwrap(err)})
 		}
 	}
+}
+
+// count reads a number of things, which is 0 only if none is given.
+func (b *builder) count(key, things string) int {
+	text, ok := b.text(key)
+	if !ok {
+		return 0
+	}
+	n, err := strconv.ParseUint(text, 10, 30)
+	if err != nil || n == 0 {
+		b.fail(key, fmt.Errorf("not a number of %s; use a whole number, 1 or more", things))
+		return 0
+	}
+	return int(n)
 }
 
 func (b *builder) duration(key string) (time.Duration, bool) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/springtime/springtime/internal/instance"
 	"github.com/springtime/springtime/registrar"
@@ -53,17 +52,13 @@ func (v Values) Keys() []string {
 func (b *builder) instances() {
 	allowed := InstanceKeys()
 	for _, key := range Keys() {
-		if _, ok := b.text(key); ok && !slices.Contains(allowed, key) {
+		if _, ok := b.text(key); ok && key == Shards {
+			b.fail(key, errors.New("it does not go on an Instances field, whose runs are spread over the replicas already; remove it"))
+		} else if ok && !slices.Contains(allowed, key) {
 			b.fail(key, errors.New("it does not go on an Instances field, whose schedules are given to Put; remove it"))
 		}
 	}
-	if text, ok := b.text(Concurrency); ok {
-		if n, err := strconv.ParseUint(text, 10, 30); err != nil || n == 0 {
-			b.fail(Concurrency, errors.New("not a number of runs; use a whole number, 1 or more"))
-		} else {
-			b.spec.Concurrency = int(n)
-		}
-	}
+	b.spec.Concurrency = b.count(Concurrency, "runs")
 	b.spec.Trigger = instance.Method{Concurrency: b.spec.Concurrency}
 }
 

@@ -41,6 +41,8 @@ const (
 	StartAt      = "startAt"
 	EndAt        = "endAt"
 	RunAtStart   = "runAtStart"
+	Shards       = "shards"
+	After        = "after"
 )
 
 // Keys lists every key. The first two cannot be overridden.
@@ -48,7 +50,7 @@ func Keys() []string {
 	return []string{
 		Method, Name, Cron, FixedRate, FixedDelay, InitialDelay, Zone, DST, TimeUnit,
 		Scheduler, Misfire, MaxLateness, Overlap, Timeout, Retries, Backoff, Jitter, OnCrash, OverdueAfter,
-		Dialect, Calendar, Roll, Offset, Every, StartAt, EndAt, RunAtStart,
+		Dialect, Calendar, Roll, Offset, Every, StartAt, EndAt, RunAtStart, Shards, After,
 	}
 }
 

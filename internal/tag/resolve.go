@@ -97,20 +97,23 @@ func (v Values) SameAs(other Values) bool {
 	return true
 }
 
-func scheduleKeys() []string { return []string{Cron, FixedRate, FixedDelay} }
+// scheduleKeys lists the keys of which a tag has one, unless its task runs only once.
+func scheduleKeys() []string { return []string{Cron, FixedRate, FixedDelay, After} }
 
 // applies reports whether key may stand beside the schedule key kind, which is
 // InitialDelay for a one-time task.
 func applies(key, kind string) bool {
 	switch key {
-	case Cron, FixedRate, FixedDelay:
+	case Cron, FixedRate, FixedDelay, After:
 		return key == kind
+	case Zone:
+		return kind != After
 	case DST, Dialect, Calendar, Roll, Offset, Every:
 		return kind == Cron
 	case InitialDelay:
-		return kind != Cron
+		return kind != Cron && kind != After
 	case StartAt, EndAt, RunAtStart:
-		return kind != InitialDelay
+		return kind != InitialDelay && kind != After
 	case Misfire:
 		return kind == Cron || kind == FixedRate
 	default:

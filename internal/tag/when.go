@@ -56,6 +56,10 @@ func (b *builder) schedule() {
 	if s.Disabled = text == "-"; !ok || s.Disabled || !readable {
 		return
 	}
+	if s.kind == After {
+		s.Trigger, _ = trigger.AfterTask(text) // which refuses only an empty name
+		return
+	}
 	if s.kind == Cron {
 		s.cron = text
 	} else if s.period, ok = b.duration(s.kind); !ok {
