@@ -10,15 +10,18 @@ import (
 )
 
 // audit reads the rows that a poll would not bring news of: one that is gone, and one that
-// has ended on another replica.
+// has ended on another replica. It also prunes the long history.
 func (n *session) audit() {
-	timing, auditedAt := n.s.client.timing, time.Now()
+	timing, auditedAt, prunedAt := n.s.client.timing, time.Now(), time.Now()
 	for lease.Sleep(n.ctx, timing.PollEvery(), nil) {
 		tasks := n.mayHaveEnded()
 		if time.Since(auditedAt) >= timing.RenewEvery() {
 			tasks, auditedAt = append(tasks, n.unheardOf()...), time.Now()
 		}
 		_ = n.s.refresh(n.ctx, tasks) // the client reports a failure
+		if n.s.retention > 0 && time.Since(prunedAt) >= pruneEvery && !n.s.prune(n.ctx) {
+			prunedAt = time.Now()
+		}
 	}
 }
 
@@ -60,7 +63,7 @@ func (s *Scheduler) refresh(ctx context.Context, tasks []*task) error {
 			return err
 		}
 		for i, t := range chunk {
-			if st, err := decode(rows[i].Row, t.defined(), s.client.clock.now()); err == nil && drain.Closed(t.enrolled) {
+			if st, err := decode(rows[i], t.defined(), s.client.clock.now()); err == nil && drain.Closed(t.enrolled) {
 				t.observe(rows[i], st)
 				t.closeIfOver()
 			}

@@ -42,16 +42,20 @@ type claim struct {
 
 	// These are what take found. The turn is not Claimed if there was none to have.
 	turn       plan.Turn
-	zone       *time.Location
+	described  scheduling.Run
 	token      int64
 	definition *stored.Definition
 	lease      lease.Lease
 }
 
-func newClaim(t *task) *claim {
+// newClaim gives a task a worker. The lock is held.
+func (s *Scheduler) newClaim(t *task) *claim {
 	c := &claim{task: t, id: 1 + rand.Int64N(1<<62), began: time.Now(), ended: make(chan struct{}), working: true}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	c.lease.Timing, c.lease.Renew = t.s.client.timing, c.renew
+	s.claims[t.name] = append(s.claims[t.name], c)
+	s.working++
+	t.deciding++
 	return c
 }
 
@@ -60,6 +64,7 @@ func newClaim(t *task) *claim {
 func (c *claim) run(fresh bool, decided func(won bool)) {
 	t, s := c.task, c.task.s
 	defer c.end()
+	defer t.deliver()
 	r := &request{change: c.take, fresh: fresh}
 	err := t.try(r)
 	// After a failure the claim may have been written, and only the row can tell.
@@ -69,7 +74,12 @@ func (c *claim) run(fresh bool, decided func(won bool)) {
 		}
 	}
 	won := err == nil && c.turn.Claimed()
-	if !won {
+	s.mu.Lock()
+	t.deciding--
+	s.mu.Unlock()
+	if won {
+		t.claimShards()
+	} else {
 		c.freeWorker()
 		t.passOver(err)
 	}
@@ -85,6 +95,7 @@ func (c *claim) run(fresh bool, decided func(won bool)) {
 	result := c.attempt()
 	c.freeWorker() // the next claim need not wait for this result
 	c.store(result)
+	t.claimShards()
 }
 
 // take is the change that claims a turn.
@@ -102,16 +113,21 @@ func (c *claim) take(e *edit) error {
 		if s.client.watch.SilenceCounts() {
 			e.ExpireClaims()
 		}
+		members := t.session.members()
+		if e.hasHadItsPart(members) {
+			return nil
+		}
 		if turn = e.Claim(plan.Claim{ID: c.id, Holder: s.replica}); turn == nil {
 			return nil
 		}
+		e.countShard(members, turn)
 		// Tokens are times, so that they go on rising even after a store has lost its data.
 		e.token = max(e.token+1, e.Now.In(nil).UnixMicro())
 		c.token = e.token
 	}
 	c.lease.Since = time.Now()
 	c.extend(turn)
-	c.turn, c.zone, c.definition = *turn, e.Zone, e.definition
+	c.turn, c.described, c.definition = *turn, stored.Run(&e.Step, turn), e.definition
 	return nil
 }
 
@@ -148,9 +164,8 @@ func (c *claim) attempt() plan.Result {
 		c.cancel(scheduling.ErrInterrupted)
 	}
 	start := c.task.s.client.clock.now()
-	run := scheduling.Run{
-		Scheduled: c.turn.Scheduled.In(c.zone), Attempt: c.turn.Attempt(), Lateness: start.Sub(c.turn.Due), Manual: c.turn.Origin == plan.FromRunNow,
-	}
+	run := c.described
+	run.Lateness = start.Sub(c.turn.Due)
 	ctx := context.WithValue(c.ctx, tokenKey{}, c.token)
 	return c.lease.Attempt(ctx, c.definition.Task, run, start, func() bool { return !c.task.live() })
 }
@@ -168,7 +183,7 @@ func (c *claim) store(result plan.Result) {
 		return nil
 	}}
 	if err := c.task.persist(c.task.s.lifetime, nil, r); err != nil {
-		scheduled := c.turn.Scheduled.In(c.zone).Format(time.RFC3339)
+		scheduled := c.described.Scheduled.Format(time.RFC3339)
 		c.task.tellError(fmt.Errorf("the result of the run for %s is refused: %w", scheduled, err))
 	}
 }
@@ -189,7 +204,9 @@ func (c *claim) end() {
 	c.freeWorker()
 	t, s := c.task, c.task.s
 	s.mu.Lock()
-	delete(s.claims, t.name)
+	if s.claims[t.name] = slices.DeleteFunc(s.claims[t.name], func(other *claim) bool { return other == c }); len(s.claims[t.name]) == 0 {
+		delete(s.claims, t.name)
+	}
 	close(c.ended)
 	t.session.poller.claimEnded(t)
 	s.mu.Unlock()

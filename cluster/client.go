@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -25,6 +26,8 @@ type client struct {
 	health health
 	// order numbers reads and writes, to tell which of two copies of a row is the newer.
 	order atomic.Uint64
+	// annexes is set once the store is known to have the tables for them.
+	annexes atomic.Bool
 
 	loads combiner[*rowLoad]
 	swaps combiner[*rowSwap]
@@ -33,8 +36,11 @@ type client struct {
 // A copyOfRow is a row as it was at some moment. Its version is 0 if there was none.
 type copyOfRow struct {
 	Row
-	order uint64
-	at    time.Time
+	// annex is known only if annexRead is set, or the row cannot have one.
+	annex     string
+	annexRead bool
+	order     uint64
+	at        time.Time
 	// written is set if this replica wrote it.
 	written bool
 }
@@ -46,7 +52,7 @@ type rowLoad struct {
 }
 
 type rowSwap struct {
-	Swap
+	AnnexedSwap
 	written bool
 	err     error
 }
@@ -111,19 +117,43 @@ func (c *client) poll(ctx context.Context, limit int, skip []string, share Share
 	return rows, p.Next, nil
 }
 
-// loadAll gives a row for each name.
+// lacksAnnex reports a copy that is not whole.
+func (c *client) lacksAnnex(row copyOfRow) bool {
+	_, able := c.store.(BatchStore)
+	return !row.annexRead && (hasAnnex(row.Row) || able && mayHaveAnnex(row.Row))
+}
+
+// loadAll gives a whole row for each name.
 func (c *client) loadAll(ctx context.Context, names []string) ([]copyOfRow, error) {
-	sent, found := c.copyOf(Row{}), make(map[string]Row, len(names))
+	rows, err := c.loadWith(ctx, names, c.annexes.Load())
+	if err != nil || !slices.ContainsFunc(rows, c.lacksAnnex) {
+		return rows, err
+	}
+	if err := c.checkBatches("the shards, followers or backfill that a task's row has"); err != nil {
+		return rows, storeError{err}
+	}
+	return c.loadWith(ctx, names, true)
+}
+
+func (c *client) loadWith(ctx context.Context, names []string, annexes bool) ([]copyOfRow, error) {
+	sent, found := c.copyOf(Row{}), make(map[string]AnnexedRow, len(names))
 	err := c.call(ctx, reading, func(ctx context.Context) error {
+		if annexes {
+			rows, err := c.store.(BatchStore).LoadAnnexed(ctx, c.namespace, names)
+			for _, row := range rows {
+				found[row.Name] = row
+			}
+			return err
+		}
 		rows, err := c.store.Load(ctx, c.namespace, names)
 		for _, row := range rows {
-			found[row.Name] = row
+			found[row.Name] = AnnexedRow{Row: row}
 		}
 		return err
 	})
 	rows := make([]copyOfRow, len(names))
 	for i, name := range names {
-		sent.Row = found[name]
+		sent.Row, sent.annex, sent.annexRead = found[name].Row, found[name].Annex, annexes
 		rows[i], rows[i].Name = sent, name
 	}
 	return rows, err
@@ -146,8 +176,13 @@ func (c *client) load(name string) (copyOfRow, error) {
 }
 
 // swap writes one row, together with whatever others are to be written.
-func (c *client) swap(swap Swap) (written bool, err error) {
-	mine := &rowSwap{Swap: swap}
+func (c *client) swap(swap AnnexedSwap) (written bool, err error) {
+	if swap.annexed() && !c.annexes.Load() {
+		if err := c.call(context.Background(), writing, c.prepareBatches); err != nil {
+			return false, err
+		}
+	}
+	mine := &rowSwap{AnnexedSwap: swap}
 	c.swaps.do(mine, c.swapAll)
 	return mine.written, mine.err
 }
@@ -155,15 +190,15 @@ func (c *client) swap(swap Swap) (written bool, err error) {
 // swapAll counts a second write to one name as lost.
 func (c *client) swapAll(all []*rowSwap) {
 	seen := make(map[string]bool, len(all))
-	distinct, swaps := make([]*rowSwap, 0, len(all)), make([]Swap, 0, len(all))
+	distinct, swaps := make([]*rowSwap, 0, len(all)), make([]AnnexedSwap, 0, len(all))
 	for _, s := range all {
 		if !seen[s.Name] {
-			seen[s.Name], distinct, swaps = true, append(distinct, s), append(swaps, s.Swap)
+			seen[s.Name], distinct, swaps = true, append(distinct, s), append(swaps, s.AnnexedSwap)
 		}
 	}
 	var written []bool
 	err := c.call(context.Background(), writing, func(ctx context.Context) (err error) {
-		if written, err = c.store.Swap(ctx, c.namespace, swaps); err == nil && len(written) != len(swaps) {
+		if written, err = c.write(ctx, swaps); err == nil && len(written) != len(swaps) {
 			return fmt.Errorf("it gave %d answers to %d swaps", len(written), len(swaps))
 		}
 		return err
@@ -171,6 +206,15 @@ func (c *client) swapAll(all []*rowSwap) {
 	for i, s := range distinct {
 		s.written, s.err = err == nil && written[i], err
 	}
+}
+
+func (s AnnexedSwap) annexed() bool { return s.Annex != nil || len(s.Entries) > 0 }
+
+func (c *client) write(ctx context.Context, swaps []AnnexedSwap) (written []bool, err error) {
+	if slices.ContainsFunc(swaps, AnnexedSwap.annexed) {
+		return c.store.(BatchStore).SwapAnnexed(ctx, c.namespace, swaps)
+	}
+	return c.store.Swap(ctx, c.namespace, convert(swaps, func(s AnnexedSwap) Swap { return s.Swap }))
 }
 
 // await calls f, and stops waiting for it when ctx ends.

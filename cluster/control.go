@@ -44,8 +44,7 @@ func (f future) control(ctx context.Context, change func(*edit) error) error {
 		return change(e)
 	}}
 	return taskError(f.name, await(ctx, func() error {
-		err := retryLocked(ctx, func() error { return f.try(r) })
-		f.report(r)
+		err := f.tryOnce(r)
 		f.s.mu.Lock()
 		defer f.s.mu.Unlock()
 		f.session.poller.reconsider(f.name)
@@ -91,7 +90,7 @@ func (f future) Reset(ctx context.Context) error {
 // Update changes this replica's definition, as a deploy would.
 func (f future) Update(ctx context.Context, given scheduling.Task) error {
 	changed := f.defined().Task
-	changed.Run, changed.Trigger, changed.Policy = given.Run, given.Trigger, given.Policy
+	changed.Run, changed.Trigger, changed.Policy, changed.Followers = given.Run, given.Trigger, given.Policy, given.Followers
 	if given.Calendars != nil {
 		changed.Calendars = given.Calendars
 	}
@@ -157,8 +156,10 @@ func (f future) Interrupt(ctx context.Context) error {
 	}
 	f.s.mu.Lock()
 	defer f.s.mu.Unlock()
-	if c := f.claimed(); err == nil && c != nil && interrupted.Turn(c.id) != nil {
-		c.cancel(scheduling.ErrInterrupted)
+	for _, c := range f.s.claims[f.name] {
+		if err == nil && interrupted.Turn(c.id) != nil {
+			c.cancel(scheduling.ErrInterrupted)
+		}
 	}
 	return err
 }

@@ -17,7 +17,7 @@ var errRowGone = errors.New("its stored row was gone, so its schedule starts afr
 // schedule gives the schedule in force.
 func (st *state) schedule() stored.Schedule {
 	if st.override != nil {
-		return *st.override
+		return st.override.MarkedLike(st.declared())
 	}
 	return st.declared()
 }
@@ -77,7 +77,7 @@ func (t *task) declare(e *edit, change func(*plan.Step, trigger.Trigger)) {
 	if t.wasStored() {
 		e.fail(errRowGone)
 	}
-	e.Trigger = e.definition.Trigger
+	e.resolve()
 	e.Start()
 }
 
@@ -85,14 +85,21 @@ func (t *task) declare(e *edit, change func(*plan.Step, trigger.Trigger)) {
 func (e *edit) follow(before stored.Schedule, change func(*plan.Step, trigger.Trigger)) {
 	if after := e.declared(); !before.Is(after) && stored.RunsAgain(before, after, &e.Step) {
 		e.enforce(nil, change)
+	} else if before != after {
+		e.resolve()
 	}
+}
+
+// resolve finds the trigger and the rules of the schedule in force.
+func (e *edit) resolve() {
+	e.Trigger, e.Rules = e.definition.TriggerFor(e.schedule()), e.definition.RulesFor(e.schedule())
 }
 
 // enforce puts override in force or, if that is nil, the declared schedule.
 func (e *edit) enforce(override *stored.Schedule, change func(*plan.Step, trigger.Trigger)) {
 	old := e.Trigger
 	e.override = override
-	e.Trigger = e.definition.TriggerFor(e.schedule())
+	e.resolve()
 	change(&e.Step, old)
 }
 

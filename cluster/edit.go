@@ -34,7 +34,7 @@ type edit struct {
 }
 
 func newEdit(st *state, d *stored.Definition, now plan.Time) *edit {
-	step := plan.Step{State: &st.plan, Totals: &st.totals, Trigger: d.TriggerFor(st.schedule()), Rules: &d.Rules, Now: now}
+	step := plan.Step{State: &st.plan, Totals: &st.totals, Trigger: d.TriggerFor(st.schedule()), Rules: d.RulesFor(st.schedule()), Now: now}
 	return &edit{step, st, d}
 }
 
@@ -82,6 +82,7 @@ func (r *request) applyTo(st *state, d *stored.Definition, now plan.Time) bool {
 		return false
 	}
 	st.history.Add(e.Records...)
+	st.recorded = append(st.recorded, e.Records...)
 	if r.events = stored.Events(&e.Step); r.once || len(r.events) > 0 {
 		for r.id == 0 {
 			r.id = rand.Int32()
@@ -113,7 +114,7 @@ func (t *task) try(r *request) error {
 func (t *task) write(requests []*request) error {
 	s := t.s
 	row, d := t.lastSeen()
-	fresh := row.Version == 0 || slices.ContainsFunc(requests, func(r *request) bool { return r.fresh })
+	fresh := row.Version == 0 || s.client.lacksAnnex(row) || slices.ContainsFunc(requests, func(r *request) bool { return r.fresh })
 	for refused := int64(-1); ; fresh = true {
 		if fresh {
 			var err error
@@ -122,7 +123,7 @@ func (t *task) write(requests []*request) error {
 			}
 		}
 		now := s.client.clock.now()
-		st, err := t.decode(row.Row, d, now)
+		st, err := t.decode(row, d, now)
 		if err != nil {
 			return err
 		}
@@ -131,11 +132,11 @@ func (t *task) write(requests []*request) error {
 			changed = r.applyTo(st, d, now) || changed
 			failed = failed || r.err != nil
 		}
-		next, parsed := row.Row, (*parsedRow)(nil)
+		next, parsed := row, (*parsedRow)(nil)
 		if changed {
 			next, parsed = st.encode(d)
 		}
-		switch unchanged := next.Data == row.Data; {
+		switch unchanged := next.Data == row.Data && next.annex == row.annex; {
 		case !fresh && (failed || unchanged):
 			continue // an old copy proves nothing
 		case unchanged:
@@ -144,29 +145,36 @@ func (t *task) write(requests []*request) error {
 		case row.Version == refused:
 			return errLocked
 		}
-		next.Version = t.versionFor(row.Row, next, st)
-		written, err := s.client.swap(Swap{Row: next, Replaces: row.Version})
+		next.Version = t.versionFor(row.Row, next.Row, st)
+		swap := AnnexedSwap{Swap: Swap{Row: next.Row, Replaces: row.Version}}
+		if next.annex != "" || row.annex != "" {
+			swap.Annex = &next.annex
+		}
+		if s.retention > 0 {
+			swap.Entries = st.entries(now)
+		}
+		written, err := s.client.swap(swap)
 		if err != nil {
 			return err
 		}
 		if refused = row.Version; written {
-			row = s.client.copyOf(next)
-			row.written = true
+			row = s.client.copyOf(next.Row)
+			row.annex, row.annexRead, row.written = next.annex, true, true
 			if st.plan.Active() > 0 {
 				t.running.version, t.running.row = next.Version, parsed
 			}
 			t.observe(row, st)
-			t.session.expect(next)
+			t.session.expect(next.Row)
 			return nil
 		}
 	}
 }
 
 // decode spares a run's next write the parsing of its last, which costs more than all the rest.
-func (t *task) decode(row Row, d *stored.Definition, now plan.Time) (*state, error) {
+func (t *task) decode(row copyOfRow, d *stored.Definition, now plan.Time) (*state, error) {
 	parsed := t.running.row
 	if t.running.row = nil; parsed != nil && t.running.version == row.Version {
-		return parsed.state(d, now), nil
+		return parsed.state(row, d, now)
 	}
 	return decode(row, d, now)
 }
@@ -196,6 +204,13 @@ func (t *task) persist(ctx context.Context, delayed func(), r *request) error {
 			return r.err
 		}
 	}
+}
+
+// tryOnce makes a request, waits out only a brief lock, and reports its events.
+func (t *task) tryOnce(r *request) error {
+	err := retryLocked(t.s.lifetime, func() error { return t.try(r) })
+	t.report(r)
+	return err
 }
 
 // report tells the task's hooks what came of a request, now that they are free to call back.

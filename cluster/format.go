@@ -9,6 +9,7 @@ import (
 
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/internal/stored"
+	"github.com/springtime/springtime/trigger"
 )
 
 // This file is the stored format, version 1: a line of JSON with the task's state, then a
@@ -28,7 +29,12 @@ type state struct {
 	// writes are the ids of the latest requests that must not take effect unnoticed.
 	writes  []int32
 	history stored.History
-	unknown stored.Unknown
+	// recorded are the records that the history has gained since the row was read.
+	recorded []plan.Record
+	// taken counts the shards of the open occurrence that each member has begun.
+	taken map[int64]int
+
+	unknown, annexUnknown stored.Unknown
 }
 
 // head is the first line of a row.
@@ -50,6 +56,7 @@ type head struct {
 
 	// Notes is missing exactly when the first release wrote the row last.
 	Notes  *stored.Notes `json:"notes,omitempty"`
+	Annex  bool          `json:"annex,omitempty"`
 	Writes []int32       `json:"writes,omitempty"`
 }
 
@@ -73,7 +80,7 @@ type parsedRow struct {
 }
 
 // decode reads a row at that time. One that does not exist gives the empty state.
-func decode(row Row, d *stored.Definition, now plan.Time) (*state, error) {
+func decode(row copyOfRow, d *stored.Definition, now plan.Time) (*state, error) {
 	if row.Version == 0 {
 		return &state{}, nil
 	}
@@ -83,11 +90,11 @@ func decode(row Row, d *stored.Definition, now plan.Time) (*state, error) {
 	if p.unknown, err = stored.Decode(lines[0], &p.head); err != nil || len(p.head.Variants) == 0 {
 		return nil, fmt.Errorf("its stored row %.60q %w", row.Data, errDamaged)
 	}
-	return p.state(d, now), nil
+	return p.state(row, d, now)
 }
 
 // state takes over the row's lists, so it may be called only once.
-func (p *parsedRow) state(d *stored.Definition, now plan.Time) *state {
+func (p *parsedRow) state(row copyOfRow, d *stored.Definition, now plan.Time) (*state, error) {
 	h := &p.head
 	st := &state{
 		variants: h.Variants, override: h.Override, token: h.Token, writes: h.Writes, history: p.history, unknown: p.unknown,
@@ -109,17 +116,30 @@ func (p *parsedRow) state(d *stored.Definition, now plan.Time) *state {
 		n.Change.At = cmp.Or(n.Change.At, n.Change.Until, now)
 		n.Change.Until = cmp.Or(n.Change.Until, n.Change.At)
 	}
-	return st
+	if row.annex != "" && (h.Annex || h.Notes == nil) && st.decodeAnnex(row.annex) != nil {
+		return nil, fmt.Errorf("its stored annex %.60q %w", row.annex, errDamaged)
+	}
+	if !h.Changed && st.schedule().Plain().Kind == string(trigger.KindAfterTask) {
+		n.Batch = cmp.Or(n.Batch, &plan.Batch{})
+		n.Batch.Follows = true
+	}
+	return st, nil
 }
 
 // encode gives the state's row, without a version, and what parsing that would give.
-func (st *state) encode(d *stored.Definition) (Row, *parsedRow) {
+func (st *state) encode(d *stored.Definition) (copyOfRow, *parsedRow) {
+	annex, due := st.encodeAnnex(), st.due()
 	notes := stored.NotesOf(&st.plan, &st.totals, d.Zone(st.schedule()))
 	h := head{
-		Variants: st.variants, Override: st.override, Changed: st.plan.Changing(), Paused: st.plan.Paused(), Token: st.token, work: workOf(&st.plan),
+		Variants: st.variants, Changed: st.plan.Changing(), Paused: st.plan.Paused(), Token: st.token, work: workOf(&st.plan),
 		Runs: st.totals.Runs, Failures: st.totals.Failures, Dropped: st.totals.Dropped, LastSuccess: stored.StampOf(st.totals.LastSuccess),
-		Notes: &notes, Writes: st.writes,
+		Notes: &notes, Annex: annex != "", Writes: st.writes,
 	}
+	if st.override != nil {
+		override := st.schedule()
+		h.Override = &override
+	}
+	h.shield(&st.plan, due)
 	for i := range h.Variants {
 		h.Variants[i].ZoneOffset = h.Variants[i].Schedule.ZoneOffset
 	}
@@ -128,8 +148,8 @@ func (st *state) encode(d *stored.Definition) (Row, *parsedRow) {
 	}
 	lines := append([]string{stored.Encode(&h, st.unknown)}, st.history...)
 	row := Row{Name: d.Name, Data: strings.Join(lines, "\n")}
-	if due := st.plan.Due(false); due != 0 {
+	if due != 0 {
 		row.Due = due.In(nil).Add(time.Microsecond - 1).Truncate(time.Microsecond)
 	}
-	return row, &parsedRow{h, st.history, st.unknown}
+	return copyOfRow{Row: row, annex: annex, annexRead: true}, &parsedRow{h, st.history, st.unknown}
 }

@@ -15,6 +15,8 @@ type work struct {
 	Cursor cursor `json:"cursor"`
 	// Cuts is the open occurrence's EarlierCuts.
 	Cuts int `json:"cuts,omitempty"`
+	// Previous is the open occurrence's.
+	Previous stored.Stamp `json:"previous,omitempty"`
 	// Manual is when RunNow was asked for, until that has had an attempt.
 	Manual stored.Stamp `json:"manual,omitempty"`
 	// Claim is a turn that is claimed or, failing that, one that the fields above cannot
@@ -65,7 +67,11 @@ func workOf(s *plan.State) work {
 		w.Cursor.Attempt = 1
 	}
 	for _, t := range s.Turns {
+		if inAnnex(&t) {
+			continue
+		}
 		if t.Origin == plan.FromSchedule {
+			w.Previous = stored.StampOf(t.Previous)
 			w.Cursor.Due, w.Cursor.Scheduled = stored.StampOf(t.Due), stored.StampOf(t.Scheduled)
 			w.Cursor.Attempt, w.Cuts = int(t.Retries)+1, int(t.EarlierCuts)
 		}
@@ -84,11 +90,16 @@ func workOf(s *plan.State) work {
 	return w
 }
 
-func storedTurnOf(t *plan.Turn) storedTurn {
-	s := storedTurn{
+// attemptOf gives the fields that tell of the turn's current attempt.
+func attemptOf(t *plan.Turn) storedTurn {
+	return storedTurn{
 		ID: t.Claim.ID, Replica: t.Claim.Holder, Start: stored.StampOf(cmp.Or(t.Claim.Start, t.Due)), Expires: stored.StampOf(t.Claim.Expires),
 		Cuts: t.Cuts, Handovers: t.Handovers, Interrupt: t.Interrupted, Waiting: !t.Claimed(), NoRetry: t.NoRetry,
 	}
+}
+
+func storedTurnOf(t *plan.Turn) storedTurn {
+	s := attemptOf(t)
 	if t.Origin != plan.FromSchedule {
 		s.Manual = stored.StampOf(t.Scheduled)
 	}
@@ -103,12 +114,14 @@ func (w *work) apply(s *plan.State) {
 	s.Next = plan.Pending{Due: c.Due.Time(), Scheduled: c.Scheduled.Time()}
 	s.Last = plan.Last{Scheduled: c.LastScheduled.Time(), Start: c.LastStart.Time(), End: c.LastEnd.Time()}
 	turns := w.Others
-	if w.Claim != nil {
+	if w.Claim != nil && w.Claim.ID != shieldID {
 		turns = slices.Insert(turns, 0, *w.Claim)
 	}
 	for _, t := range turns {
 		if t.Manual != 0 {
-			s.Turns = append(s.Turns, t.turn())
+			asked := t.turn()
+			asked.Previous = s.Last.Scheduled
+			s.Turns = append(s.Turns, asked)
 		} else if s.Next.Scheduled != 0 { // else the first release claimed it only to ask the trigger
 			w.open(s, t.turn())
 		}
@@ -120,18 +133,18 @@ func (w *work) apply(s *plan.State) {
 		w.open(s, plan.Turn{})
 	}
 	if w.Manual != 0 {
-		s.Turns = append(s.Turns, plan.Turn{Scheduled: w.Manual.Time(), Due: w.Manual.Time(), Origin: plan.FromRunNow})
+		s.Turns = append(s.Turns, plan.Turn{Scheduled: w.Manual.Time(), Due: w.Manual.Time(), Previous: s.Last.Scheduled, Origin: plan.FromRunNow})
 	}
 }
 
 // open makes t the turn of the cursor's occurrence.
 func (w *work) open(s *plan.State, t plan.Turn) {
-	t.Scheduled, t.Due, t.Blocking = s.Next.Scheduled, s.Next.Due, true
+	t.Scheduled, t.Due, t.Previous, t.Blocking = s.Next.Scheduled, s.Next.Due, w.Previous.Time(), true
 	if w.Cursor.Attempt > 1 {
 		t.Retries, t.EarlierCuts = int32(w.Cursor.Attempt-1), int32(w.Cuts)
 	}
 	if s.Last.Scheduled != t.Scheduled { // the first release notes the start only at the end
-		s.Last.Scheduled, s.Last.Start = t.Scheduled, cmp.Or(t.Claim.Start, t.Due)
+		t.Previous, s.Last.Scheduled, s.Last.Start = s.Last.Scheduled, t.Scheduled, cmp.Or(t.Claim.Start, t.Due)
 	}
 	s.Next, s.Turns = plan.Pending{}, append(s.Turns, t)
 }

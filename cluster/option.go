@@ -22,6 +22,8 @@ type Option func(*config)
 
 type config struct {
 	lease, grace       time.Duration
+	retention          time.Duration // of the long history
+	longHistory        bool
 	size               int
 	namespace, replica string
 	wall               func() time.Time
@@ -67,6 +69,8 @@ func newConfig(opts []Option) (config, error) {
 	switch {
 	case c.lease < minLease:
 		return c, fmt.Errorf("lease %v is too short to renew; use %v or more", c.lease, minLease)
+	case c.longHistory && c.retention < minRetention:
+		return c, fmt.Errorf("a long history of %v would be pruned before anyone read it; use %v or more", c.retention, minRetention)
 	case c.size < 1:
 		return c, fmt.Errorf("pool size %d would run nothing; use 1 or more", c.size)
 	case c.grace < 0:

@@ -207,8 +207,12 @@ func (p *poller) assign(rows []copyOfRow) (claims []*claim, waiting *task) {
 	for _, row := range rows {
 		t := s.tasks[row.Name]
 		switch {
-		case t == nil || s.stopped || !drain.Closed(t.enrolled) || s.claims[row.Name] != nil:
+		case t == nil || s.stopped || !drain.Closed(t.enrolled):
 			p.skip[row.Name] = time.Now().Add(remindEvery)
+			p.passed++
+			continue
+		case t.deciding > 0 || len(s.claims[row.Name]) > 0 && t.definition.Shards == 0:
+			p.skip[row.Name] = time.Now().Add(s.client.timing.PollEvery())
 			p.passed++
 			continue
 		case row.order > t.seen.order:
@@ -217,9 +221,7 @@ func (p *poller) assign(rows []copyOfRow) (claims []*claim, waiting *task) {
 		if s.working >= s.size {
 			return claims, t
 		}
-		c := newClaim(t)
-		s.claims[t.name], claims = c, append(claims, c)
-		s.working++
+		claims = append(claims, s.newClaim(t))
 	}
 	return claims, nil
 }

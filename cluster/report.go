@@ -51,7 +51,7 @@ func (s *Scheduler) audience() map[*scheduling.Hooks]bool {
 	for _, m := range s.methods {
 		hooks[m.definition.Hooks] = true
 	}
-	for _, c := range s.claims {
+	for _, c := range s.allClaims() {
 		hooks[c.task.definition.Hooks] = true
 	}
 	return hooks
@@ -94,7 +94,7 @@ func (p *poller) warnIfStarved(t *task) {
 		return
 	}
 	blocker := s.longestRun()
-	if blocker == "" {
+	if blocker == "" || blocker == t.name { // shards are meant to wait for each other
 		return
 	}
 	p.warnedAt = time.Now()
@@ -114,7 +114,7 @@ func (s *Scheduler) longestRun() (name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	longest := time.Duration(0)
-	for _, c := range s.claims {
+	for _, c := range s.allClaims() {
 		switch held := time.Since(c.began); {
 		case !c.working:
 		case held < starvedAfter:

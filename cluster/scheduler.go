@@ -29,10 +29,10 @@ type Scheduler struct {
 
 	// No trigger, hook, task or store is called under mu.
 	mu          sync.Mutex
-	tasks       map[string]*task  // those that are live
-	claims      map[string]*claim // by the name of their task
-	methods     []*method         // of instances, until they are over
-	working     int               // the claims that hold a worker
+	tasks       map[string]*task    // those that are live
+	claims      map[string][]*claim // by the name of their task
+	methods     []*method           // of instances, until they are over
+	working     int                 // the claims that hold a worker
 	session     *session
 	stopped     bool
 	setBackAt   time.Time // when the store's clock was last seen to go back
@@ -49,7 +49,7 @@ func NewScheduler(store Store, opts ...Option) (*Scheduler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cluster: %w", err)
 	}
-	s := &Scheduler{config: c, tasks: map[string]*task{}, claims: map[string]*claim{}}
+	s := &Scheduler{config: c, tasks: map[string]*task{}, claims: map[string][]*claim{}}
 	s.lifetime, s.abandon = context.WithCancel(context.Background())
 	s.client = &client{store: store, namespace: c.namespace, timing: lease.Timing(c.lease), failed: s.storeFailed, stepped: s.clockStepped}
 	s.client.watch.Timing = s.client.timing
@@ -58,7 +58,7 @@ func NewScheduler(store Store, opts ...Option) (*Scheduler, error) {
 
 // Validate reports why Schedule would refuse the task.
 func (s *Scheduler) Validate(task scheduling.Task) error {
-	return taskError(task.Name, cmp.Or(stored.Check(task), checkName("name", task.Name)))
+	return taskError(task.Name, cmp.Or(stored.Check(task), checkName("name", task.Name), s.client.checkBatches(s.batchFeature(&task))))
 }
 
 func (s *Scheduler) define(task scheduling.Task) (*stored.Definition, error) {
@@ -66,6 +66,9 @@ func (s *Scheduler) define(task scheduling.Task) (*stored.Definition, error) {
 		return nil, err
 	}
 	d, err := stored.Define(task)
+	if err == nil && s.batchFeature(&task) != "" {
+		err = s.client.prepareAtStart()
+	}
 	return d, taskError(task.Name, err)
 }
 
@@ -81,8 +84,7 @@ func (s *Scheduler) Schedule(given scheduling.Task) (scheduling.Future, error) {
 	if _, ok := d.Trigger.(instance.Method); ok {
 		return s.scheduleInstances(d)
 	}
-	t := &task{s: s, name: given.Name, definition: d, enrolled: make(chan struct{}), done: make(chan struct{})}
-	t.seen.at = time.Now()
+	t := s.newTask(d)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
@@ -142,8 +144,8 @@ func (s *Scheduler) Shutdown(ctx context.Context) error {
 	s.stopped = true
 	tasks := slices.Collect(maps.Values(s.tasks))
 	var runs []drain.Run
-	for name, c := range s.claims {
-		runs = append(runs, drain.Run{Name: name, Grace: s.grace, Done: c.ended, Cancel: c.cancel})
+	for _, c := range s.allClaims() {
+		runs = append(runs, drain.Run{Name: c.task.name, Grace: s.grace, Done: c.ended, Cancel: c.cancel})
 	}
 	s.mu.Unlock()
 	if first {
@@ -160,6 +162,11 @@ func (s *Scheduler) Shutdown(ctx context.Context) error {
 	go func() { s.sessions.Wait(); close(gone) }()
 	lease.Sleep(ctx, time.Second, gone)
 	return nil
+}
+
+// allClaims lists the claims of every task. The lock is held.
+func (s *Scheduler) allClaims() []*claim {
+	return slices.Concat(slices.Collect(maps.Values(s.claims))...)
 }
 
 // close gives up whatever still waits for the store.

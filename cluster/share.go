@@ -32,7 +32,7 @@ func (t *task) versionFor(old, next Row, st *state) int64 {
 	soon := !next.Due.IsZero() && t.s.client.clock.until(next.Due) < pollEvery+pollEvery/4
 	index := own.Index
 	switch running := st.plan.Active() > 0; {
-	case soon && next.Due.Equal(old.Due):
+	case soon && !running && next.Due.Equal(old.Due) && !hasAnnex(next):
 		index = old.Version % own.Of
 	case soon && !running && t.live() && !t.session.poller.behind.Load():
 	default:

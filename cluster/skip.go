@@ -52,7 +52,7 @@ func (t *task) passOver(err error) {
 	if t.blockedSince.IsZero() {
 		t.blockedSince = time.Now()
 	}
-	blocked, row, d := time.Since(t.blockedSince), t.seen.Row, t.definition
+	blocked, row, d := time.Since(t.blockedSince), t.seen, t.definition
 	// Most often another replica is about to write the row, so the first waits are short.
 	wait := min(max(blocked, timing.RetryEvery()/8), timing.PollEvery())
 	t.session.poller.skip[t.name] = time.Now().Add(wait)

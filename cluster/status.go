@@ -47,7 +47,7 @@ func (f future) Status() scheduling.Status {
 
 	own, now := trigger.Describe(d.Trigger), s.client.clock.now()
 	status := scheduling.Status{Schedule: own, Declared: own, State: scheduling.StateNew}
-	if st, err := decode(row.Row, d, now); err == nil && row.Version != 0 {
+	if st, err := decode(row, d, now); err == nil && row.Version != 0 {
 		status = stored.Status(f.name, &newEdit(st, d, now).Step, st.history)
 		status.Schedule, status.Declared, status.Rescheduled = d.Describe(st.schedule()), d.Describe(st.declared()), st.override != nil
 	}
@@ -119,7 +119,7 @@ func (t *task) read(ctx context.Context) (*state, error) {
 	if err := await(ctx, func() (err error) { row, err = t.s.client.load(t.name); return err }); err != nil {
 		return nil, taskError(t.name, err)
 	}
-	st, err := decode(row.Row, t.defined(), t.s.client.clock.now())
+	st, err := decode(row, t.defined(), t.s.client.clock.now())
 	return st, taskError(t.name, err)
 }
 

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/springtime/springtime/internal/drain"
@@ -33,6 +34,11 @@ type task struct {
 	// elders are up to two replicas that declared it in that copy, and joined before this one.
 	elders [2]int64
 
+	// freeShards and outgoing are the work that the copy had for whoever comes next, and
+	// deciding counts the claims that are on their way to the store.
+	freeShards, deciding int
+	outgoing             *outgoing
+
 	cancelled, disabled, finished bool
 	// watched is set if it may end on another replica, and someone waits for Done.
 	watched bool
@@ -40,6 +46,10 @@ type task struct {
 	queued, rewound bool
 	// blockedSince is when its row was first found due and could not be claimed.
 	blockedSince, complainedAt time.Time
+}
+
+func (s *Scheduler) newTask(d *stored.Definition) *task {
+	return &task{s: s, name: d.Name, definition: d, enrolled: make(chan struct{}), done: make(chan struct{}), seen: copyOfRow{at: time.Now()}}
 }
 
 func (t *task) lastSeen() (copyOfRow, *stored.Definition) {
@@ -113,7 +123,10 @@ func (t *task) observe(row copyOfRow, st *state) {
 		}
 	default:
 		t.see(row)
-		t.elders = members.eldersIn(st)
+		t.elders, t.freeShards, t.outgoing = members.eldersIn(st), st.freeShards(members, t.s.client.clock.now()), st.outgoing()
+		if live && row.annex != "" && !hasAnnex(row.Row) {
+			t.session.enlist(t) // the first release has rewritten it, and with it when it is due
+		}
 		if live && st.plan.Ended() && st.override == nil && st.declared().Is(t.definition.Schedule) {
 			t.finished = true
 			t.withdraw()
@@ -125,6 +138,8 @@ func (t *task) observe(row copyOfRow, st *state) {
 func (t *task) see(row copyOfRow) {
 	if row.Version != t.seen.Version {
 		t.blockedSince = time.Time{}
+	} else if !row.annexRead {
+		row.annex, row.annexRead = t.seen.annex, t.seen.annexRead
 	}
 	t.seen = row
 }
@@ -135,18 +150,15 @@ func (t *task) withdraw() {
 	closeOnce(t.enrolled)
 }
 
-// claimed gives the task's claim on this replica, or nil. The lock is held.
-func (t *task) claimed() *claim {
-	if c := t.s.claims[t.name]; c != nil && c.task == t {
-		return c
-	}
-	return nil
+// claimed reports that the task has a claim on this replica. The lock is held.
+func (t *task) claimed() bool {
+	return slices.ContainsFunc(t.s.claims[t.name], func(c *claim) bool { return c.task == t })
 }
 
 // closeIfOver closes Done before it tells of the end, so that an observer may wait for Done.
 func (t *task) closeIfOver() {
 	t.s.mu.Lock()
-	over := (t.cancelled || t.finished) && t.claimed() == nil && !drain.Closed(t.done)
+	over := (t.cancelled || t.finished) && !t.claimed() && !drain.Closed(t.done)
 	if over {
 		close(t.done)
 		t.s.endIfIdle()
@@ -178,7 +190,7 @@ func (t *task) cancel(disabled bool) bool {
 		s.mu.Unlock()
 		return false
 	}
-	lastRunBegun := t.definition.Schedule.Kind == string(trigger.KindOneTime) && t.claimed() != nil
+	lastRunBegun := t.definition.Schedule.Plain().Kind == string(trigger.KindOneTime) && t.claimed()
 	t.cancelled, t.disabled = true, disabled
 	if disabled {
 		t.session.disabling[t] = struct{}{}
@@ -198,8 +210,8 @@ func (t *task) Done() <-chan struct{} {
 	t.s.mu.Lock()
 	defer t.s.mu.Unlock()
 	// Only these go on for ever. Any other may end on another replica.
-	kind := trigger.Kind(t.definition.Schedule.Kind)
-	if kind != trigger.KindCron && kind != trigger.KindFixedRate && kind != trigger.KindFixedDelay && !t.watched && t.s.tasks[t.name] == t {
+	endless := []trigger.Kind{trigger.KindCron, trigger.KindFixedRate, trigger.KindFixedDelay, trigger.KindAfterTask}
+	if !slices.Contains(endless, trigger.Kind(t.definition.Schedule.Plain().Kind)) && !t.watched && t.s.tasks[t.name] == t {
 		t.watched = true
 		t.session.watched = append(t.session.watched, t)
 	}

@@ -95,7 +95,7 @@ func (r *row) openTurns() (turns []turn) {
 
 func (t turn) decode(leaseUntil time.Time) plan.Turn {
 	decoded := plan.Turn{
-		Origin: t.Origin, Scheduled: t.Scheduled.Time(), Due: t.Due.Time(), Blocking: t.Origin == plan.FromSchedule,
+		Origin: t.Origin, Scheduled: t.Scheduled.Time(), Due: t.Due.Time(), Previous: t.Previous.Time(), Blocking: t.Origin == plan.FromSchedule,
 		Retries: t.Retries, Cuts: t.Cuts, Handovers: t.Handovers, EarlierCuts: t.EarlierCuts, NoRetry: t.NoRetry, Interrupted: t.Interrupted,
 	}
 	if t.Start != 0 {
@@ -141,7 +141,7 @@ func (st *step) encode() {
 			c.Due, c.Scheduled, c.LastScheduled, c.Attempt = utc(t.Due), utc(t.Scheduled), utc(t.Scheduled), int(t.Retries)+1
 		}
 		r.Turns = append(r.Turns, turn{
-			Origin: t.Origin, Scheduled: stored.StampOf(t.Scheduled), Due: stored.StampOf(t.Due),
+			Origin: t.Origin, Scheduled: stored.StampOf(t.Scheduled), Due: stored.StampOf(t.Due), Previous: stored.StampOf(t.Previous),
 			Retries: t.Retries, Cuts: t.Cuts, Handovers: t.Handovers, EarlierCuts: t.EarlierCuts, NoRetry: t.NoRetry, Interrupted: t.Interrupted,
 			Start: stored.StampOf(t.Claim.Start), Holder: t.Claim.Holder,
 		})

@@ -90,6 +90,7 @@ type turn struct {
 	Origin      plan.Origin  `json:"origin,omitempty"`
 	Scheduled   stored.Stamp `json:"scheduled"`
 	Due         stored.Stamp `json:"due"`
+	Previous    stored.Stamp `json:"previous,omitempty"`
 	Retries     int32        `json:"retries,omitempty"`
 	Cuts        int32        `json:"cuts,omitempty"`
 	Handovers   int32        `json:"handovers,omitempty"`

@@ -66,8 +66,8 @@ func (f *future) work(riverCtx context.Context, job *river.Job[jobArgs]) error {
 		return later
 	}
 
-	begun := st.Running()[0]
-	result := held.Attempt(ctx, st.def.Task, stored.Record(f.name, begun, st.Zone).Run, begun.Start, func() bool {
+	turn := &st.Turns[slices.IndexFunc(st.Turns, func(t plan.Turn) bool { return t.Claimed() })]
+	result := held.Attempt(ctx, st.def.Task, stored.Run(&st.Step, turn), turn.Claim.Start, func() bool {
 		stopping := errors.Is(riverCtx.Err(), context.Canceled) || f.withdrawn()
 		return stopping && !errors.Is(context.Cause(riverCtx), river.ErrJobCancelledRemotely)
 	})

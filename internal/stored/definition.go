@@ -42,9 +42,9 @@ func Define(task scheduling.Task) (d *Definition, err error) {
 	if task.Trigger, err = schedule.Bind(task.Trigger, task.Calendars); err != nil {
 		return nil, err
 	}
-	return &Definition{Task: task, Schedule: ScheduleOf(task.Trigger), Rules: plan.Rules{
+	return &Definition{Task: task, Schedule: ScheduleOf(task.Trigger).marked(marksOf(task.Shards, task.Followers)), Rules: plan.Rules{
 		MaxLateness: task.MaxLateness, Backoff: task.Backoff, Jitter: task.Jitter, Retries: task.Retries,
-		SkipCrashed: task.OnCrash == scheduling.CrashSkip,
+		SkipCrashed: task.OnCrash == scheduling.CrashSkip, Shards: task.Shards,
 	}}, schedule.Check(task.Trigger, time.Now())
 }
 
@@ -52,7 +52,7 @@ func Define(task scheduling.Task) (d *Definition, err error) {
 func (d *Definition) Override(t trigger.Trigger) (Schedule, error) {
 	changed := d.Task
 	changed.Trigger = t
-	if err := Check(changed); err != nil {
+	if err := cmp.Or(plan.CheckOverride(d.Trigger, t), Check(changed)); err != nil {
 		return Schedule{}, err
 	}
 	s := ScheduleOf(t)
@@ -68,16 +68,30 @@ func (d *Definition) Override(t trigger.Trigger) (Schedule, error) {
 
 // TriggerFor gives the trigger of a stored schedule, or nil if only other replicas have it.
 func (d *Definition) TriggerFor(s Schedule) trigger.Trigger {
-	if s.Is(d.Schedule) {
+	switch {
+	case d.Shards == 0 && s.sharded():
+		return nil // this process's code would do the whole job in each shard
+	case s.Plain().Is(d.Schedule.Plain()):
 		return d.Trigger
 	}
 	t, _ := s.Trigger(d.calendar)
 	return t
 }
 
+// RulesFor gives the rules under a stored schedule, whose followers may not be this process's.
+func (d *Definition) RulesFor(s Schedule) *plan.Rules {
+	followers := s.Followers()
+	if followers == nil {
+		return &d.Rules
+	}
+	rules := d.Rules
+	rules.Followers = followers
+	return &rules
+}
+
 // Describe tells what a stored schedule is, as far as this process can.
 func (d *Definition) Describe(s Schedule) trigger.Description {
-	if s.Is(d.Schedule) {
+	if s.Plain().Is(d.Schedule.Plain()) {
 		return trigger.Describe(d.Trigger)
 	}
 	described, _ := s.Describe()
@@ -100,6 +114,9 @@ func (d *Definition) calendar(name string) (trigger.Calendar, bool) {
 // RunsAgain reports whether a deploy from one declared schedule to another changes what runs.
 // Another delay does not make a one-time task that has run, or is due, a new one.
 func RunsAgain(before, after Schedule, s *plan.Step) bool {
+	if before, after = before.Plain(), after.Plain(); before.Is(after) {
+		return false
+	}
 	once := before.Kind == string(trigger.KindOneTime) && after.Kind == before.Kind && after.At == 0
 	return !once || s.Last.Scheduled == 0 && (s.Next.Scheduled == 0 || s.Next.Scheduled > s.Now)
 }

@@ -30,6 +30,9 @@ type line struct {
 	Replica   string        `json:"by,omitempty"`
 	Attempt   int           `json:"attempt,omitempty"`
 	Manual    bool          `json:"manual,omitempty"`
+	Backfill  bool          `json:"backfill,omitempty"`
+	Shard     int32         `json:"shard,omitempty"`
+	Shards    int32         `json:"shards,omitempty"`
 	Outcome   plan.Outcome  `json:"outcome,omitempty"`
 	Error     string        `json:"error,omitempty"`
 	Reason    plan.Reason   `json:"reason,omitempty"`
@@ -41,7 +44,7 @@ func EncodeRecord(r plan.Record) string {
 	delay := r.Start.Sub(r.Scheduled)
 	l := line{
 		Scheduled: StampOf(r.Scheduled), Delay: delay, Planned: delay - r.Lateness, Duration: r.Duration,
-		Replica: r.Holder, Manual: r.Manual, Reason: r.Reason, Count: r.Count,
+		Replica: r.Holder, Manual: r.Manual, Backfill: r.Backfill, Shard: r.Shard, Shards: r.Shards, Reason: r.Reason, Count: r.Count,
 	}
 	if r.Attempt > 1 {
 		l.Attempt = r.Attempt
@@ -62,7 +65,8 @@ func DecodeRecord(text string) (plan.Record, error) {
 	err := json.Unmarshal([]byte(text), &l)
 	r := plan.Record{
 		Scheduled: l.Scheduled.Time(), Start: l.Scheduled.Time().Add(l.Delay), Duration: l.Duration, Lateness: l.Delay - l.Planned,
-		Attempt: max(l.Attempt, 1), Manual: l.Manual, Outcome: cmp.Or(l.Outcome, plan.Succeeded), Reason: l.Reason, Count: l.Count, Holder: l.Replica,
+		Attempt: max(l.Attempt, 1), Manual: l.Manual, Backfill: l.Backfill, Shard: l.Shard, Shards: l.Shards,
+		Outcome: cmp.Or(l.Outcome, plan.Succeeded), Reason: l.Reason, Count: l.Count, Holder: l.Replica,
 	}
 	if l.Error != "" {
 		r.Err = errors.New(l.Error)

@@ -14,6 +14,7 @@ func Status(name string, s *plan.Step, history History) scheduling.Status {
 	status := scheduling.Status{
 		State: scheduling.State(s.Phase()), Active: s.Active(), Next: s.NextAttempt().In(s.Zone), Overdue: s.Overdue(),
 		LastSuccess: totals.LastSuccess.In(s.Zone), Runs: totals.Runs, Failures: totals.Failures, Dropped: totals.Dropped,
+		Shards: scheduling.ShardProgress(s.ShardProgress()), Backfill: scheduling.BackfillProgress(s.BackfillProgress()),
 	}
 	if s.Paused() {
 		status.PausedAt, status.PauseReason = s.Notes.PausedAt.In(s.Zone), s.Notes.PauseReason
@@ -25,10 +26,21 @@ func Status(name string, s *plan.Step, history History) scheduling.Status {
 	return status
 }
 
+// Run describes the attempt of a turn that the step has just claimed.
+func Run(s *plan.Step, t *plan.Turn) scheduling.Run {
+	return scheduling.Run{
+		Scheduled: t.Scheduled.In(s.Zone), Previous: plan.Previous(s.GridOf(t), t.Scheduled, t.Previous).In(s.Zone), Attempt: t.Attempt(),
+		Lateness: s.Now.Sub(t.Due), Manual: t.Origin == plan.FromRunNow, Backfill: t.Backfill, Shard: int(t.Shard), Shards: int(t.Shards),
+	}
+}
+
 // Record converts a record of the named task.
 func Record(name string, r plan.Record, zone *time.Location) scheduling.Record {
 	return scheduling.Record{
-		Run:   scheduling.Run{Name: name, Scheduled: r.Scheduled.In(zone), Attempt: r.Attempt, Lateness: r.Lateness, Manual: r.Manual},
+		Run: scheduling.Run{
+			Name: name, Scheduled: r.Scheduled.In(zone), Attempt: r.Attempt, Lateness: r.Lateness,
+			Manual: r.Manual, Backfill: r.Backfill, Shard: int(r.Shard), Shards: int(r.Shards),
+		},
 		Start: r.Start.In(zone), Duration: r.Duration, Outcome: scheduling.Outcome(r.Outcome), Err: r.Err,
 		Reason: scheduling.DropReason(r.Reason), Count: r.Count, Replica: r.Holder,
 	}

@@ -103,7 +103,7 @@ func (s Schedule) Is(own Schedule) bool {
 // Describe gives as much of the description as this process can make out, and an error if
 // that is not all of it.
 func (s Schedule) Describe() (trigger.Description, error) {
-	kind, query, _ := strings.Cut(s.Kind, "?")
+	kind, query, _ := strings.Cut(s.Plain().Kind, "?")
 	d := trigger.Description{
 		Kind: trigger.Kind(kind), Expression: s.Expression, FollowClock: s.FollowClock, Period: s.Period,
 		InitialDelay: s.InitialDelay, At: s.At.Time().In(nil), Misfire: s.Misfire, FromStart: s.FromStart,

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/springtime/springtime/postprocessor"
+	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -32,7 +33,9 @@ type replica struct {
 	db *sql.DB
 
 	lease, grace time.Duration
-	wall         func() time.Time
+	// retention is that of the long history, if it keeps one.
+	retention time.Duration
+	wall      func() time.Time
 
 	exits []func()
 	stop  func() error
@@ -41,6 +44,8 @@ type replica struct {
 type replicaOption func(*replica)
 
 func withBriefLease(r *replica) { r.lease = briefLease }
+
+func withLongHistory(r *replica) { r.retention = hour }
 
 func withGrace(grace time.Duration) replicaOption { return func(r *replica) { r.grace = grace } }
 
@@ -107,13 +112,56 @@ func (r *replica) application(values properties, components ...any) *postprocess
 		value, ok := values[key]
 		return value, ok
 	}))
-	hooks, tasks := f.hooks(r), pp.Registrar()
-	f.ok(tasks.SetScheduler(r.scheduler))
-	f.ok(tasks.Use(hooks.Middleware[0]))
-	f.ok(tasks.Observe(hooks.Observers[0]))
-	f.ok(tasks.SetErrorHandler(hooks.ErrorHandler))
+	r.connect(pp.Registrar())
 	f.ok(pp.Register(components...))
 	f.ok(pp.Start(context.Background()))
 	f.Cleanup(func() { _ = pp.Destroy(context.Background()) })
 	return pp
+}
+
+// connect puts a registrar's tasks on this replica, where the fleet watches them.
+func (r *replica) connect(tasks *registrar.ScheduledTaskRegistrar) {
+	f, hooks := r.fleet, r.fleet.hooks(r)
+	f.ok(tasks.SetScheduler(r.scheduler))
+	f.ok(tasks.Use(hooks.Middleware[0]))
+	f.ok(tasks.Observe(hooks.Observers[0]))
+	f.ok(tasks.SetErrorHandler(hooks.ErrorHandler))
+}
+
+// A service is a registrar on a replica.
+type service struct {
+	*registrar.ScheduledTaskRegistrar
+	fleet *fleet
+}
+
+// serve starts a registrar with these tasks, and returns once they have reached the store.
+func (r *replica) serve(tasks ...task) service {
+	s := service{registrar.New(), r.fleet}
+	r.fleet.Helper()
+	r.fleet.ok(r.tryToServe(s, tasks...))
+	for _, t := range tasks {
+		s.await(r.define(t).Name, func(a *assert.Assertions, s scheduling.Status) { a.NotEqual(scheduling.StateNew, s.State) })
+	}
+	return s
+}
+
+func (r *replica) tryToServe(s service, tasks ...task) error {
+	r.connect(s.ScheduledTaskRegistrar)
+	r.fleet.Cleanup(func() { _ = s.Destroy(context.Background()) })
+	for _, t := range tasks {
+		t = r.define(t)
+		r.fleet.ok(s.Add(registrar.TriggerTask{Name: t.Name, Run: t.Run, Trigger: t.Trigger, Policy: t.Policy}))
+	}
+	return s.Start(context.Background())
+}
+
+// await gives the first status of the named task that passes the check.
+func (s service) await(name string, check func(*assert.Assertions, scheduling.Status)) (status scheduling.Status) {
+	s.fleet.Helper()
+	s.fleet.eventually(func(a *assert.Assertions) {
+		listed, _ := s.Find(name)
+		status = listed.Status
+		check(a, status)
+	})
+	return status
 }

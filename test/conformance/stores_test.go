@@ -75,7 +75,11 @@ func clusterOn(open func(*fleet) connector) func(*fleet) starter {
 		return func(r *replica) scheduler {
 			store, err := connect(r)
 			require.NoError(f, err)
-			return must(cluster.NewScheduler(store, cluster.WithNamespace(namespace), cluster.WithReplica(r.name),
+			var longHistory cluster.Option
+			if r.retention > 0 {
+				longHistory = cluster.WithLongHistory(r.retention)
+			}
+			return must(cluster.NewScheduler(store, longHistory, cluster.WithNamespace(namespace), cluster.WithReplica(r.name),
 				cluster.WithLease(r.lease), cluster.WithGracePeriod(r.grace), cluster.WithPoolSize(workers)))
 		}
 	}

@@ -37,6 +37,8 @@ type traits struct {
 	Drains bool
 	// LocalClock tells whether the process's clock says what is due, not a store's.
 	LocalClock bool
+	// Shards tells whether it has shards and backfills, and Followers whether it has after.
+	Shards, Followers bool
 }
 
 type starter func(*replica) scheduler
@@ -47,16 +49,17 @@ type scheduler interface {
 }
 
 var (
-	poolTraits    = traits{Overlap: true, Drains: true, LocalClock: true}
-	loneTraits    = traits{Overlap: true, LocalClock: true}
-	clusterTraits = traits{Shared: true, Fencing: true, Drains: true}
+	poolTraits    = traits{Overlap: true, Drains: true, LocalClock: true, Shards: true, Followers: true}
+	loneTraits    = traits{Overlap: true, LocalClock: true, Shards: true}
+	clusterTraits = traits{Shared: true, Fencing: true, Drains: true, Shards: true, Followers: true}
+	minimalTraits = traits{Shared: true, Fencing: true, Drains: true}
 	riverTraits   = traits{Shared: true, Drains: true}
 
 	subjects = []*subject{
 		inBubble("pool", poolTraits, openPool),
 		inBubble("lone", loneTraits, openLone),
 		inBubble("sqlite", clusterTraits, clusterOn(openSQLite)),
-		inBubble("minimal", clusterTraits, clusterOn(openMinimal)),
+		inBubble("minimal", minimalTraits, clusterOn(openMinimal)),
 		onServer("postgres", clusterTraits, clusterOn(openPostgres)),
 		onServer("mariadb", clusterTraits, clusterOn(openMariaDB)),
 		onServer("redis", clusterTraits, clusterOn(openRedis)),
@@ -78,10 +81,12 @@ func onServer(name string, t traits, open func(*fleet) starter) *subject {
 // A need picks the subjects that a case applies to.
 type need func(*subject) bool
 
-func shared(s *subject) bool     { return s.Shared }
-func virtual(s *subject) bool    { return s.Virtual }
-func drains(s *subject) bool     { return s.Drains }
-func localClock(s *subject) bool { return s.LocalClock }
+func shared(s *subject) bool       { return s.Shared }
+func virtual(s *subject) bool      { return s.Virtual }
+func hasShards(s *subject) bool    { return s.Shards }
+func hasFollowers(s *subject) bool { return s.Followers }
+func drains(s *subject) bool       { return s.Drains }
+func localClock(s *subject) bool   { return s.LocalClock }
 
 // conform runs a case on each subject that meets its needs.
 func conform(t *testing.T, test func(*fleet), needs ...need) {

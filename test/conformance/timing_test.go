@@ -31,7 +31,7 @@ func TestAGridDoesNotDrift(t *testing.T) {
 		f.assertGrid(runs, c.period)
 		for _, r := range runs {
 			f.assertAt(r.Scheduled, r.start, "the start")
-			assert.Equal(f, scheduling.Run{Name: "job", Scheduled: r.Scheduled, Attempt: 1, Lateness: r.Lateness}, r.Run)
+			assert.Equal(f, scheduling.Run{Name: "job", Scheduled: r.Scheduled, Previous: r.Previous, Attempt: 1, Lateness: r.Lateness}, r.Run)
 		}
 		if f.Virtual {
 			assert.Equal(f, c.first, f.logical()[0])
