@@ -140,11 +140,11 @@ func TestRedisClusterNeverReadsAReplica(t *testing.T) {
 	primary, replica := nodes[0], nodes[1]
 	require.NoError(t, primary.ClusterAddSlotsRange(ctx, 0, 16383).Err())
 	require.NoError(t, replica.Do(ctx, words("CLUSTER MEET "+strings.Replace(primary.Options().Addr, ":", " ", 1)+" "+buses[0])...).Err())
-	id := must(primary.Do(ctx, "CLUSTER", "MYID").Text())
+	id, replicaID := must(primary.Do(ctx, "CLUSTER", "MYID").Text()), must(replica.Do(ctx, "CLUSTER", "MYID").Text())
 	for _, ready := range []func() bool{
 		func() bool { return replica.ClusterReplicate(ctx, id).Err() == nil },
 		func() bool {
-			return primary.Incr(ctx, "something to replicate").Err() == nil && len(primary.ClusterSlots(ctx).Val()[0].Nodes) == 2
+			return primary.Incr(ctx, "something to replicate").Err() == nil && strings.Contains(primary.Do(ctx, "CLUSTER", "SLOTS").String(), replicaID)
 		},
 	} {
 		require.Eventually(t, ready, time.Minute, 20*time.Millisecond)
