@@ -158,8 +158,9 @@ func (p *poller) waitUnless(more bool, wait time.Duration) time.Duration {
 }
 
 // claim gives the rows to free workers, and waits until it is known who has them. It reports
-// whether any was left for want of a worker.
-func (p *poller) claim(rows []copyOfRow, share Share, fresh bool) (more bool) {
+// whether any was left for want of a worker. If the rows are old copies, those that another
+// replica has most likely run are read again first.
+func (p *poller) claim(rows []copyOfRow, share Share, old bool) (more bool) {
 	claims, waiting := p.assign(rows)
 	decided := make(chan bool, len(claims))
 	var helping atomic.Int32
@@ -169,7 +170,7 @@ func (p *poller) claim(rows []copyOfRow, share Share, fresh bool) (more bool) {
 		if own {
 			p.reached = row.Due
 		}
-		go c.run(fresh, func(won bool) {
+		go c.run(old && !own && !row.written, func(won bool) {
 			if !own && won {
 				helping.Add(1)
 			}

@@ -70,8 +70,11 @@ func (p *poller) helpBefore() time.Time {
 	if p.behind.Load() && !p.reached.IsZero() {
 		return p.reached.Add(-pollEvery)
 	}
-	return p.s.client.clock.now().Add(-pollEvery / 4).In(nil)
+	return p.s.client.clock.now().Add(-p.helpAfter()).In(nil)
 }
+
+// helpAfter is how long a due row is left to the replica whose share it is in.
+func (p *poller) helpAfter() time.Duration { return p.s.client.timing.PollEvery() / 4 }
 
 // ownFirst is the stand-in for shares on a store that has none, whose poll gives all the rows.
 func ownFirst(rows []copyOfRow, own Share) []copyOfRow {

@@ -72,18 +72,25 @@ func (t *task) passOver(err error) {
 
 // pollByName is poll for when too many rows of other tasks are due to pass over them all. It
 // goes by what this replica last saw of its own rows, and so costs nothing for the others.
+// A row of another share waits a moment for its own replica, unless this one wrote it: the other
+// may not have seen that write.
 func (p *poller) pollByName(free int) (wait time.Duration, err error) {
 	s := p.s
 	if _, _, err := s.client.poll(p.session.ctx, 0, nil, Share{}); err != nil {
 		return 0, err
 	}
+	share := p.session.members().share()
 	var due []copyOfRow
 	now, wait := s.client.clock.now().In(nil), s.client.timing.PollEvery()
 	s.mu.Lock()
 	for name, t := range s.tasks {
 		_, skipped := p.skip[name]
-		switch at := t.seen.Due; {
-		case at.IsZero() || skipped || !drain.Closed(t.enrolled):
+		at := t.seen.Due
+		if !t.seen.written && !share.has(t.seen.Row) {
+			at = at.Add(p.helpAfter())
+		}
+		switch {
+		case t.seen.Due.IsZero() || skipped || !drain.Closed(t.enrolled):
 		case at.After(now):
 			wait = min(wait, at.Sub(now))
 		default:
@@ -92,6 +99,6 @@ func (p *poller) pollByName(free int) (wait time.Duration, err error) {
 	}
 	s.mu.Unlock()
 	slices.SortFunc(due, func(a, b copyOfRow) int { return a.Due.Compare(b.Due) })
-	more := p.claim(due[:min(len(due), free+1)], Share{Of: 1}, true) || len(due) > free
+	more := p.claim(due[:min(len(due), free+1)], share, true) || len(due) > free
 	return p.waitUnless(more, wait), nil
 }
