@@ -28,7 +28,7 @@ func (t *task) checkRepeats() {
 					t.report("repeated", next.From, "%v follows %d runs that were cut off", next, cuts)
 				}
 			case retryable(last):
-				failures++
+				failures, cuts = failures+1, 0 // Each retry has reruns of its own.
 				waited := func(p scheduling.Policy) bool {
 					return p.Retries >= failures && (next.From-last.To >= backoff(p, failures)-t.doubt(around))
 				}
