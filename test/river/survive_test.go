@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -148,11 +149,15 @@ func TestOnlyProcessesWithTheNewDefinitionRunATask(t *testing.T) {
 	updated := f.node(lease)
 	updated.schedule(scheduling.Task{Trigger: every(fast)})
 	f.awaitEvent(scheduling.EventRescheduled)
-	changed := len(f.ran())
+	changed := time.Now()
 
 	// An old version that restarts does not take the schedule back.
 	f.node(lease).schedule(scheduling.Task{Trigger: every(slow)})
-	runs := f.awaitRuns(changed + 3)[changed:]
+	var runs []run
+	f.await("three runs of the new schedule", func() bool {
+		runs = slices.DeleteFunc(f.ran(), func(r run) bool { return r.Scheduled.Before(changed) })
+		return len(runs) >= 3
+	})
 	requireGrid(t, runs, fast)
 	for _, r := range runs {
 		assert.Same(t, updated, r.node)
