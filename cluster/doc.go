@@ -18,11 +18,14 @@
 // before another may start, and once another has, its result is refused. Go cannot
 // stop a run that ignores its context: guard what it writes with [TokenFrom].
 //
+// When the store fails every replica alike, those that live through it lose no occurrence and
+// repeat no finished run.
+//
 // # Deploys
 //
 // A task is known by its name. Of the schedules that live replicas declare for it, the
 // one that appeared last is in force on all of them. A replica claims only tasks that
 // it has. A custom trigger may be asked on any replica, and more than once, so it must
-// depend on its [trigger.Context] alone; give it a String method, and a change of that
-// text counts as a change of schedule.
+// depend on its [trigger.Context] alone; it is asked again at each start, so that new
+// code moves the pending time.
 package cluster

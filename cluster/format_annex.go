@@ -76,7 +76,7 @@ func inAnnex(t *plan.Turn) bool {
 // mayHaveAnnex reports a row that says it has one, or that the first release has rewritten
 // without saying. A quote in anyone's text is escaped, and so cannot match.
 func mayHaveAnnex(row Row) bool {
-	return row.Version != 0 && row.Name != rosterName && (hasAnnex(row) || !strings.Contains(row.Data, `"notes":`))
+	return hasAnnex(row) || strings.HasPrefix(row.Data, `{"variants":`) && !strings.Contains(row.Data, `"notes":`)
 }
 
 func hasAnnex(row Row) bool { return strings.Contains(row.Data, `"annex":true`) }
