@@ -10,6 +10,23 @@ import (
 	"github.com/springtime/springtime/cluster/sqlstore"
 )
 
+// printHistory measures three replicas whose tasks are always due, with and without the long history.
+func (b *bench) printHistory() error {
+	var rates [2][]float64
+	for range b.rounds {
+		for i, options := range [][]cluster.Option{nil, {cluster.WithLongHistory(time.Hour)}} {
+			c, err := b.watch(&fleet{size: 3, tasks: b.tasks, trigger: alwaysDue, options: options})
+			if err != nil {
+				return err
+			}
+			rates[i] = append(rates[i], c.rate())
+		}
+	}
+	without, with := median(rates[0]), median(rates[1])
+	fmt.Printf("Runs a second with the long history: %.0f, which is %.0f%% of the %.0f without\n", with, 100*with/without, without)
+	return nil
+}
+
 // printPages reads pages from the middle of one task's history, in which one run in a
 // hundred has failed.
 func (b *bench) printPages() error {
