@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/springtime/springtime/internal/nearest"
+	"github.com/springtime/springtime/internal/chain"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -57,18 +56,18 @@ func (r *ScheduledTaskRegistrar) checkChains(definitions []definition) error {
 	if !slices.ContainsFunc(definitions, func(d definition) bool { return d.rank == rankFollower || len(r.chains.followers[d.task.Name]) > 0 }) {
 		return nil
 	}
-	all := make(map[string]*definition, len(r.entries))
+	all := make(chain.Tasks, len(r.entries))
 	for name, e := range r.entries {
-		all[name] = &e.definition
+		all[name] = e.link()
 	}
 	concerned := map[string]bool{}
-	for i, d := range definitions {
-		all[d.task.Name], concerned[d.task.Name] = &definitions[i], true
+	for _, d := range definitions {
+		all[d.task.Name], concerned[d.task.Name] = d.link(), true
 	}
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if d := all[name]; d.first() != "" && (concerned[name] || concerned[d.first()]) {
-			if err := checkFollower(d, all); err != nil {
+		if t := all[name]; t.After != "" && (concerned[name] || concerned[t.After]) {
+			if err := all.Check(t); err != nil {
 				errs = append(errs, taskError(name, err))
 			}
 		}
@@ -76,35 +75,8 @@ func (r *ScheduledTaskRegistrar) checkChains(definitions []definition) error {
 	return errors.Join(errs...)
 }
 
-func checkFollower(d *definition, all map[string]*definition) error {
-	first := all[d.first()]
-	if first == nil {
-		fix := "give the name of a task, as springtime list shows it"
-		if meant := nearest.Match(d.first(), slices.Sorted(maps.Keys(all))); meant != "" && meant != d.task.Name {
-			fix = fmt.Sprintf("did you mean %q?", meant)
-		}
-		return fmt.Errorf("after %q: no task has that name; %s", d.first(), fix)
-	}
-	if first.rank == rankInstances {
-		return fmt.Errorf("after %q: that is a method of instances, which has no occurrences of its own; put the next step from its runs", d.first())
-	}
-	if first.scheduler != d.scheduler {
-		return fmt.Errorf("after %q: that task is on %s and this one on %s; put both on one", d.first(), schedulerName(first), schedulerName(d))
-	}
-	path := []string{d.task.Name}
-	for ; first != nil && len(path) <= len(all); first = all[first.first()] {
-		if path = append(path, first.task.Name); first == d {
-			return fmt.Errorf("after %q: the tasks would wait for each other (%s); give one of them a schedule", d.first(), strings.Join(path, " after "))
-		}
-	}
-	return nil
-}
-
-func schedulerName(d *definition) string {
-	if d.scheduler == "" {
-		return "the default scheduler"
-	}
-	return fmt.Sprintf("scheduler %q", d.scheduler)
+func (d *definition) link() chain.Task {
+	return chain.Task{Name: d.task.Name, After: d.first(), Scheduler: d.scheduler, Instances: d.rank == rankInstances}
 }
 
 // updateChains tells the schedulers of the live tasks that have gained or lost a follower.
@@ -137,5 +109,5 @@ func checkBatchFuture(d *definition, future scheduling.Future) error {
 	if _, able := future.(backfiller); able || d.task.Shards == 0 && d.first() == "" {
 		return nil
 	}
-	return fmt.Errorf("%w: %s knows nothing of shards or after; use the pool or a cluster scheduler", errors.ErrUnsupported, schedulerName(d))
+	return fmt.Errorf("%w: %s knows nothing of shards or after; use the pool or a cluster scheduler", errors.ErrUnsupported, chain.SchedulerWords(d.scheduler))
 }

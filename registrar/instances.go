@@ -28,7 +28,7 @@ type InstancesTask[T any] struct {
 }
 
 func (t InstancesTask[T]) define(trigger.Dialect) (definition, error) {
-	d := TriggerTask{Name: t.Name, Trigger: instance.Method{Concurrency: t.Concurrency}, Policy: t.Policy, Scheduler: t.Scheduler}.ranked(rankInstances)
+	d := TriggerTask{Name: t.Name, Trigger: instance.Method{Concurrency: t.Concurrency, Field: t.Instances}, Policy: t.Policy, Scheduler: t.Scheduler}.ranked(rankInstances)
 	if t.Instances == nil {
 		return d, errors.New("it has no field to bind; set Instances")
 	}

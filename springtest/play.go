@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/springtime/springtime/internal/instance"
 	"github.com/springtime/springtime/postprocessor"
 	"github.com/springtime/springtime/scheduling"
 )
@@ -23,6 +24,8 @@ const overtime = 24 * time.Hour
 // hold for the application: real I/O takes no time, and a goroutine that waits on a
 // socket stops the clock. At the end, runs in flight get a day to finish and the
 // post-processor is destroyed.
+//
+// On a pool, a write to [scheduling.Instances] that names a transaction is made at once.
 //
 // An error from Start or Destroy fails the test, as do more than a million records.
 // A task's error does not: it is in the records.
@@ -58,7 +61,7 @@ func play(ctx context.Context, from, to time.Time, limit int, build func() *post
 	var err error
 	if r.Use(rec.around) != nil || r.Observe(rec.observe) != nil {
 		err = errors.New("build started the post-processor; leave that to Play")
-	} else if err = pp.Start(ctx); err == nil {
+	} else if err = pp.Start(instance.WithoutDatabase(ctx)); err == nil {
 		select {
 		case <-time.After(time.Until(to)):
 			synctest.Wait() // for what is due at that very instant

@@ -33,7 +33,7 @@ func (r *recorder) add(record scheduling.Record) (index int) {
 func (r *recorder) observe(e scheduling.Event) {
 	if e.Kind == scheduling.EventDropped {
 		r.add(scheduling.Record{
-			Run: scheduling.Run{Name: e.Task, Scheduled: e.Scheduled}, Start: e.Time,
+			Run: scheduling.Run{Name: e.Task, Key: e.Key, Scheduled: e.Scheduled}, Start: e.Time,
 			Outcome: scheduling.OutcomeDropped, Reason: e.Reason, Count: e.Count,
 		})
 	}
@@ -41,6 +41,7 @@ func (r *recorder) observe(e scheduling.Event) {
 
 func (r *recorder) around(ctx context.Context, run scheduling.Run, next func(context.Context) error) error {
 	record := scheduling.Record{Run: run, Start: time.Now()}
+	record.Previous = time.Time{} // as in every record
 	index := r.add(record)
 	// These stand if next does not return, as after runtime.Goexit.
 	record.Outcome, record.Err = scheduling.OutcomePanicked, &scheduling.PanicError{}

@@ -2,15 +2,20 @@ package springtest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/springtime/springtime/internal/instance"
 	"github.com/springtime/springtime/internal/nearest"
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/internal/schedule"
 	"github.com/springtime/springtime/postprocessor"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
 )
 
 // Tasks are an application's tasks, built but not scheduled. An unknown name fails
@@ -22,6 +27,9 @@ type Tasks struct {
 
 // Validate builds the components and fails the test with every mistake that Start
 // would report. No task runs. It destroys pp when the test ends.
+//
+// Each [scheduling.Instances] field then works in memory, whichever scheduler it names. A write
+// that names a transaction, even a nil one, is made at once.
 func Validate(t testing.TB, pp *postprocessor.PostProcessor) *Tasks {
 	t.Helper()
 	if pp == nil {
@@ -35,7 +43,11 @@ func Validate(t testing.TB, pp *postprocessor.PostProcessor) *Tasks {
 	if err := pp.Validate(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	return &Tasks{t: t, registrar: pp.Registrar()}
+	ts := &Tasks{t: t, registrar: pp.Registrar()}
+	if err := ts.bindInstances(); err != nil {
+		t.Fatal(err)
+	}
+	return ts
 }
 
 // Names lists the tasks, disabled ones included, in the order added.
@@ -57,13 +69,52 @@ func (ts *Tasks) Run(name string) error {
 // panic is a [*scheduling.PanicError]. [scheduling.RunFrom] gives the task scheduled
 // as its logical time, in a cron expression's zone. The task's timeout and the
 // registrar's hooks apply; retries do not.
+//
+// A task with shards makes an attempt of each in turn, and their errors are joined. A follower
+// has the zone and the Previous of the task that it follows, and does not run when that does.
 func (ts *Tasks) RunAt(name string, scheduled time.Time) error {
 	ts.t.Helper()
 	task := ts.find(name)
-	if zone := task.Status.Schedule.Zone; zone != nil {
+	if _, ok := task.Trigger.(instance.Method); ok {
+		ts.t.Fatalf("springtest: task %q is a method of instances; put one, and use RunInstance", name)
+	}
+	first := ts.firstOf(task)
+	if zone := first.Status.Schedule.Zone; zone != nil {
 		scheduled = scheduled.In(zone)
 	}
-	return task.Execute(ts.t.Context(), scheduling.Run{Scheduled: scheduled, Attempt: 1}).Err
+	run := scheduling.Run{Scheduled: scheduled, Previous: previous(first, first.Status.Schedule, scheduled), Attempt: 1, Shards: task.Shards}
+	if run.Shards == 0 {
+		return task.Execute(ts.t.Context(), run).Err
+	}
+	var errs []error
+	for run.Shard = range run.Shards {
+		if err := task.Execute(ts.t.Context(), run).Err; err != nil {
+			errs = append(errs, fmt.Errorf("shard %d: %w", run.Shard, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// firstOf gives the task whose schedule brings a task's occurrences. Validate has ruled out a cycle.
+func (ts *Tasks) firstOf(task registrar.ScheduledTask) registrar.ScheduledTask {
+	ts.t.Helper()
+	for task.Status.Schedule.Kind == trigger.KindAfterTask {
+		task = ts.find(task.Status.Schedule.Expression)
+	}
+	return task
+}
+
+// previous gives Run.Previous for an occurrence of d, as if the task had run on time until then.
+func previous(task registrar.ScheduledTask, d trigger.Description, scheduled time.Time) time.Time {
+	t, at := task.Trigger, plan.TimeOf(scheduled)
+	if _, ok := t.(instance.Method); ok {
+		t, _ = schedule.Remake(d, task.Calendars) // a custom trigger comes back nil, and has no fixed times
+	}
+	var begun plan.Time
+	if d.Period > 0 && !scheduled.Add(-d.Period).Before(d.At) {
+		begun = at.Add(-d.Period)
+	}
+	return plan.Previous(t, at, begun).In(scheduled.Location())
 }
 
 func (ts *Tasks) find(name string) registrar.ScheduledTask {

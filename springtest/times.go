@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/springtime/springtime/internal/instance"
 	"github.com/springtime/springtime/internal/schedule"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
@@ -15,10 +16,14 @@ const limit = 1_000_000
 // FireTimes lists when a task would fire, up to and including to, if the application
 // started at from and runs took no time. Jitter is left out. As at a real start, a
 // cron expression does not fire at from itself, unless it has runAtStart. A disabled
-// task has no times, and more than a million fail the test.
+// task has no times, and more than a million fail the test. A follower has the logical
+// times of the task that it follows.
 func (ts *Tasks) FireTimes(name string, from, to time.Time) []time.Time {
 	ts.t.Helper()
-	task := ts.find(name)
+	task := ts.firstOf(ts.find(name))
+	if _, ok := task.Trigger.(instance.Method); ok {
+		ts.t.Fatalf("springtest: FireTimes: task %q is a method of instances, and has no times of its own; Get gives an instance's next", name)
+	}
 	if err := checkRange(from, to); err != nil {
 		ts.t.Fatalf("springtest: FireTimes: %v", err)
 	}

@@ -73,7 +73,9 @@ func (u user) vetAgreesWithStart(t *testing.T) {
 	require.Zero(t, started.code, started.stderr)
 	// Where Start names the call, vet points at it.
 	prefix := regexp.MustCompile(`(?m)^postprocessor: (Register, argument \d+: |Provide: )?`)
-	want := lines(prefix.ReplaceAllString(started.stdout, ""))
+	// The registrar names the task, and vet its method.
+	named := regexp.MustCompile(`(?m)^registrar: task "\w+"`)
+	want := lines(named.ReplaceAllString(prefix.ReplaceAllString(started.stdout, ""), "Batches.Do"))
 	require.Greater(t, len(want), 25)
 
 	got := u.springtime(t, "vet", "./wrong", "--json")
@@ -114,6 +116,10 @@ func (u user) vetFixes(t *testing.T) {
 
 func (u user) vetPassesTheExamples(t *testing.T) {
 	u.dir = sourcetest.Root(t)
+	got = u.springtime(t, "list", "./wrong")
+	assert.Regexp(t, `(?m)^Batches.Take +instances of \[\]main.Tags .* when each of its instances says$`, got.stdout)
+	assert.Regexp(t, `(?m)^lost +after nothing at all, shards 3 .* after each success of nothing at all$`, got.stdout)
+
 	assert.Equal(t, outcome{stdout: "[]\n"}, u.springtime(t, "vet", "-json", "./examples/..."))
 }
 

@@ -49,6 +49,8 @@ type task struct {
 	// Scheduler is empty for the default one.
 	Scheduler string            `json:"scheduler,omitempty"`
 	Tag       map[string]string `json:"tag,omitempty"` // as written
+	// Instances is the type of their data, for a method of instances.
+	Instances string `json:"instances,omitempty"`
 	place
 }
 
@@ -130,22 +132,16 @@ func isPart(d source.Declaration) bool {
 }
 
 func tasksOf(fset *token.FileSet, t types.Type) (tasks []task) {
-	markers, mistakes := source.Markers(t), source.Mistakes(t)
-	taken := map[string]bool{}
-	for _, m := range markers {
-		taken[m.StatedName()] = true
-	}
-	for _, m := range markers {
-		row := task{Name: m.Values[tag.Name].Text, Type: source.Key(t), Tag: map[string]string{}, place: placeOf(fset, m.Field.Pos())}
-		if row.Name == "" {
-			row.Name = m.Place(t)
-			for n := 2; taken[row.Name]; n++ {
-				row.Name = m.Place(t) + "#" + strconv.Itoa(n)
-			}
-			taken[row.Name] = true
+	links, mistakes := source.Links(t), source.Mistakes(t)
+	for i, m := range source.Markers(t) {
+		row := task{Name: cmp.Or(m.Values[tag.Name].Text, links[i].Name), Type: source.Key(t), Tag: map[string]string{}, place: placeOf(fset, m.Field.Pos())}
+		if m.Data != nil {
+			row.Instances = source.Text(m.Data)
 		}
 		for key, value := range m.Values {
-			row.Tag[key] = cmp.Or(value.Source, value.Text)
+			if value != (tag.Value{}) || key != tag.Concurrency {
+				row.Tag[key] = cmp.Or(value.Source, value.Text)
+			}
 		}
 		row.Scheduler = m.Values[tag.Scheduler].Text
 		problems := m.Problems
@@ -168,10 +164,12 @@ func tasksOf(fset *token.FileSet, t types.Type) (tasks []task) {
 
 func (t *task) describe(m source.Marker, problems []tag.Problem) {
 	// A bare number means nothing without its unit.
-	unit := m.Values[tag.TimeUnit].Unknown && m.Values[tag.Cron].Text == ""
+	unit := m.Values[tag.TimeUnit].Unknown && m.Values[tag.Cron].Text+m.Values[tag.After].Text == ""
 	switch {
 	case len(problems) > 0:
 		t.State, t.Words = invalid, "invalid: "+problems[0].Error()
+	case m.Data != nil:
+		t.State, t.Words = scheduled, words.Instances
 	case m.Spec.Disabled:
 		t.State, t.Words = disabled, words.Schedule(trigger.Description{Expression: "-"})
 	case m.Spec.Trigger == nil || unit:
@@ -200,7 +198,10 @@ func printTasks(w io.Writer, tasks []task) error {
 	row("TASK", "SCHEDULE", "SCHEDULER", "POSITION", "FIRES")
 	for _, t := range tasks {
 		var schedule []string
-		for _, key := range []string{tag.Cron, tag.FixedRate, tag.FixedDelay, tag.InitialDelay} {
+		if t.Instances != "" {
+			schedule = append(schedule, "instances of "+t.Instances)
+		}
+		for _, key := range []string{tag.Cron, tag.FixedRate, tag.FixedDelay, tag.InitialDelay, tag.After, tag.Shards} {
 			if text := t.Tag[key]; text != "" {
 				schedule = append(schedule, key+" "+text)
 			}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"strings"
 	"time"
 
@@ -36,6 +37,9 @@ A calendar file has lines like these. Without the first, the weekend is SAT and 
 	knownUntil 2027-12-31`
 
 const maxTimes = 100_000
+
+// follower matches the key after, as a tag, a property or the list has it.
+var follower = regexp.MustCompile(`(?i)^\s*after[\s:=]+"?(.*?)"?\s*$`)
 
 type nextFlags struct {
 	keys     map[string]string // of a tag
@@ -93,6 +97,10 @@ func (f *nextFlags) run(args []string, stdout, stderr io.Writer) error {
 		return usagef("-n %d is outside 0-%d", f.count, maxTimes)
 	}
 	written := strings.Join(args, " ")
+	if m := follower.FindStringSubmatch(written); m != nil {
+		return usagef("a task that comes after %.200q has no times of its own: it runs once for each occurrence of that task that succeeds, "+
+			"with the same logical time; give that task's expression, which springtime list shows", m[1])
+	}
 	expr, err := placeholder.Expand(written, placeholder.Env)
 	if err != nil {
 		return fmt.Errorf("cron %.200q: %w", written, err)

@@ -108,6 +108,8 @@ func TestWrongCommandLines(t *testing.T) {
 		{[]string{"next", "@daily", "-zone", "Mars/Olympus"}, exitUsage, `zone "Mars/Olympus" is unknown`},
 		{[]string{"next", "@daily", "-dst", "wall"}, exitUsage, "use clock or default"},
 		{[]string{"next", "@daily", "-from", "2027-02-30"}, exitUsage, `-from "2027-02-30" is not a time`},
+		{[]string{"next", `after:"accrue"`}, exitUsage, `comes after "accrue" has no times of its own`},
+		{[]string{"next", "After", "accrue"}, exitUsage, `comes after "accrue" has no times of its own`},
 		{[]string{"next", "0 30 25 * * *"}, exitFindings, `cron "0 30 25 * * *": hour 25 is outside 0-23`},
 		{[]string{"next", "0", "go.mod", "main.go"}, exitFindings, "quote it"},
 		{[]string{"next", "TZ=UTC @daily", "-zone", "Asia/Tokyo"}, exitFindings, "the zone is given twice"},

@@ -23,6 +23,8 @@ type Method struct {
 	Concurrency int
 	// Standby has this process put instances, and run none.
 	Standby bool
+	// Field is the one that it was declared with, for the test kit to bind.
+	Field Holder
 }
 
 // Next gives no time, since the method has none of its own.

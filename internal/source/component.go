@@ -28,8 +28,9 @@ type Mistake struct {
 // besides each marker's own Problems.
 func Mistakes(t types.Type) (mistakes []Mistake) {
 	t = types.NewPointer(deref(t))
-	stated := map[string]bool{}
-	for _, m := range Markers(t) {
+	stated, links := map[string]bool{}, Links(t)
+	own := ByName(links)
+	for i, m := range Markers(t) {
 		add := func(p tag.Problem, absent bool) {
 			mistakes = append(mistakes, Mistake{Problem: p, Place: m.Place(t), At: m.Field, Owner: m.Owner, Absent: absent})
 		}
@@ -41,8 +42,13 @@ func Mistakes(t types.Type) (mistakes []Mistake) {
 			})
 			p := tag.NoMethod(name, Methods(t), ambiguous)
 			add(p, !ambiguous && !slip(t, name, p.FixValue))
-		case !schedulable(method(t, name)):
+		case m.Data != nil && !takesData(t, method(t, name), m.Data):
+			add(tag.WrongInstanceSignature(name, Text(method(t, name).Type()), Text(m.Data)), false)
+		case m.Data == nil && !schedulable(method(t, name)):
 			add(tag.WrongSignature(name, Text(method(t, name).Type())), false)
+		}
+		if p, wrong := ChainProblem(links[i], own); wrong {
+			add(p, false)
 		}
 		if name := m.StatedName(); stated[name] {
 			add(NameTaken(name), false)

@@ -11,10 +11,11 @@ import (
 	"github.com/springtime/springtime/trigger"
 )
 
-// A Marker is a scheduling.Scheduled field, read with no property set but the default dialect.
+// A Marker is a scheduling.Scheduled or scheduling.Instances field, read with no property set but the default dialect.
 type Marker struct {
 	Field *types.Var
 	Owner types.Type // the struct that declares it
+	Data  types.Type // that of its instances, or nil
 	// Values are Unknown where a placeholder has no default.
 	Values tag.Values
 	Spec   tag.Spec
@@ -34,14 +35,21 @@ func Markers(t types.Type) (markers []Marker) {
 
 // ReadMarker reads a field of owner, if it is a marker.
 func ReadMarker(owner types.Type, f *types.Var, raw string) (Marker, bool) {
-	if Key(f.Type()) != schedulingPkg+".Scheduled" {
+	var values tag.Values
+	var malformed []tag.Problem
+	data := instancesData(f, raw)
+	switch {
+	case data != nil:
+		values, malformed = parseInstances(f, raw)
+	case Key(f.Type()) == schedulingPkg+".Scheduled":
+		values, malformed = tag.Parse(raw)
+	default:
 		return Marker{}, false
 	}
-	values, malformed := tag.Parse(raw)
-	values, unresolved := values.Resolve(func(string) (string, bool) { return "", false }, tag.Keys()...)
+	values, unresolved := values.Resolve(func(string) (string, bool) { return "", false }, values.Keys()...)
 	unresolved = slices.DeleteFunc(unresolved, func(p tag.Problem) bool { return errors.As(p, new(*placeholder.MissingError)) })
 	spec, wrong := values.InDialect(DefaultDialect()).Build()
-	return Marker{Field: f, Owner: owner, Values: values, Spec: spec, Problems: slices.Concat(malformed, unresolved, wrong)}, true
+	return Marker{Field: f, Owner: owner, Data: data, Values: values, Spec: spec, Problems: slices.Concat(malformed, unresolved, wrong)}, true
 }
 
 // DefaultDialect is the one that the environment sets, as for Start. No tag tells of

@@ -31,6 +31,8 @@ func Schedule(d trigger.Description) string {
 			return "once, at " + d.At.Format(instantLayout)
 		}
 		return "once, " + Duration(d.InitialDelay) + " after the start"
+	case trigger.KindAfterTask:
+		return "after each success of " + d.Expression
 	default:
 		if d.Expression == "-" {
 			return "never: it is disabled"
@@ -50,3 +52,6 @@ func Duration(d time.Duration) string {
 	}
 	return text
 }
+
+// Instances stands in place of a schedule for a method of instances.
+const Instances = "when each of its instances says"

@@ -16,7 +16,7 @@ import (
 	"github.com/springtime/springtime/internal/tag"
 )
 
-const doc = `report mistakes in scheduling.Scheduled tags and in how components are wired
+const doc = `report mistakes in scheduling.Scheduled and scheduling.Instances tags and in how components are wired
 
 It reports what the post-processor's Start would refuse, as far as that can be known
 from source, and tagged types that a program gives to dig or fx and never includes.`

@@ -23,6 +23,7 @@ func (c *checker) checkProgram() {
 	c.checkIncluded(all, starters > 0, main.Pos())
 	if starters == 1 {
 		c.checkNames(all, main.Pos())
+		c.checkChains(all, main.Pos())
 	}
 }
 

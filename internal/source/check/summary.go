@@ -25,13 +25,15 @@ func (*summaries) String() string { return "wiring" }
 // A summary is what package main needs to know of one package. Types are given by
 // their source.Key.
 type summary struct {
-	Path     string
-	Reported []string   // mistakes that are not to be reported again
-	Starters int        // calls that make a post-processor
-	Reached  []string   // types whose tasks may be scheduled
-	Opaque   [][]string // the methods of each interface whose values are scanned
-	Provided []provided
-	Named    []named
+	Path      string
+	Reported  []string   // mistakes that are not to be reported again
+	Starters  int        // calls that make a post-processor
+	Reached   []string   // types whose tasks may be scheduled
+	Opaque    [][]string // the methods of each interface whose values are scanned
+	Provided  []provided
+	Named     []named
+	Links     []link
+	AddsTasks bool // in code
 }
 
 // A provided is a tagged type that is given to dig or fx.
@@ -92,8 +94,9 @@ func (c *checker) summarise() {
 			c.summariseComponent(h)
 		}
 	}
+	s.AddsTasks = source.AddsTasks(c.Pkg, c.TypesInfo)
 	all := c.below
-	if len(s.Reported)+s.Starters+len(s.Reached)+len(s.Opaque)+len(s.Provided) > 0 {
+	if s.AddsTasks || len(s.Reported)+s.Starters+len(s.Reached)+len(s.Opaque)+len(s.Provided) > 0 {
 		all = append(all, *s)
 	}
 	if len(all) > 0 && c.Pkg.Name() != "main" {
@@ -116,6 +119,7 @@ func (c *checker) summariseComponent(h source.Handover) {
 	for _, t := range append(source.Embedded(h.Type), h.Type) {
 		s.Reached = append(s.Reached, source.Key(t))
 	}
+	c.summariseLinks(h, markers)
 	if h.Route != source.Scanned || h.Branch {
 		return
 	}

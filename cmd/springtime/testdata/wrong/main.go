@@ -56,6 +56,24 @@ func (*Methods) hidden()                                            {}
 func (*Methods) Takes(ctx context.Context, n ...int) (*Tags, error) { return nil, nil }
 func (*Methods) ConfigureTasks() error                              { return nil }
 
+type Batches struct {
+	_ scheduling.Scheduled `method:"Do" cron:"@daily" shards:"none"`
+	_ scheduling.Scheduled `method:"Do" after:"ping" zone:"UTC"`
+	_ scheduling.Scheduled `method:"Do" name:"ping" after:"pong"`
+	_ scheduling.Scheduled `method:"Do" name:"pong" after:"ping"`
+	_ scheduling.Scheduled `method:"Do" name:"late" after:"Batches.Take"`
+	_ scheduling.Scheduled `method:"Do" name:"lost" after:"nothing at all" shards:"3"`
+
+	Sound   scheduling.Instances[[]Tags]  `method:"Take"`
+	Other   scheduling.Instances[int]     `method:"Take" name:"other" concurrency:"0"`
+	Bare    scheduling.Instances[Tags]    `method:"Do" cron:"@daily" shards:"2"`
+	hidden  scheduling.Instances[[]Tags]  `method:"Take"`
+	Pointer *scheduling.Instances[[]Tags] `method:"Take"`
+}
+
+func (*Batches) Do()                                {}
+func (*Batches) Take(context.Context, []Tags) error { return nil }
+
 type Copied struct {
 	_ scheduling.Scheduled `method:"Do" cron:"@daily"`
 }
@@ -65,7 +83,7 @@ func (Copied) Do() {}
 func main() {
 	pp := postprocessor.New(dig.New())
 	copied := &Copied{}
-	pp.Register(&Tags{}, &Methods{}, Copied{}, &copied, nil, func(n int) *Tags { return nil })
+	pp.Register(&Tags{}, &Methods{}, &Batches{}, Copied{}, &copied, nil, func(n int) *Tags { return nil })
 	fmt.Println(pp.Provide(copied))
 	fmt.Println(pp.Start(context.Background()))
 }

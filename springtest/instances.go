@@ -1,0 +1,65 @@
+package springtest
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"log/slog"
+	"time"
+
+	"github.com/springtime/springtime/internal/instance"
+	"github.com/springtime/springtime/scheduling"
+)
+
+// bindInstances gives each Instances field a set in memory, whichever scheduler it names. The
+// sets run nothing by themselves.
+func (ts *Tasks) bindInstances() error {
+	var pool *scheduling.PoolScheduler
+	for _, task := range ts.registrar.Tasks() {
+		method, ok := task.Trigger.(instance.Method)
+		if !ok {
+			continue
+		}
+		if pool == nil {
+			var err error
+			if pool, err = scheduling.NewPoolScheduler(scheduling.WithLogger(slog.New(slog.DiscardHandler))); err != nil {
+				return err
+			}
+			ts.t.Cleanup(func() { _ = pool.Shutdown(context.Background()) }) // it has no run to wait for
+		}
+		method.Standby = true
+		task.Trigger, task.Context, task.Hooks = method, instance.WithoutDatabase(context.Background()), nil
+		future, err := pool.Schedule(task.Task)
+		if err != nil {
+			return err
+		}
+		instance.Bind(method.Field, &instance.Binding{
+			Name: task.Name, Set: func(context.Context) (instance.Set, error) { return future.(instance.Set), nil },
+		})
+	}
+	return nil
+}
+
+// RunInstance is [Tasks.RunAt] for the instance of the named method that has been put under
+// key. It runs with the data as stored, and the instance's next time as its logical time. The
+// instance stays as it was. A key that none has fails the test.
+func (ts *Tasks) RunInstance(name, key string) error {
+	ts.t.Helper()
+	task, ctx := ts.find(name), ts.t.Context()
+	method, ok := task.Trigger.(instance.Method)
+	if !ok {
+		ts.t.Fatalf("springtest: RunInstance: task %q has no instances; use Run", name)
+	}
+	var untyped scheduling.Instances[json.RawMessage]
+	instance.Bind(&untyped, instance.BindingOf(method.Field))
+	one, found, err := untyped.Get(ctx, key)
+	if !found {
+		ts.t.Fatalf("springtest: RunInstance: task %q, key %q: %v", name, key, cmp.Or(err, scheduling.ErrNoInstance))
+	}
+	run := scheduling.Run{Key: key, Scheduled: one.Status.Next, Attempt: 1}
+	if run.Scheduled.IsZero() {
+		run.Scheduled = time.Now()
+	}
+	run.Previous = previous(task, one.Status.Schedule, run.Scheduled)
+	return task.Execute(instance.WithData(ctx, string(one.Data)), run).Err
+}
