@@ -103,7 +103,14 @@ func (t *task) checkNoneIsLost() {
 func (t *task) closedBefore(logical time.Duration) (closed time.Duration) {
 	for _, o := range t.occurrences {
 		if last := o[len(o)-1]; !last.Manual && last.Scheduled < logical {
-			closed = max(closed, t.health[last.Process].settled(last.To)+t.retryWait(last, len(o)))
+			wait := t.retryWait(last, len(o))
+			over := t.health[last.Process].settled(last.To) + wait
+			for _, pause := range t.possiblyPaused {
+				if wait > 0 && pause.touches(Span{last.To, over}) {
+					over = max(over, pause.To) // A pause holds the retry back.
+				}
+			}
+			closed = max(closed, over)
 		}
 	}
 	for _, o := range t.takeovers {
