@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	timeCap   = 45 * time.Second
+	timeCap   = time.Minute
 	memoryCap = 4 << 30
 )
 

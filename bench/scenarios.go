@@ -137,16 +137,18 @@ func herd(name string, n, workers int) figures {
 	return figures{"first": took[0], "later": took[firings/2]}
 }
 
-// firing runs n jobs on a period of one second, and measures five seconds once each has run and
-// two more seconds have passed. Their phases are scattered evenly over the second, in random order.
+// firing runs n jobs on a period of one second, and scatters their phases evenly over it in
+// random order. It measures once the jobs have run twice over and the garbage of starting has been
+// collected, for long enough to take in a collection of what firings leave.
 func firing(name string, n int) figures {
 	const (
-		period, warm, window = time.Second, 2, 5
-		bucket               = 10 * time.Microsecond
+		period, window = time.Second, 15
+		bucket         = 10 * time.Microsecond
+		notYet         = 1 << 40
 	)
 	var from atomic.Int64 // the first second that counts
-	from.Store(1 << 40)
-	var begun atomic.Int64 // the jobs that have run
+	from.Store(notYet)
+	var warmUps atomic.Int64
 	// What a job reads of its own is in one place, so that measuring misses the cache only once.
 	own := make([]struct {
 		phase  time.Duration
@@ -160,8 +162,8 @@ func firing(name string, n int) figures {
 		since := time.Since(epoch) - own[i].phase
 		second := int64(since / period)
 		previous := own[i].served.Swap(second)
-		if previous == 0 {
-			begun.Add(1)
+		if from.Load() == notYet {
+			warmUps.Add(1)
 		}
 		if first := from.Load(); second > previous && second >= first && second < first+window {
 			// Lateness counts from the first occurrence that was still unserved.
@@ -174,10 +176,11 @@ func firing(name string, n int) figures {
 	}
 	c.start()
 
-	for begun.Load() < int64(n) {
+	for warmUps.Load() < int64(2*n) {
 		time.Sleep(period / 10)
 	}
-	first := time.Since(epoch)/period + 1 + warm
+	runtime.GC()
+	first := time.Since(epoch)/period + 2
 	from.Store(int64(first))
 	time.Sleep(time.Until(epoch.Add(first * period)))
 	start, mallocs, cpu := time.Now(), memory().Mallocs, cpuTime()
