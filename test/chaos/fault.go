@@ -15,6 +15,14 @@ func (f fault) isRoll() bool { return f.Kind == deployed || f.Kind == rolledBack
 
 func (f fault) isLossy() bool { return !f.LostFrom.IsZero() }
 
+// lostUntil is the time of the last write that it may have lost. A wipe may wait for a lock.
+func (f fault) lostUntil() time.Time {
+	if f.Kind == wiped {
+		return f.Until
+	}
+	return f.At
+}
+
 // isOutage reports a failure of the store that is the same for every process, and that
 // may cost leases or writes.
 func (f fault) isOutage() bool {

@@ -126,7 +126,7 @@ func (r *run) findFaults(faults []fault) {
 			r.began = f.At
 		}
 		switch {
-		case f.isLossy() && r.erasedBy == nil && r.crash == nil && r.began.Before(f.At.Add(inTransit)) && unsafeAt(f.LostFrom):
+		case f.isLossy() && r.erasedBy == nil && r.crash == nil && r.began.Before(f.lostUntil().Add(inTransit)) && unsafeAt(f.LostFrom):
 			r.erasedBy = f
 		case !f.costsLease(r.began) || !unsafeAt(f.At):
 		case f.isCrash() && r.crash == nil:

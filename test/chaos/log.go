@@ -64,7 +64,7 @@ type entry struct {
 	Kind    kind
 	Process process `json:",omitzero"`
 
-	// Until is when a fault was over. If it lost writes, they are those from LostFrom to At.
+	// Until is when a fault was over. If it lost writes, they are those from LostFrom on.
 	Until, LostFrom time.Time `json:",omitzero"`
 	// Mixed is set if a released process was there at the time of a fault.
 	Mixed bool `json:",omitzero"`

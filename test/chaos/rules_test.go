@@ -157,6 +157,11 @@ func TestRules(t *testing.T) {
 		{"older than the snapshot, and repeated", rate, twice(func(s *script) { s.outage(restored, 13, 13.5).LostFrom = at(12) }), []rule{repeated}},
 		{"lost in a failover", rate, func(s *script) { s.outage(failedOver, 12, 13).LostFrom = at(9) }, []rule{lost}},
 		{"due while its row was gone", rate, func(s *script) { s.outage(wiped, 12.5, 12.5).LostFrom = at(12.5) }, nil},
+		{"claimed while a wipe waited for its lock", rate, func(s *script) {
+			s.outage(wiped, 9.4, 12.2).LostFrom = at(9.4)
+			s.complete(1, 10, 11.5, 13)
+			s.complete(2, 12.5, 12.5, 14)
+		}, nil},
 		{"overlapped as its claim was lost", rate, overlappedUntil(14), nil},
 		{"overlapped long after its claim was lost", rate, overlappedUntil(15.5), []rule{overlap}},
 
