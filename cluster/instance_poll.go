@@ -3,17 +3,15 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
-	"github.com/springtime/springtime/internal/instance"
 	"github.com/springtime/springtime/internal/lease"
 )
 
 const (
 	// methodRowAge is how old a copy of a method's row may be for a claim to go by it.
-	methodRowAge = 20 * time.Millisecond
+	methodRowAge = 50 * time.Millisecond
 	// briefly is the shortest wait for something that gives no signal.
 	briefly = 2 * time.Millisecond
 )
@@ -186,89 +184,4 @@ func (s *Scheduler) readMethods(ctx context.Context, methods []*method, age time
 		}
 	}
 	return err
-}
-
-// claim makes one claim, for the first of the due phases that has room, and gives the longest
-// wait until the next.
-func (p *instancePoller) claim() (wait time.Duration, err error) {
-	s, wait := p.s, p.s.client.timing.PollEvery()
-	if len(p.due) == 0 {
-		return wait, nil
-	}
-	runtime.Gosched() // runs that are ending free their workers first
-	s.mu.Lock()
-	i := slices.IndexFunc(p.due, func(due duePhase) bool { return due.cancelled || p.room(due.method) > 0 })
-	yields := p.session.poller.behind.Load() && s.working < s.size
-	s.mu.Unlock()
-	if yields {
-		return briefly, nil // a task is due, and has the first pick of the workers
-	} else if i < 0 {
-		return wait, nil
-	}
-	methods := make([]*method, len(p.due))
-	for i, due := range p.due {
-		methods[i] = due.method
-	}
-	if err := s.readMethods(p.session.ctx, methods, methodRowAge); err != nil {
-		return 0, err
-	}
-	due := p.due[i]
-	p.due = slices.Delete(p.due, i, i+1)
-	more, err := p.take(due.method, due.phase)
-	if more {
-		p.due = append(p.due, due)
-	}
-	return 0, err
-}
-
-// room gives how many of a method's instances may be claimed now. The lock is held.
-func (p *instancePoller) room(m *method) int {
-	s := p.s
-	// Results that wait to be stored hold no worker, but must not pile up without bound.
-	free := min(s.size-s.working, instance.Workers(s.size)-p.working, s.size+maxRows-len(m.runs), maxRows)
-	return m.bounds().Room(m.working, free)
-}
-
-// hold counts workers that a method takes, or gives back if n is negative. The lock is held.
-func (p *instancePoller) hold(m *method, n int) {
-	p.s.working, p.working, m.working = p.s.working+n, p.working+n, m.working+n
-	if n < 0 {
-		p.session.poller.workerFreed()
-	}
-}
-
-// take claims rows of a phase and starts their runs. It reports whether more may be due.
-func (p *instancePoller) take(m *method, phase InstancePhase) (more bool, err error) {
-	s := p.s
-	take := InstanceTake{From: phase, ID: newVersion() &^ manualClaim, Holder: s.replica, Lease: s.lease}
-	if phase == PhaseAsked {
-		take.ID |= manualClaim
-	}
-	s.mu.Lock()
-	b := basis{m.definition, m.row.pause()}
-	held := m.cancelled || m.rowOrder == 0 || phase == PhaseWaiting && b.pause.Since != 0
-	if take.Limit = p.room(m); held || take.Limit <= 0 {
-		s.mu.Unlock()
-		return !held, nil
-	}
-	p.hold(m, take.Limit)
-	s.mu.Unlock()
-
-	var rows []InstanceRow
-	asked := time.Now()
-	err = s.client.call(context.Background(), writing, func(ctx context.Context) (err error) {
-		rows, err = m.store.ClaimInstances(ctx, s.namespace, m.name, take)
-		return err
-	})
-	if err != nil {
-		rows, p.unanswered[take.ID], p.recoveredAt = nil, unansweredClaim{m, time.Now()}, time.Time{}
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	p.hold(m, len(rows)-take.Limit)
-	for _, row := range rows {
-		m.start(row, b, asked)
-	}
-	m.closeIfOver()
-	return len(rows) == take.Limit, err
 }
