@@ -94,7 +94,7 @@ func (b *blueprint) readFields(outer, s reflect.Type, within []reflect.Type, ind
 		case deref(f.Type) == reflect.TypeFor[scheduling.Scheduled]():
 			values, problems := tag.Parse(string(f.Tag))
 			b.addMarker(outer, marker{values: values}, problems)
-		case declaresInstances(f):
+		case declaresInstances(outer, f):
 			b.readInstances(outer, f, append(index, i))
 		case f.Anonymous:
 			b.readFields(outer, deref(f.Type), append(within, s), append(index, i))

@@ -21,10 +21,15 @@ type instancesField struct {
 	data  reflect.Type
 }
 
-// declaresInstances reports a field that Start is to bind. One with no tag is
-// declared in code, or points to another component's.
-func declaresInstances(f reflect.StructField) bool {
-	return reflect.PointerTo(deref(f.Type)).ConvertibleTo(reflect.TypeFor[*untypedInstances]()) && f.Tag != ""
+// declaresInstances reports a field that Start is to bind. One needs no tag if it points to another
+// component's, or if its own component declares tasks in code.
+func declaresInstances(outer reflect.Type, f reflect.StructField) bool {
+	if t := reflect.PointerTo(deref(f.Type)); !t.ConvertibleTo(reflect.TypeFor[*untypedInstances]()) || t.NumMethod() == 0 {
+		return false
+	}
+	outer = reflect.PointerTo(deref(outer))
+	inCode := outer.Implements(reflect.TypeFor[TaskLister]()) || outer.Implements(reflect.TypeFor[registrar.SchedulingConfigurer]())
+	return f.Tag != "" || f.Type.Kind() != reflect.Pointer && !inCode
 }
 
 // readInstances reads the field f, which index leads to.

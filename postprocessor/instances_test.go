@@ -95,7 +95,8 @@ type misdeclared struct {
 	OtherType scheduling.Instances[string] `method:"Expire"`
 	hidden    scheduling.Instances[order]  `method:"Expire"`
 	Pointer   *scheduling.Instances[order] `method:"Expire"`
-	Timed     scheduling.Instances[order]  `method:"Expire" cron:"@daily" concurrency:"0" overlap:"allow" concurency:"2"`
+	Untagged  scheduling.Instances[order]
+	Timed     scheduling.Instances[order] `method:"Expire" cron:"@daily" concurrency:"0" overlap:"allow" concurency:"2"`
 }
 
 func (m *misdeclared) Expire(ctx context.Context, o order) error {
@@ -107,7 +108,7 @@ func TestMistakesInInstancesFields(t *testing.T) {
 		a.ok(a.Register(&misdeclared{}))
 		err := a.Start(a.Context())
 		for _, want := range []string{
-			"but its field holds string", "hidden is not exported", "Pointer is a pointer", `cron "@daily": it does not go on an Instances field`,
+			"but its field holds string", "no method is named", "hidden is not exported", "Pointer is a pointer", `cron "@daily": it does not go on an Instances field`,
 			`concurrency "0": not a number of runs`, "two runs of one key never overlap", `did you mean "concurrency"`,
 		} {
 			assert.ErrorContains(a, err, want)

@@ -99,6 +99,19 @@ func checkInstances(d definition, s scheduling.TaskScheduler) error {
 	return nil
 }
 
+// checkFieldsDiffer refuses a field that two tasks would bind, of which one could never be put.
+func checkFieldsDiffer(definitions []definition) (errs []error) {
+	names := map[instance.Holder]string{}
+	for _, d := range definitions {
+		if other, taken := names[d.field]; taken {
+			errs = append(errs, taskError(d.task.Name, fmt.Errorf("task %q has the same Instances field; give each its own", other)))
+		} else if d.field != nil {
+			names[d.field] = d.task.Name
+		}
+	}
+	return errs
+}
+
 // checkInstancesStay refuses an update that would leave instances behind.
 func (r *ScheduledTaskRegistrar) checkInstancesStay(definitions []definition) (errs []error) {
 	for _, d := range definitions {

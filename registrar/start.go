@@ -55,7 +55,7 @@ func (r *ScheduledTaskRegistrar) check(definitions []definition) error {
 			}
 		}
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, checkFieldsDiffer(definitions)...)...)
 }
 
 // Start schedules all the tasks, or leaves none running. ctx bounds the start

@@ -68,7 +68,9 @@ func TestMySQLSchemaMadeByHandNeedsNoRightToCreate(t *testing.T) {
 		owner.exec(t, sqlstore.MySQLSchema())
 		checkWithoutBatches(t, app.open(t), "apply MySQLBatchSchema by hand")
 
-		owner.exec(t, sqlstore.MySQLBatchSchema())
+		assert.ErrorContains(t, app.open(t).(cluster.InstanceStore).PrepareInstances(t.Context()), "apply MySQLInstanceSchema by hand")
+
+		owner.exec(t, sqlstore.MySQLBatchSchema(), sqlstore.MySQLInstanceSchema())
 		storetest.Run(t, app.open)
 	})
 }

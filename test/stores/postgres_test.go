@@ -94,6 +94,8 @@ func TestPostgresSchemaMadeByHandNeedsNoRightToCreate(t *testing.T) {
 	checkWithoutBatches(t, app.open(t), "apply PostgresBatchSchema by hand")
 
 	owner.exec(t, sqlstore.PostgresBatchSchema(), `GRANT SELECT, INSERT, UPDATE, DELETE ON springtime_annexes, springtime_history TO `+user)
+	assert.ErrorContains(t, app.open(t).(cluster.InstanceStore).PrepareInstances(t.Context()), "apply PostgresInstanceSchema by hand")
+	owner.exec(t, sqlstore.PostgresInstanceSchema(), `GRANT SELECT, INSERT, UPDATE, DELETE ON springtime_instances TO `+user)
 	storetest.Run(t, app.open)
 }
 

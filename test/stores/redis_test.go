@@ -66,7 +66,9 @@ func TestRedisACL(t *testing.T) {
 	allow("~{springtime:*")
 	checkWithoutBatches(t, opener(client)(t), "add +zrevrangebylex to its ACL")
 
-	allow("+zrevrangebylex")
+	assert.ErrorContains(t, opener(client)(t).(cluster.InstanceStore).PrepareInstances(t.Context()), "add +zrangebylex to its ACL")
+
+	allow("+zrevrangebylex +zrangebylex")
 	storetest.Run(t, opener(client))
 }
 
