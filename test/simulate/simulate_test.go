@@ -20,11 +20,11 @@ var (
 )
 
 func TestSeeds(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
-	defer slog.SetDefault(slog.Default())
+	debug.SetGCPercent(400) // The histories leave much garbage, and little else.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	for seed := *first; seed < *first+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
 			// Simulated time stands still while a goroutine spins or waits for a mutex.
 			defer time.AfterFunc(5*time.Minute, func() { panic(fmt.Sprintf("seed %d hangs", seed)) }).Stop()
 			var history *check.History
