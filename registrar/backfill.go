@@ -9,6 +9,7 @@ import (
 
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/internal/schedule"
+	"github.com/springtime/springtime/internal/successes"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -68,7 +69,7 @@ func (r *ScheduledTaskRegistrar) PreviewBackfill(ctx context.Context, name strin
 		return times, nil
 	}
 	succeeded, err := r.succeeded(ctx, name, from, to)
-	return slices.DeleteFunc(times, func(t time.Time) bool { return succeeded[plan.TimeOf(t)] }), err
+	return slices.DeleteFunc(times, succeeded.Has), err
 }
 
 // occurrences lists those of the schedule in force, in [from, to).
@@ -83,7 +84,7 @@ func occurrences(task ScheduledTask, from, to time.Time) (times []time.Time, err
 		return nil, fmt.Errorf("the range ends at %s, in the future; end it now or earlier", stamp(to))
 	case d.Kind == trigger.KindAfterTask:
 		return nil, fmt.Errorf("it has no times of its own; backfill %q, which it follows", d.Expression)
-	case d.Kind != trigger.KindCron && (d.Kind != trigger.KindFixedRate || d.At.IsZero()):
+	case !schedule.HasFixedTimes(d):
 		return nil, fmt.Errorf("its schedule, %v, has no fixed times; only cron has those, and a fixed rate with startAt", d)
 	}
 	t := task.Trigger
@@ -113,31 +114,15 @@ func nextAfter(t trigger.Trigger, d trigger.Description, after time.Time) (next 
 	return next, d.EndAt.IsZero() || !next.After(d.EndAt), nil
 }
 
-// succeeded finds the occurrences in a range that have a success in the history. One that was run
-// in shards needs a success for each.
-func (r *ScheduledTaskRegistrar) succeeded(ctx context.Context, name string, from, to time.Time) (map[plan.Time]bool, error) {
-	type split struct {
-		scheduled plan.Time
-		shards    int
-	}
-	found, shards := map[plan.Time]bool{}, map[split]map[int]bool{}
+// succeeded finds the occurrences in a range that have a success in the history.
+func (r *ScheduledTaskRegistrar) succeeded(ctx context.Context, name string, from, to time.Time) (successes.Set, error) {
+	found := successes.New()
 	query := scheduling.HistoryQuery{From: from, To: to, Outcome: scheduling.OutcomeSucceeded, Limit: maxHistoryPage}
 	for {
 		page, err := r.SearchHistory(ctx, name, query)
-		if err != nil {
-			return nil, err
-		}
-		for _, record := range page.Records {
-			s := split{plan.TimeOf(record.Scheduled), record.Shards}
-			if shards[s] == nil {
-				shards[s] = map[int]bool{}
-			}
-			if shards[s][record.Shard] = true; !record.Manual && len(shards[s]) >= s.shards {
-				found[s.scheduled] = true
-			}
-		}
-		if query.Page = page.Next; page.Next == "" {
-			return found, nil
+		found.Add(page.Records)
+		if query.Page = page.Next; err != nil || page.Next == "" {
+			return found, err
 		}
 	}
 }

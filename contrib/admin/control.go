@@ -3,9 +3,6 @@ package admin
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -14,6 +11,7 @@ import (
 
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
 )
 
 // A Verb is a control, named as in the API.
@@ -28,13 +26,21 @@ const (
 	VerbReset      Verb = "reset"
 	VerbInterrupt  Verb = "interrupt"
 	VerbCancel     Verb = "cancel"
+
+	VerbBackfill       Verb = "backfill"
+	VerbCancelBackfill Verb = "cancelBackfill"
 )
+
+// VerbDelete deletes one instance. A pause, a resume or a run may be of one instance too.
+const VerbDelete Verb = "delete"
 
 // An Action is a control that a request asks for.
 type Action struct {
 	Verb Verb
 	// Task is the name as the request gave it; there may be no such task.
 	Task string
+	// Key is that of an instance, or empty if the control is of the whole task.
+	Key string
 }
 
 const (
@@ -42,13 +48,6 @@ const (
 	// storeTimeout bounds a request's calls to a shared scheduler's store.
 	storeTimeout = 10 * time.Second
 )
-
-type command struct {
-	Verb     Verb              `json:"verb"`
-	Task     string            `json:"task"`
-	Schedule map[string]string `json:"schedule"`
-	Reason   string            `json:"reason"`
-}
 
 // controls gives what each verb does.
 func (h *handler) controls() map[Verb]func(context.Context, command) error {
@@ -58,11 +57,15 @@ func (h *handler) controls() map[Verb]func(context.Context, command) error {
 	return map[Verb]func(context.Context, command) error{
 		VerbPause:      h.pause,
 		VerbResume:     byName(h.registrar.Resume),
-		VerbRunNow:     byName(h.registrar.RunNow),
+		VerbRunNow:     h.runNow,
 		VerbReschedule: h.reschedule,
 		VerbReset:      byName(h.registrar.Reset),
 		VerbInterrupt:  byName(h.registrar.Interrupt),
 		VerbCancel:     func(_ context.Context, c command) error { return h.registrar.Cancel(c.Task) },
+
+		VerbBackfill:       h.backfill,
+		VerbCancelBackfill: byName(h.registrar.CancelBackfill),
+		VerbDelete:         h.controlInstance,
 	}
 }
 
@@ -78,50 +81,20 @@ func (h *handler) serveControl(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if !h.allow(r, Action{Verb: c.Verb, Task: c.Task}) {
+	if !h.allow(r, c.action()) {
 		return refuse(http.StatusForbidden, "you are not allowed %s on task %.200q", c.Verb, c.Task)
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
 	defer cancel()
-	if err := controls[c.Verb](ctx, c); err != nil {
+	do := controls[c.Verb]
+	if c.Key != nil {
+		do = h.controlInstance
+	}
+	if err := do(ctx, c); err != nil {
 		return err
 	}
 	w.WriteHeader(http.StatusNoContent)
 	return nil
-}
-
-func readCommand(body io.Reader, verbs []Verb) (c command, err error) {
-	decoder := json.NewDecoder(body)
-	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(&c); err == nil {
-		if _, err = decoder.Token(); err == nil {
-			err = errors.New("more follows the object")
-		} else if errors.Is(err, io.EOF) {
-			err = nil
-		}
-	}
-	if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
-		return c, refuse(http.StatusRequestEntityTooLarge, "the body is over %d bytes; send one verb and one task", maxBody)
-	}
-	if err != nil {
-		return c, badRequest(`the body: %v; send JSON whose values are strings, like {"verb": "pause", "task": "Reports.Nightly"}`, err)
-	}
-
-	i := slices.IndexFunc(verbs, func(v Verb) bool { return strings.EqualFold(string(v), fold(string(c.Verb))) })
-	switch {
-	case i < 0:
-		return c, badRequest("verb %.40q is unknown; use one of %v", c.Verb, verbs)
-	case c.Task == "":
-		return c, badRequest(`no task is named; add "task"`)
-	case c.Schedule != nil && verbs[i] != VerbReschedule:
-		return c, badRequest(`"schedule" does not go with %s; remove it, or use reschedule`, verbs[i])
-	case c.Reason != "" && verbs[i] != VerbPause:
-		return c, badRequest(`"reason" does not go with %s; remove it, or use pause`, verbs[i])
-	case len(c.Reason) > maxValue:
-		return c, badRequest("the reason is %d bytes long; the limit is %d", len(c.Reason), maxValue)
-	}
-	c.Verb = verbs[i]
-	return c, nil
 }
 
 func (h *handler) pause(ctx context.Context, c command) error {
@@ -143,16 +116,24 @@ func (h *handler) reschedule(ctx context.Context, c command) error {
 	return h.registrar.Reschedule(ctx, c.Task, t)
 }
 
-// verbsFor lists the controls that make sense for a task as it is now. A shared task
-// that was cancelled here goes on elsewhere, so its shared state decides.
-func (h *handler) verbsFor(task registrar.ScheduledTask) []Verb {
-	own := task.Status.State
-	state := own
-	if own == scheduling.StateCancelled {
-		state = cmp.Or(task.SharedState, own)
+// controlledState is the state that the controls go by. A shared task that was cancelled
+// here goes on elsewhere, so its shared state decides.
+func controlledState(task registrar.ScheduledTask) scheduling.State {
+	if task.Status.State == scheduling.StateCancelled {
+		return cmp.Or(task.SharedState, task.Status.State)
 	}
-	paused := state == scheduling.StatePaused
-	live := task.Controllable && (paused || scheduled(state))
+	return task.Status.State
+}
+
+// live reports whether a task takes controls, and has not ended.
+func live(task registrar.ScheduledTask) bool {
+	state := controlledState(task)
+	return task.Controllable && (state == scheduling.StatePaused || scheduled(state))
+}
+
+// verbsFor lists the controls that make sense for a task as it is now.
+func (h *handler) verbsFor(task registrar.ScheduledTask) []Verb {
+	own, live, paused := task.Status.State, live(task), controlledState(task) == scheduling.StatePaused
 	verbs := []Verb{}
 	offer := func(verb Verb, applies bool) {
 		if applies && h.allow != nil {
@@ -162,7 +143,7 @@ func (h *handler) verbsFor(task registrar.ScheduledTask) []Verb {
 	offer(VerbPause, live && !paused)
 	offer(VerbResume, live && paused)
 	offer(VerbRunNow, live)
-	offer(VerbReschedule, live)
+	offer(VerbReschedule, live && !hasInstances(task) && task.Status.Schedule.Kind != trigger.KindAfterTask)
 	offer(VerbReset, live && task.Status.Rescheduled)
 	offer(VerbCancel, scheduled(own) || own == scheduling.StatePaused || own == scheduling.StateNew)
 	offer(VerbInterrupt, task.Controllable && inFlight(task))

@@ -7,6 +7,11 @@
 //	GET  ?api=tasks            a filtered page of tasks, and what is wrong
 //	GET  ?api=task&name=…      one task, with its history and its runs in flight
 //	GET  ?api=preview&name=…   what a new schedule would mean
+//	GET  ?api=history&name=…   its records, by range and outcome
+//	GET  ?api=month&name=…     how each day of a month went
+//	GET  ?api=backfill&name=…  what a backfill would run
+//	GET  ?api=instances&name=… a page of a method's instances
+//	GET  ?api=instance&name=…  one of them, by key
 //	GET  ?api=health           the registrar's Health, as 200 or 503
 //	POST ?api=control          {"verb": "pause", "task": "Reports.Nightly"}
 //	GET  …/scheduledtasks      the shape of Spring Boot Actuator's endpoint
@@ -14,5 +19,5 @@
 // Controls are refused unless [WithAuthorizer] allows them, and always when a
 // browser sends them from another origin. Names, errors and the stacks of panics go
 // to whoever reaches the handler, so mount it behind your own authentication or give
-// it [WithReadAuthorizer].
+// it [WithReadAuthorizer]. The data of instances is left out without [WithInstanceData].
 package admin

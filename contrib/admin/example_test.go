@@ -2,15 +2,20 @@ package admin_test
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"time"
 
 	"github.com/springtime/springtime/contrib/admin"
 	"github.com/springtime/springtime/postprocessor"
+	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
 )
 
 type Reports struct {
@@ -77,4 +82,28 @@ func ExampleWithReadAuthorizer() {
 	handler.ServeHTTP(answer, httptest.NewRequest("GET", "/?api=tasks", nil))
 	fmt.Print(answer.Code, " ", answer.Body)
 	// Output: 403 {"error":"you are not allowed to read the tasks"}
+}
+
+func ExampleWithInstanceData() {
+	var expiry scheduling.Instances[string]
+	ctx, pp := context.Background(), postprocessor.New(nil)
+	expire := registrar.InstancesTask[string]{Name: "Orders.Expire", Instances: &expiry, Run: func(context.Context, string) error { return nil }}
+	later, _ := trigger.After(time.Hour)
+	if err := errors.Join(pp.Registrar().Add(expire), pp.Start(ctx), expiry.Put(ctx, "42", later, "two lamps")); err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = pp.Destroy(ctx) }()
+
+	// A real application has this from its authentication.
+	roleOf := func(*http.Request) string { return "operator" }
+
+	handler := admin.NewHandler(pp.Registrar(), admin.WithInstanceData(func(r *http.Request, task string) bool {
+		return roleOf(r) == "operator" && task == "Orders.Expire"
+	}))
+
+	answer := httptest.NewRecorder()
+	handler.ServeHTTP(answer, httptest.NewRequest("GET", "/?api=instance&name=Orders.Expire&key=42", nil))
+	var instance struct{ Data string }
+	fmt.Println(json.Unmarshal(answer.Body.Bytes(), &instance), instance.Data)
+	// Output: <nil> "two lamps"
 }

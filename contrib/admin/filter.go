@@ -2,11 +2,9 @@ package admin
 
 import (
 	"cmp"
-	"errors"
 	"math"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -33,44 +31,29 @@ type filter struct {
 }
 
 func readFilter(query url.Values) (filter, error) {
-	var errs []error
-	choice := func(key string, allowed ...string) string {
-		value := cmp.Or(fold(query.Get(key)), allowed[0])
-		if !slices.Contains(allowed, value) {
-			errs = append(errs, badRequest("%s %.40q is unknown; use %s", key, value, strings.Join(allowed, ", ")))
-		}
-		return value
-	}
-	number := func(key string, fallback, most int) int {
-		text := cmp.Or(fold(query.Get(key)), strconv.Itoa(fallback))
-		n, err := strconv.Atoi(text)
-		if err != nil || n < 1 || n > most {
-			errs = append(errs, badRequest("%s %.40q is not allowed; use a whole number from 1 to %d", key, text, most))
-		}
-		return n
-	}
+	p := parameters{Values: query}
 	f := filter{
-		state: choice("state", stateAll, string(problemFailing),
+		state: p.choice("state", stateAll, string(problemFailing),
 			string(scheduling.StateScheduled), string(scheduling.StateRunning), string(scheduling.StateRetrying),
 			string(scheduling.StatePaused), string(scheduling.StateNew), string(scheduling.StateDisabled),
 			string(scheduling.StateFinished), string(scheduling.StateCancelled),
 			stateAttention, string(problemOverdue), string(problemDropping), string(problemStale)),
-		sort: choice("sort", "added", "name", "next", "failures"),
-		page: number("page", 1, math.MaxInt32),
-		size: number("size", defaultPageSize, maxPageSize),
+		sort: p.choice("sort", "added", "name", "next", "failures"),
+		page: p.number("page", 1, math.MaxInt32),
+		size: p.number("size", defaultPageSize, maxPageSize),
 	}
 	if q := query.Get("q"); len(q) > maxValue {
-		errs = append(errs, badRequest("q is %d bytes long; the limit is %d", len(q), maxValue))
+		p.errs = append(p.errs, badRequest("q is %d bytes long; the limit is %d", len(q), maxValue))
 	} else {
 		f.words = strings.Fields(fold(q))
 	}
 	if text := fold(query.Get("window")); text != "" {
 		var err error
 		if f.window, err = duration.Parse(text, time.Millisecond); err != nil || f.window <= 0 {
-			errs = append(errs, badRequest("window %.40q is not allowed; use a duration above zero, like 10m", text))
+			p.errs = append(p.errs, badRequest("window %.40q is not allowed; use a duration above zero, like 10m", text))
 		}
 	}
-	return f, errors.Join(errs...)
+	return f, p.failure()
 }
 
 func (f filter) matchesName(name string) bool {

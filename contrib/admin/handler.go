@@ -38,6 +38,7 @@ type handler struct {
 	registrar *registrar.ScheduledTaskRegistrar
 	allow     func(*http.Request, Action) bool
 	allowRead func(*http.Request) bool
+	allowData func(*http.Request, string) bool
 	origins   http.CrossOriginProtection
 	page      page
 }
@@ -75,6 +76,11 @@ func (h *handler) reads() map[string]read {
 		"tasks":           h.serveTasks,
 		"task":            h.serveTask,
 		"preview":         h.servePreview,
+		"history":         h.serveHistory,
+		"month":           h.serveMonth,
+		"backfill":        h.serveBackfillPreview,
+		"instances":       h.serveInstances,
+		"instance":        h.serveInstance,
 		apiHealth:         h.serveHealth,
 		apiScheduledTasks: h.serveActuator,
 	}
@@ -163,7 +169,7 @@ func statusOf(err error) int {
 	switch {
 	case errors.As(err, &r):
 		return r.status
-	case errors.Is(err, registrar.ErrNotFound):
+	case errors.Is(err, registrar.ErrNotFound), errors.Is(err, scheduling.ErrNoInstance):
 		return http.StatusNotFound
 	case errors.Is(err, registrar.ErrInactive), errors.Is(err, scheduling.ErrEnded),
 		errors.Is(err, scheduling.ErrNotRunning), errors.Is(err, scheduling.ErrShutdown):

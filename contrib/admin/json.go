@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/instance"
 	"github.com/springtime/springtime/internal/words"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
@@ -54,6 +55,12 @@ type taskJSON struct {
 	// Declared is the code's schedule, while a reschedule is in force.
 	Declared scheduleJSON `json:"declared,omitzero"`
 
+	// Instances marks a method of instances.
+	Instances    bool         `json:"instances,omitempty"`
+	Shards       shardsJSON   `json:"shards,omitzero"`
+	Backfill     backfillJSON `json:"backfill,omitzero"`
+	Backfillable bool         `json:"backfillable,omitempty"`
+
 	Running      []runJSON    `json:"running,omitempty"`
 	RunningError string       `json:"runningError,omitempty"`
 	History      []recordJSON `json:"history,omitempty"`
@@ -70,6 +77,10 @@ func (h *handler) rowOf(task registrar.ScheduledTask, now time.Time) taskJSON {
 		Runs: s.Runs, Failures: s.Failures, Dropped: s.Dropped, Verbs: h.verbsFor(task),
 		OverdueMS: millis(s.Overdue), Problems: problemsOf(&task, now), StaleSince: stamp(s.StaleSince),
 		PausedAt: stamp(s.PausedAt), PauseReason: s.PauseReason, SharedState: task.SharedState,
+		Shards: shardsOf(s.Shards), Backfill: backfillOf(s.Backfill), Backfillable: h.backfillable(task),
+	}
+	if method, ok := task.Trigger.(instance.Method); ok {
+		row.Instances, row.Schedule.Words, row.Policy.Concurrency = true, words.Instances, method.Concurrency
 	}
 	if s.Rescheduled {
 		row.Declared = scheduleOf(s.Declared)
@@ -87,6 +98,8 @@ type policyJSON struct {
 	Jitter       string `json:"jitter,omitempty"`
 	OnCrash      string `json:"onCrash,omitempty"`
 	OverdueAfter string `json:"overdueAfter,omitempty"`
+	Shards       int    `json:"shards,omitempty"`
+	Concurrency  int    `json:"concurrency,omitempty"`
 }
 
 func policyOf(p scheduling.Policy) policyJSON {
@@ -97,7 +110,7 @@ func policyOf(p scheduling.Policy) policyJSON {
 		return words.Duration(d)
 	}
 	j := policyJSON{
-		MaxLateness: text(p.MaxLateness), Timeout: text(p.Timeout),
+		MaxLateness: text(p.MaxLateness), Timeout: text(p.Timeout), Shards: p.Shards,
 		Retries: p.Retries, Backoff: text(p.Backoff), Jitter: text(p.Jitter), OverdueAfter: text(p.OverdueAfter),
 	}
 	if p.AllowOverlap {
@@ -109,6 +122,22 @@ func policyOf(p scheduling.Policy) policyJSON {
 	return j
 }
 
+// partJSON says what a run is a part of.
+type partJSON struct {
+	Key      string `json:"key,omitempty"`
+	Shard    *int   `json:"shard,omitempty"`
+	Shards   int    `json:"shards,omitempty"`
+	Backfill bool   `json:"backfill,omitempty"`
+}
+
+func partOf(r scheduling.Run) partJSON {
+	j := partJSON{Key: r.Key, Shards: r.Shards, Backfill: r.Backfill}
+	if r.Shards > 0 {
+		j.Shard = &r.Shard
+	}
+	return j
+}
+
 // runJSON is a run in flight.
 type runJSON struct {
 	Scheduled stamp  `json:"scheduled,omitzero"`
@@ -116,10 +145,11 @@ type runJSON struct {
 	Attempt   int    `json:"attempt,omitempty"`
 	Manual    bool   `json:"manual,omitempty"`
 	Replica   string `json:"replica,omitempty"`
+	partJSON
 }
 
 func runOf(r scheduling.Record) runJSON {
-	return runJSON{Scheduled: stamp(r.Scheduled), Start: stamp(r.Start), Attempt: r.Attempt, Manual: r.Manual, Replica: r.Replica}
+	return runJSON{Scheduled: stamp(r.Scheduled), Start: stamp(r.Start), Attempt: r.Attempt, Manual: r.Manual, Replica: r.Replica, partJSON: partOf(r.Run)}
 }
 
 type recordJSON struct {
@@ -135,6 +165,7 @@ type recordJSON struct {
 	Stack      string                `json:"stack,omitempty"`
 	Reason     scheduling.DropReason `json:"reason,omitempty"`
 	Count      int                   `json:"count,omitempty"`
+	partJSON
 }
 
 func recordOf(r scheduling.Record, stack bool) recordJSON {
@@ -142,7 +173,7 @@ func recordOf(r scheduling.Record, stack bool) recordJSON {
 		return recordJSON{}
 	}
 	j := recordJSON{
-		Outcome: r.Outcome, Scheduled: stamp(r.Scheduled), Start: stamp(r.Start),
+		Outcome: r.Outcome, Scheduled: stamp(r.Scheduled), Start: stamp(r.Start), partJSON: partOf(r.Run),
 		DurationMS: millis(r.Duration), LatenessMS: millis(r.Lateness),
 		Attempt: r.Attempt, Manual: r.Manual, Replica: r.Replica, Error: errorText(r.Err), Reason: r.Reason, Count: r.Count,
 	}

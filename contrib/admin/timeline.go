@@ -38,7 +38,7 @@ func forecast(task *registrar.ScheduledTask, now time.Time) iter.Seq[time.Time] 
 			from = s.Next
 		}
 		switch {
-		case !scheduled(s.State) || d.Kind == trigger.KindOneTime || d.Kind == trigger.KindCustom:
+		case !scheduled(s.State) || d.Kind == trigger.KindOneTime || d.Kind == trigger.KindCustom || d.Kind == trigger.KindAfterTask:
 			return
 		case d.Kind != trigger.KindFixedRate:
 			anchor = from

@@ -43,6 +43,21 @@ func (r *runs) countDrop(e scheduling.Event) {
 	}
 }
 
+// partOf says what a run is a part of. It is for spans alone, since metrics by key or by shard
+// would have no bound.
+func partOf(run scheduling.Run) (attrs []attribute.KeyValue) {
+	if run.Key != "" {
+		attrs = append(attrs, attribute.String("task.key", run.Key))
+	}
+	if run.Shards > 0 {
+		attrs = append(attrs, attribute.Int("task.shard", run.Shard), attribute.Int("task.shards", run.Shards))
+	}
+	if run.Backfill {
+		attrs = append(attrs, attribute.Bool("task.backfill", true))
+	}
+	return attrs
+}
+
 func (r *runs) around(ctx context.Context, run scheduling.Run, next func(context.Context) error) error {
 	names := identify(run.Name)
 	// Start's values reach every run, so a span among them would be the parent of all.
@@ -51,7 +66,7 @@ func (r *runs) around(ctx context.Context, run scheduling.Run, next func(context
 		attribute.Int("task.attempt", run.Attempt),
 		attribute.Float64("task.lateness", run.Lateness.Seconds()),
 		attribute.Bool("task.manual", run.Manual),
-	))
+	), trace.WithAttributes(partOf(run)...))
 	r.lateness.Record(ctx, run.Lateness.Seconds(), metric.WithAttributes(taskKey.String(run.Name)))
 
 	start, outcome := time.Now(), scheduling.OutcomePanicked // unless next returns

@@ -102,6 +102,23 @@ type control struct {
 	Task     string            `json:"task"`
 	Reason   string            `json:"reason,omitempty"`
 	Schedule map[string]string `json:"schedule,omitempty"`
+	Key      *string           `json:"key,omitempty"`
+	All      bool              `json:"all,omitempty"`
+
+	From        string `json:"from,omitempty"`
+	To          string `json:"to,omitempty"`
+	OnlyMissing bool   `json:"onlyMissing,omitempty"`
+}
+
+// subject says what a control is of.
+func (c control) subject() string {
+	switch {
+	case c.Key != nil:
+		return "instance " + *c.Key + " of " + c.Task
+	case c.All:
+		return "every instance of " + c.Task
+	}
+	return c.Task
 }
 
 func (c *client) post(ctx context.Context, request control) error {

@@ -16,13 +16,24 @@ type result struct {
 	Error string `json:"error,omitempty"`
 	// Run is the run that was waited for.
 	Run *record `json:"run,omitempty"`
+	// Times are those of a backfill, and Backfill how it ended, if that was waited for.
+	Times    []stamp   `json:"times,omitempty"`
+	Backfill *backfill `json:"backfill,omitempty"`
 
-	// said is the line for a person, if the control worked.
-	said string
+	// said is the line for a person, if the control worked, and lines go below it.
+	said  string
+	lines []string
 }
 
 func declareYes(flags *flag.FlagSet) *bool {
 	return flags.Bool("yes", false, "do not ask when several tasks match")
+}
+
+func declareKey(flags *flag.FlagSet, request *control) {
+	flags.Func("key", "only the instance with this `key`, of a method of instances", func(key string) error {
+		request.Key = &key
+		return nil
+	})
 }
 
 // controlEach calls do for each task that the patterns stand for, once that is confirmed.
@@ -45,6 +56,9 @@ func (s *session) controlEach(ctx context.Context, verb string, patterns []strin
 			s.warn(fmt.Sprintf("%s %s: %v", verb, printable(name), err))
 		} else if !s.json {
 			fmt.Fprintln(s.Stdout, printable(r.said))
+			for _, line := range r.lines {
+				fmt.Fprintln(s.Stdout, "  "+printable(line))
+			}
 		}
 	}
 	if s.json {
@@ -66,7 +80,14 @@ func plainControl(verb, done string) func(*flag.FlagSet) action {
 func setupPause(flags *flag.FlagSet) action {
 	request := &control{Verb: "pause"}
 	flags.StringVar(&request.Reason, "reason", "", "why, for whoever finds the task paused")
+	declareKey(flags, request)
 	return sendEach(flags, request, "Paused")
+}
+
+func setupResume(flags *flag.FlagSet) action {
+	request := &control{Verb: "resume"}
+	declareKey(flags, request)
+	return sendEach(flags, request, "Resumed")
 }
 
 // sendEach makes the action that sends request, as the flags leave it, to each task.
@@ -74,7 +95,8 @@ func sendEach(flags *flag.FlagSet, request *control, done string) action {
 	yes := declareYes(flags)
 	return func(ctx context.Context, s *session, patterns []string) error {
 		return s.controlEach(ctx, request.Verb, patterns, *yes, func(r *result) error {
-			request.Task, r.said = r.Task, done+" "+r.Task
+			request.Task = r.Task
+			r.said = done + " " + request.subject()
 			return s.post(ctx, *request)
 		})
 	}

@@ -6,6 +6,7 @@
 package ctl
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"flag"
@@ -38,13 +39,14 @@ func commands() []command {
 	return []command{
 		{"list", "[PATTERN...]", "list the tasks, or only those that are failing or overdue", setupList},
 		{"show", "PATTERN...", "show a task's schedule, state and runs in flight", setupShow},
-		{"history", "TASK", "list a task's latest runs, newest first", setupHistory},
+		{"history", "TASK", "list a task's latest runs, or those of a range or an outcome", setupHistory},
 		{"pause", "PATTERN...", "hold back a task's runs", setupPause},
-		{"resume", "PATTERN...", "let a paused task go on", plainControl("resume", "Resumed")},
+		{"resume", "PATTERN...", "let a paused task go on", setupResume},
 		{"run", "PATTERN...", "ask for one run now, and optionally wait for its result", setupRun},
 		{"reschedule", "PATTERN...", "give a task another schedule", setupReschedule},
 		{"reset", "PATTERN...", "put the code's schedule back in force", plainControl("reset", "Reset the schedule of")},
 		{"interrupt", "PATTERN...", "cancel the context of a task's runs in flight", plainControl("interrupt", "Interrupted")},
+		{"backfill", "PATTERN...", "run a task's past occurrences, or cancel that", setupBackfill},
 	}
 }
 
@@ -60,15 +62,17 @@ The environment gives the service and the credentials:
 
 The exit code is 0 if all is well; 1 if a control or a run failed, or list found a problem
 that it was asked for; 2 for a wrong command line; 3 if the service or its store is out of
-reach, or refuses the credentials; 4 if the result of a run is not known.
+reach, or refuses the credentials; 4 if the result of a run or a backfill is not known.
 `
 
 // A session is one run of a command.
 type session struct {
 	Process
 	*client
-	url  string
-	json bool
+	// answers is made once, since it reads ahead.
+	answers *bufio.Reader
+	url     string
+	json    bool
 }
 
 func (s *session) declareFlags(flags *flag.FlagSet) {
@@ -79,7 +83,7 @@ func (s *session) declareFlags(flags *flag.FlagSet) {
 
 // Run runs the command in args, which follow "springtime ctl", and gives the exit code.
 func Run(ctx context.Context, args []string, p Process) int {
-	s := &session{Process: p}
+	s := &session{Process: p, answers: bufio.NewReader(p.Stdin)}
 	err := s.run(ctx, args)
 	if err == nil {
 		return exitOK

@@ -1,7 +1,6 @@
 package ctl
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -70,14 +69,20 @@ func (s *session) confirm(verb string, patterns, names []string) error {
 	for _, name := range names {
 		fmt.Fprintf(s.Stderr, "  %s\n", printable(name))
 	}
-	fmt.Fprintf(s.Stderr, "Really %s these %d tasks? [y/N] ", verb, len(names))
-	answer, err := bufio.NewReader(s.Stdin).ReadString('\n')
+	return s.ask(fmt.Sprintf("Really %s these %d tasks?", verb, len(names)),
+		fmt.Sprintf("%d tasks match and nobody confirmed, so nothing was changed; add -yes", len(names)))
+}
+
+// ask fails unless the question is answered with yes. If nobody answers, the error is unanswered.
+func (s *session) ask(question, unanswered string) error {
+	fmt.Fprint(s.Stderr, question, " [y/N] ")
+	answer, err := s.answers.ReadString('\n')
 	switch answer = strings.ToLower(strings.TrimSpace(answer)); {
 	case answer == "y" || answer == "yes":
 		return nil
 	case answer == "" && err != nil:
 		fmt.Fprintln(s.Stderr)
-		return usagef("%d tasks match and nobody confirmed, so nothing was changed; add -yes", len(names))
+		return usagef("%s", unanswered)
 	}
 	return errors.New("nothing was changed")
 }

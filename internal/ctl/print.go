@@ -149,12 +149,21 @@ func (s schedule) String() string {
 
 // attempt says which attempt it was, and where it ran.
 func (r record) attempt() string {
-	var number, manual string
+	var number, origin string
 	if r.Attempt > 1 {
 		number = "attempt " + strconv.Itoa(r.Attempt)
 	}
 	if r.Manual {
-		manual = "on request"
+		origin = "on request"
+	} else if r.Backfill {
+		origin = "backfill"
 	}
-	return phrase(number, manual, labelled("on", r.Replica))
+	return phrase(labelled("key", r.Key), r.shard(), number, origin, labelled("on", r.Replica))
+}
+
+func (r record) shard() string {
+	if r.Shards == 0 {
+		return ""
+	}
+	return fmt.Sprintf("shard %d of %d", r.Shard, r.Shards)
 }

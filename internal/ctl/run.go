@@ -1,106 +1,106 @@
 package ctl
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"slices"
-	"time"
-)
-
-const (
-	firstPoll = 20 * time.Millisecond
-	lastPoll  = time.Second
-	// maxSilence lets a wait outlast a replica's restart, but not a service that is gone.
-	maxSilence = time.Minute
 )
 
 func setupRun(flags *flag.FlagSet) action {
-	wait := flags.Bool("wait", false, "wait for the run to end, and exit with 1 unless it succeeded")
-	timeout := flags.Duration("timeout", 0, "wait, but give up on a run after this long and exit with 4; the run goes on")
+	var w waiting
+	w.declare(flags, "run")
+	request := control{Verb: "runNow"}
+	declareKey(flags, &request)
+	flags.BoolVar(&request.All, "all", false, "run every instance of a method now, without asking")
 	yes := declareYes(flags)
 	return func(ctx context.Context, s *session, patterns []string) error {
-		if *timeout < 0 {
-			return usagef("-timeout %v is negative; use a duration like 10m", *timeout)
+		if err := w.check(); err != nil {
+			return err
 		}
-		return s.controlEach(ctx, "run", patterns, *yes, func(r *result) error {
-			if *wait || *timeout > 0 {
-				return s.runAndWait(ctx, r, cmp.Or(*timeout, time.Duration(1<<63-1)))
-			}
-			r.said = "Asked for a run of " + r.Task
-			return s.post(ctx, control{Verb: "runNow", Task: r.Task})
-		})
+		return s.controlEach(ctx, "run", patterns, *yes, func(r *result) error { return s.runNow(ctx, r, request, w) })
 	}
 }
 
-func (s *session) runAndWait(ctx context.Context, r *result, timeout time.Duration) error {
+func (s *session) runNow(ctx context.Context, r *result, request control, w waiting) error {
 	before, err := s.task(ctx, r.Task)
-	if err == nil {
-		err = s.post(ctx, control{Verb: "runNow", Task: r.Task})
-	}
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it has not ended after %v", timeout))
-	defer cancel()
-	run, err := s.awaitRun(ctx, before)
-	if err != nil {
+	everyInstance := before.Instances && request.Key == nil
+	switch {
+	case everyInstance && w.wanted():
+		return usagef("it has instances, and only one can be waited for; add -key")
+	case everyInstance && !request.All:
+		// The -yes of a script that runs a pattern must not expire every order.
+		question := "Really run every instance of " + printable(r.Task) + " now, whenever it is due?"
+		if err := s.ask(question, "it has instances and nobody confirmed, so none was run; add -key for one, or -all"); err != nil {
+			return err
+		}
+	}
+	if request.Task = r.Task; request.Key == nil {
+		request.All = everyInstance
+	}
+	r.said = "Asked for a run of " + request.subject()
+	if err := s.post(ctx, request); err != nil || !w.wanted() {
+		return err
+	}
+	watch := runWatch{before: before, seen: before, key: request.Key}
+	if err := w.poll(ctx, s, r.Task, watch.ended); err != nil {
 		return exitf(exitUnknown, "the run was asked for, but its result is not known: %w", err)
 	}
-	r.Run = &run
+	run := watch.result
+	r.Run = run
 	how := phrase(run.Outcome+" after "+span(run.DurationMS.duration()), labelled("on", run.Replica))
-	if r.said = r.Task + " " + how; run.Outcome != "succeeded" {
-		return fmt.Errorf("%s: %s", how, run.Error)
-	}
-	return nil
-}
-
-// awaitRun waits for a manual run that began after every run that before tells of. That
-// compares the service's times with each other, and needs no clock of ours.
-func (s *session) awaitRun(ctx context.Context, before task) (record, error) {
-	earlier := slices.Concat(before.records(), before.Running)
-	isOurs := func(r record) bool {
-		return r.Manual && !slices.ContainsFunc(earlier, func(e record) bool {
-			d, _ := e.Start.until(r.Start)
-			return e.Manual && d <= 0
-		})
-	}
-	seen, answered := before, time.Now()
-	for pause := firstPoll; ; pause = min(2*pause, lastPoll) {
-		select {
-		case <-ctx.Done():
-			return record{}, context.Cause(ctx)
-		case <-time.After(pause):
-		}
-		t, err := s.task(ctx, before.Name)
-		if err != nil {
-			if isNotFound(err) || time.Since(answered) > maxSilence {
-				return record{}, err
-			}
-			continue
-		}
-		records := t.records()
-		if i := slices.IndexFunc(records, isOurs); i >= 0 {
-			return records[i], nil
-		}
-		if err := lostRun(seen, t); err != nil && !slices.ContainsFunc(t.Running, isOurs) {
-			return record{}, err
-		}
-		seen, answered = t, time.Now()
-	}
-}
-
-// lostRun says why a run that is neither in flight nor in the history will not be seen.
-func lostRun(seen, t task) error {
 	switch {
-	case t.state() == "cancelled" || t.state() == "disabled" || t.state() == "finished":
-		return errors.New("the task is " + t.state())
-	case t.Runs < seen.Runs:
-		return errors.New("the service has restarted, or another process has answered")
-	case t.HistoryError == "" && t.Runs-seen.Runs > int64(len(t.records())):
-		return errors.New("more runs have ended than the task's history holds")
+	case run.Outcome != "succeeded":
+		return fmt.Errorf("%s: %s", phrase(run.shard(), how), run.Error)
+	case run.Shards > 0:
+		how = fmt.Sprintf("succeeded in all %d shards", run.Shards)
 	}
+	r.said = request.subject() + " " + how
 	return nil
+}
+
+// A runWatch looks for a manual run that began after every run that before tells of. That
+// compares the service's times with each other, and needs no clock of ours.
+type runWatch struct {
+	before, seen task
+	key          *string
+	// result is the run's record. Of shards, it is one that did not succeed, if there is any.
+	result *record
+}
+
+func (w *runWatch) isOurs(r record) bool {
+	earlier := func(e record) bool {
+		d, _ := e.Start.until(r.Start)
+		return e.Manual && (d <= 0 || r.Shards > 0 && r.Scheduled == e.Scheduled)
+	}
+	return r.Manual && (w.key == nil || r.Key == *w.key) && (w.result == nil || r.Scheduled == w.result.Scheduled) &&
+		!slices.ContainsFunc(slices.Concat(w.before.records(), w.before.Running), earlier)
+}
+
+func (w *runWatch) ended(t task) (bool, error) {
+	seen, records := w.seen, t.records()
+	w.seen = t
+	for _, r := range records {
+		if w.isOurs(r) && (w.result == nil || r.Shards > 0 && w.result.Outcome == "succeeded") {
+			w.result = &r
+		}
+	}
+	overflow := errors.New("more runs have ended than the task's history holds")
+	switch {
+	case w.result != nil && w.result.Shards > 0 && t.Shards.Scheduled == w.result.Scheduled:
+		return false, nil
+	case w.result != nil && w.result.Shards > len(records) && w.result.Outcome == "succeeded" && t.Failures > w.before.Failures:
+		return false, fmt.Errorf("%w, and one has failed", overflow)
+	case w.result != nil:
+		return true, nil
+	case slices.ContainsFunc(t.Running, w.isOurs):
+		return false, nil
+	case lostTask(seen, t) == nil && t.HistoryError == "" && t.Runs-seen.Runs > int64(len(records)):
+		return false, overflow
+	}
+	return false, lostTask(seen, t)
 }

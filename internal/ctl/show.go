@@ -5,7 +5,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"slices"
 )
 
 func setupShow(*flag.FlagSet) action {
@@ -53,6 +52,10 @@ func (s *session) printTask(t task) {
 		fact("Running", phrase(labelled("since", run.Start.clockAndRelative(t.Now)), run.attempt()))
 	}
 	fact("Running", labelled("could not be read:", t.RunningError))
+	if p := t.Shards; p.Total > 0 {
+		fact("Shards", fmt.Sprintf("%d of %d succeeded, %d failed, for %s", p.Succeeded, p.Total, p.Failed, p.Scheduled.clock()))
+	}
+	fact("Backfill", t.Backfill.String())
 	fact("Schedule", t.Schedule.String())
 	if t.Schedule.Kind == "cron" {
 		fact("Cron", t.Schedule.Value)
@@ -65,37 +68,4 @@ func (s *session) printTask(t task) {
 	fact("Counts", fmt.Sprintf("%d run, %d failed, %d dropped", t.Runs, t.Failures, t.Dropped))
 	fact("Error", t.Last.Error)
 	fact("Stack", t.Last.Stack)
-}
-
-func setupHistory(*flag.FlagSet) action {
-	return func(ctx context.Context, s *session, patterns []string) error {
-		names, err := s.find(ctx, patterns)
-		if err != nil {
-			return err
-		}
-		if len(names) > 1 {
-			return usagef("%d tasks match, such as %q and %q; name one", len(names), names[0], names[1])
-		}
-		t, err := s.task(ctx, names[0])
-		if err != nil {
-			return err
-		}
-		if t.HistoryError != "" {
-			return exitf(exitUnreachable, "the history of %q could not be read: %s", t.Name, t.HistoryError)
-		}
-		records := append([]record{}, t.records()...)
-		slices.Reverse(records)
-		if s.json {
-			return printJSON(s.Stdout, records)
-		}
-		rows := [][]string{{"SCHEDULED", "STARTED", "TOOK", "OUTCOME", "DETAIL"}}
-		for _, r := range records {
-			row := []string{r.Scheduled.clock(), r.Start.clock(), span(r.DurationMS.duration()), r.Outcome, phrase(r.attempt(), r.Error)}
-			if r.Outcome == "dropped" {
-				row = []string{r.Scheduled.clock(), "", "", r.Outcome, fmt.Sprintf("%d not run: %s", r.Count, r.Reason)}
-			}
-			rows = append(rows, row)
-		}
-		return printTable(s.Stdout, rows)
-	}
 }

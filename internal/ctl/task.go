@@ -25,6 +25,9 @@ type task struct {
 	Last                                record
 	Running, History                    []record
 	RunningError, HistoryError          string
+	Instances                           bool
+	Shards                              shards
+	Backfill                            backfill
 
 	// A list gives these two once, and the client copies them here.
 	Now       stamp
@@ -41,15 +44,20 @@ func (t task) MarshalJSON() ([]byte, error) { return t.raw, nil }
 
 type schedule struct{ Kind, Words, Value, Zone string }
 
+type shards struct {
+	Scheduled                stamp
+	Total, Succeeded, Failed int
+}
+
 // A record is a run that has ended, a run in flight, or occurrences that were dropped.
 type record struct {
 	raw json.RawMessage
 
-	Outcome, Replica, Error, Stack, Reason string
-	Scheduled, Start                       stamp
-	DurationMS                             millis
-	Attempt, Count                         int
-	Manual                                 bool
+	Outcome, Replica, Error, Stack, Reason, Key string
+	Scheduled, Start                            stamp
+	DurationMS                                  millis
+	Attempt, Count, Shard, Shards               int
+	Manual, Backfill                            bool
 }
 
 func (r *record) UnmarshalJSON(data []byte) error {

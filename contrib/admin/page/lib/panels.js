@@ -6,7 +6,7 @@
 //
 // A task panel is in the dialog, and its answer is the task; its body is emptied when
 // another task is opened. A page panel is below the table, and its answer is the list.
-// panels/history.js is an example. A panel's buttons use control, in parts/control.js.
+// panels/recent.js is an example. Panels stand in the order of their files' names.
 
 const taskPanels = [];
 const pagePanels = [];
@@ -39,4 +39,11 @@ function clearPanels(panels) {
     section.hidden = true;
     section.children[1].replaceWith(element('div'));
   }
+}
+
+// panelButton makes a button for a control. It rests with the task's other buttons.
+function panelButton(text, onclick, className) {
+  const button = Object.assign(element('button', className, text), {onclick});
+  button.dataset.control = '';
+  return button;
 }

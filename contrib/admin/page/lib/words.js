@@ -66,19 +66,22 @@ const runsElsewhere = task => task.state === 'cancelled' && !!task.sharedState;
 
 function showState(badge, task) {
   const state = runsElsewhere(task) ? task.sharedState : task.state;
-  const tone = has(task, 'stale') ? '' : {running: 'busy', retrying: 'warn', paused: 'warn'}[state] ?? '';
+  const tone = has(task, 'stale') ? '' : {running: 'busy', retrying: 'warn', paused: 'warn', failed: 'bad'}[state] ?? '';
   setText(badge, has(task, 'stale') ? `was ${state}` : task.active > 1 ? `${state} ×${task.active}` : state);
   badge.className = `badge ${tone}`;
 }
 
-const attemptWords = run => dotted(run.attempt > 1 && `attempt ${run.attempt}`, run.manual && 'on request', run.replica && `on ${run.replica}`);
+const partWords = run => dotted(run.key && `key ${run.key}`, run.shards && `shard ${run.shard} of ${run.shards}`,
+  run.backfill && `backfill of ${clock(run.scheduled, 'near')}`);
+
+const attemptWords = run => dotted(partWords(run), run.attempt > 1 && `attempt ${run.attempt}`, run.manual && 'on request', run.replica && `on ${run.replica}`);
 
 const runWords = run => dotted(run.start && `for ${since(run.start)}, since ${clock(run.start)}`, attemptWords(run));
 
 function recordWords(record) {
   if (record.outcome === 'dropped') {
-    const why = {misfire: 'a run was slow or late', maxLateness: 'too late to start', paused: 'the task was paused'};
-    return `${count(record.count ?? 1)} not run: ${why[record.reason] ?? record.reason}`;
+    const why = {misfire: 'a run was slow or late', maxLateness: 'too late to start', paused: 'the task was paused', firstFailed: 'the task that it follows failed'};
+    return dotted(`${count(record.count ?? 1)} not run: ${why[record.reason] ?? record.reason}`, partWords(record));
   }
   return dotted(`took ${span(record.durationMs)}`, record.latenessMs >= 50 && `${span(record.latenessMs)} late`, attemptWords(record));
 }

@@ -9,6 +9,9 @@ const verbWords = {
   reset: ['Resetting the schedule of', 'Reset the schedule of', 'reset the schedule of'],
   interrupt: ['Interrupting', 'Interrupted', 'interrupt'],
   cancel: ['Cancelling', 'Cancelled', 'cancel'],
+  backfill: ['Asking for a backfill of', 'Asked for a backfill of', 'backfill'],
+  cancelBackfill: ['Cancelling the backfill of', 'Cancelled the backfill of', 'cancel the backfill of'],
+  delete: ['Deleting', 'Deleted', 'delete'],
 };
 
 // doubleClick is how long a task's buttons rest after a click, or after they come under the pointer.
@@ -50,19 +53,22 @@ function showToast(result) {
 
 async function sendControl({name, sharedState}, command) {
   const [doing, done, todo] = verbWords[command.verb];
+  const what = command.key ? `instance ${command.key} of ${name}` : command.all ? `every instance of ${name}` : name;
   // The dialog may be closed, or show another task, by the time that the answer comes.
   const inDialog = () => view.task === name;
-  underWay.set(name, `${doing} ${name}…`);
+  underWay.set(name, `${doing} ${what}…`);
   showToast();
   if (inDialog()) showNote(underWay.get(name), 'notice');
   const failure = await call({api: 'control'}, {...command, task: name}).then(() => null, error => error);
   underWay.delete(name);
 
   const reach = !sharedState ? '' : command.verb === 'cancel' ? ' on this replica only' : ' across all replicas';
-  const text = failure ? `Could not ${todo} ${name}: ${failure.message}` : `${done} ${name}${reach}`;
+  const text = failure ? `Could not ${todo} ${what}: ${failure.message}` : `${done} ${what}${reach}`;
   showToast(!failure && !inDialog() && text);
   if (inDialog()) showNote(text, failure ? 'alert' : 'notice');
   else if (failure) keepFailure(text);
+  // A panel's button may be far below the note.
+  if (failure && inDialog()) $('#detail-note').scrollIntoView({block: 'nearest'});
   return !failure;
 }
 

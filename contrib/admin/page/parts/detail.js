@@ -10,7 +10,7 @@ function openDetail(name) {
   [detailName, detailTask] = [name, null];
   if (!name) return detail.close();
   setText($('#detail-name'), name);
-  for (const id of ['#reschedule', '#confirm', '#detail-controls', '#detail-state', '#detail-problem']) $(id).hidden = true;
+  for (const id of ['#reschedule', '#confirm', '#confirm-all', '#detail-controls', '#detail-state', '#detail-problem']) $(id).hidden = true;
   $('#reason').value = '';
   $('#facts').replaceChildren();
   clearPanels(taskPanels);
@@ -47,26 +47,31 @@ function showFacts(task) {
   const {kind, value, misfire, zone, keys} = task.schedule;
   const when = (time, zone) => time && `${clockAndZone(time, zone)} (${relative(time)})`;
   const settings = {[kind]: kind !== 'custom' && value, ...keys, misfire, scheduler: task.scheduler, ...task.policy};
+  // Runs that come and go by the dozen get a box of one height, or the panels' buttons would move.
+  const many = !!(task.instances || task.policy?.shards);
+  $('#facts').classList.toggle('many', many);
   const facts = [
-    ['Running', task.runningError ? `The runs could not be read: ${task.runningError}` : task.running?.map(runWords).join('\n')],
+    ['Running', task.runningError ? `The runs could not be read: ${task.runningError}` : task.running?.map(runWords).join('\n') ?? (many && 'nothing')],
     ['Paused', dotted(when(task.pausedAt), task.pauseReason)],
     ['Cancelled', runsElsewhere(task) && 'On this replica only. The others go on running it.'],
     ['Schedule', scheduleWords(task.schedule)],
     ['Rescheduled', task.declared && `The code says: ${scheduleWords(task.declared)}`],
     ['Settings', Object.entries(settings).filter(([, v]) => v).map(([key, v]) => `${key}:"${v}"`).join(' ')],
     ['Next run', when(task.next, zone)],
+    ['Last error', has(task, 'failing') && task.last.error],
     ['Last success', when(task.lastSuccess) ?? 'none yet'],
     ['Overdue', task.overdueMs >= 1000 && `by ${span(task.overdueMs)}; an alert is due after ${task.policy?.overdueAfter ?? '1h'}`],
     ['Counts', `${count(task.runs)} run, ${count(task.failures)} failed, ${count(task.dropped)} dropped`],
   ].filter(([, text]) => text);
   syncChildren($('#facts'), facts, ([label]) => label, ([label]) => {
     const fact = element('div');
-    fact.append(element('dt', '', label), element('dd', label === 'Settings' ? 'code' : ''));
+    fact.append(element('dt', '', label), element('dd', label === 'Settings' || label === 'Last error' ? 'code' : ''));
     return fact;
   }, (fact, [, text]) => setText($('dd', fact), text));
 }
 
-function showControls({verbs, sharedState}) {
+function showControls({verbs, sharedState, instances}) {
+  setText($('[data-verb=runNow]', detail), instances ? 'Run all now…' : 'Run now');
   $('#detail-controls').hidden = verbs.length === 0;
   for (const button of detail.querySelectorAll('[data-verb]')) button.hidden = !verbs.includes(button.dataset.verb);
   // Interrupt keeps its place between runs, or it would appear under a pointer aimed at its neighbour.
@@ -83,9 +88,10 @@ function showControls({verbs, sharedState}) {
 }
 
 function enableDetailButtons() {
-  for (const button of detail.querySelectorAll('[data-verb], .primary')) {
+  for (const button of detail.querySelectorAll('[data-verb], #reschedule .primary')) {
     setDisabled(button, !detailTask?.verbs.includes(button.dataset.verb ?? 'reschedule') || resting.has(detailName));
   }
+  for (const button of detail.querySelectorAll('[data-control]')) setDisabled(button, !!button.unready || resting.has(detailName));
 }
 
 async function pauseWithReason() {
@@ -104,7 +110,9 @@ $('#detail-verbs').onclick = ({target}) => {
   showNote('');
   $('#confirm').hidden = verb !== 'cancel';
   $('#reschedule').hidden = verb !== 'reschedule';
+  $('#confirm-all').hidden = verb !== 'runNow' || !detailTask.instances;
   if (verb === 'cancel') $('#keep').focus();
+  else if (!$('#confirm-all').hidden) $('#run-none').focus();
   else if (verb === 'reschedule') startReschedule();
   else if (verb === 'pause') pauseWithReason();
   else control(detailTask, {verb});
@@ -117,4 +125,9 @@ $('#keep').onclick = () => $('#confirm').hidden = true;
 $('#confirm-cancel').onclick = () => {
   $('#confirm').hidden = true;
   control(detailTask, {verb: 'cancel'});
+};
+$('#run-none').onclick = () => $('#confirm-all').hidden = true;
+$('#run-all').onclick = () => {
+  $('#confirm-all').hidden = true;
+  control(detailTask, {verb: 'runNow', all: true});
 };

@@ -11,14 +11,17 @@ function newRow({name}) {
 
 function showRow(row, task) {
   row.task = task;
-  const marks = [...task.problems ?? [], task.declared && 'rescheduled', runsElsewhere(task) && 'not on this replica'];
+  const marks = [...task.problems ?? [], task.declared && 'rescheduled', task.backfill?.active && 'backfilling',
+    runsElsewhere(task) && 'not on this replica'];
   syncChildren($('.marks', row), marks.filter(mark => mark && mark !== 'failing'), mark => mark,
     mark => element('span', `badge ${has(task, mark) ? problemTone(mark) : ''}`, mark));
-  setText($('.task small', row), dotted(scheduleWords(task.schedule), task.scheduler && `on ${task.scheduler}`));
+  setText($('.task small', row), dotted(scheduleWords(task.schedule), task.policy?.shards && `${count(task.policy.shards)} shards`, task.scheduler && `on ${task.scheduler}`));
 
   showState($('.state .badge', row), task);
   const [run] = task.running ?? [];
-  const about = run ? dotted(run.start && `for ${since(run.start)}`, run.replica) : task.pausedAt ? `for ${since(task.pausedAt)}` : '';
+  const {shards} = task;
+  const about = shards ? `${count(shards.succeeded + shards.failed)} of ${count(shards.total)} shards`
+    : run ? dotted(run.start && `for ${since(run.start)}`, run.replica) : task.pausedAt ? `for ${since(task.pausedAt)}` : '';
   setText($('.state small', row), about);
   $('.state', row).title = run ? `Running ${runWords(run)}` : about;
 
@@ -53,10 +56,11 @@ function showNextRun(cell, task) {
 
 // Each button keeps its place, so that a change of state cannot put another under the pointer.
 function enableRowButtons(row) {
-  const {name, verbs, sharedState} = row.task;
+  const {name, verbs, sharedState, instances} = row.task;
   for (const button of $('.verbs', row).children) {
     const verb = button.dataset.verb;
-    const absent = !verbs.includes(verb);
+    // Running every instance needs the dialog's confirmation.
+    const absent = !verbs.includes(verb) || verb === 'runNow' && !!instances;
     button.classList.toggle('absent', absent);
     button.hidden = verb === (verbs.includes('resume') ? 'pause' : 'resume');
     setDisabled(button, absent || resting.has(name));

@@ -29,7 +29,8 @@ function timeline(task, reach) {
   let shown = 0;
   for (const record of records) {
     const dropped = record.outcome === 'dropped';
-    const from = Date.parse(dropped ? record.scheduled : record.start);
+    // A follower's occurrence did not wait from its logical time, which may be long ago.
+    const from = Date.parse(dropped && record.reason !== 'firstFailed' ? record.scheduled : record.start);
     const to = Date.parse(record.start) + record.durationMs;
     if (to < serverNow - reach) continue;
     const title = [`${clock(from)} ${outcomeWords(record.outcome)}`, recordWords(record), record.error].filter(Boolean).join('\n');

@@ -3,17 +3,22 @@
 addTaskPanel({
   title: 'History',
   show(body, task) {
-    const list = body.firstChild ?? body.appendChild(Object.assign(element('ol'), {id: 'history'}));
+    const list = body.firstChild ?? body.appendChild(Object.assign(element('ol', 'records'), {id: 'history'}));
     const entries = recordsOf(task).toReversed();
     if (task.historyError) entries.unshift(`The history could not be read: ${task.historyError}`);
     if (entries.length === 0) entries.push(task.running ? 'No run has ended yet.' : 'It has not run yet.');
-    // A stack that is being read stays, even when its run has left the history.
-    const beingRead = item => $('details[open]', item) || item.contains(document.activeElement) ||
-      !getSelection().isCollapsed && item.contains(getSelection().anchorNode);
-    syncChildren(list, entries, entry => JSON.stringify(entry),
-      entry => typeof entry === 'string' ? element('li', 'plain', entry) : historyItem(entry), undefined, beingRead);
+    showRecords(list, entries);
   },
 });
+
+// showRecords fills a list with records, and with remarks that are given as strings.
+function showRecords(list, entries) {
+  // A stack that is being read stays, even when its run has left the history.
+  const beingRead = item => $('details[open]', item) || item.contains(document.activeElement) ||
+    !getSelection().isCollapsed && item.contains(getSelection().anchorNode);
+  syncChildren(list, entries, entry => JSON.stringify(entry),
+    entry => typeof entry === 'string' ? element('li', 'plain', entry) : historyItem(entry), undefined, beingRead);
+}
 
 function historyItem(record) {
   const item = element('li');

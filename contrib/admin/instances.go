@@ -1,0 +1,180 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/springtime/springtime/internal/instance"
+	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/scheduling"
+)
+
+// maxKey is the limit of [scheduling.Instances].
+const maxKey = 255
+
+// WithInstanceData shows an instance's data to the requests that allow reports true for. Without
+// it, no answer has any. It is asked only when one instance is read, with the name of its method,
+// and is called from many goroutines.
+func WithInstanceData(allow func(r *http.Request, task string) bool) Option {
+	return func(h *handler) { h.allowData = allow }
+}
+
+type instances = scheduling.Instances[json.RawMessage]
+
+type instanceJSON struct {
+	Key      string           `json:"key"`
+	Schedule scheduleJSON     `json:"schedule"`
+	State    scheduling.State `json:"state"`
+	Next     stamp            `json:"next,omitzero"`
+	Last     recordJSON       `json:"last,omitzero"`
+	Runs     int64            `json:"runs"`
+	Failures int64            `json:"failures"`
+	Verbs    []Verb           `json:"verbs"`
+	// Error is why it cannot be decoded.
+	Error string `json:"error,omitempty"`
+
+	// Data is JSON as text, since a browser would round a large number in it.
+	Data    string       `json:"data,omitempty"`
+	History []recordJSON `json:"history,omitempty"`
+}
+
+type instancesJSON struct {
+	Now       stamp          `json:"now"`
+	Instances []instanceJSON `json:"instances"`
+	// More is set if there are some after the last. They are not counted, which would take reading all.
+	More bool `json:"more"`
+}
+
+func hasInstances(task registrar.ScheduledTask) bool {
+	_, ok := task.Trigger.(instance.Method)
+	return ok
+}
+
+// instancesOf finds a method's instances, and checks the texts that are to be used as keys.
+func (h *handler) instancesOf(name string, keys ...string) (*instances, error) {
+	if _, err := h.find(name); err != nil {
+		return nil, err
+	}
+	all, ok := h.registrar.Instances(name)
+	if !ok {
+		return nil, badRequest("task %.200q has no instances; name a method that has", name)
+	}
+	for _, key := range keys {
+		if len(key) > maxKey || !utf8.ValidString(key) || strings.ContainsRune(key, 0) {
+			return nil, badRequest("%.40q cannot be a key; use up to %d bytes of UTF-8 without NUL", key, maxKey)
+		}
+	}
+	return all, nil
+}
+
+func (h *handler) instanceOf(one scheduling.Instance[json.RawMessage]) instanceJSON {
+	s := one.Status
+	j := instanceJSON{
+		Key: one.Key, Schedule: scheduleOf(s.Schedule), State: s.State, Next: stamp(s.Next), Last: recordOf(s.Last, false),
+		Runs: s.Runs, Failures: s.Failures, Verbs: []Verb{}, Error: errorText(one.Err),
+	}
+	j.Schedule.Words = strings.Replace(j.Schedule.Words, "after the start", "after it was put", 1)
+	switch {
+	case h.allow == nil:
+	case one.Err != nil:
+		j.Verbs = []Verb{VerbDelete}
+	case s.State == scheduling.StateFailed:
+		j.Verbs = []Verb{VerbRunNow, VerbDelete}
+	case s.State == scheduling.StatePaused:
+		j.Verbs = []Verb{VerbResume, VerbRunNow, VerbDelete}
+	default:
+		j.Verbs = []Verb{VerbPause, VerbRunNow, VerbDelete}
+	}
+	return j
+}
+
+func (h *handler) serveInstances(w http.ResponseWriter, r *http.Request, query url.Values) error {
+	p := parameters{Values: query}
+	size := p.number("size", defaultPageSize, maxPageSize)
+	failed := p.choice("state", stateAll, string(scheduling.StateFailed)) != stateAll
+	all, err := h.instancesOf(query.Get("name"), query.Get("prefix"), query.Get("after"))
+	if err = p.failure(err); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
+	defer cancel()
+	page, err := all.List(ctx, scheduling.InstanceQuery{Prefix: query.Get("prefix"), After: query.Get("after"), Failed: failed, Limit: size + 1})
+	if err != nil {
+		return err
+	}
+	answer := instancesJSON{Now: stamp(time.Now()), Instances: []instanceJSON{}, More: len(page) > size}
+	for _, one := range page[:min(len(page), size)] {
+		answer.Instances = append(answer.Instances, h.instanceOf(one))
+	}
+	return writeJSON(w, http.StatusOK, answer)
+}
+
+func (h *handler) serveInstance(w http.ResponseWriter, r *http.Request, query url.Values) error {
+	name, key := query.Get("name"), query.Get("key")
+	all, err := h.instancesOf(name, key)
+	if err != nil {
+		return err
+	}
+	if key == "" {
+		return badRequest("no instance is named; add key=…")
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
+	defer cancel()
+	records, err := all.History(ctx, key)
+	if err != nil {
+		return err
+	}
+	one, found, err := all.Get(ctx, key)
+	if !found {
+		return orNoInstance(err, name, key)
+	}
+	answer := h.instanceOf(one)
+	for _, record := range records {
+		answer.History = append(answer.History, recordOf(record, true))
+	}
+	if h.allowData != nil && h.allowData(r, name) {
+		answer.Data = string(one.Data)
+	}
+	return writeJSON(w, http.StatusOK, answer)
+}
+
+func orNoInstance(err error, name, key string) error {
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("task %q: instance %q: %w", name, key, scheduling.ErrNoInstance)
+}
+
+// controlInstance does a command that has a key.
+func (h *handler) controlInstance(ctx context.Context, c command) error {
+	all, err := h.instancesOf(c.Task, *c.Key)
+	if err != nil {
+		return err
+	}
+	switch c.Verb {
+	case VerbPause:
+		return all.Pause(ctx, *c.Key)
+	case VerbResume:
+		return all.Resume(ctx, *c.Key)
+	case VerbRunNow:
+		return all.RunNow(ctx, *c.Key)
+	}
+	if found, err := all.Delete(ctx, *c.Key); !found || err != nil {
+		return orNoInstance(err, c.Task, *c.Key)
+	}
+	return nil
+}
+
+// runNow runs every instance of a method only if the command says that this is meant.
+func (h *handler) runNow(ctx context.Context, c command) error {
+	if task, _ := h.registrar.Find(c.Task); hasInstances(task) && !c.All {
+		return badRequest(`task %.200q has instances; add a "key" to run one, or "all": true to run every one of them now`, c.Task)
+	}
+	return h.registrar.RunNow(ctx, c.Task)
+}

@@ -1,0 +1,125 @@
+package admin_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/springtime/springtime/contrib/admin"
+	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+type oneInstance struct {
+	Key, State, Data string
+	Verbs            []string
+	History          []record
+}
+
+func keysOf(s site, query string) (keys []string) {
+	page := read[struct {
+		Instances []oneInstance
+		More      bool
+	}](s, "api=instances&name=expire&"+query)
+	for _, one := range page.Instances {
+		keys = append(keys, one.Key)
+	}
+	if page.More {
+		keys = append(keys, "…")
+	}
+	return keys
+}
+
+// ordersSite has the instances a1, a2 and b1, due in an hour, and b2, which has failed once.
+func ordersSite(t *testing.T) site {
+	var orders scheduling.Instances[string]
+	failures := 1
+	s := newSite(t, hourly("plain", succeed), registrar.InstancesTask[string]{Name: "expire", Instances: &orders, Concurrency: 1,
+		Run: func(context.Context, string) error {
+			if failures--; failures >= 0 {
+				return errors.New("no stock")
+			}
+			return nil
+		}})
+	for key, delay := range map[string]time.Duration{"a1": time.Hour, "a2": time.Hour, "b1": time.Hour, "b2": 0} {
+		after, _ := trigger.After(delay)
+		require.NoError(t, orders.Put(t.Context(), key, after, "secret"))
+	}
+	pass(time.Second)
+	return s
+}
+
+func TestInstancesAreFoundAndControlled(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := ordersSite(t)
+		assert.Equal(t, []string{"a1", "a2", "…"}, keysOf(s, "size=2"))
+		assert.Equal(t, []string{"b1", "b2"}, keysOf(s, "size=2&after=a2"))
+		assert.Equal(t, []string{"a1", "a2"}, keysOf(s, "size=2&prefix=a"))
+		assert.Equal(t, []string{"b2"}, keysOf(s, "state=Failed"))
+		assert.Equal(t, oneInstance{Key: "b2", State: "failed", Verbs: []string{"runNow", "delete"}, History: []record{{Outcome: "failed", Error: "no stock"}}},
+			read[oneInstance](s, "api=instance&name=expire&key=b2"))
+		assert.Equal(t, []string{"pause", "runNow", "cancel"}, read[row](s, "api=task&name=expire").Verbs)
+
+		for verb, key := range map[string]string{"runNow": "b2", "delete": "a1", "pause": "a2"} {
+			require.Equal(t, http.StatusNoContent, s.post(fmt.Sprintf(`{"verb": %q, "task": "expire", "key": %q}`, verb, key)).Code)
+		}
+		synctest.Wait()
+		assert.Equal(t, []string{"a2", "b1"}, keysOf(s, ""))
+		assert.Equal(t, "paused", read[oneInstance](s, "api=instance&name=expire&key=a2").State)
+		assert.Equal(t, scheduling.StateScheduled, s.status("expire").State)
+
+		require.Equal(t, http.StatusNoContent, s.post(`{"verb": "runNow", "task": "expire", "all": true}`).Code)
+		synctest.Wait()
+		assert.Empty(t, keysOf(s, ""))
+	})
+}
+
+func TestBadRequestsForInstancesChangeNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := ordersSite(t)
+		for body, says := range map[string]string{
+			`"runNow", "task": "expire"`:                           `"all": true to run every one`,
+			`"runNow", "task": "expire", "key": ""`:                "no instance is named",
+			`"runNow", "task": "expire", "key": "a1", "all": true`: "for a whole method",
+			`"delete", "task": "expire"`:                           "no instance is named",
+			`"delete", "task": "plain", "key": "a1"`:               "has no instances",
+			`"cancel", "task": "expire", "key": "a1"`:              `"key" does not go with cancel`,
+		} {
+			refused(t, s.post(`{"verb": `+body+`}`), http.StatusBadRequest, says)
+		}
+		refused(t, s.post(`{"verb": "delete", "task": "expire", "key": "A1"}`), http.StatusNotFound, "no instance has that key")
+		refused(t, s.send("GET", "/?api=instance&name=expire&key=z", ""), http.StatusNotFound, "no instance has that key")
+		refused(t, s.send("GET", "/?api=instances&name=expire&prefix="+strings.Repeat("k", 256), ""), http.StatusBadRequest, "cannot be a key")
+		refused(t, s.send("GET", "/?api=instances&name=expire&size=101", ""), http.StatusBadRequest, "from 1 to 100")
+		assert.Len(t, keysOf(s, ""), 4)
+	})
+}
+
+func TestDataAndControlsOfInstancesAreGuarded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := ordersSite(t)
+		const one = "/?api=instance&name=expire&key=a1"
+		assert.NotContains(t, s.send("GET", one, "").Body.String(), "secret")
+
+		var asked admin.Action
+		s.handler = admin.NewHandler(s.ScheduledTaskRegistrar,
+			admin.WithInstanceData(func(r *http.Request, task string) bool { return r.Header.Get("Role") == task }),
+			admin.WithAuthorizer(func(_ *http.Request, a admin.Action) bool { asked = a; return false }))
+		assert.NotContains(t, s.send("GET", one, "").Body.String(), "secret")
+		assert.Contains(t, s.send("GET", one, "", "Role", "expire").Body.String(), `"data":"\"secret\""`)
+		assert.NotContains(t, s.send("GET", "/?api=instances&name=expire", "", "Role", "expire").Body.String(), "secret")
+
+		refused(t, s.post(`{"verb": "delete", "task": "expire", "key": "a1"}`), http.StatusForbidden, "not allowed")
+		assert.Equal(t, admin.Action{Verb: admin.VerbDelete, Task: "expire", Key: "a1"}, asked)
+		assert.Len(t, keysOf(s, ""), 4)
+	})
+}
