@@ -120,6 +120,17 @@ func (p tab) resize(width, height int) {
 	require.NoError(p.t, p.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, DeviceScaleFactor: 1}))
 }
 
+// fits checks that nothing is too wide at any size of screen.
+func (p tab) fits() {
+	p.t.Helper()
+	for _, width := range []int{320, 700, 1100, 1920} {
+		p.resize(width, 900)
+		assert.Empty(p.t, p.eval(`() => [...document.querySelectorAll('html, dialog, .card, td')]
+			.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.tagName + '.' + e.className).join()`), "too wide at %d", width)
+	}
+	p.resize(1360, 900)
+}
+
 func (p tab) eval(js string, args ...any) string {
 	p.t.Helper()
 	result, err := p.Timeout(patience).Eval(js, args...)

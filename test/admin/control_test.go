@@ -17,30 +17,30 @@ import (
 )
 
 func TestADoubleClickIsOneAction(t *testing.T) {
-	onBoth(t, func(t *testing.T, s *service) {
-		actions := make(chan admin.Action, 10)
-		s.beforeControl = func(a admin.Action) bool { actions <- a; return true }
-		s.add(dueIn(time.Hour, "a", succeed), dueIn(2*time.Hour, "b", succeed), dueIn(3*time.Hour, "c", succeed))
-		// Under this filter a paused task leaves, and the next one comes under the pointer.
-		p := s.open("sort=next&state=scheduled")
-		p.shows("#tasks .name", "a|b|c")
-		p.clickTwice(row(1) + "[data-verb=pause]")
-		p.shows("#tasks .name", "b|c")
+	t.Parallel()
+	s := newService(t, false)
+	actions := make(chan admin.Action, 10)
+	s.beforeControl = func(a admin.Action) bool { actions <- a; return true }
+	s.add(dueIn(time.Hour, "a", succeed), dueIn(2*time.Hour, "b", succeed), dueIn(3*time.Hour, "c", succeed))
+	// Under this filter a paused task leaves, and the next one comes under the pointer.
+	p := s.open("sort=next&state=scheduled")
+	p.shows("#tasks .name", "a|b|c")
+	p.clickTwice(row(1) + "[data-verb=pause]")
+	p.shows("#tasks .name", "b|c")
 
-		p.click("#states [data-state=all]")
-		p.shows("#tasks .name", "b|c|a")
-		p.clickTwice(row(1) + "[data-verb=pause]")
-		p.shows(row(1)+".verbs button:enabled", "Run now|Resume")
-		assert.Equal(t, "b|c|a", p.text("#tasks .name"), "the rows keep their order under the pointer")
+	p.click("#states [data-state=all]")
+	p.shows("#tasks .name", "b|c|a")
+	p.clickTwice(row(1) + "[data-verb=pause]")
+	p.shows(row(1)+".verbs button:enabled", "Run now|Resume")
+	assert.Equal(t, "b|c|a", p.text("#tasks .name"), "the rows keep their order under the pointer")
 
-		p.click(row(2) + ".name")
-		p.clickTwice("#detail [data-verb=pause]")
-		p.shows("#detail [data-verb=resume]:enabled", "Resume")
-		require.Len(t, actions, 3)
-		for _, name := range []string{"a", "b", "c"} {
-			assert.Equal(t, admin.Action{Verb: admin.VerbPause, Task: name}, <-actions)
-		}
-	})
+	p.click(row(2) + ".name")
+	p.clickTwice("#detail [data-verb=pause]")
+	p.shows("#detail [data-verb=resume]:enabled", "Resume")
+	require.Len(t, actions, 3)
+	for _, name := range []string{"a", "b", "c"} {
+		assert.Equal(t, admin.Action{Verb: admin.VerbPause, Task: name}, <-actions)
+	}
 }
 
 func TestPauseWithAReason(t *testing.T) {
@@ -127,78 +127,78 @@ func TestRescheduleAndBack(t *testing.T) {
 }
 
 func TestASlowControlKeepsToItsTask(t *testing.T) {
-	onBoth(t, func(t *testing.T, s *service) {
-		var answer atomic.Bool
-		defer answer.Store(true)
-		s.beforeControl = func(admin.Action) bool { return !assert.Eventually(t, answer.Load, patience, 10*time.Millisecond) }
-		s.add(idle("slow", succeed), idle("other", succeed))
-		p := s.open("task=slow")
-		p.click("#detail [data-verb=pause]")
-		p.shows("#detail-note", "Pausing slow…")
-		p.click("#close")
-		p.shows("#toast", "Pausing slow…")
-		p.click(row(2) + ".name")
-		answer.Store(true)
-		p.mentions("#failures", "Could not pause slow: you are not allowed")
-		assert.Empty(t, p.text("#detail-note"))
-		p.click("#close")
-		p.click("#failures button")
-		p.shows("#failures", "")
-	})
+	t.Parallel()
+	s := newService(t, false)
+	var answer atomic.Bool
+	defer answer.Store(true)
+	s.beforeControl = func(admin.Action) bool { return !assert.Eventually(t, answer.Load, patience, 10*time.Millisecond) }
+	s.add(idle("slow", succeed), idle("other", succeed))
+	p := s.open("task=slow")
+	p.click("#detail [data-verb=pause]")
+	p.shows("#detail-note", "Pausing slow…")
+	p.click("#close")
+	p.shows("#toast", "Pausing slow…")
+	p.click(row(2) + ".name")
+	answer.Store(true)
+	p.mentions("#failures", "Could not pause slow: you are not allowed")
+	assert.Empty(t, p.text("#detail-note"))
+	p.click("#close")
+	p.click("#failures button")
+	p.shows("#failures", "")
 }
 
 func TestTheAddressNamesTheOpenTask(t *testing.T) {
-	onBoth(t, func(t *testing.T, s *service) {
-		const name = "tenant/42#sync&a=1"
-		s.add(idle(name, succeed))
-		p := s.open("")
-		p.click(row(1) + ".name")
-		p.shows("#detail-name", name)
-		address := p.eval(`() => location.href`)
-		require.NoError(t, p.NavigateBack())
-		p.shows("#detail-name", "")
-		p.shows("#tasks .name", name)
+	t.Parallel()
+	s := newService(t, false)
+	const name = "tenant/42#sync&a=1"
+	s.add(idle(name, succeed))
+	p := s.open("")
+	p.click(row(1) + ".name")
+	p.shows("#detail-name", name)
+	address := p.eval(`() => location.href`)
+	require.NoError(t, p.NavigateBack())
+	p.shows("#detail-name", "")
+	p.shows("#tasks .name", name)
 
-		p.visit("about:blank")
-		p.visit(address)
-		p.shows("#detail-name", name)
-		require.NoError(t, p.Keyboard.Type(input.Escape))
-		p.await("the address to lose the task", func() string { return p.eval(`() => location.hash`) }, func(got string) bool { return got == "#window=3600000" })
-	})
+	p.visit("about:blank")
+	p.visit(address)
+	p.shows("#detail-name", name)
+	require.NoError(t, p.Keyboard.Type(input.Escape))
+	p.await("the address to lose the task", func() string { return p.eval(`() => location.hash`) }, func(got string) bool { return got == "#window=3600000" })
 }
 
 func TestTheKeyboardKeepsItsPlace(t *testing.T) {
-	onBoth(t, func(t *testing.T, s *service) {
-		for i := range 55 {
-			s.add(dueIn(time.Duration(60+i)*time.Minute, fmt.Sprintf("task-%02d", i), succeed))
-		}
-		p := s.open("sort=next")
-		require.NoError(t, p.find(row(2)+".name").Focus())
-		require.NoError(t, p.Keyboard.Type(input.Tab))
-		reschedule := func(name string, delay time.Duration) {
-			later, err := trigger.FixedRate(time.Hour, trigger.InitialDelay(delay))
-			require.NoError(t, err)
-			require.NoError(t, s.own.Reschedule(t.Context(), name, later))
-			p.refresh()
-		}
-		place := func() string {
-			return p.eval(`() => document.activeElement.closest('tr')?.firstElementChild.firstChild.textContent`)
-		}
+	t.Parallel()
+	s := newService(t, false)
+	for i := range 55 {
+		s.add(dueIn(time.Duration(60+i)*time.Minute, fmt.Sprintf("task-%02d", i), succeed))
+	}
+	p := s.open("sort=next")
+	require.NoError(t, p.find(row(2)+".name").Focus())
+	require.NoError(t, p.Keyboard.Type(input.Tab))
+	reschedule := func(name string, delay time.Duration) {
+		later, err := trigger.FixedRate(time.Hour, trigger.InitialDelay(delay))
+		require.NoError(t, err)
+		require.NoError(t, s.own.Reschedule(t.Context(), name, later))
+		p.refresh()
+	}
+	place := func() string {
+		return p.eval(`() => document.activeElement.closest('tr')?.firstElementChild.firstChild.textContent`)
+	}
 
-		reschedule("task-01", 30*time.Minute) // it moves up
-		p.shows(row(1)+".name", "task-01")
-		assert.Equal(t, "task-01", place())
-		reschedule("task-01", 3*time.Hour) // it belongs on the last page
-		p.mentions("#tasks .name", "task-25")
-		assert.Equal(t, "task-01", place())
+	reschedule("task-01", 30*time.Minute) // it moves up
+	p.shows(row(1)+".name", "task-01")
+	assert.Equal(t, "task-01", place())
+	reschedule("task-01", 3*time.Hour) // it belongs on the last page
+	p.mentions("#tasks .name", "task-25")
+	assert.Equal(t, "task-01", place())
 
-		require.NoError(t, p.Keyboard.Type(input.Tab, input.Enter))
-		p.await("the focus to pass from Pause to Resume", p.focused, func(got string) bool { return got == "Resume" })
+	require.NoError(t, p.Keyboard.Type(input.Tab, input.Enter))
+	p.await("the focus to pass from Pause to Resume", p.focused, func(got string) bool { return got == "Resume" })
 
-		p.click("#following")
-		p.await("the next page's first task to have the focus", p.focused, func(got string) bool { return got == "task-26" })
-		assert.Equal(t, "0", p.eval(`() => String(scrollY)`))
-	})
+	p.click("#following")
+	p.await("the next page's first task to have the focus", p.focused, func(got string) bool { return got == "task-26" })
+	assert.Equal(t, "0", p.eval(`() => String(scrollY)`))
 }
 
 // plain is a scheduler whose futures have no controls.
@@ -210,13 +210,13 @@ func (s plain) Schedule(task scheduling.Task) (scheduling.Future, error) {
 }
 
 func TestASchedulerWithoutControlsHasNoButtons(t *testing.T) {
-	onBoth(t, func(t *testing.T, s *service) {
-		require.NoError(t, s.own.SetNamedScheduler("plain", plain{s.own.Schedulers()[""]}))
-		require.NoError(t, s.own.Add(registrar.FixedRateTask{Name: "job", Run: block, Period: time.Hour, Scheduler: "plain"}))
-		p := s.open("")
-		p.shows(row(1)+".state .badge", "running")
-		assert.Empty(t, p.text("[data-verb]"))
-		p.click(row(1) + ".name")
-		p.shows("[data-verb]", "Cancel task…") // the one control that every scheduler has
-	})
+	t.Parallel()
+	s := newService(t, false)
+	require.NoError(t, s.own.SetNamedScheduler("plain", plain{s.own.Schedulers()[""]}))
+	require.NoError(t, s.own.Add(registrar.FixedRateTask{Name: "job", Run: block, Period: time.Hour, Scheduler: "plain"}))
+	p := s.open("")
+	p.shows(row(1)+".state .badge", "running")
+	assert.Empty(t, p.text("[data-verb]"))
+	p.click(row(1) + ".name")
+	p.shows("[data-verb]", "Cancel task…") // the one control that every scheduler has
 }

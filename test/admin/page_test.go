@@ -140,11 +140,7 @@ func TestFitsEveryScreenInBothSchemes(t *testing.T) {
 	p.mentions("#history details pre", "page_test.go")
 	p.click("#detail [data-verb=reschedule]")
 
-	for _, width := range []int{320, 700, 1100, 1920} {
-		p.resize(width, 800)
-		assert.Empty(t, p.eval(`() => [...document.querySelectorAll('html, dialog, .card, td')]
-			.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.tagName + '.' + e.className).join()`), "too wide at %d", width)
-	}
+	p.fits()
 	background := func(scheme string) string {
 		features := []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
 		require.NoError(t, proto.EmulationSetEmulatedMedia{Features: features}.Call(p))
@@ -166,20 +162,24 @@ func TestTenThousandTasks(t *testing.T) {
 	t.Logf("rows were on screen within %s ms of the navigation", p.eval(`() => performance.now().toFixed()`))
 	assert.Equal(t, "25", p.eval(`() => String(document.querySelectorAll('#tasks tbody tr').length)`))
 
-	t.Logf("a turn of the page took %s ms, the median of 11", p.eval(`async () => {
+	turns := 1
+	if testing.Verbose() { // Nobody sees the figure otherwise.
+		turns = 11
+	}
+	t.Logf("a turn of the page took %s ms, the median of %d", p.eval(`async turns => {
 		const times = [];
-		while (times.length < 11) {
+		while (times.length < turns) {
 			const start = performance.now();
 			document.querySelector('#following').click();
 			await new Promise(done => new MutationObserver(done).observe(document.querySelector('#range'), {childList: true}));
 			await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
 			times.push(performance.now() - start);
 		}
-		return times.sort((a, b) => a - b)[5].toFixed();
-	}`))
-	p.shows(row(1)+".name", "tenant-0275")
+		return times.sort((a, b) => a - b)[turns >> 1].toFixed();
+	}`, turns), turns)
+	p.shows(row(1)+".name", fmt.Sprintf("tenant-%04d", 25*turns))
 	p.click("#previous")
-	p.shows("#range", "251–275 of 10,000")
+	p.shows("#range", fmt.Sprintf("%d–%d of 10,000", 25*turns-24, 25*turns))
 
 	p.fill("#q", "nant-77")
 	p.shows("#range", "1–25 of 100")

@@ -50,7 +50,7 @@ func newReplicas(t *testing.T) (replicas [2]*cluster.Scheduler) {
 	require.NoError(t, err)
 	namespace := cluster.WithNamespace(fmt.Sprint("test-", namespaces.Add(1)))
 	for i := range replicas {
-		replicas[i], err = cluster.NewScheduler(store, namespace, cluster.WithReplica(fmt.Sprint("web-", i+1)), cluster.WithGracePeriod(0))
+		replicas[i], err = cluster.NewScheduler(store, namespace, cluster.WithReplica(fmt.Sprint("web-", i+1)), cluster.WithGracePeriod(0), cluster.WithLongHistory(time.Hour))
 		require.NoError(t, err)
 		t.Cleanup(func() { _ = replicas[i].Shutdown(context.Background()) })
 	}
@@ -71,7 +71,7 @@ type service struct {
 	beforeControl func(admin.Action) bool
 }
 
-// onBoth runs a test on a pool and on the cluster.
+// onBoth runs a test on a pool and on the cluster. A test of the page alone needs only a pool.
 func onBoth(t *testing.T, test func(*testing.T, *service)) {
 	t.Parallel()
 	for name, shared := range map[string]bool{"pool": false, "cluster": true} {
@@ -93,7 +93,8 @@ func newService(t *testing.T, shared bool) *service {
 	}
 	start(t, s.own)
 
-	backend, err := url.Parse(serve(t, admin.NewHandler(s.own, admin.WithAuthorizer(func(_ *http.Request, a admin.Action) bool {
+	showData := admin.WithInstanceData(func(*http.Request, string) bool { return true })
+	backend, err := url.Parse(serve(t, admin.NewHandler(s.own, showData, admin.WithAuthorizer(func(_ *http.Request, a admin.Action) bool {
 		return s.beforeControl == nil || s.beforeControl(a)
 	}))))
 	require.NoError(t, err)

@@ -66,26 +66,26 @@ func TestATaskThatDropsEveryOccurrenceIsFound(t *testing.T) {
 }
 
 func TestOldDataNeverLooksLive(t *testing.T) {
-	onBoth(t, func(t *testing.T, s *service) {
-		s.add(idle("job", succeed))
-		p := s.open("task=job")
-		p.mentions("#facts", "every 1h")
-		s.down.Store(true)
-		p.matches("#detail-offline", `stale: it is from \d\d:\d\d:\d\d E[SD]T, \w+ ago`)
-		first := p.text("#detail-offline")
-		p.await("the age to grow", func() string { return p.text("#detail-offline") }, func(got string) bool { return got != first })
-		s.down.Store(false)
-		p.shows(".alert", "")
+	t.Parallel()
+	s := newService(t, false)
+	s.add(idle("job", succeed))
+	p := s.open("task=job")
+	p.mentions("#facts", "every 1h")
+	s.down.Store(true)
+	p.matches("#detail-offline", `stale: it is from \d\d:\d\d:\d\d E[SD]T, \w+ ago`)
+	first := p.text("#detail-offline")
+	p.await("the age to grow", func() string { return p.text("#detail-offline") }, func(got string) bool { return got != first })
+	s.down.Store(false)
+	p.shows(".alert", "")
 
-		p.click("#close")
-		p.click("#live")
-		p.matches("#as-of", `As of .*, ([3-9]|\d\d)s ago`)
-		s.run("job")
-		s.awaitOwn("job")
-		p.click(row(1) + ".name")
-		p.matches("#facts", `Last success[^(]*\((now|\w+ ago)\)`)
-		assert.NotRegexp(t, `Last success[^(]*\(in `, p.text("#facts"))
-	})
+	p.click("#close")
+	p.click("#live")
+	p.matches("#as-of", `As of .*, ([3-9]|\d\d)s ago`)
+	s.run("job")
+	s.awaitOwn("job")
+	p.click(row(1) + ".name")
+	p.matches("#facts", `Last success[^(]*\((now|\w+ ago)\)`)
+	assert.NotRegexp(t, `Last success[^(]*\(in `, p.text("#facts"))
 }
 
 // awaitOwn waits until the page's replica knows of every run of the task.
