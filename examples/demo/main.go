@@ -47,9 +47,10 @@ func run(ctx context.Context, addr string, out io.Writer) (err error) {
 
 	// The tasks fail on purpose, and the page shows it: logs would bury the address.
 	pp := postprocessor.New(nil, postprocessor.WithPoolOptions(
-		scheduling.WithPoolSize(8), scheduling.WithHistory(40), scheduling.WithLogger(slog.New(slog.DiscardHandler))))
+		scheduling.WithPoolSize(12), scheduling.WithHistory(200), scheduling.WithLogger(slog.New(slog.DiscardHandler))))
 	defer func() { err = errors.Join(err, pp.Destroy(context.WithoutCancel(ctx))) }()
-	if err := pp.Register(newShop(ctx.Done())...); err != nil {
+	billing := &Billing{worker: worker{ctx.Done()}}
+	if err := pp.Register(append(newShop(ctx.Done()), billing)...); err != nil {
 		return err
 	}
 	if err := pp.Start(ctx); err != nil {
@@ -58,14 +59,18 @@ func run(ctx context.Context, addr string, out io.Writer) (err error) {
 	if err := pp.Registrar().PauseWithReason(ctx, "Mail.SendNewsletter", "the spring issue is not ready"); err != nil {
 		return err
 	}
+	if err := billing.seed(ctx, pp.Registrar()); err != nil {
+		return err
+	}
 
 	// Nothing here is real, so anyone may do anything.
 	anyone := func(_ *http.Request, action admin.Action) bool {
 		fmt.Fprintf(out, "%s %q\n", action.Verb, action.Task)
 		return true
 	}
+	showData := admin.WithInstanceData(func(*http.Request, string) bool { return true })
 	server := &http.Server{
-		Handler:           admin.NewHandler(pp.Registrar(), admin.WithAuthorizer(anyone)),
+		Handler:           admin.NewHandler(pp.Registrar(), admin.WithAuthorizer(anyone), showData),
 		ReadHeaderTimeout: 10 * time.Second,
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })

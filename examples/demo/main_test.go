@@ -48,6 +48,8 @@ func TestServesUntilInterrupted(t *testing.T) {
 		return ctl.Run(ctx, append(args, "-url", url), ctl.Process{Stdout: io.Discard, Stderr: io.Discard, Getenv: func(string) string { return "" }}) == want
 	}
 	assert.True(t, exits(1, "list", "-paused", "Mail.*"))
+	assert.True(t, exits(0, "run", "Billing.Remind", "-key", "invoice-1039", "-wait"))
+	assert.True(t, exits(0, "backfill", "Billing.Accrue", "-from", time.Now().AddDate(0, 0, -9).Format(time.DateOnly), "-to", "now", "-only-missing"))
 	require.Eventually(t, func() bool { return exits(1, "list", "-overdue", "Warehouse.*") }, time.Minute, 100*time.Millisecond)
 	assert.True(t, exits(0, "interrupt", "Warehouse.SyncStock"))
 	assert.True(t, exits(0, "run", "Warehouse.SyncStock", "-wait"))
