@@ -13,17 +13,18 @@ import (
 // wait until the next.
 func (p *instancePoller) claim() (wait time.Duration, err error) {
 	s, wait := p.s, p.s.client.timing.PollEvery()
-	if len(p.due) == 0 {
-		return wait, nil
-	}
 	s.mu.Lock()
+	for _, m := range p.putForNow {
+		p.noteDue(duePhase{m, PhaseWaiting})
+	}
+	p.putForNow = nil
 	i := slices.IndexFunc(p.due, func(due duePhase) bool { return due.cancelled || p.room(due.method) > 0 })
 	yields := p.session.poller.behind.Load() && s.working < s.size
 	s.mu.Unlock()
-	if yields {
-		return briefly, nil // a task is due, and has the first pick of the workers
-	} else if i < 0 {
+	if i < 0 {
 		return wait, nil
+	} else if yields {
+		return briefly, nil // a task is due, and has the first pick of the workers
 	}
 	methods := make([]*method, len(p.due))
 	for i, due := range p.due {

@@ -27,7 +27,9 @@ type instancePoller struct {
 	peekAt time.Time
 	// uncommittedAt is when an instance that is due soon was last put within a transaction.
 	uncommittedAt time.Time
-	working       int // the workers that instances hold
+	// putForNow has the methods that are known to have a due instance without a peek.
+	putForNow []*method
+	working   int // the workers that instances hold
 
 	// These are the poller's own.
 	// due has the phases in which rows are known to be due, the one that was served longest ago first.
@@ -55,7 +57,7 @@ func (s *Scheduler) instancePoller() *instancePoller {
 	return n.instances
 }
 
-// peekIn sees that the next peek is no further off than that. Like awaitCommit and workerFreed, it
+// peekIn sees that the next peek is no further off than that. Like expect and workerFreed, it
 // is called with the lock held, and does nothing if there is no poller.
 func (p *instancePoller) peekIn(wait time.Duration) {
 	if p != nil && wait < time.Until(p.peekAt) {
@@ -64,10 +66,18 @@ func (p *instancePoller) peekIn(wait time.Duration) {
 	}
 }
 
-// awaitCommit has peeks come often at first, since nothing tells when a transaction commits.
-func (p *instancePoller) awaitCommit() {
-	if p != nil {
+// expect follows a put of an instance that is due after that wait.
+func (p *instancePoller) expect(m *method, wait time.Duration, uncommitted bool) {
+	switch {
+	case p == nil:
+	case uncommitted: // Nothing tells when it commits, so peeks come often at first.
 		p.uncommittedAt = time.Now()
+		p.peekIn(wait)
+	case wait > 0:
+		p.peekIn(wait)
+	case !slices.Contains(p.putForNow, m):
+		p.putForNow = append(p.putForNow, m)
+		signal(p.wake)
 	}
 }
 
@@ -95,6 +105,12 @@ func (p *instancePoller) run() {
 			s.mu.Unlock()
 		}
 		wait = min(wait, p.untilPeek())
+	}
+}
+
+func (p *instancePoller) noteDue(due duePhase) {
+	if !slices.Contains(p.due, due) {
+		p.due = append(p.due, due)
 	}
 }
 
@@ -132,8 +148,8 @@ func (p *instancePoller) peek() error {
 				}
 			case first.After(now):
 				wait = min(wait, first.Sub(now))
-			case !slices.Contains(p.due, due):
-				p.due = append(p.due, due)
+			default:
+				p.noteDue(due)
 			}
 		}
 		if next := peeks[i].Next; !next.IsZero() {

@@ -51,9 +51,7 @@ func (m *method) PutInstance(ctx context.Context, p instance.Put) (bool, error) 
 	if written && wait < m.s.client.timing.PollEvery() {
 		m.s.mu.Lock()
 		defer m.s.mu.Unlock()
-		if m.poller.peekIn(wait); p.Tx != nil {
-			m.poller.awaitCommit()
-		}
+		m.poller.expect(m, wait, p.Tx != nil)
 	}
 	return written, err
 }

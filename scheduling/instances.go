@@ -33,10 +33,12 @@ const (
 // A key is 1 to 255 bytes of UTF-8 without NUL, and is compared byte for byte. Data is kept as
 // JSON, of up to 256 KiB. Two runs of one key never overlap. An instance is removed when its last
 // run succeeds. One that has failed for good stays for 14 days, to be seen, retried or deleted.
-type Instances[T any] struct{ instanceField }
+type Instances[T any] struct {
+	instanceField //nolint:unused // Package instance reaches it through its promoted method.
+}
 
 // instanceField has no T, so that the post-processor can convert any Instances to one of raw JSON.
-type instanceField = instance.Field
+type instanceField = instance.Field //nolint:unused // as above
 
 // An InstanceOption adjusts a write to [Instances]. Package sqlstore has those that make it
 // part of the caller's transaction.
