@@ -1,5 +1,7 @@
 package scheduling
 
+import "reflect"
+
 // prefetch reads a little of each task that is about to run, for no result. In a large pool
 // they are in no cache, and the processor fetches many at once in about the time that one takes.
 // It can only do that for reads that are close together, so each loop is short.
@@ -15,6 +17,19 @@ func (w *waiting) prefetch() {
 	for _, r := range tasks {
 		if p := r.progress; p != nil && p.stepping == nil {
 			sum += uint64(p.Next.Due+p.totals.Met) + uint64(p.history.oldest+len(p.scope.name))
+		}
+	}
+	for _, r := range tasks {
+		if p := r.progress; p != nil && len(p.history.packed) > 0 {
+			sum += uint64(p.history.packed[p.history.oldest].size)
+		}
+	}
+	for _, r := range tasks {
+		sum += uint64(reflect.ValueOf(r.run).Pointer()) // This reads the closure.
+	}
+	for _, r := range tasks {
+		if t, ok := r.trigger.(interface{ Touch() uint64 }); ok && !r.callsUser {
+			sum += t.Touch()
 		}
 	}
 	clear(tasks)

@@ -10,16 +10,27 @@ import (
 // would accept: reports.poll-rate is REPORTS_POLL_RATE, REPORTS_POLLRATE or
 // reports_poll_rate, and jobs[0].rate is JOBS_0_RATE.
 func Env(key string) (string, bool) {
-	joined, underscored := strings.ReplaceAll(key, "-", ""), strings.ReplaceAll(key, ".", "_")
-	for _, name := range []string{
-		key, envName(key), envName(joined), envName(unindexed(key)), envName(unindexed(joined)),
-		underscored, strings.ReplaceAll(key, "-", "_"), strings.ReplaceAll(underscored, "-", "_"),
-	} {
+	for _, name := range envNames(key) {
 		if value, ok := os.LookupEnv(name); ok {
 			return value, true
 		}
 	}
 	return "", false
+}
+
+// envNames lists them, the preferred first. Start asks for some thirty keys of every task, and most
+// have neither a dash nor an index, and so have few.
+func envNames(key string) []string {
+	underscored := strings.ReplaceAll(key, ".", "_")
+	if !strings.ContainsAny(key, "-[]") {
+		return []string{key, envName(key), underscored}
+	}
+	joined := strings.ReplaceAll(key, "-", "")
+	names := []string{key, envName(key), envName(joined)}
+	if strings.ContainsAny(key, "[]") {
+		names = append(names, envName(unindexed(key)), envName(unindexed(joined)))
+	}
+	return append(names, underscored, strings.ReplaceAll(key, "-", "_"), strings.ReplaceAll(underscored, "-", "_"))
 }
 
 // unindexed turns jobs[0].rate into jobs.0.rate.
