@@ -24,6 +24,10 @@ type poller struct {
 	// skip has the rows that were due and that this replica could not claim, each with the
 	// time at which to try again.
 	skip map[string]time.Time
+	// upcoming is nil unless polls go by name. It has the tasks that were due soon at listedAt,
+	// and those that were seen since.
+	upcoming map[*task]struct{}
+	listedAt time.Time
 
 	// These are the poller's own.
 	ahead    []copyOfRow // due rows of its share that no worker was free for
@@ -87,6 +91,9 @@ func (p *poller) poll() (wait time.Duration, err error) {
 	s.mu.Lock()
 	p.pollAt = time.Now().Add(pollEvery)
 	free, skip := s.size-s.working, p.skipped()
+	if len(skip) <= maxSkip {
+		p.upcoming = nil
+	}
 	s.mu.Unlock()
 	if len(skip) > maxSkip {
 		return p.pollByName(free)

@@ -81,18 +81,21 @@ func (p *poller) pollByName(free int) (wait time.Duration, err error) {
 	}
 	share := p.session.members().share()
 	var due []copyOfRow
-	now, wait := s.client.clock.now().In(nil), s.client.timing.PollEvery()
+	now := s.client.clock.now().In(nil)
+	next := now.Add(s.client.timing.PollEvery())
 	s.mu.Lock()
-	for name, t := range s.tasks {
-		_, skipped := p.skip[name]
+	for t := range p.listUpcoming(now) {
+		_, skipped := p.skip[t.name]
 		at := t.seen.Due
 		if !t.seen.written && !share.has(t.seen.Row) {
 			at = at.Add(p.helpAfter())
 		}
 		switch {
-		case t.seen.Due.IsZero() || skipped || !drain.Closed(t.enrolled):
+		case t.seen.Due.IsZero() || skipped || s.tasks[t.name] != t || !drain.Closed(t.enrolled):
 		case at.After(now):
-			wait = min(wait, at.Sub(now))
+			if at.Before(next) {
+				next = at
+			}
 		default:
 			due = append(due, t.seen)
 		}
@@ -100,5 +103,21 @@ func (p *poller) pollByName(free int) (wait time.Duration, err error) {
 	s.mu.Unlock()
 	slices.SortFunc(due, func(a, b copyOfRow) int { return a.Due.Compare(b.Due) })
 	more := p.claim(due[:min(len(due), free+1)], share, true) || len(due) > free
-	return p.waitUnless(more, wait), nil
+	return p.waitUnless(more, s.client.clock.until(next)), nil
+}
+
+// listUpcoming spares most polls a look at every task. The lock is held.
+func (p *poller) listUpcoming(now time.Time) map[*task]struct{} {
+	pollEvery := p.s.client.timing.PollEvery()
+	if p.upcoming != nil && time.Since(p.listedAt) < pollEvery {
+		return p.upcoming
+	}
+	p.upcoming, p.listedAt = map[*task]struct{}{}, time.Now()
+	soon := now.Add(2 * pollEvery)
+	for _, t := range p.s.tasks {
+		if !t.seen.Due.IsZero() && t.seen.Due.Before(soon) {
+			p.upcoming[t] = struct{}{}
+		}
+	}
+	return p.upcoming
 }

@@ -142,6 +142,9 @@ func (t *task) see(row copyOfRow) {
 		row.annex, row.annexRead = t.seen.annex, t.seen.annexRead
 	}
 	t.seen = row
+	if upcoming := t.session.poller.upcoming; upcoming != nil {
+		upcoming[t] = struct{}{}
+	}
 }
 
 // withdraw follows a cancel or the end of the schedule. The lock is held.
