@@ -17,6 +17,9 @@ func (t *task) checkRepeats() {
 			last := o[i]
 			around := Span{t.claimed(last).From, max(last.To, next.From)}
 			stopping := t.health[last.Process].Stopping <= last.To
+			if retryable(last) {
+				cuts = 0 // Each retry has reruns of its own.
+			}
 			switch {
 			case next.Attempt <= last.Attempt && !next.Manual:
 				t.report("repeated", next.From, "%v does not count on from attempt %d", next, last.Attempt)
@@ -28,7 +31,7 @@ func (t *task) checkRepeats() {
 					t.report("repeated", next.From, "%v follows %d runs that were cut off", next, cuts)
 				}
 			case retryable(last):
-				failures, cuts = failures+1, 0 // Each retry has reruns of its own.
+				failures++
 				waited := func(p scheduling.Policy) bool {
 					return p.Retries >= failures && (next.From-last.To >= backoff(p, failures)-t.doubt(around))
 				}
