@@ -7,10 +7,11 @@ import (
 	"github.com/springtime/springtime/internal/tag"
 )
 
-// instancesData gives the T of a scheduling.Instances[T] field that Start is to bind, or nil.
-// One with no tag is declared in code, or points to another component's.
+const instancesType = schedulingPkg + ".Instances"
+
+// instancesData gives the T of a scheduling.Instances[T] field that has a tag, or nil.
 func instancesData(f *types.Var, raw string) types.Type {
-	if raw == "" || Key(f.Type()) != schedulingPkg+".Instances" {
+	if raw == "" || Key(f.Type()) != instancesType {
 		return nil
 	}
 	return deref(f.Type()).(*types.Named).TypeArgs().At(0)
@@ -41,4 +42,22 @@ func takesData(t types.Type, m *types.Selection, data types.Type) bool {
 	named, _ := deref(t).(*types.Named)
 	generic := named != nil && named.TypeParams().Len() > named.TypeArgs().Len()
 	return generic || types.Identical(params[0].Type(), data)
+}
+
+// Untagged lists what Start refuses in the Instances fields of component t that have no tag. A
+// struct that is no component may well hold such a field, so this is for one that is handed over.
+func Untagged(t types.Type) (mistakes []Mistake) {
+	if len(TaskMethods(t)) > 0 {
+		return nil
+	}
+	walk(t, nil, func(owner types.Type, f *types.Var, raw string) {
+		if raw != "" || Key(f.Type()) != instancesType || isPointer(f.Type()) {
+			return
+		}
+		_, problems := parseInstances(f, raw)
+		for _, p := range problems {
+			mistakes = append(mistakes, Mistake{Problem: p, Place: Name(t), At: f, Owner: owner})
+		}
+	})
+	return mistakes
 }

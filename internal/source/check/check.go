@@ -137,7 +137,7 @@ func (c *checker) checkHandover(h source.Handover) {
 		c.Report(analysis.Diagnostic{Pos: h.At.Pos(), End: h.At.End(), Message: h.Err.Error()})
 	}
 	if !types.IsInterface(h.Type) {
-		for _, m := range source.Mistakes(h.Type) {
+		for _, m := range append(source.Mistakes(h.Type), source.Untagged(h.Type)...) {
 			c.reportMistake(h.Type, m, h.At.Pos())
 		}
 	}

@@ -64,9 +64,10 @@ type Batches struct {
 	_ scheduling.Scheduled `method:"Do" name:"late" after:"Batches.Take"`
 	_ scheduling.Scheduled `method:"Do" name:"lost" after:"nothing at all" shards:"3"`
 
-	Sound   scheduling.Instances[[]Tags]  `method:"Take"`
-	Other   scheduling.Instances[int]     `method:"Take" name:"other" concurrency:"0"`
-	Bare    scheduling.Instances[Tags]    `method:"Do" cron:"@daily" shards:"2"`
+	Sound   scheduling.Instances[[]Tags] `method:"Take"`
+	Other   scheduling.Instances[int]    `method:"Take" name:"other" concurrency:"0"`
+	Bare    scheduling.Instances[Tags]   `method:"Do" cron:"@daily" shards:"2"`
+	NoTag   scheduling.Instances[int]
 	hidden  scheduling.Instances[[]Tags]  `method:"Take"`
 	Pointer *scheduling.Instances[[]Tags] `method:"Take"`
 }

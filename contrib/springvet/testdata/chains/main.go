@@ -20,7 +20,7 @@ func (*Ledger) Do() {}
 
 type Queue[T any] struct {
 	Items scheduling.Instances[T] `method:"Take"`
-	Other scheduling.Instances[T]
+	Other *scheduling.Instances[T]
 }
 
 func (*Queue[U]) Take(U) {}
