@@ -116,10 +116,6 @@ func (u user) vetFixes(t *testing.T) {
 
 func (u user) vetPassesTheExamples(t *testing.T) {
 	u.dir = sourcetest.Root(t)
-	got = u.springtime(t, "list", "./wrong")
-	assert.Regexp(t, `(?m)^Batches.Take +instances of \[\]main.Tags .* when each of its instances says$`, got.stdout)
-	assert.Regexp(t, `(?m)^lost +after nothing at all, shards 3 .* after each success of nothing at all$`, got.stdout)
-
 	assert.Equal(t, outcome{stdout: "[]\n"}, u.springtime(t, "vet", "-json", "./examples/..."))
 }
 
@@ -154,6 +150,10 @@ Reports.ScheduledTasks                                     shop/reports/reports.
 	got = u.springtime(t, "list", "./renamed/cmd")
 	assert.Equal(t, exitFindings, got.code)
 	assert.Contains(t, got.stdout, `invalid: method "Nightly": no such method`)
+
+	got = u.springtime(t, "list", "./wrong")
+	assert.Regexp(t, `(?m)^Batches.Take +instances of \[\]main.Tags .* when each of its instances says$`, got.stdout)
+	assert.Regexp(t, `(?m)^lost +after nothing at all, shards 3 .* after each success of nothing at all$`, got.stdout)
 
 	assert.Equal(t, outcome{stdout: "[]\n"}, u.springtime(t, "list", "-json", "./broken"))
 }
