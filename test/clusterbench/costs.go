@@ -75,7 +75,8 @@ func (b *bench) printLag() error {
 		err := b.exec(fmt.Sprintf(`INSERT INTO springtime_tasks (namespace, name, version, replaces, due, data)
 SELECT namespace, 'removed-' || i, 1 + (random() * 1e18)::bigint, 0, (extract(epoch FROM now()) - 3600) * 1000000 + i, data
 FROM springtime_tasks, generate_series(1, %d) AS i WHERE name = 'tenant-0'`, foreign))
-		if err != nil {
+		// Such rows are old, so the server's work on new ones is not part of their cost.
+		if err = errors.Join(err, b.exec(`VACUUM ANALYZE`), b.exec(`CHECKPOINT`)); err != nil {
 			return err
 		}
 		time.Sleep(settling)
