@@ -63,7 +63,7 @@ func (s *Scheduler) refresh(ctx context.Context, tasks []*task) error {
 			return err
 		}
 		for i, t := range chunk {
-			if st, err := decode(rows[i], t.defined(), s.client.clock.now()); err == nil && drain.Closed(t.enrolled) {
+			if st, err := decode(rows[i], t.defined(), s.client.clock.now()); err == nil && !s.client.lacksAnnex(rows[i]) && drain.Closed(t.enrolled) {
 				t.observe(rows[i], st)
 				t.closeIfOver()
 			}

@@ -89,7 +89,9 @@ func (c *claim) run(fresh bool, decided func(won bool)) {
 		return
 	}
 	if !t.live() {
-		_ = t.persist(s.lifetime, nil, c.whileHeld(func(e *edit, _ *plan.Turn) { e.Release(c.id) })) // else it expires
+		release := c.whileHeld(func(e *edit, _ *plan.Turn) { e.Release(c.id) })
+		_ = t.persist(s.lifetime, nil, release) // else it expires
+		t.report(release)
 		return
 	}
 	result := c.attempt()
@@ -182,7 +184,8 @@ func (c *claim) store(result plan.Result) {
 		}
 		return nil
 	}}
-	if err := c.task.persist(c.task.s.lifetime, nil, r); err != nil {
+	err := c.task.persist(c.task.s.lifetime, nil, r)
+	if c.task.report(r); err != nil {
 		scheduled := c.described.Scheduled.Format(time.RFC3339)
 		c.task.tellError(fmt.Errorf("the result of the run for %s is refused: %w", scheduled, err))
 	}

@@ -123,14 +123,11 @@ func (c *client) lacksAnnex(row copyOfRow) bool {
 	return !row.annexRead && (hasAnnex(row.Row) || able && mayHaveAnnex(row.Row))
 }
 
-// loadAll gives a whole row for each name.
+// loadAll gives a row for each name. Each is whole, unless it has an annex that the store cannot read.
 func (c *client) loadAll(ctx context.Context, names []string) ([]copyOfRow, error) {
 	rows, err := c.loadWith(ctx, names, c.annexes.Load())
-	if err != nil || !slices.ContainsFunc(rows, c.lacksAnnex) {
+	if _, able := c.store.(BatchStore); err != nil || !able || !slices.ContainsFunc(rows, c.lacksAnnex) {
 		return rows, err
-	}
-	if err := c.checkBatches("the shards, followers or backfill that a task's row has"); err != nil {
-		return rows, storeError{err}
 	}
 	return c.loadWith(ctx, names, true)
 }

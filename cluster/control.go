@@ -89,12 +89,7 @@ func (f future) Reset(ctx context.Context) error {
 
 // Update changes this replica's definition, as a deploy would.
 func (f future) Update(ctx context.Context, given scheduling.Task) error {
-	changed := f.defined().Task
-	changed.Run, changed.Trigger, changed.Policy, changed.Followers = given.Run, given.Trigger, given.Policy, given.Followers
-	if given.Calendars != nil {
-		changed.Calendars = given.Calendars
-	}
-	next, err := f.s.define(changed)
+	next, err := f.s.define(f.defined().Updated(given))
 	if err != nil {
 		return err
 	}
@@ -105,7 +100,7 @@ func (f future) Update(ctx context.Context, given scheduling.Task) error {
 		switch same := e.declared() == before; {
 		case same && before.Is(next.Schedule) && trigger.Describe(next.Trigger).Kind == trigger.KindCustom:
 			e.enforce(nil, (*plan.Step).Reschedule)
-		case e.override != nil && e.Trigger != nil && !suits(next, e.Trigger):
+		case e.override != nil && next.Refuses(e.Trigger):
 			e.enforce(nil, (*plan.Step).Reschedule)
 		default:
 			e.recheck()
@@ -116,12 +111,6 @@ func (f future) Update(ctx context.Context, given scheduling.Task) error {
 		undo()
 	}
 	return err
-}
-
-// suits reports that a definition's policy allows the trigger of a Reschedule.
-func suits(d *stored.Definition, override trigger.Trigger) bool {
-	_, err := d.Override(override)
-	return err == nil
 }
 
 // redefine gives the task a new definition. Undoing that also declares the old one again, since

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/springtime/springtime/internal/plan"
@@ -11,8 +10,6 @@ import (
 )
 
 // This file decides which schedule is in force when replicas declare different ones.
-
-var errRowGone = errors.New("its stored row was gone, so its schedule starts afresh; unless it was forgotten on purpose, the store has lost data")
 
 // schedule gives the schedule in force.
 func (st *state) schedule() stored.Schedule {
@@ -47,6 +44,7 @@ func (st *state) join(member int64, own stored.Schedule, since stored.Stamp) {
 		st.variants = slices.Insert(st.variants, i, variant{Since: since})
 	}
 	st.variants[i].Schedule, st.variants[i].Members = own, append(st.variants[i].Members, member)
+	slices.Sort(st.variants[i].Members) // so that joining again leaves the row as it was
 }
 
 // leave takes members out, and with them the variants that have no other. It keeps one for
@@ -75,7 +73,7 @@ func (t *task) declare(e *edit, change func(*plan.Step, trigger.Trigger)) {
 		return
 	}
 	if t.wasStored() {
-		e.fail(errRowGone)
+		stored.ReportRowGone(&e.Step)
 	}
 	e.resolve()
 	e.Start()
@@ -85,14 +83,9 @@ func (t *task) declare(e *edit, change func(*plan.Step, trigger.Trigger)) {
 func (e *edit) follow(before stored.Schedule, change func(*plan.Step, trigger.Trigger)) {
 	if after := e.declared(); !before.Is(after) && stored.RunsAgain(before, after, &e.Step) {
 		e.enforce(nil, change)
-	} else if before != after {
+	} else {
 		e.resolve()
 	}
-}
-
-// resolve finds the trigger and the rules of the schedule in force.
-func (e *edit) resolve() {
-	e.Trigger, e.Rules = e.definition.TriggerFor(e.schedule()), e.definition.RulesFor(e.schedule())
 }
 
 // enforce puts override in force or, if that is nil, the declared schedule.
@@ -113,11 +106,11 @@ func (e *edit) recheck() {
 }
 
 // enrol declares the task in the store, after which this replica may claim it. It is called
-// again whenever the row may be out of step with the roster. If the row is locked, it calls
-// delayed and goes on trying.
-func (t *task) enrol(ctx context.Context, delayed func()) {
+// again whenever the row may be out of step with the roster. It calls proceed when the
+// row is written, or is found locked.
+func (t *task) enrol(ctx context.Context, proceed func()) {
 	starting, rewound := t.takeChores()
-	err := t.persist(ctx, delayed, &request{fresh: true, change: func(e *edit) error {
+	r := &request{fresh: true, change: func(e *edit) error {
 		if !t.live() {
 			return t.retract(e)
 		}
@@ -131,11 +124,14 @@ func (t *task) enrol(ctx context.Context, delayed func()) {
 			e.rewind(t.s.lease)
 		}
 		return nil
-	}})
-	if errors.Is(err, errDamaged) && t.live() {
+	}}
+	if err := t.persist(ctx, proceed, r); lasting(err) && t.live() {
 		t.complain(err)
 	}
 	t.markEnrolled()
+	proceed()
+	// The hooks come last, since a control that one of them calls waits for its task to be declared.
+	t.report(r)
 }
 
 // retract takes a cancelled task's schedule out of the contest with other replicas'. If the

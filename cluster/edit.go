@@ -26,6 +26,11 @@ var (
 	errLocked    = errors.New("its row is locked in the store; end the transaction that holds it")
 )
 
+// lasting reports a failure of a write that no further try will mend.
+func lasting(err error) bool {
+	return errors.Is(err, errDamaged) || errors.Is(err, errors.ErrUnsupported)
+}
+
 // An edit is a step on a task's row.
 type edit struct {
 	plan.Step
@@ -34,12 +39,14 @@ type edit struct {
 }
 
 func newEdit(st *state, d *stored.Definition, now plan.Time) *edit {
-	step := plan.Step{State: &st.plan, Totals: &st.totals, Trigger: d.TriggerFor(st.schedule()), Rules: d.RulesFor(st.schedule()), Now: now}
-	return &edit{step, st, d}
+	e := &edit{plan.Step{State: &st.plan, Totals: &st.totals, Now: now}, st, d}
+	e.resolve()
+	return e
 }
 
-func (e *edit) fail(err error) {
-	e.Events = append(e.Events, plan.Event{Kind: plan.EventError, Err: err})
+// resolve finds the trigger and the rules that are in force.
+func (e *edit) resolve() {
+	e.Trigger, e.Rules = e.definition.TriggerFor(e.schedule()), e.definition.RulesWith(e.followers())
 }
 
 // rewind follows a step back of the store's clock.
@@ -121,6 +128,9 @@ func (t *task) write(requests []*request) error {
 			if row, err = s.client.load(t.name); err != nil {
 				return err
 			}
+			if s.client.lacksAnnex(row) {
+				return s.client.checkBatches("the shards, followers or backfill that this task has")
+			}
 		}
 		now := s.client.clock.now()
 		st, err := t.decode(row, d, now)
@@ -179,9 +189,8 @@ func (t *task) decode(row copyOfRow, d *stored.Definition, now plan.Time) (*stat
 	return decode(row, d, now)
 }
 
-// persist makes a request for as long as the store fails or the row is locked, and then
-// reports its events. It tries once even if ctx has ended. If the row is locked it calls
-// delayed, unless that is nil.
+// persist makes a request for as long as the store fails or the row is locked. It tries once
+// even if ctx has ended. If the row is locked it calls delayed, unless that is nil.
 func (t *task) persist(ctx context.Context, delayed func(), r *request) error {
 	timing, began := t.s.client.timing, time.Now()
 	// Most locks are another replica's write, and gone in a moment.
@@ -197,7 +206,6 @@ func (t *task) persist(ctx context.Context, delayed func(), r *request) error {
 		case isStoreError(err):
 			wait, began = timing.RetryEvery(), time.Now()
 		default:
-			t.report(r)
 			return err
 		}
 		if !lease.Sleep(ctx, wait, nil) {

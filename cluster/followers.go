@@ -3,6 +3,7 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/springtime/springtime/internal/plan"
@@ -22,9 +23,19 @@ type outgoing struct {
 	zone      *time.Location
 }
 
+// followers names those that any live replica declares, so that one which lacks a follower
+// does not stop it on the others.
+func (st *state) followers() (names []string) {
+	for _, v := range st.variants {
+		names = append(names, v.Schedule.Followers()...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func (st *state) outgoing() *outgoing {
 	if notices := st.plan.Outbox(); len(notices) > 0 {
-		return &outgoing{notices, st.schedule().Followers(), st.plan.Zone}
+		return &outgoing{notices, st.followers(), st.plan.Zone}
 	}
 	return nil
 }

@@ -77,16 +77,15 @@ func (n *session) declareQueued() {
 			var all sync.WaitGroup
 			for _, t := range chunk {
 				all.Add(1)
-				go n.declare(t, sync.OnceFunc(all.Done))
+				s.sessions.Go(func() { n.declare(t, sync.OnceFunc(all.Done)) })
 			}
 			all.Wait()
 		}
 	}
 }
 
-// declare calls proceed when it is over, or when others need wait for it no longer.
+// declare calls proceed once the next tasks need wait for it no longer.
 func (n *session) declare(t *task, proceed func()) {
-	defer proceed()
 	t.enrol(n.ctx, proceed)
 	n.s.mu.Lock()
 	defer n.s.mu.Unlock()

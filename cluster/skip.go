@@ -60,7 +60,7 @@ func (t *task) passOver(err error) {
 	s.mu.Unlock()
 
 	switch {
-	case errors.Is(err, errDamaged), errors.Is(err, errLocked) && blocked > timing.CallTimeout():
+	case lasting(err), errors.Is(err, errLocked) && blocked > timing.CallTimeout():
 		t.complain(err)
 	case err == nil && blocked > s.lease:
 		if st, err := decode(row, d, 0); err == nil && d.TriggerFor(st.schedule()) == nil {

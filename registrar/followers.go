@@ -89,8 +89,8 @@ func (r *ScheduledTaskRegistrar) updateChains(ctx context.Context) error {
 			continue
 		}
 		if controller, ok := e.future.(scheduling.Controller); ok {
-			task := r.bind(e, e.task)
-			updates = append(updates, func() error { return controller.Update(ctx, task) })
+			task := e.task
+			updates = append(updates, func() error { return r.updateFuture(ctx, e, controller, task) })
 		}
 	}
 	clear(r.chains.changed)

@@ -3,6 +3,7 @@ package registrar
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
@@ -66,16 +67,29 @@ func (r *ScheduledTaskRegistrar) update(ctx context.Context, d definition) error
 		r.redefine(v.entry, d)
 		return nil
 	case inPlace && !ended && !v.disabled && v.scheduler == d.scheduler:
-		r.mu.Lock()
-		task := r.bind(v.entry, d.task)
-		r.mu.Unlock()
-		if err := controller.Update(ctx, task); err != nil {
+		if err := r.updateFuture(ctx, v.entry, controller, d.task); err != nil {
 			return err
 		}
 		r.redefine(v.entry, d)
 		return nil
 	}
 	return errors.Join(r.remove(ctx, []*entry{v.entry}), r.add([]definition{d}))
+}
+
+// updateFuture gives an entry's future a new task, with its followers. After a failure the
+// future has its old followers, and the next updateChains tries again.
+func (r *ScheduledTaskRegistrar) updateFuture(ctx context.Context, e *entry, future scheduling.Controller, task scheduling.Task) error {
+	r.mu.Lock()
+	old := e.followers
+	task = r.bind(e, task)
+	r.mu.Unlock()
+	err := future.Update(ctx, task)
+	if err != nil && !slices.Equal(old, task.Followers) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		e.followers, r.chains.changed[task.Name] = old, true
+	}
+	return err
 }
 
 func (r *ScheduledTaskRegistrar) redefine(e *entry, d definition) {

@@ -46,6 +46,9 @@ func decode(r *row, d *definition) *step {
 	case !st.Changing() && r.Planned != r.inForce().Text: // the first release notes no more of a change
 		notes.Change = plan.Change{At: plan.TimeOf(r.Changed), Until: plan.TimeOf(r.Changed)}
 	}
+	if r.Pending != (cursor{}) {
+		c = r.Pending
+	}
 	if !r.begun() {
 		st.Next = plan.Pending{Due: plan.TimeOf(c.Due), Scheduled: plan.TimeOf(c.Scheduled)}
 	}
@@ -146,7 +149,13 @@ func (st *step) encode() {
 			Start: stored.StampOf(t.Claim.Start), Holder: t.Claim.Holder,
 		})
 	}
-	r.Cursor = c
+	r.Cursor, r.Pending = c, cursor{}
+	if st.Active() > 0 && st.Next.Scheduled != 0 {
+		// The first release takes every claim for the cursor's, and after a crash would run that
+		// occurrence at once. To it, the trigger has yet to be asked.
+		r.Pending = cursor{Due: c.Due, Scheduled: c.Scheduled}
+		r.Cursor.Due, r.Cursor.Scheduled, r.Cursor.Attempt = r.now, time.Time{}, 0
+	}
 
 	r.History.Add(st.Records...)
 	for _, last := range slices.Backward(st.Records) {

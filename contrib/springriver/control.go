@@ -77,9 +77,7 @@ func (c controller) Reset(ctx context.Context) error {
 
 // Update changes this process's definition, as a deploy would.
 func (c controller) Update(ctx context.Context, given scheduling.Task) error {
-	task := c.def.Load().Task
-	task.Run, task.Trigger, task.Policy = given.Run, given.Trigger, given.Policy
-	next, err := c.s.accept(task)
+	next, err := c.s.accept(c.def.Load().Updated(given))
 	if err != nil {
 		return err
 	}
@@ -95,7 +93,10 @@ func (c controller) Update(ctx context.Context, given scheduling.Task) error {
 		default:
 			st.Trigger = st.triggerInForce()
 		}
-		st.greet()
+		if st.row.rescheduled() && next.Refuses(st.Trigger) {
+			st.override(scheduleKey{}, st.Reschedule)
+		}
+		st.recheck()
 		return nil
 	})
 }

@@ -22,23 +22,26 @@ func (st *step) join() error {
 		st.adopt(st.Deploy)
 	}
 	st.Enable()
-	st.greet()
+	if st.recheck(); st.current() {
+		st.RunAtStart(stored.StartQuiet)
+	}
 	return nil
 }
 
-// greet does what is due when a process comes by with fresh code for the task.
-func (st *step) greet() {
-	if st.current() {
-		if created := st.row.job.createdAt; !created.IsZero() {
-			stored.RecallQuestion(st.State, plan.TimeOf(created))
-		}
-		before := st.Next
-		if st.Recheck(); st.Next != before {
-			st.f.newerCode.Store(true)
-		}
-		st.rechecked = true
-		st.RunAtStart(stored.StartQuiet)
+// recheck asks this process's trigger again, since its code may answer differently from the
+// code that gave the pending time.
+func (st *step) recheck() {
+	if !st.current() {
+		return
 	}
+	if created := st.row.job.createdAt; !created.IsZero() {
+		stored.RecallQuestion(st.State, plan.TimeOf(created))
+	}
+	before := st.Next
+	if st.Recheck(); st.Next != before {
+		st.f.newerCode.Store(true)
+	}
+	st.rechecked = true
 }
 
 // mustRecheck reports a pending occurrence that older code may have given. Its trigger can

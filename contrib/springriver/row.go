@@ -67,11 +67,13 @@ type state struct {
 	// Override is the schedule that Reschedule put in place of Current's.
 	Override scheduleKey `json:"override,omitzero"`
 	// Old and OldUntil are those of a [plan.Change].
-	Old      scheduleKey    `json:"old,omitzero"`
-	OldUntil stored.Stamp   `json:"old_until,omitempty"`
-	Turns    []turn         `json:"turns,omitempty"`
-	Notes    stored.Notes   `json:"notes,omitzero"`
-	History  stored.History `json:"history,omitempty"`
+	Old      scheduleKey  `json:"old,omitzero"`
+	OldUntil stored.Stamp `json:"old_until,omitempty"`
+	// Pending is the pending occurrence while a run that was asked for is in flight.
+	Pending cursor         `json:"pending,omitzero"`
+	Turns   []turn         `json:"turns,omitempty"`
+	Notes   stored.Notes   `json:"notes,omitzero"`
+	History stored.History `json:"history,omitempty"`
 }
 
 // A cursor is the pending occurrence, or the open one if Scheduled is LastScheduled.

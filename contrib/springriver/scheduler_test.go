@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
@@ -100,4 +101,26 @@ func TestAKeyReadsBackAsItsSchedule(t *testing.T) {
 		assert.Equal(t, stored.ScheduleOf(when), keyOf(when).parse())
 	}
 	assert.Zero(t, scheduleKey{Text: "from a later release"}.parse())
+}
+
+func TestTheFirstReleaseSeesNoOccurrenceDuringAManualRun(t *testing.T) {
+	now := time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+	nightly, err := trigger.Cron("0 0 0 * * *", trigger.In(time.UTC))
+	require.NoError(t, err)
+	d, err := new(config).define(scheduling.Task{Trigger: nightly})
+	require.NoError(t, err)
+	r := &row{now: now, state: state{Current: d.version, Planned: d.version.Text}}
+	st := decode(r, d)
+	st.Start()
+	st.RunNow()
+	r.claim = newClaim(st.Claim(plan.Claim{ID: theClaim}).Origin)
+	st.encode()
+	assert.Zero(t, r.Cursor.Scheduled)
+	assert.Equal(t, st.Next, decode(r, d).Next)
+
+	r.Pending, r.Turns = cursor{}, nil // as that release leaves it
+	erased := decode(r, d)
+	erased.Finish(theClaim, plan.Result{Start: erased.Now, Outcome: plan.Succeeded})
+	erased.Prepare()
+	assert.Equal(t, st.Next, erased.Next)
 }

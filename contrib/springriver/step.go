@@ -2,7 +2,6 @@ package springriver
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -14,8 +13,6 @@ import (
 
 // minTransactionTime keeps a short lease from failing the calls of a busy database.
 const minTransactionTime = 10 * time.Second
-
-var errRowGone = errors.New("its row was gone, so its schedule starts afresh; unless it was deleted on purpose, the database has lost data")
 
 // A step is a task's row as a state. In a transaction it changes the row and its jobs;
 // outside one it is only looked at.
@@ -91,7 +88,7 @@ func (st *step) apply(fn func(*step) error) error {
 			return scheduling.ErrEnded
 		}
 		if seen, _ := st.f.latest(); seen != nil {
-			st.Events = append(st.Events, plan.Event{Kind: plan.EventError, Err: errRowGone})
+			stored.ReportRowGone(&st.Step)
 		}
 		r.Current, st.Trigger = st.def.version, st.def.Trigger
 		st.Start()

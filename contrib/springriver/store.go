@@ -1,6 +1,7 @@
 package springriver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -130,8 +131,8 @@ func (s *store) read(ctx context.Context, q querier, names []string) (map[string
 }
 
 func (s *store) save(ctx context.Context, tx pgx.Tx, r *row) error {
-	if r.Cursor.Due.Year() > maxYear {
-		return fmt.Errorf("its next time, %v, is after the year %d; use an earlier one", r.Cursor.Due, maxYear)
+	if due := cmp.Or(r.Pending, r.Cursor).Due; due.Year() > maxYear {
+		return fmt.Errorf("its next time, %v, is after the year %d; use an earlier one", due, maxYear)
 	}
 	_, err := tx.Exec(ctx, `UPDATE `+s.tasks+` SET job_id = $2, claim = $3, lease_until = $4, seen_at = $5, state = $6 WHERE name = $1`,
 		r.name, r.jobID, r.claim, r.leaseUntil, r.seenAt, stored.Encode(&r.state, r.unknown))

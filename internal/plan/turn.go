@@ -92,12 +92,17 @@ func (s *Step) pick() *Turn {
 // Prepare does what must come before a claim, so that the work next in line is fit to
 // begin. Claim calls it; a scheduler that announces work ahead of time calls it too.
 func (s *Step) Prepare() {
-	s.settle()
-	s.dropLate()
+	s.DropPassed()
 	s.openNotice()
 	for turn, _ := s.first(); turn != nil && turn.Interrupted; turn, _ = s.first() {
 		s.close(turn, errAbandoned) // the first release leaves these for the next claim to close
 	}
+}
+
+// DropPassed drops the occurrences that may no longer run, so that the pending one may.
+func (s *Step) DropPassed() {
+	s.settle()
+	s.dropLate()
 }
 
 // Upcoming gives the work that is next in line, due or not, as the turn that it is or will be.

@@ -48,6 +48,26 @@ func Define(task scheduling.Task) (d *Definition, err error) {
 	}}, schedule.Check(task.Trigger, time.Now())
 }
 
+// Updated gives the task with the parts that Update takes from given.
+func (d *Definition) Updated(given scheduling.Task) scheduling.Task {
+	task := d.Task
+	task.Run, task.Trigger, task.Policy, task.Followers = given.Run, given.Trigger, given.Policy, given.Followers
+	if given.Calendars != nil {
+		task.Calendars = given.Calendars
+	}
+	return task
+}
+
+// Refuses reports that the policy does not suit the trigger of an earlier Reschedule, which an
+// Update then undoes. The trigger is nil if only other processes can tell.
+func (d *Definition) Refuses(override trigger.Trigger) bool {
+	if override == nil {
+		return false
+	}
+	_, err := d.Override(override)
+	return err != nil
+}
+
 // Override gives what Reschedule stores for t, or why every replica could not follow it.
 func (d *Definition) Override(t trigger.Trigger) (Schedule, error) {
 	changed := d.Task
@@ -78,9 +98,8 @@ func (d *Definition) TriggerFor(s Schedule) trigger.Trigger {
 	return t
 }
 
-// RulesFor gives the rules under a stored schedule, whose followers may not be this process's.
-func (d *Definition) RulesFor(s Schedule) *plan.Rules {
-	followers := s.Followers()
+// RulesWith gives the rules with the stored followers, which may not be this process's.
+func (d *Definition) RulesWith(followers []string) *plan.Rules {
 	if followers == nil {
 		return &d.Rules
 	}

@@ -1,6 +1,7 @@
 package stored
 
 import (
+	"errors"
 	"time"
 
 	"github.com/springtime/springtime/internal/plan"
@@ -63,6 +64,12 @@ func Events(s *plan.Step) (events []scheduling.Event) {
 		})
 	}
 	return events
+}
+
+// ReportRowGone adds the event for a task whose row had to be made again.
+func ReportRowGone(s *plan.Step) {
+	err := errors.New("its stored row was gone, so its schedule starts afresh; unless it was removed on purpose, the store has lost data")
+	s.Events = append(s.Events, plan.Event{Kind: plan.EventError, Err: err})
 }
 
 // Report tells a task's hooks of events that happened at that time, on a goroutine that

@@ -39,6 +39,15 @@ func TestUpdateUndoesARescheduleOnlyWithANewTrigger(t *testing.T) {
 	})
 }
 
+func TestAPolicyThatDoesNotSuitARescheduleUndoesIt(t *testing.T) {
+	conform(t, func(f *fleet) {
+		j := f.start().schedule(task{Trigger: leapDay()})
+		j.reschedule(f.hourlyFrom(hour))
+		j.update(task{Trigger: leapDay(), Policy: policy{Jitter: 2 * hour}})
+		j.await(func(a *assert.Assertions, s scheduling.Status) { a.False(s.Rescheduled) })
+	})
+}
+
 func TestUpdateWithACustomTriggerUndoesAReschedule(t *testing.T) {
 	conform(t, func(f *fleet) {
 		custom := task{Trigger: onlyAt(f.at(hour))}

@@ -194,6 +194,16 @@ func TestARunAtTheStartLeavesTheScheduleAlone(t *testing.T) {
 	})
 }
 
+func TestAnUpdateThatAddsARunAtTheStartIsNoStart(t *testing.T) {
+	conform(t, func(f *fleet) {
+		j := f.start().schedule(task{Trigger: leapDay()})
+		j.update(task{Trigger: f.hourlyFrom(hour, trigger.RunAtStart())})
+		j.awaitNext(f.at(hour))
+		f.linger()
+		assert.Empty(f, f.runs())
+	})
+}
+
 func TestARollingRestartMakesOneRunAtTheStart(t *testing.T) {
 	conform(t, func(f *fleet) {
 		eager := task{Trigger: cron(onLeapDay, trigger.RunAtStart())}
