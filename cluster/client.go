@@ -70,6 +70,7 @@ func isStoreError(err error) bool { return err != nil && errors.As(err, new(stor
 func (c *client) call(ctx context.Context, kind callKind, f func(context.Context) error) error {
 	bounded, cancel := context.WithTimeout(ctx, c.timing.CallTimeout())
 	defer cancel()
+	sent := time.Now()
 	err := f(bounded)
 	if err != nil && ctx.Err() != nil {
 		return err
@@ -77,7 +78,7 @@ func (c *client) call(ctx context.Context, kind callKind, f func(context.Context
 	if err != nil {
 		err = storeError{err}
 	} else if kind == writing {
-		c.watch.Wrote()
+		c.watch.Wrote(sent)
 	}
 	if c.health.note(kind, err, c.timing) {
 		c.failed(err)

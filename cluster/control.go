@@ -36,7 +36,7 @@ func (f future) control(ctx context.Context, change func(*edit) error) error {
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case !live && (len(e.variants) == 0 || e.Ended()):
+		case e.isOver(e.definition) || !live && (len(e.variants) == 0 || e.Ended()):
 			return scheduling.ErrEnded
 		case len(e.variants) == 0:
 			f.declare(e, (*plan.Step).Deploy)

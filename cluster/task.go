@@ -108,8 +108,13 @@ func (t *task) retracting() (gone, disabled bool) {
 	return t.cancelled && t.s.tasks[t.name] == nil, t.disabled
 }
 
-// observe takes in a copy of the row, and its state. The task ends if the row has, but not
-// by another replica's schedule or an operator's, which may yet be undone.
+// isOver reports a row that has ended, and not by another replica's schedule or an operator's,
+// which may yet be undone.
+func (st *state) isOver(d *stored.Definition) bool {
+	return st.plan.Ended() && st.override == nil && st.declared().Is(d.Schedule)
+}
+
+// observe takes in a copy of the row, and its state. The task ends if the row is over.
 func (t *task) observe(row copyOfRow, st *state) {
 	members := t.session.members()
 	t.s.mu.Lock()
@@ -127,7 +132,7 @@ func (t *task) observe(row copyOfRow, st *state) {
 		if live && row.annex != "" && !hasAnnex(row.Row) {
 			t.session.enlist(t) // the first release has rewritten it, and with it when it is due
 		}
-		if live && st.plan.Ended() && st.override == nil && st.declared().Is(t.definition.Schedule) {
+		if live && st.isOver(t.definition) {
 			t.finished = true
 			t.withdraw()
 		}

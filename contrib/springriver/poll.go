@@ -112,6 +112,7 @@ func (s *Scheduler) keepAlive(ctx context.Context) {
 	timing := s.watch.Timing
 	for wait := time.Duration(0); lease.Sleep(ctx, wait, nil); {
 		call, cancel := context.WithTimeout(ctx, timing.CallTimeout())
+		sent := time.Now()
 		err := s.store.markSeen(call, s.namesToMark(), s.lease/8)
 		cancel()
 		if err != nil {
@@ -120,7 +121,7 @@ func (s *Scheduler) keepAlive(ctx context.Context) {
 			wait = timing.RetryEvery()
 			continue
 		}
-		s.watch.Wrote()
+		s.watch.Wrote(sent)
 		if wait = s.lease / 4; s.outage.Swap(nil) != nil {
 			for _, f := range s.all() {
 				f.forgetComplaint() // so that the next outage is reported too

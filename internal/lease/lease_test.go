@@ -62,9 +62,15 @@ func TestSilenceCountsOnlyWhileTheStoreTakesWrites(t *testing.T) {
 		var counts []bool
 		for _, gap := range []time.Duration{0, 4, 4, 4, 8, 4, 4} {
 			time.Sleep(gap * time.Second)
-			watch.Wrote()
+			watch.Wrote(time.Now())
 			counts = append(counts, watch.SilenceCounts())
 		}
 		assert.Equal(t, []bool{false, false, true, true, false, false, true}, counts)
+
+		sent := time.Now()
+		time.Sleep(5 * time.Second)
+		watch.Wrote(sent)
+		time.Sleep(5 * time.Second)
+		assert.False(t, watch.SilenceCounts(), "a late answer hides no outage")
 	})
 }

@@ -17,15 +17,18 @@ type Watch struct {
 	since, last time.Time // the first and the latest write of the current unbroken series
 }
 
-// Wrote notes that the store has just taken a write.
-func (w *Watch) Wrote() {
+// Wrote notes that the store has just confirmed a write that was sent at that time. The answer
+// may have been held up until long after, so it proves nothing about the time between.
+func (w *Watch) Wrote(sent time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	now := time.Now()
 	if w.broken(now) {
 		w.since = now
 	}
-	w.last = now
+	if sent.After(w.last) {
+		w.last = sent
+	}
 }
 
 // Restart begins the count again, as when the store's clock has jumped past every lease.
