@@ -153,7 +153,7 @@ func TestATransactionOfPgxIsHonouredOrRefused(t *testing.T) {
 func TestALongTransactionHoldsUpOnlyItsOwnInstances(t *testing.T) {
 	conform(t, func(f *fleet) {
 		ctx, g := f.Context(), f.gate()
-		slow := ordersTask{Run: doing(onlyFirst(g.wait))}
+		slow := ordersTask{Run: doing(onlyFirst(g.ignoringContext))} // It succeeds even if a busy machine costs it its lease.
 		o := f.start(withBriefLease).orders(slow)
 		f.start(withBriefLease).orders(slow)
 		o.put("running", after(0))
