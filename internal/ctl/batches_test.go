@@ -3,6 +3,8 @@ package ctl_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -86,4 +88,24 @@ func TestRunningEveryInstanceIsConfirmed(t *testing.T) {
 	s.input = "y\n"
 	assert.Contains(t, s.exits(0, "run", "expire"), "Asked for a run of every instance of expire")
 	s.await(func() bool { return s.status("expire").Runs == 3 })
+}
+
+func TestAFailedInstanceIsFoundAmongManyThatAreWell(t *testing.T) {
+	var orders scheduling.Instances[int]
+	refuse := func(context.Context, int) error { return errors.New("no stock") }
+	s := newShell(t, registrar.InstancesTask[int]{Name: "expire", Instances: &orders, Run: refuse})
+	later, _ := trigger.After(time.Hour)
+	for i := range 150 {
+		require.NoError(t, orders.Put(t.Context(), fmt.Sprintf("order-%03d", i), later, i))
+	}
+	assert.Empty(t, s.exits(0, "instances", "expire", "-failed"))
+	now, _ := trigger.After(0)
+	require.NoError(t, orders.Put(t.Context(), "order-120", now, 120))
+	s.await(func() bool { return s.status("expire").Failures == 1 })
+	assert.Regexp(t, `^KEY.*\norder-120 +failed +failed .* no stock\n$`, s.exits(1, "instances", "exp*", "-failed"))
+
+	assert.Equal(t, 150, strings.Count(s.exits(0, "instances", "expire", "-n", "200"), "order-"))
+	assert.Equal(t, 10, strings.Count(s.exits(0, "instances", "expire", "-prefix", "order-14", "-json"), `"key"`))
+	assert.Contains(t, s.exits(0, "instances", "expire"), "there are more than these 100")
+	assert.Contains(t, s.exits(2, "instances", "expire", "-n", "0"), "use 1 or more")
 }

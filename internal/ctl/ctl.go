@@ -40,6 +40,7 @@ func commands() []command {
 		{"list", "[PATTERN...]", "list the tasks, or only those that are failing or overdue", setupList},
 		{"show", "PATTERN...", "show a task's schedule, state and runs in flight", setupShow},
 		{"history", "TASK", "list a task's latest runs, or those of a range or an outcome", setupHistory},
+		{"instances", "TASK", "list a method's instances, or only those that have failed", setupInstances},
 		{"pause", "PATTERN...", "hold back a task's runs", setupPause},
 		{"resume", "PATTERN...", "let a paused task go on", setupResume},
 		{"run", "PATTERN...", "ask for one run now, and optionally wait for its result", setupRun},
@@ -60,7 +61,7 @@ The environment gives the service and the credentials:
 	SPRINGTIME_USER, SPRINGTIME_PASSWORD  for basic authentication
 	SPRINGTIME_HEADER                     any other header, as "Name: value"
 
-The exit code is 0 if all is well; 1 if a control or a run failed, or list found a problem
+The exit code is 0 if all is well; 1 if a control or a run failed, or a list found a problem
 that it was asked for; 2 for a wrong command line; 3 if the service or its store is out of
 reach, or refuses the credentials; 4 if the result of a run or a backfill is not known.
 `

@@ -23,18 +23,15 @@ func setupHistory(flags *flag.FlagSet) action {
 		if *most < 1 {
 			return usagef("-n %d would list nothing; use 1 or more", *most)
 		}
-		names, err := s.find(ctx, patterns)
+		name, err := s.findOne(ctx, patterns)
 		if err != nil {
 			return err
 		}
-		if len(names) > 1 {
-			return usagef("%d tasks match, such as %q and %q; name one", len(names), names[0], names[1])
-		}
 		var records []record
 		if *from+*to+*outcome == "" && *most <= maxPage {
-			records, err = s.latest(ctx, names[0], *most)
+			records, err = s.latest(ctx, name, *most)
 		} else {
-			records, err = s.search(ctx, url.Values{"name": names, "from": {*from}, "to": {*to}, "outcome": {*outcome}}, *most)
+			records, err = s.search(ctx, url.Values{"name": {name}, "from": {*from}, "to": {*to}, "outcome": {*outcome}}, *most)
 		}
 		if err != nil {
 			return err

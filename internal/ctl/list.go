@@ -42,19 +42,16 @@ func (s *session) printList(tasks []task) error {
 	}
 	rows := [][]string{{"TASK", "STATE", "PROBLEM", "LAST RUN", "NEXT RUN", "SCHEDULE"}}
 	for _, t := range tasks {
-		state, last, schedule := t.state(), t.Last.Outcome, t.Schedule.String()
+		state, schedule := t.state(), t.Schedule.String()
 		if len(t.Running) > 0 {
 			if d, ok := t.Running[0].Start.until(t.Now); ok && state == "running" {
 				state += " for " + span(d)
 			}
 		}
-		if last != "" {
-			last += " " + t.Last.Start.relative(t.Now)
-		}
 		if t.Declared.Kind != "" {
 			schedule += ", rescheduled"
 		}
-		rows = append(rows, []string{t.Name, state, t.problems(), last, t.Next.relative(t.Now), schedule})
+		rows = append(rows, []string{t.Name, state, t.problems(), t.Last.ended(t.Now), t.Next.relative(t.Now), schedule})
 	}
 	return printTable(s.Stdout, rows)
 }

@@ -61,6 +61,18 @@ func (s *session) find(ctx context.Context, patterns []string) ([]string, error)
 	return names, err
 }
 
+// findOne is find for a command that takes a single task.
+func (s *session) findOne(ctx context.Context, patterns []string) (string, error) {
+	names, err := s.find(ctx, patterns)
+	if err != nil {
+		return "", err
+	}
+	if len(names) > 1 {
+		return "", usagef("%d tasks match, such as %q and %q; name one", len(names), names[0], names[1])
+	}
+	return names[0], nil
+}
+
 // confirm asks before a control reaches several tasks that were not each named.
 func (s *session) confirm(verb string, patterns, names []string) error {
 	if len(names) == 1 || !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(patterns, name) }) {

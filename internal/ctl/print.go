@@ -147,6 +147,9 @@ func (s schedule) String() string {
 	return s.Words + " (" + s.Zone + ")"
 }
 
+// ended says how a run ended and how long ago it began, or nothing if there has been none.
+func (r record) ended(now stamp) string { return labelled(r.Outcome, r.Start.relative(now)) }
+
 // attempt says which attempt it was, and where it ran.
 func (r record) attempt() string {
 	var number, origin string
