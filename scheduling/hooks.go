@@ -137,6 +137,9 @@ func (h *Hooks) handle(ctx context.Context, run Run, err error) {
 	if run.Key != "" {
 		attrs = append(attrs, slog.String("key", run.Key))
 	}
+	if run.Shards > 0 {
+		attrs = append(attrs, slog.Int("shard", run.Shard))
+	}
 	if run.Attempt > 0 {
 		attrs = append(attrs, slog.Time("scheduled", run.Scheduled), slog.Int("attempt", run.Attempt))
 	}

@@ -86,6 +86,14 @@ func TestEverySecondRunFailing(t *testing.T) {
 	})
 }
 
+func TestTheLogNamesAShardThatFails(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		r.addWith(scheduling.Policy{Shards: 2}, "close", delay(second), func(context.Context, int) error { return errBroken })
+		r.until(0.5)
+		assert.Regexp(r, `(?s)shard=0 .*shard=1 `, r.logged())
+	})
+}
+
 func TestAFrozenRateRunsOnceAndReturnsToItsGrid(t *testing.T) {
 	inBubble(t, func(r *rig) {
 		r.add("tick", rate(second), nothing)

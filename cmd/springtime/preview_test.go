@@ -40,7 +40,7 @@ func TestNextTakesTheKeysOfATag(t *testing.T) {
 		"-every", "2 months", "-startAt", "2027-01-01", "-endAt", "2027-03-31", "-runAtStart",
 	}
 	p := previewOf(t, args...)
-	assert.Contains(t, p.Words, "at 18:00 on the last workday of every month, in every 2nd month, by gulf")
+	assert.Contains(t, p.Words, "at 18:00 on the last workday of every month, in every 2nd month, by calendar gulf")
 	assert.Equal(t, []firing{{Time: "2026-01-01T00:00:00Z"}, {Time: "2027-01-29T18:00:00Z"}, {Time: "2027-03-31T18:00:00Z"}}, p.Times)
 	notes := call(append([]string{"next"}, args...)...).stderr
 	assert.Contains(t, notes, "no more before endAt")

@@ -17,11 +17,11 @@ func (everyDay) IsWorkday(time.Time) bool { return true }
 
 func TestWhenInWordsAndBack(t *testing.T) {
 	for raw, want := range map[string]string{
-		`cron:"0 0 18 L * *" calendar:"nyse" roll:"preceding"`:                        "at 18:00 on the last workday of every month, by nyse",
-		`cron:"0 0 18 L 3,9 *" calendar:"nyse" roll:"MODIFIED_FOLLOWING" offset:"-1"`: "at 18:00 on the 2nd-to-last workday of March and September, by nyse",
-		`cron:"0 0 9 1 * *" calendar:"cn" roll:"Following" offset:"+2"`:               "at 09:00 on the 3rd workday of every month, by cn",
-		`cron:"0 */5 * * * *" calendar:"cn"`:                                          "every 5 minutes, every workday, by cn",
-		`cron:"0 0 9 15 * *" calendar:"cn" offset:"-1"`:                               "at 09:00 on the 15th of every month, unless that is a day off, moved 1 workday earlier, by cn",
+		`cron:"0 0 18 L * *" calendar:"nyse" roll:"preceding"`:                        "at 18:00 on the last workday of every month, by calendar nyse",
+		`cron:"0 0 18 L 3,9 *" calendar:"nyse" roll:"MODIFIED_FOLLOWING" offset:"-1"`: "at 18:00 on the 2nd-to-last workday of March and September, by calendar nyse",
+		`cron:"0 0 9 1 * *" calendar:"cn" roll:"Following" offset:"+2"`:               "at 09:00 on the 3rd workday of every month, by calendar cn",
+		`cron:"0 */5 * * * *" calendar:"cn"`:                                          "every 5 minutes, every workday, by calendar cn",
+		`cron:"0 0 9 15 * *" calendar:"cn" offset:"-1"`:                               "at 09:00 on the 15th of every month, unless that is a day off, moved 1 workday earlier, by calendar cn",
 		`cron:"0 0 9 * * FRI" every:"2 Weeks" startAt:"2027-1-8" zone:"Asia/Tokyo"`:   "at 09:00 every Friday, in every 2nd week, from 2027-01-08",
 		`cron:"TZ=Asia/Tokyo @daily" every:"P3D" startAt:"2027-01-08 09:30"`:          "at 00:00 every day, on every 3rd day, from 2027-01-08 09:30:00 JST",
 		`cron:"cron(0 6 ? * 2 2030)" endAt:"2030-06-30" runAtStart:"yes"`:             "at 06:00 every Monday, in 2030, until 2030-06-30, and once at the start",

@@ -26,7 +26,7 @@ func cron(s *cronexpr.Schedule, d *trigger.Description) string {
 		text += moves(d)
 	}
 	if d.Roll != "" {
-		text += ", by " + cmp.Or(d.Calendar, "its calendar")
+		text += ", by " + calendarOf(d)
 	}
 	return text
 }
@@ -95,4 +95,11 @@ func bounds(d *trigger.Description) (text string) {
 		text += ", and once at the start"
 	}
 	return text
+}
+
+func calendarOf(d *trigger.Description) string {
+	if d.Calendar == "" {
+		return "its calendar"
+	}
+	return "calendar " + d.Calendar
 }
