@@ -30,11 +30,12 @@ type poller struct {
 	listedAt time.Time
 
 	// These are the poller's own.
-	ahead    []copyOfRow // due rows of its share that no worker was free for
-	helpAt   time.Time   // when next to look at the other shares
-	reached  time.Time   // how far it has got through its own
-	passed   int         // the rows of the last poll that it could not claim
-	warnedAt time.Time
+	ahead     []copyOfRow // due rows of its share that no worker was free for
+	helpAt    time.Time   // when next to look at the other shares
+	reached   time.Time   // how far it has got through its own
+	passed    int         // the rows of the last poll that it could not claim
+	clockedAt time.Time   // when a poll by name last read the clock
+	warnedAt  time.Time
 }
 
 func newPoller(n *session) *poller {

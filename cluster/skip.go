@@ -76,8 +76,11 @@ func (t *task) passOver(err error) {
 // may not have seen that write.
 func (p *poller) pollByName(free int) (wait time.Duration, err error) {
 	s := p.s
-	if _, _, err := s.client.poll(p.session.ctx, 0, nil, Share{}); err != nil {
-		return 0, err
+	if time.Since(p.clockedAt) >= s.client.timing.PollEvery() {
+		if _, _, err := s.client.poll(p.session.ctx, 0, nil, Share{}); err != nil {
+			return 0, err
+		}
+		p.clockedAt = time.Now()
 	}
 	share := p.session.members().share()
 	var due []copyOfRow
