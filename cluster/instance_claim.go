@@ -81,7 +81,7 @@ func (p *instancePoller) take(m *method, phase InstancePhase) (more bool, err er
 		take.ID |= manualClaim
 	}
 	s.mu.Lock()
-	b := basis{m.definition, m.row.pause()}
+	b := basis{m.definition, m.row.pause(), take.ID}
 	held := m.cancelled || m.rowOrder == 0 || phase == PhaseWaiting && b.pause.Since != 0
 	if take.Limit = p.room(m); held || take.Limit <= 0 {
 		s.mu.Unlock()

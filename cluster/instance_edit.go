@@ -15,6 +15,18 @@ import (
 type basis struct {
 	*stored.Definition
 	pause instance.Pause
+	// claim is the one that was made on this basis, if any.
+	claim int64
+}
+
+// of gives the basis for working out a claim's turn. Its holder may have less jitter than this replica,
+// during a deploy, so another's claim is taken to have begun whatever was due without any.
+func (b basis) of(claim int64) basis {
+	if b.claim != claim && b.Rules.Jitter > 0 {
+		d := *b.Definition
+		d.Rules.Jitter, b.Definition = 0, &d
+	}
+	return b
 }
 
 // An instanceEdit is steps on one copy of an instance's row.
@@ -25,9 +37,9 @@ type instanceEdit struct {
 	// that has been deleted.
 	err error
 
-	state   instance.State
-	begun   int64
-	unknown stored.Unknown
+	state        instance.State
+	begun, token int64
+	unknown      stored.Unknown
 	// turn is Claimed if opening the row began one.
 	turn plan.Turn
 
@@ -52,9 +64,14 @@ func (b basis) open(row InstanceRow) *instanceEdit {
 	if err := e.decode(); err != nil {
 		e.fail(err)
 	}
-	if c := row.Claim; row.Phase == PhaseClaimed && c.Generation == row.Generation && c.ID != e.begun {
+	c := row.Claim
+	if row.Phase != PhaseClaimed || c.ID == e.begun {
+		return e
+	}
+	// Tokens are times, so that they go on rising after a row is removed. The store's clock may be set back, though.
+	if e.token = max(e.token+1, c.Start.UnixMicro()); c.Generation == row.Generation {
 		e.begun = c.ID
-		e.step(b, plan.TimeOf(c.Start), func(s *instance.Step) {
+		e.step(b.of(c.ID), plan.TimeOf(c.Start), func(s *instance.Step) {
 			e.turn, _ = s.Begin(plan.Claim{ID: c.ID, Holder: c.Holder, Expires: plan.TimeOf(row.Due)}, c.ID&manualClaim != 0)
 		})
 	}

@@ -18,7 +18,9 @@ import (
 type instanceHead struct {
 	Generation int64 `json:"generation"`
 	// Begun is the latest claim whose turn has been worked out. See [basis.open].
-	Begun  int64 `json:"begun,omitempty"`
+	Begun int64 `json:"begun,omitempty"`
+	// Token is the fencing token of the latest claim.
+	Token  int64 `json:"token,omitempty"`
 	Paused bool  `json:"paused,omitempty"`
 	work
 	storedTotals
@@ -64,7 +66,7 @@ func (e *instanceEdit) decode() (err error) {
 		return fmt.Errorf("its stored state %.60q is damaged, so its schedule starts afresh: %w", e.row.State, err)
 	}
 	st := &e.state
-	e.begun, st.Generation, st.FailedAt, st.Totals = h.Begun, h.Generation, h.FailedAt.Time(), h.totals()
+	e.begun, e.token, st.Generation, st.FailedAt, st.Totals = h.Begun, h.Token, h.Generation, h.FailedAt.Time(), h.totals()
 	h.Notes.Apply(&st.Plan, &st.Totals, time.UTC)
 	h.apply(&st.Plan)
 	st.Plan.Note().Paused = h.Paused
@@ -79,7 +81,7 @@ func (e *instanceEdit) decode() (err error) {
 func (e *instanceEdit) encode() string {
 	st := &e.state
 	h := instanceHead{
-		Generation: st.Generation, Begun: e.begun, Paused: st.Plan.Paused(), work: workOf(&st.Plan), storedTotals: storedTotalsOf(&st.Totals),
+		Generation: st.Generation, Begun: e.begun, Token: e.token, Paused: st.Plan.Paused(), work: workOf(&st.Plan), storedTotals: storedTotalsOf(&st.Totals),
 		Notes: stored.NotesOf(&st.Plan, &st.Totals, time.UTC), FailedAt: stored.StampOf(st.FailedAt),
 	}
 	for _, r := range st.History {

@@ -113,7 +113,7 @@ func (m *method) bounds() instance.Method { return m.definition.Trigger.(instanc
 func (m *method) basis() basis {
 	m.s.mu.Lock()
 	defer m.s.mu.Unlock()
-	return basis{m.definition, m.row.pause()}
+	return basis{Definition: m.definition, pause: m.row.pause()}
 }
 
 func (m *method) live() bool {

@@ -43,7 +43,7 @@ func (r *instanceRun) run() {
 	}
 	// A claim whose answer was slow may have been taken over by now.
 	if turn.Claimed() && r.live() && time.Since(r.lease.Since) <= s.lease/2 {
-		result := r.attempt(turn, e.state.Plan.Zone)
+		result := r.attempt(turn, e.token, e.state.Plan.Zone)
 		now = result.Start.Add(result.Duration)
 		end = func(e *instanceEdit) {
 			if !e.followed() {
@@ -66,12 +66,13 @@ func (r *instanceRun) run() {
 	r.closeIfOver()
 }
 
-func (r *instanceRun) attempt(turn plan.Turn, zone *time.Location) plan.Result {
+func (r *instanceRun) attempt(turn plan.Turn, token int64, zone *time.Location) plan.Result {
 	start := max(r.s.client.clock.now(), turn.Claim.Start)
 	run := scheduling.Run{
-		Key: r.row.Key, Scheduled: turn.Scheduled.In(zone), Attempt: turn.Attempt(), Lateness: start.Sub(turn.Due), Manual: turn.Origin == plan.FromRunNow,
+		Key: r.row.Key, Scheduled: turn.Scheduled.In(zone), Previous: turn.Previous.In(zone), Attempt: turn.Attempt(),
+		Lateness: start.Sub(turn.Due), Manual: turn.Origin == plan.FromRunNow,
 	}
-	ctx := instance.WithData(context.WithValue(r.ctx, tokenKey{}, r.row.Claim.Start.UnixMicro()), r.row.Data)
+	ctx := instance.WithData(context.WithValue(r.ctx, tokenKey{}, token), r.row.Data)
 	return r.lease.Attempt(ctx, r.basis.Task, run, start, func() bool { return !r.live() })
 }
 

@@ -169,7 +169,7 @@ func (m *poolMethod) begin() (run *instanceRun) {
 		s := m.step(in, &in.state)
 		if turn, begun := s.Begin(plan.Claim{ID: 1}, m.pause.Since != 0); begun {
 			run = &instanceRun{task: m.task, turn: turn, run: Run{
-				Name: m.name, Key: in.key, Scheduled: turn.Scheduled.In(s.Zone), Attempt: turn.Attempt(),
+				Name: m.name, Key: in.key, Scheduled: turn.Scheduled.In(s.Zone), Previous: turn.Previous.In(s.Zone), Attempt: turn.Attempt(),
 				Lateness: s.Now.Sub(turn.Due), Manual: turn.Origin == plan.FromRunNow,
 			}}
 			run.ctx, run.cancel = context.WithCancelCause(instance.WithData(context.Background(), in.data))

@@ -108,8 +108,8 @@ func (s *Step) CatchUp() {
 }
 
 // Begin claims the work that is due, which while the method is paused must be a manual run.
-// The same state and time give the same result on every replica, so it need not be stored.
-func (s *Step) Begin(c plan.Claim, methodPaused bool) (_ plan.Turn, begun bool) {
+// The turn has the Previous of its run. The same state and time give the same result on every replica, so it need not be stored.
+func (s *Step) Begin(c plan.Claim, methodPaused bool) (plan.Turn, bool) {
 	if !methodPaused {
 		s.CatchUp()
 	} else if n := s.Note(); !n.Paused {
@@ -117,7 +117,9 @@ func (s *Step) Begin(c plan.Claim, methodPaused bool) (_ plan.Turn, begun bool) 
 		defer func() { n.Paused = false }()
 	}
 	if turn := s.Claim(c); turn != nil {
-		return *turn, true
+		begun := *turn
+		begun.Previous = plan.Previous(s.GridOf(turn), turn.Scheduled, turn.Previous)
+		return begun, true
 	}
 	return plan.Turn{}, false
 }

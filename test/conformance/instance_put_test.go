@@ -48,6 +48,7 @@ func TestRecurringInstancesKeepTheirOwnTime(t *testing.T) {
 		crons := f.awaitRunsWhere(2, keyed("cron"))
 		f.assertGrid(crons, second)
 		assert.Equal(f, "Asia/Tokyo", crons[1].Scheduled.Location().String())
+		assert.Equal(f, second, crons[0].Scheduled.Sub(crons[0].Previous))
 		f.awaitRunsWhere(3, keyed("delay"))
 		f.eventually(func(a *assert.Assertions) {
 			a.Equal([]string{"cron", "delay", "rate"}, o.keys(scheduling.InstanceQuery{}))
