@@ -26,14 +26,12 @@ func (t Task) Execute(ctx context.Context, run Run) Record {
 	runCtx := &runContext{
 		scope: &scope, scheduled: plan.TimeOf(run.Scheduled), zone: run.Scheduled.Location(), lateness: run.Lateness,
 		previous: plan.TimeOf(run.Previous), shard: int16(run.Shard), shards: int16(run.Shards), backfill: run.Backfill,
-	}
-	if !run.Manual {
-		runCtx.attempt = int32(max(run.Attempt, 1))
+		attempt: int32(max(run.Attempt, 1)), manual: run.Manual,
 	}
 	run, start := runCtx.describe(), time.Now()
 	run.Previous = time.Time{} // as in every record
 	// An occurrence in shards has begun with its first, so the others are not dropped.
-	if t.MaxLateness > 0 && run.Lateness > t.MaxLateness && runCtx.attempt == 1 && run.Shards == 0 && !run.Backfill {
+	if t.MaxLateness > 0 && run.Lateness > t.MaxLateness && run.Attempt == 1 && !run.Manual && run.Shards == 0 && !run.Backfill {
 		t.Report(Event{Kind: EventDropped, Scheduled: run.Scheduled, Reason: DropLate, Count: 1})
 		return Record{Run: run, Start: start, Outcome: OutcomeDropped, Reason: DropLate, Count: 1}
 	}

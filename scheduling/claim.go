@@ -50,9 +50,7 @@ func (r *ReschedulingRunnable) claim(c *claim, now *instant) bool {
 		ctx := &runContext{
 			scope: &p.scope, scheduled: turn.Scheduled, zone: p.Zone, lateness: turn.Claim.Start.Sub(turn.Due),
 			grid: grid, previous: turn.Previous, shard: int16(turn.Shard), shards: int16(turn.Shards), backfill: turn.Backfill,
-		}
-		if turn.Origin != plan.FromRunNow {
-			ctx.attempt = int32(turn.Attempt())
+			attempt: int32(turn.Attempt()), manual: turn.Origin == plan.FromRunNow,
 		}
 		*c = claim{task: r, id: id, start: start, spareTurns: c.spareTurns}
 		c.fn, c.hooks, c.timeout, c.ctx = r.run, r.settings.hooks, r.settings.Timeout, ctx

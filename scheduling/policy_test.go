@@ -112,6 +112,9 @@ func TestExecuteMakesOneAttemptByTheSameRules(t *testing.T) {
 		record = task.Execute(t.Context(), scheduling.Run{Scheduled: r.began, Attempt: 1, Lateness: time.Hour})
 		assert.Equal(t, scheduling.DropLate, record.Reason)
 		assert.Len(t, r.runsOf("job"), 1)
+
+		rerun := task.Execute(t.Context(), scheduling.Run{Scheduled: r.began, Attempt: 2, Manual: true})
+		assert.Equal(t, []any{2, true}, []any{rerun.Attempt, rerun.Manual})
 	})
 }
 

@@ -67,18 +67,18 @@ type runContext struct {
 	lateness  time.Duration
 	live      atomic.Pointer[cancellable]
 	// The previous occurrence is sought in grid only when someone asks; see [plan.Previous].
-	grid          trigger.Trigger
-	previous      plan.Time
-	attempt       int32 // 0 for a manual run
-	ended         atomic.Bool
-	shard, shards int16
-	backfill      bool
+	grid             trigger.Trigger
+	previous         plan.Time
+	attempt          int32
+	ended            atomic.Bool
+	shard, shards    int16
+	manual, backfill bool
 }
 
 func (c *runContext) describe() Run {
 	return Run{
 		Name: c.name, Key: c.key, Scheduled: c.scheduled.In(c.zone), Previous: plan.Previous(c.grid, c.scheduled, c.previous).In(c.zone),
-		Attempt: max(int(c.attempt), 1), Lateness: c.lateness, Manual: c.attempt == 0, Backfill: c.backfill, Shard: int(c.shard), Shards: int(c.shards),
+		Attempt: int(c.attempt), Lateness: c.lateness, Manual: c.manual, Backfill: c.backfill, Shard: int(c.shard), Shards: int(c.shards),
 	}
 }
 
