@@ -32,11 +32,12 @@ func (s *Step) divide(whole *Turn) *Turn {
 	return s.beginShard(split)
 }
 
+// beginShard counts on from any attempts that the turn had whole, before a deploy gave it shards.
 func (s *State) beginShard(split *Split) *Turn {
 	w := &split.Whole
 	s.Turns = append(s.Turns, Turn{
 		Scheduled: w.Scheduled, Due: w.Due, Previous: w.Previous, Origin: w.Origin, Backfill: w.Backfill, NoRetry: w.NoRetry,
-		Shard: split.Begun, Shards: split.Count,
+		Shard: split.Begun, Shards: split.Count, Retries: w.Retries, EarlierCuts: w.EarlierCuts + w.Cuts,
 	})
 	split.Begun++
 	return &s.Turns[len(s.Turns)-1]

@@ -64,6 +64,10 @@ func (s *Step) Claim(c Claim) *Turn {
 	if turn == nil {
 		return nil
 	}
+	if turn.Shards == 0 && (s.Rules.Shards > 0 || len(s.Rules.Followers) > 0) {
+		// Its shards and followers must agree on this, although a deploy may take the trigger away meanwhile.
+		turn.Previous = Previous(s.GridOf(turn), turn.Scheduled, turn.Previous)
+	}
 	if s.Rules.Shards > 0 && turn.Shards == 0 {
 		turn = s.divide(turn)
 	}
