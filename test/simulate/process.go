@@ -23,6 +23,7 @@ type process struct {
 	w              *world
 	scheduler      *cluster.Scheduler
 	registrar      *registrar.ScheduledTaskRegistrar
+	instances      scheduling.Instances[int]
 	dead           chan struct{}
 	// turn is held by the one start or reload that is under way.
 	turn chan struct{}
@@ -41,10 +42,14 @@ func (w *world) start(r release) {
 	n := len(w.processes) + 1
 	p.dice = newDice(w.seed, uint64(n))
 	p.Process = &check.Process{
-		Name: fmt.Sprint("p", n), Workers: oneOf(p.dice, 1, len(r), len(r), len(r)),
+		Name: fmt.Sprint("p", n), Workers: oneOf(p.dice, 1, workers, workers, workers),
 		Life: check.Span{From: w.now(), To: check.Forever}, Stopping: check.Forever,
 	}
-	p.scheduler = must(cluster.NewScheduler(w.store.connect(p),
+	var history cluster.Option
+	if w.history.Workload == check.Batches {
+		history = cluster.WithLongHistory(time.Hour)
+	}
+	p.scheduler = must(cluster.NewScheduler(w.store.connect(p), history,
 		cluster.WithLease(lease), cluster.WithReplica(p.Name), cluster.WithPoolSize(p.Workers),
 		cluster.WithGracePeriod(oneOf(p.dice, 0, time.Second, 20*time.Second)), cluster.WithWallClock(p.wallClock)))
 	w.processes, w.history.Processes = append(w.processes, p), append(w.history.Processes, p.Process)
@@ -56,17 +61,20 @@ func (w *world) start(r release) {
 			p.registrar.SetScheduler(p.scheduler), p.registrar.Observe(p.observe),
 			p.registrar.SetErrorHandler(func(context.Context, scheduling.Run, error) {}),
 			p.registrar.Add(p.tasks(r)...), p.registrar.Start(context.Background()))
-		if !p.stopping() {
-			mustSucceed(err)
+		if err != nil && !p.stopping() {
+			p.failToStart(err)
 		}
 	})
 }
 
 func (p *process) tasks(r release) (tasks []registrar.Task) {
 	for _, d := range r {
-		if d.disabled {
+		switch {
+		case d.disabled:
 			tasks = append(tasks, registrar.CronTask{Name: d.name, Run: p.run, Expression: "-"})
-		} else {
+		case d.schedule.Kind == check.Method:
+			tasks = append(tasks, registrar.InstancesTask[int]{Name: d.name, Instances: &p.instances, Run: p.runWith, Concurrency: d.concurrency, Policy: d.policy})
+		default:
 			tasks = append(tasks, registrar.TriggerTask{Name: d.name, Run: p.run, Trigger: p.w.trigger(d.schedule), Policy: d.policy})
 		}
 	}
@@ -80,7 +88,7 @@ func (p *process) declare(r, old release, until time.Duration) (declarations []*
 			d.schedule = check.Schedule{Kind: check.Disabled}
 		}
 		declarations = append(declarations, &check.Declaration{
-			Task: d.name, Process: p.Name, Schedule: d.schedule, Policy: d.policy,
+			Task: d.name, Process: p.Name, Schedule: d.schedule, Policy: d.policy, Concurrency: d.concurrency,
 			Call: check.Span{From: p.w.now(), To: until}, Reload: old != nil,
 		})
 	}
@@ -117,7 +125,11 @@ func (p *process) control(c check.Control) {
 	r := p.registrar
 	call := map[check.ControlKind]func(context.Context, string) error{
 		check.Pause: r.Pause, check.Resume: r.Resume, check.RunNow: r.RunNow, check.Interrupt: r.Interrupt, check.Reset: r.Reset,
-		check.Reschedule: func(ctx context.Context, name string) error { return r.Reschedule(ctx, name, p.w.trigger(c.Schedule)) },
+		check.Reschedule:     func(ctx context.Context, name string) error { return r.Reschedule(ctx, name, p.w.trigger(c.Schedule)) },
+		check.CancelBackfill: r.CancelBackfill,
+		check.Backfill: func(ctx context.Context, name string) error {
+			return r.Backfill(ctx, name, p.w.epoch.Add(c.Range.From), p.w.epoch.Add(c.Range.To))
+		},
 	}[c.Kind]
 	err := withTimeout(func(ctx context.Context) error { return call(ctx, c.Task) })
 	p.record(func(*check.History) { c.Call.To, c.Failed = p.w.now(), err != nil })

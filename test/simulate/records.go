@@ -20,6 +20,9 @@ func (w *world) readRecords() {
 	reader := must(cluster.NewScheduler(shown))
 	futures := map[string]scheduling.Controller{}
 	for _, d := range w.current() {
+		if d.schedule.Kind == check.Follower || d.schedule.Kind == check.Method {
+			continue // Their rules need none of these.
+		}
 		future := must(reader.Schedule(scheduling.Task{
 			Name: d.name, Run: func(context.Context) error { return nil }, Trigger: w.trigger(d.schedule),
 			Hooks: &scheduling.Hooks{Logger: slog.New(slog.DiscardHandler)},
@@ -60,7 +63,25 @@ func (w *world) addRecord(written writtenRow, r scheduling.Record) {
 }
 
 // shownRow is a store that holds one row, and can only be read.
-type shownRow struct{ row atomic.Pointer[cluster.Row] }
+type shownRow struct {
+	cluster.BatchStore // for the methods that only a long history calls
+	row                atomic.Pointer[cluster.Row]
+}
+
+// LoadAnnexed gives no annex, since the history is in the row.
+func (s *shownRow) LoadAnnexed(ctx context.Context, namespace string, names []string) (annexed []cluster.AnnexedRow, _ error) {
+	rows, err := s.Load(ctx, namespace, names)
+	for _, row := range rows {
+		annexed = append(annexed, cluster.AnnexedRow{Row: row})
+	}
+	return annexed, err
+}
+
+func (*shownRow) PrepareBatches(context.Context) error { return nil }
+
+func (*shownRow) SwapAnnexed(context.Context, string, []cluster.AnnexedSwap) ([]bool, error) {
+	return nil, errReadOnly
+}
 
 func (s *shownRow) Load(_ context.Context, _ string, names []string) ([]cluster.Row, error) {
 	if row := s.row.Load(); row != nil && slices.Contains(names, row.Name) {

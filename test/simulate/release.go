@@ -18,12 +18,14 @@ type definition struct {
 	schedule check.Schedule
 	policy   scheduling.Policy
 	disabled bool
+	// concurrency is that of a method of instances.
+	concurrency int
 }
 
 // recurring is how many tasks of a release recur. One more runs once.
 const recurring = 3
 
-func (w *world) firstRelease() (r release) {
+func (w *world) firstTasks() (r release) {
 	for i := range recurring {
 		r = append(r, definition{name: string(rune('a' + i)), schedule: w.newSchedule(w.dice, true), policy: newPolicy(w.dice)})
 	}
@@ -32,18 +34,14 @@ func (w *world) firstRelease() (r release) {
 	return append(r, definition{name: "once", schedule: once, policy: newPolicy(w.dice)})
 }
 
-// nextRelease changes the schedules and policies of some tasks.
-func (w *world) nextRelease(d dice) release {
-	r := w.current().enabled()
-	for i := range r {
-		if i < recurring && d.chance(50) {
-			r[i].schedule = w.newSchedule(d, true)
-		}
-		if d.chance(25) {
-			r[i].policy = newPolicy(d)
-		}
+// changeTask may give a task another schedule or policy.
+func (w *world) changeTask(d dice, task *definition) {
+	if !task.schedule.Once() && d.chance(50) {
+		task.schedule = w.newSchedule(d, true)
 	}
-	return r
+	if d.chance(25) {
+		task.policy = newPolicy(d)
+	}
 }
 
 func (r release) enabled() release {
@@ -112,6 +110,8 @@ func (w *world) trigger(s check.Schedule) trigger.Trigger {
 		return must(trigger.At(w.epoch.Add(s.Offset)))
 	case check.After:
 		return must(trigger.After(s.Offset))
+	case check.Follower:
+		return must(trigger.AfterTask(s.After))
 	default:
 		return customTrigger{s, w.epoch}
 	}

@@ -54,17 +54,21 @@ func (n *poisoning) strikes(p *process, r *check.Run) bool {
 }
 
 // run is the function of every task.
-func (p *process) run(ctx context.Context) error {
+func (p *process) run(ctx context.Context) error { return p.runWith(ctx, 0) }
+
+// runWith is that of a method of instances.
+func (p *process) runWith(ctx context.Context, data int) error {
 	info, _ := scheduling.RunFrom(ctx)
 	token, _ := cluster.TokenFrom(ctx)
 	r := &check.Run{
 		Task: info.Name, Process: p.Name, Scheduled: info.Scheduled.Sub(p.w.epoch), Attempt: info.Attempt, Manual: info.Manual,
+		Key: info.Key, Data: data, Shard: info.Shard, Shards: info.Shards, Backfill: info.Backfill, Previous: info.Previous.Sub(p.w.epoch),
 		Token: token, Span: check.Span{From: p.w.now(), To: check.Forever}, Result: check.Unfinished,
 	}
 	job := work{length: time.Millisecond, result: check.Succeeded}
 	p.record(func(h *check.History) {
 		if h.Runs = append(h.Runs, r); !closed(p.w.calm) {
-			job = newWork(newDice(p.w.seed+uint64(r.Task[0])<<32, uint64(r.From/time.Second)<<8+uint64(r.Attempt)))
+			job = newWork(newDice(p.w.seed+uint64(r.Task[0])<<32+uint64(r.Shard+r.Data)<<40, uint64(r.From/time.Second)<<8+uint64(r.Attempt)))
 			if p.w.poison.strikes(p, r) {
 				job.length = lease
 			}

@@ -11,10 +11,9 @@ import (
 // It has a goroutine of its own, so steps overlap.
 type step func(w *world, p *process, d dice)
 
-func allSteps() []step {
+func faults() []step {
 	return []step{
-		pause, pause, reschedule, reschedule, control(check.Reset), control(check.RunNow), control(check.Interrupt),
-		deploy, rollBack, reload, disable, restart, restartAll, crash, crash, poison,
+		deploy, rollBack, reload, restart, restartAll, crash, crash, poison,
 		failStore(check.Down), failStore(check.Hung), failStore(check.ReadOnly), failStore(check.Unanswered),
 		failStore(check.Lossy), failStore(check.Slow), failStore(check.Repeating),
 		freeze, stepStoreClock, stepWallClock,
@@ -24,7 +23,7 @@ func allSteps() []step {
 // takeSteps uses a few kinds of step for each seed. With all kinds at once, some
 // crash or pause would excuse nearly everything.
 func (w *world) takeSteps() {
-	steps := allSteps()
+	steps := append(faults(), w.ownSteps...)
 	w.dice.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 	steps = steps[:oneOf(w.dice, 2, 3, 5, 8, len(steps))]
 	if w.dice.chance(5) {

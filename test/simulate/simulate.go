@@ -2,7 +2,7 @@
 // and go, operators control their tasks, and the store fails in many ways. It uses the
 // public API alone, and package check judges what it records.
 //
-// To add a feature, give it steps in script.go, facts in [check.History], and rules in package check.
+// To add a feature, give it a workload or steps, facts in [check.History], and rules in package check.
 package simulate
 
 import (
@@ -19,14 +19,16 @@ const (
 	// disorder is how long steps are taken, and recovery how long the fleet is then left in peace.
 	disorder = 70 * time.Second
 	recovery = 30 * time.Second
+	// workers is enough for each task of a release to have one.
+	workers = 4
 )
 
 // Play gives the history of a seed. It must be called in a synctest bubble.
 //
 // The seed fixes the tasks, the steps and their times. The order of goroutines that wake
 // together, and the scheduler's own random numbers, such as jitter, may differ between plays.
-func Play(seed uint64) *check.History {
-	w := newWorld(seed)
+func Play(name check.Workload, seed uint64) *check.History {
+	w := newWorld(name, seed)
 	w.begin()
 	w.takeSteps()
 	w.recover()
@@ -36,6 +38,7 @@ func Play(seed uint64) *check.History {
 
 // A world is a fleet, its store, and all that has happened to them.
 type world struct {
+	workload
 	seed  uint64
 	dice  dice // for the script's goroutine alone
 	epoch time.Time
@@ -53,9 +56,10 @@ type world struct {
 	poison    *poisoning
 }
 
-func newWorld(seed uint64) *world {
-	w := &world{seed: seed, dice: newDice(seed, 0), epoch: time.Now(), calm: make(chan struct{}), history: &check.History{Lease: lease}}
-	w.store = newStore(w.dice)
+func newWorld(name check.Workload, seed uint64) *world {
+	w := &world{workload: workloadOf(name), seed: seed, dice: newDice(seed, 0), epoch: time.Now(), calm: make(chan struct{})}
+	w.history, w.store = &check.History{Workload: name, Lease: lease}, newStore(w.dice)
+	w.store.plain = w.store.plain && name == check.Tasks
 	return w
 }
 
@@ -71,7 +75,7 @@ func (w *world) locked(f func()) {
 func (w *world) wait(d time.Duration) { sleep(d, w.calm) }
 
 func (w *world) begin() {
-	first := w.firstRelease()
+	first := w.firstRelease(w)
 	w.releases = []release{first}
 	for _, task := range first {
 		w.history.Tasks = append(w.history.Tasks, task.name)
@@ -79,6 +83,10 @@ func (w *world) begin() {
 	for range oneOf(w.dice, 2, 3, 3, 4) {
 		w.start(first)
 		time.Sleep(w.dice.upTo(200 * time.Millisecond))
+	}
+	if w.traffic != nil {
+		d := w.dice.fork()
+		w.steps.Go(func() { w.sendTraffic(d) })
 	}
 }
 
@@ -99,7 +107,7 @@ func (w *world) recover() {
 func (w *world) end() {
 	w.history.End = w.now()
 	for _, p := range w.live() {
-		p.recordStatuses()
+		w.read(p)
 	}
 	for _, p := range w.live() {
 		w.steps.Go(p.stop)

@@ -23,12 +23,13 @@ func TestSeeds(t *testing.T) {
 	debug.SetGCPercent(400) // The histories leave much garbage, and little else.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	for seed := *first; seed < *first+*seeds; seed++ {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+		workload := []check.Workload{check.Tasks, check.Batches, check.Tasks, check.Instances}[seed%4]
+		t.Run(fmt.Sprint(workload, "/", seed), func(t *testing.T) {
 			t.Parallel()
 			// Simulated time stands still while a goroutine spins or waits for a mutex.
 			defer time.AfterFunc(5*time.Minute, func() { panic(fmt.Sprintf("seed %d hangs", seed)) }).Stop()
 			var history *check.History
-			synctest.Test(t, func(*testing.T) { history = simulate.Play(seed) })
+			synctest.Test(t, func(*testing.T) { history = simulate.Play(workload, seed) })
 			if violations := history.Violations(); len(violations) > 0 {
 				v := violations[0]
 				t.Errorf("seed %d, the first of %d violations:\n%v\nRepeat it with: make simulate FIRST=%[1]d SEEDS=1 ARGS=-count=20\n%[4]s",

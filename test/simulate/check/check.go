@@ -40,7 +40,20 @@ func (v Violation) String() string {
 func (h *History) Violations() []Violation {
 	f := newFleet(h)
 	f.checkErrorsAreTold()
-	for _, name := range h.Tasks {
+	switch h.Workload {
+	case Batches:
+		f.checkBatches()
+	case Instances:
+		f.checkInstances()
+	default:
+		f.checkTasks()
+	}
+	slices.SortStableFunc(f.violations, func(a, b Violation) int { return cmp.Compare(a.At, b.At) })
+	return f.violations
+}
+
+func (f *fleet) checkTasks() {
+	for _, name := range f.Tasks {
 		t := newTask(f, name)
 		rules := []func(){
 			t.checkNoneIsLost, t.checkAttemptsFollow, t.checkManualRuns,
@@ -55,12 +68,23 @@ func (h *History) Violations() []Violation {
 			rule()
 		}
 	}
-	slices.SortStableFunc(f.violations, func(a, b Violation) int { return cmp.Compare(a.At, b.At) })
-	return f.violations
 }
 
 func (t *task) report(rule string, at time.Duration, format string, args ...any) {
 	t.violations = append(t.violations, Violation{rule, t.name, at, fmt.Sprintf(format, args...)})
+}
+
+// group puts the runs that have the same key together, in their order.
+func group[K comparable](runs []*Run, key func(*Run) K) (groups []occurrence) {
+	places := map[K]int{}
+	for _, r := range runs {
+		k := key(r)
+		if _, seen := places[k]; !seen {
+			places[k], groups = len(groups), append(groups, nil)
+		}
+		groups[places[k]] = append(groups[places[k]], r)
+	}
+	return groups
 }
 
 func filter[T any](all []T, keep func(T) bool) (kept []T) {

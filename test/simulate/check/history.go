@@ -10,7 +10,8 @@ import (
 // Times count from its beginning. Logical times are by the store's clock, which
 // may be stepped; all others are true.
 type History struct {
-	Lease time.Duration
+	Workload Workload
+	Lease    time.Duration
 	// End is when the fleet, long since left in peace, was last looked at.
 	End time.Duration
 
@@ -24,7 +25,21 @@ type History struct {
 	Takeovers    []Takeover
 	Errors       []Error
 	Statuses     []Status
+	// Records are the long history of a workload of batches.
+	Records []Record
+	// Left are the instances that were there at the end.
+	Left []Instance
 }
+
+// Workload is what the fleet of a [History] runs.
+type Workload string
+
+// The workloads.
+const (
+	Tasks     Workload = "tasks"
+	Batches   Workload = "batches"
+	Instances Workload = "instances"
+)
 
 // A Process is one life of a replica.
 type Process struct {
@@ -68,6 +83,7 @@ type Declaration struct {
 	Task, Process string
 	Schedule      Schedule
 	Policy        scheduling.Policy
+	Concurrency   int
 	// Call lasts until Start or the reload has succeeded.
 	Call   Span
 	Reload bool
@@ -77,8 +93,15 @@ type Declaration struct {
 type Control struct {
 	Kind          ControlKind
 	Task, Process string
-	// Schedule is that of a Reschedule.
+	// Key is set for a call about one instance, and Data is then its place in Controls, from 1.
+	Key  string
+	Data int
+	// Schedule is that of a Reschedule or a put.
 	Schedule Schedule
+	// Range is that of a Backfill, without its end.
+	Range Span
+	// Declined marks a PutIfAbsent or Delete that reported that it changed nothing.
+	Declined bool
 	Call     Span
 	// Failed marks a call that returned an error or never returned. It may have taken effect.
 	Failed bool
@@ -95,6 +118,12 @@ const (
 	Interrupt  ControlKind = "Interrupt"
 	Reschedule ControlKind = "Reschedule"
 	Reset      ControlKind = "Reset"
+
+	Backfill       ControlKind = "Backfill"
+	CancelBackfill ControlKind = "CancelBackfill"
+	Put            ControlKind = "Put"
+	PutIfAbsent    ControlKind = "PutIfAbsent"
+	Delete         ControlKind = "Delete"
 )
 
 // A Run is one call of a task's function.
@@ -103,7 +132,13 @@ type Run struct {
 	Scheduled     time.Duration
 	Attempt       int
 	Manual        bool
-	Token         int64
+	Backfill      bool
+	Shard, Shards int
+	Previous      time.Duration
+	// Key and Data are those of an instance.
+	Key   string
+	Data  int
+	Token int64
 	Span
 	Result Result
 	// Cause is why its context was cancelled before it ended, if it was, and Cancelled when.
@@ -164,5 +199,23 @@ type Status struct {
 	State         scheduling.State
 	// Schedule is zero if the process named one that the history never used.
 	Schedule Schedule
+	Backfill scheduling.BackfillProgress
 	Health   error
+}
+
+// A Record is an entry of a long history. Its times are by the store's clock.
+type Record struct {
+	Task, Process          string
+	Scheduled, Start       time.Duration
+	Attempt, Shard, Shards int
+	Manual, Backfill       bool
+	Outcome                scheduling.Outcome
+	Reason                 scheduling.DropReason
+}
+
+// An Instance is one that is stored. Its data tells which call put it.
+type Instance struct {
+	Key   string
+	Data  int
+	State scheduling.State
 }

@@ -21,7 +21,7 @@ func (t *task) checkRepeats() {
 				cuts = 0 // Each retry has reruns of its own.
 			}
 			switch {
-			case next.Attempt <= last.Attempt && !next.Manual:
+			case next.Attempt <= last.Attempt:
 				t.report("repeated", next.From, "%v does not count on from attempt %d", next, last.Attempt)
 			case t.anyPolicy(around, reruns) && (cutOff(last) || t.forfeited(last) || t.mayBeCutOff(last)):
 				if cutOff(last) && !stopping || last.Result == Unfinished {
@@ -77,7 +77,7 @@ func (t *task) checkOverlaps() {
 			switch {
 			case earlier.Token == later.Token:
 				t.report("stale token", later.From, "%v has the fencing token of %v", later, earlier)
-			case earlier.To <= later.From:
+			case earlier.To <= later.From, earlier.turn() == later.turn() && earlier.Shards == later.Shards && earlier.Shard != later.Shard:
 			case earlier.From > later.From && !t.stepped(t.claimed(earlier)):
 				t.report("stale token", earlier.From, "%v began with a smaller fencing token than %v", earlier, later)
 			case !t.forfeited(earlier) || !told && !t.stepped(t.claimed(earlier)) && !t.health[earlier.Process].frozen.touches(earlier.Span):

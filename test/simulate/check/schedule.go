@@ -14,6 +14,8 @@ type Schedule struct {
 	// Offset is the first point of a grid, an initial delay, or the time of a single run.
 	Offset  time.Duration
 	Misfire trigger.Misfire
+	// After names the task that a follower follows.
+	After string
 }
 
 // Kind is the family of a [Schedule].
@@ -29,6 +31,8 @@ const (
 	At       Kind = "once at"
 	After    Kind = "once after"
 	Disabled Kind = "disabled"
+	Follower Kind = "follower"
+	Method   Kind = "method of instances"
 )
 
 func (s Schedule) String() string {

@@ -41,20 +41,8 @@ func newTask(f *fleet, name string) *task {
 		takeovers: filter(f.Takeovers, func(o Takeover) bool { return o.Task == name }),
 	}
 	slices.SortStableFunc(t.runs, func(a, b *Run) int { return cmp.Compare(a.Token, b.Token) })
-	for _, r := range t.runs {
-		if i := slices.IndexFunc(t.occurrences, func(o occurrence) bool { return o[0].Scheduled == r.Scheduled && o[0].Manual == r.Manual }); i >= 0 {
-			t.occurrences[i] = append(t.occurrences[i], r)
-		} else {
-			t.occurrences = append(t.occurrences, occurrence{r})
-		}
-	}
-	for _, c := range filter(f.Controls, func(c *Control) bool { return c.Task == name }) {
-		effect := c.Call
-		if c.Failed {
-			effect.To = f.health[c.Process].settled(min(c.Call.To, f.health[c.Process].Life.To))
-		}
-		t.controls = append(t.controls, control{c, effect})
-	}
+	t.occurrences = group(t.runs, (*Run).turn)
+	t.controls = f.bound(filter(f.Controls, func(c *Control) bool { return c.Task == name && c.Key == "" }))
 	for _, c := range t.calls(Pause) {
 		possible, sure := t.reign(c, Resume)
 		t.possiblyPaused, t.surelyPaused = t.possiblyPaused.with(possible), t.surelyPaused.with(sure)
@@ -62,6 +50,18 @@ func newTask(f *fleet, name string) *task {
 	t.boundDeclarations()
 	t.boundSchedules()
 	return t
+}
+
+// bound finds when each control can have taken effect.
+func (f *fleet) bound(all []*Control) (controls []control) {
+	for _, c := range all {
+		effect := c.Call
+		if c.Failed {
+			effect.To = f.health[c.Process].settled(min(c.Call.To, f.health[c.Process].Life.To))
+		}
+		controls = append(controls, control{c, effect})
+	}
+	return controls
 }
 
 func (t *task) calls(kinds ...ControlKind) []control {

@@ -83,15 +83,20 @@ func (t *task) checkDelays() {
 
 // checkPauses lets no scheduled run begin during a pause, and no occurrence that passed in one run after it.
 func (t *task) checkPauses() {
-	for _, r := range t.runs {
-		if !r.Manual && t.surelyPaused.covers(Span{t.claimed(r).From, r.From}) {
-			t.report("paused", r.From, "%v began during a pause", r)
-		}
-	}
+	t.checkPausesHold()
 	for _, r := range t.firstAttempts() {
 		due := t.when(r.Scheduled)
 		if t.onGrid(r) && t.surelyPaused.covers(due.widen(0, t.jitter()+t.doubt(Span{due.From, r.From}))) {
 			t.report("paused", r.From, "%v passed during a pause, and was not dropped", r)
+		}
+	}
+}
+
+// checkPausesHold lets only manual runs begin during a pause.
+func (t *task) checkPausesHold() {
+	for _, r := range t.runs {
+		if !r.Manual && t.surelyPaused.covers(Span{t.claimed(r).From, r.From}) {
+			t.report("paused", r.From, "%v began during a pause", r)
 		}
 	}
 }

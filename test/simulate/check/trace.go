@@ -15,6 +15,12 @@ func (r *Run) String() string {
 	if r.Manual {
 		kind = "manual run"
 	}
+	if r.Shards > 0 {
+		kind += fmt.Sprintf(" of shard %d/%d", r.Shard, r.Shards)
+	}
+	if r.Key != "" {
+		kind += fmt.Sprintf(" of put %d", r.Data)
+	}
 	text := fmt.Sprintf("%s %s#%d on %s (%v, %s", kind, seconds(r.Scheduled), r.Attempt, r.Process, r.Span, r.Result)
 	if r.Cause != "" {
 		text += fmt.Sprintf(", cancelled at %s by %s", seconds(r.Cancelled), r.Cause)
@@ -40,6 +46,9 @@ func describe(p scheduling.Policy) (text string) {
 	if p.Timeout > 0 {
 		text += " timeout=" + p.Timeout.String()
 	}
+	if p.Shards > 0 {
+		text += fmt.Sprint(" shards=", p.Shards)
+	}
 	if skips(p) {
 		text += " onCrash=skip"
 	}
@@ -47,7 +56,9 @@ func describe(p scheduling.Policy) (text string) {
 }
 
 // Trace tells what happened to a task and the fleet during s, one line for each event.
-func (h *History) Trace(task string, s Span) string {
+// An instance is named by its method, a slash and its key.
+func (h *History) Trace(name string, s Span) string {
+	task, key, _ := strings.Cut(name, "/")
 	type line struct {
 		at   time.Duration
 		text string
@@ -81,8 +92,19 @@ func (h *History) Trace(task string, s Span) string {
 	}
 	for _, c := range h.Controls {
 		text := string(c.Kind)
-		if c.Kind == Reschedule {
+		switch {
+		case c.Key != "" && c.Key != key:
+			continue
+		case c.Key != "":
+			text += fmt.Sprintf(" of %s, call %d", key, c.Data)
+		case c.Kind == Backfill:
+			text += " " + c.Range.String()
+		}
+		if c.Schedule.Kind != "" {
 			text += " " + c.Schedule.String()
+		}
+		if c.Declined {
+			text += " changes nothing"
 		}
 		if c.Failed {
 			text += " fails"
@@ -90,7 +112,9 @@ func (h *History) Trace(task string, s Span) string {
 		add(c.Task, c.Call, "%s: %s, by %s", c.Process, text, seconds(c.Call.To))
 	}
 	for _, r := range h.Runs {
-		add(r.Task, r.Span, "%v", r)
+		if key == "" || r.Key == key {
+			add(r.Task, r.Span, "%v", r)
+		}
 	}
 	for _, d := range h.Drops {
 		add(d.Task, at(d.At), "%v", d)
