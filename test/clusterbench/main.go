@@ -33,7 +33,7 @@ func main() {
 	flag.DurationVar(&b.span, "span", 10*time.Second, "length of each measurement")
 	flag.IntVar(&b.largest, "replicas", 50, "the largest fleet to measure")
 	short := flag.Bool("short", false, "one round of three seconds, with a fifth of the tasks and of the history")
-	only := flag.String("only", "", "a regular expression for the parts to run: throughput, fleet, deploy, lag, idle, history, pages, instances, stored, soon")
+	only := flag.String("only", "", "a regular expression for the parts to run: throughput, fleet, deploy, lag, idle, history, pages, shards, instances, stored, soon")
 	flag.Parse()
 	if b.rounds = max(b.rounds, 1); *short {
 		b.rounds, b.span, b.tasks, b.entries = 1, 3*time.Second, b.tasks/5, b.entries/5
@@ -67,6 +67,7 @@ func (b *bench) run(only string) error {
 	}{
 		{"throughput", b.printThroughput}, {"fleet", b.printFleet}, {"deploy", b.printDeploy},
 		{"lag", b.printLag}, {"idle", b.printIdle}, {"history", b.printHistory}, {"pages", b.printPages},
+		{"shards", b.printShards},
 		{"instances", b.printInstances}, {"stored", b.printStored}, {"soon", b.printInstanceLag},
 	} {
 		if !wanted.MatchString(part.name) {
