@@ -21,13 +21,13 @@ const (
 
 // A history is a log, sorted out.
 type history struct {
-	runs       []*run
-	byID       map[runID]*run
-	byTask     map[string][]*run // in the order in which they began
-	faults     []fault           // likewise
-	reports    []entry
-	ready      map[process]bool
-	faultsOver time.Time
+	runs          []*run
+	byID          map[runID]*run
+	byTask        map[string][]*run // in the order in which they began
+	faults        []fault           // likewise
+	reports, asks []entry
+	ready         map[process]bool
+	faultsOver    time.Time
 }
 
 // A run is one holder's go at an occurrence. Times are zero for what did not happen.
@@ -88,6 +88,8 @@ func (h *history) add(entries []entry) {
 			r.ended, r.completed, touched = e.At, e.Completed, append(touched, r)
 		case reported:
 			h.reports = append(h.reports, e)
+		case asked:
+			h.asks = append(h.asks, e)
 		case ready:
 			h.ready[e.Process] = true
 		case faultsOver:

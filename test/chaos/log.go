@@ -21,6 +21,7 @@ const (
 	began     kind = "began"
 	cancelled kind = "cancelled"
 	ended     kind = "ended"
+	asked     kind = "asked"        // the store has a put or a backfill
 	reported  kind = "reported"     // the scheduler told its hooks of an error outside any run
 	skewed    kind = "skewed-clock" // the scheduler read a wall clock that is wrong
 )

@@ -120,7 +120,11 @@ func (f *fleet) roll(ctx context.Context, k kind) error {
 	if !f.has(deployed) {
 		return nil
 	}
-	if err := f.catchUp(ctx, time.Time{}); err != nil {
+	var since time.Time
+	if k == rolledBack {
+		since = time.Now() // The release cannot finish what only today's code has.
+	}
+	if err := f.catchUp(ctx, since); err != nil {
 		return err
 	}
 	err := f.during(entry{Kind: k}, func() error {

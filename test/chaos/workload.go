@@ -26,8 +26,12 @@ type workload interface {
 }
 
 // workloads gives the application. One that the release cannot compile goes in newWorkloads.
-func workloads() []workload {
-	return append([]workload{everyTrigger(), newCrowd(), changedSchedule{}}, newWorkloads()...)
+func workloads(engine string) []workload {
+	all := []workload{everyTrigger(), newCrowd(), changedSchedule{}}
+	if engine == "river" { // It has neither batches nor instances.
+		return all
+	}
+	return append(append(all, batches{}), newWorkloads()...)
 }
 
 func (h *history) behind(all []workload, since time.Time) (tasks []string) {
