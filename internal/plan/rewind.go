@@ -25,6 +25,9 @@ func (s *Step) Rewind() {
 			t.Due = min(t.Due, s.Now)
 		}
 	}
+	if b := s.Batch(); b != nil {
+		b.rewind(s.Now)
+	}
 	d, before := trigger.Describe(s.Trigger), s.Next
 	if s.Changing() || before.Scheduled <= s.Now {
 		return
@@ -43,6 +46,16 @@ func (s *Step) Rewind() {
 	}
 	if s.Next.Scheduled == 0 || s.Next.Scheduled >= before.Scheduled {
 		s.Next = before
+	}
+}
+
+// rewind keeps the batch's work due, which it was before the clock was set back.
+func (b *Batch) rewind(now Time) {
+	b.Split.Whole.Due, b.Backfill.Asked = min(b.Split.Whole.Due, now), min(b.Backfill.Asked, now)
+	for _, notices := range [][]Notice{b.Outbox, b.Inbox} {
+		for i := range notices {
+			notices[i].At = min(notices[i].At, now)
+		}
 	}
 }
 
