@@ -121,7 +121,7 @@ func (f methodFuture) Interrupt(ctx context.Context) error {
 // store is away it gives the counts that were last seen, and says so.
 func (f methodFuture) Status() scheduling.Status {
 	s, ended := f.s, f.ended()
-	first, active, current := time.Time{}, 0, ended
+	first, active, current := InstancePeek{}, 0, ended
 	if !ended && s.client.health.failure(reading, s.client.timing) == nil {
 		first, active, current = f.look()
 	}
@@ -145,15 +145,15 @@ func (f methodFuture) Status() scheduling.Status {
 		status.State = scheduling.StateCancelled
 	case !current:
 		status.StaleSince = s.wall().Add(-time.Since(rowAt)).Round(0)
-	case pause.Since == 0 && !first.IsZero():
-		// What came due during a pause was not owed until that ended.
-		status.Next, status.Overdue = first, max(s.client.clock.now().Sub(max(plan.TimeOf(first), pause.Resumed)), 0)
+	case pause.Since == 0:
+		status.Next = first.First[PhaseWaiting]
+		status.Overdue = pause.Overdue(plan.TimeOf(status.Next), plan.TimeOf(first.First[PhaseFailed]), s.client.clock.now())
 	}
 	return status
 }
 
-// look reads the method's row, when its first instance is due, and how many are claimed.
-func (m *method) look() (first time.Time, active int, current bool) {
+// look reads the method's row, when its first instances are due, and how many are claimed.
+func (m *method) look() (first InstancePeek, active int, current bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), statusWait)
 	defer cancel()
 	if await(ctx, func() error { return m.sync(nil) }) != nil {
@@ -167,7 +167,7 @@ func (m *method) look() (first time.Time, active int, current bool) {
 	if !peeks[0].First[PhaseClaimed].IsZero() {
 		claimed, err = m.claimedRows(ctx)
 	}
-	return peeks[0].First[PhaseWaiting], len(claimed), err == nil
+	return peeks[0], len(claimed), err == nil
 }
 
 func (m *method) record(r instance.Record) scheduling.Record {

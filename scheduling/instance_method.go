@@ -192,8 +192,9 @@ func (m *poolMethod) Status() Status {
 	}
 	if m.cancelled {
 		s.State = StateCancelled
-	} else if next := m.queue.firstRun(0); next != plan.Never && m.pause.Since == 0 {
-		s.Next, s.Overdue = next.In(nil), max(m.now().Sub(max(next, m.pause.Resumed)), 0)
+	} else if m.pause.Since == 0 {
+		waiting, failed := m.queue.earliest()
+		s.Next, s.Overdue = waiting.In(nil), m.pause.Overdue(waiting, failed, m.now())
 	}
 	return s
 }

@@ -55,13 +55,15 @@ func (q *instanceQueue) remove(in *poolInstance) {
 	}
 }
 
-// firstRun gives the earliest time from index i down that is a scheduled run's, or plan.Never.
-func (q *instanceQueue) firstRun(i int) plan.Time {
-	if i >= len(*q) {
-		return plan.Never
+// earliest gives the first Due of the instances that wait for their schedules, and of those that
+// have failed for good. Either is zero if there is none.
+func (q *instanceQueue) earliest() (waiting, failed plan.Time) {
+	for _, in := range *q {
+		if due := in.fate.Due; in.fate.Failed {
+			failed = min(cmp.Or(failed, due), due)
+		} else if !in.fate.Manual {
+			waiting = min(cmp.Or(waiting, due), due)
+		}
 	}
-	if fate := (*q)[i].fate; !fate.Failed && !fate.Manual {
-		return fate.Due
-	}
-	return min(q.firstRun(2*i+1), q.firstRun(2*i+2))
+	return waiting, failed
 }

@@ -3,6 +3,7 @@ package instance
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/springtime/springtime/internal/plan"
 )
@@ -67,6 +68,20 @@ func (p *Pause) End(now plan.Time) bool {
 		*p = Pause{Resumed: now}
 	}
 	return news
+}
+
+// Overdue gives a method's, from the earliest Due of its instances that wait and of those that have
+// failed for good. Either may be zero. A failure counts until it is retried or deleted, whatever
+// other instances do, and what came due during a pause was not owed until that ended.
+func (p *Pause) Overdue(waiting, failed, now plan.Time) time.Duration {
+	oldest := now
+	if waiting != 0 {
+		oldest = min(oldest, max(waiting, p.Resumed))
+	}
+	if failed != 0 {
+		oldest = min(oldest, failed.Add(-Retention))
+	}
+	return now.Sub(oldest)
 }
 
 // Phase tells what a method with that many runs in flight is doing.

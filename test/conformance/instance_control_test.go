@@ -33,6 +33,8 @@ func TestAnInstanceThatFailsForGoodStaysToBeRetried(t *testing.T) {
 		assert.Equal(f, []string{"a"}, o.keys(scheduling.InstanceQuery{Failed: true}))
 		assert.Equal(f, "a", f.awaitEvents(2, scheduling.EventRetrying)[0].Key)
 		assert.WithinDuration(f, firstOf(leapDay()), o.status().Next, 0)
+		f.sleep(second)
+		assert.Greater(f, o.status().Overdue, second/2, "the method is overdue while a failure stands")
 
 		f.ok(o.RunNow(f.Context(), "a"))
 		assert.True(f, f.awaitRuns(4)[3].Manual)
@@ -40,6 +42,7 @@ func TestAnInstanceThatFailsForGoodStaysToBeRetried(t *testing.T) {
 		mended.Store(true)
 		f.ok(o.RunNow(f.Context(), "a"))
 		o.awaitLeft("later")
+		assert.Zero(f, o.status().Overdue)
 	}, instances)
 }
 
