@@ -193,5 +193,9 @@ func (r *ScheduledTaskRegistrar) control(ctx context.Context, name string, do fu
 	default:
 		return taskError(name, fmt.Errorf("%w: its scheduler's futures are no scheduling.Controller", errors.ErrUnsupported))
 	}
-	return taskError(name, fmt.Errorf("%w: its state is %s", ErrInactive, v.status().State))
+	state, advice := v.status().State, ""
+	if state == scheduling.StateNew {
+		advice = "; ask a process that has started, and in which scheduling.enabled is not false"
+	}
+	return taskError(name, fmt.Errorf("%w: its state is %s%s", ErrInactive, state, advice))
 }

@@ -154,6 +154,7 @@ func TestControlByName(t *testing.T) {
 		ctx := t.Context()
 		require.NoError(t, a.AddFixedRateTask("job", a.note, 2*time.Second))
 		assert.ErrorIs(t, a.Pause(ctx, "job"), registrar.ErrInactive)
+		assert.ErrorContains(t, a.Pause(ctx, "job"), "ask a process that has started")
 		require.NoError(t, a.Start(ctx))
 		a.after(1)
 		require.NoError(t, errors.Join(a.Pause(ctx, "job"), a.RunNow(ctx, "job")))

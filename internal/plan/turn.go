@@ -188,7 +188,11 @@ func (s *Step) ExpireClaims() {
 	for i := len(s.Turns) - 1; i >= 0; i-- {
 		if t := &s.Turns[i]; t.Claim.Expires != 0 && t.Claim.Expires <= s.Now {
 			s.record(t.record(Crashed, errCrashed), t.Origin)
-			s.fail(fmt.Errorf("the run for %s on %s was cut off: %w", s.format(t.Scheduled), t.Claim.Holder, errCrashed))
+			run := "the run"
+			if t.Shards > 0 {
+				run = fmt.Sprintf("shard %d of the run", t.Shard)
+			}
+			s.fail(fmt.Errorf("%s for %s on %s was cut off: %w", run, s.format(t.Scheduled), t.Claim.Holder, errCrashed))
 			s.cutOff(t, StoppedByLease)
 		}
 	}

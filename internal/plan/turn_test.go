@@ -147,3 +147,12 @@ func TestDaysOffAreNotCountedAsDropped(t *testing.T) {
 	r.at(14 * day).until(14 * day)
 	assert.Equal(t, plan.Totals{Runs: 1, Dropped: 9, LastSuccess: r.Now, Met: minute(day), Unmet: minute(2 * day)}, *r.Totals)
 }
+
+func TestACrashIsReportedWithItsShard(t *testing.T) {
+	r := start(t, rate(10), plan.Rules{Shards: 2})
+	r.mustBegin().mustBegin().at(1).ExpireClaims()
+	if assert.Len(t, r.Events, 2) {
+		assert.ErrorContains(t, r.Events[0].Err, "shard 1 of the run")
+		assert.ErrorContains(t, r.Events[1].Err, "shard 0 of the run")
+	}
+}
