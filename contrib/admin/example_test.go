@@ -57,7 +57,7 @@ func ExampleWithAuthorizer() {
 	roleOf := func(*http.Request) string { return "operator" }
 
 	handler := admin.NewHandler(pp.Registrar(), admin.WithAuthorizer(func(r *http.Request, a admin.Action) bool {
-		return roleOf(r) == "operator" && a.Verb != admin.VerbCancel
+		return roleOf(r) == "operator" && (a.Verb == admin.VerbPause || a.Verb == admin.VerbResume)
 	}))
 
 	for _, verb := range []string{"pause", "cancel"} {
