@@ -141,9 +141,10 @@ func (st *step) issue() error {
 	return nil
 }
 
-// revoke cancels the row's job, unless it is over already.
+// revoke cancels the row's job, unless it is gone. The fetched job is left to its worker, which
+// tells River why.
 func (st *step) revoke() error {
-	if r := st.row; r.job.state != "" {
+	if r := st.row; r.job.state != "" && r.jobID != st.fetchedJob {
 		if _, err := st.f.s.store.client.JobCancelTx(st.ctx, st.tx, r.jobID); err != nil && !errors.Is(err, river.ErrNotFound) {
 			return fmt.Errorf("cancelling job %d: %w", r.jobID, err)
 		}

@@ -22,6 +22,8 @@ type step struct {
 	def *definition
 	// rechecked is set once this process has checked the pending occurrence with its trigger.
 	rechecked bool
+	// fetchedJob is the job whose worker makes this step to claim its work, if any.
+	fetchedJob int64
 
 	f   *future
 	ctx context.Context

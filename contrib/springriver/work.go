@@ -109,6 +109,7 @@ func (a *attempt) begin(st *step) error {
 	if r.jobID == a.job.ID && bytes.Contains(a.job.Metadata, []byte(`"`+cancelMark+`"`)) {
 		r.job.spent = true
 	}
+	st.fetchedJob = a.job.ID
 	if err := st.repair(); err != nil {
 		return err
 	}
