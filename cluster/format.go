@@ -104,7 +104,7 @@ func (p *parsedRow) state(row copyOfRow, d *stored.Definition, now plan.Time) (*
 		st.variants[i].Schedule.ZoneOffset = st.variants[i].ZoneOffset
 	}
 	cmp.Or(h.Notes, &stored.Notes{}).Apply(&st.plan, &st.totals, d.Zone(st.schedule()))
-	h.work.apply(&st.plan)
+	h.apply(&st.plan)
 	if h.Notes == nil {
 		st.history.Recall(&st.totals)
 	}

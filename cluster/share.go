@@ -45,7 +45,7 @@ func (t *task) versionFor(old, next Row, st *state) int64 {
 // pick gives the share of one of the candidates at random, or of any member if none is left.
 func (m *members) pick(candidates []int64, notSelf bool) int64 {
 	for _, i := range rand.Perm(len(candidates)) {
-		if index, present := slices.BinarySearch(m.ids, candidates[i]); present && !(notSelf && candidates[i] == m.self) {
+		if index, present := slices.BinarySearch(m.ids, candidates[i]); present && (!notSelf || candidates[i] != m.self) {
 			return int64(index)
 		}
 	}
