@@ -63,6 +63,13 @@ func (h *health) note(kind callKind, err error, timing lease.Timing) (news bool)
 	return news
 }
 
+// unreport makes the next failure news, since nobody heard of the last.
+func (h *health) unreport() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.reportedAt = time.Time{}
+}
+
 // failure gives the error of the latest call of that kind, unless that is too old to tell.
 func (h *health) failure(kind callKind, timing lease.Timing) error {
 	h.mu.Lock()

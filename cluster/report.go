@@ -58,14 +58,18 @@ func (s *Scheduler) audience() map[*scheduling.Hooks]bool {
 }
 
 // tellAll does not wait for the hooks, since a slow one must not hold up the calls that renew leases.
-func (s *Scheduler) tellAll(err error) {
+func (s *Scheduler) tellAll(err error) (heard bool) {
 	for hooks := range s.audience() {
+		heard = true
 		go stored.Report(scheduling.Task{Hooks: hooks}, s.wall(), scheduling.Event{Kind: scheduling.EventError, Err: err})
 	}
+	return heard
 }
 
 func (s *Scheduler) storeFailed(err error) {
-	s.tellAll(fmt.Errorf("cluster: no run starts on this replica while %w", err))
+	if !s.tellAll(fmt.Errorf("cluster: no run starts on this replica while %w", err)) {
+		s.client.health.unreport() // The first task is only now being scheduled.
+	}
 }
 
 func loggerOf(hooks *scheduling.Hooks) *slog.Logger {
