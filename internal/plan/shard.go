@@ -37,7 +37,7 @@ func (s *State) beginShard(split *Split) *Turn {
 	w := &split.Whole
 	s.Turns = append(s.Turns, Turn{
 		Scheduled: w.Scheduled, Due: w.Due, Previous: w.Previous, Origin: w.Origin, Backfill: w.Backfill, NoRetry: w.NoRetry,
-		Shard: split.Begun, Shards: split.Count, Retries: w.Retries, EarlierCuts: w.EarlierCuts + w.Cuts,
+		Shard: split.Begun, Shards: split.Count, Retries: w.Retries, EarlierCuts: w.EarlierCuts, Cuts: w.Cuts, Handovers: w.Handovers,
 	})
 	split.Begun++
 	return &s.Turns[len(s.Turns)-1]
