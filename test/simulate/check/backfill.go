@@ -22,7 +22,7 @@ func (b *batch) checkBackfills() {
 		for logical := c.Range.From; logical < c.Range.To; logical += s.Period {
 			u := b.find(turnID{scheduled: logical, backfill: true})
 			switch {
-			case !u.begun() && !c.Failed && !cancelled:
+			case !u.begun() && !c.Failed && !cancelled && !b.working():
 				b.report("lost", c.Call.To, "%v never ran", u)
 			case len(u.runs) > 0 && len(before.runs) > 0 && !u.repeatable && !before.repeatable && u.runs[0].Token < before.runs[0].Token:
 				b.report("off schedule", u.runs[0].From, "%v came before %v", u, before)

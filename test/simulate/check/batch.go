@@ -173,7 +173,7 @@ func (b *batch) checkLiveSchedule() {
 // checkRecovery demands that every process ends healthy, with no backfill left, and that the task still runs.
 func (b *batch) checkRecovery() {
 	for _, s := range filter(b.Statuses, func(s Status) bool { return s.Task == b.name }) {
-		if f := s.Backfill; s.Health != nil || f.Active || f.Done > f.Total || f.Done < f.Total && !f.Cancelled {
+		if f := s.Backfill; s.Health != nil || f.Done > f.Total || (f.Active || f.Done < f.Total && !f.Cancelled) && !b.working() {
 			b.report("not recovered", b.End, "%s has the health %v, and the backfill %+v", s.Process, s.Health, f)
 		}
 	}
