@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/springtime/springtime/internal/paging"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/scheduling"
@@ -50,7 +51,7 @@ func (t *task) SearchHistory(ctx context.Context, q scheduling.HistoryQuery) (pa
 	if t.s.retention == 0 {
 		return page, taskError(t.name, fmt.Errorf("%w: no long history is kept; pass WithLongHistory", errors.ErrUnsupported))
 	}
-	query, err := historyQuery(t.name, q)
+	query, err := entryQuery(t.name, q)
 	if err != nil {
 		return page, taskError(t.name, err)
 	}
@@ -78,9 +79,9 @@ func (t *task) SearchHistory(ctx context.Context, q scheduling.HistoryQuery) (pa
 	return page, nil
 }
 
-// historyQuery asks for one entry more than the page holds, to learn whether it is the last.
-func historyQuery(name string, q scheduling.HistoryQuery) (HistoryQuery, error) {
-	query := HistoryQuery{Name: name, From: time.UnixMicro(-farthest), Before: time.UnixMicro(farthest), Outcome: string(q.Outcome), Limit: max(q.Limit, 1) + 1}
+// entryQuery asks for one entry more than the page holds, to learn whether it is the last.
+func entryQuery(name string, q scheduling.HistoryQuery) (EntryQuery, error) {
+	query := EntryQuery{Name: name, From: time.UnixMicro(-farthest), Before: time.UnixMicro(farthest), Outcome: string(q.Outcome), Limit: max(q.Limit, 1) + 1}
 	if q.From.After(query.From) {
 		query.From = q.From.Truncate(time.Microsecond)
 	}
@@ -90,7 +91,7 @@ func historyQuery(name string, q scheduling.HistoryQuery) (HistoryQuery, error) 
 	if q.Page != "" {
 		var before int64
 		if _, err := fmt.Sscanf(q.Page, "%d_%d", &before, &query.BeforeID); err != nil {
-			return query, fmt.Errorf("history: page %.40q is not one that a search gave; pass the Next of the page before, or nothing", q.Page)
+			return query, paging.Error(q.Page)
 		}
 		query.Before = time.UnixMicro(before)
 	}

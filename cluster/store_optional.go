@@ -36,7 +36,7 @@ type BatchStore interface {
 	SwapAnnexed(ctx context.Context, namespace string, swaps []AnnexedSwap) (written []bool, err error)
 	// ReadHistory gives the entries that match, in falling order of Scheduled and then ID.
 	// Its cost follows the size of the page, and not that of the history.
-	ReadHistory(ctx context.Context, namespace string, query HistoryQuery) ([]Entry, error)
+	ReadHistory(ctx context.Context, namespace string, query EntryQuery) ([]Entry, error)
 	// PruneHistory removes up to limit entries that were recorded before that time, and
 	// gives their number.
 	PruneHistory(ctx context.Context, namespace string, before time.Time, limit int) (int, error)
@@ -70,8 +70,8 @@ type Entry struct {
 	Data string
 }
 
-// A HistoryQuery asks for a page of one row's long history.
-type HistoryQuery struct {
+// An EntryQuery asks for a page of one row's long history.
+type EntryQuery struct {
 	Name string
 	// From is the earliest Scheduled to give.
 	From time.Time

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/springtime/springtime/internal/paging"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -49,7 +50,7 @@ func (r *ScheduledTaskRegistrar) SearchHistory(ctx context.Context, name string,
 func search(records []scheduling.Record, q scheduling.HistoryQuery) (page scheduling.HistoryPage, _ error) {
 	start, err := strconv.Atoi(cmp.Or(q.Page, "0"))
 	if err != nil || start < 0 {
-		return page, fmt.Errorf("history: page %.40q is not one that a search gave; pass the Next of the page before, or nothing", q.Page)
+		return page, paging.Error(q.Page)
 	}
 	records = slices.DeleteFunc(records, func(r scheduling.Record) bool {
 		return r.Scheduled.Before(q.From) || !q.To.IsZero() && !r.Scheduled.Before(q.To) || q.Outcome != "" && r.Outcome != q.Outcome

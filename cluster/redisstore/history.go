@@ -47,7 +47,7 @@ for _, member in ipairs(redis.call('ZREVRANGEBYLEX', order, '(' .. prefix .. ARG
 end
 return page`)
 
-func (s *store) ReadHistory(ctx context.Context, namespace string, want cluster.HistoryQuery) (page []cluster.Entry, err error) {
+func (s *store) ReadHistory(ctx context.Context, namespace string, want cluster.EntryQuery) (page []cluster.Entry, err error) {
 	answer, err := s.run(ctx, readHistoryScript, keys(namespace),
 		[]string{want.Outcome, place(want.Name, want.Before, want.BeforeID), place(want.Name, want.From, 0), strconv.Itoa(want.Limit)})
 	for _, text := range answer {

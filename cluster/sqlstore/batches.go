@@ -81,7 +81,7 @@ func named(swaps []cluster.AnnexedSwap, names []string) []cluster.AnnexedSwap {
 	})
 }
 
-func (s *store) ReadHistory(ctx context.Context, namespace string, want cluster.HistoryQuery) (page []cluster.Entry, err error) {
+func (s *store) ReadHistory(ctx context.Context, namespace string, want cluster.EntryQuery) (page []cluster.Entry, err error) {
 	before := want.Before.UnixMicro()
 	rows := selection{historyTable, primaryKey, "scheduled DESC, id DESC",
 		q(`namespace = ? AND name = ? AND scheduled BETWEEN ? AND ? AND (scheduled < ? OR id < ?)`,

@@ -51,7 +51,7 @@ func (s batchSubject) annexes(names ...string) map[string]string {
 }
 
 // history reads with no bounds but those that the query has.
-func (s batchSubject) history(query cluster.HistoryQuery) []cluster.Entry {
+func (s batchSubject) history(query cluster.EntryQuery) []cluster.Entry {
 	s.Helper()
 	if query.Before.IsZero() {
 		query.Before = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -80,7 +80,7 @@ func anAnnexGoesWithItsRow(s batchSubject) {
 	assert.Equal(s, []bool{true, true}, s.swapAnnexed(annexed("a", 0, 1, text), annexed("", 0, 1, "empty name")))
 	assert.Equal(s, []bool{false, true}, s.swapAnnexed(annexed("a", 9, 2, "rival", e), annexed("A", 0, 1, "other", e)))
 	assert.Equal(s, map[string]string{"a": text, "A": "other", "": "empty name"}, s.annexes("a", "A", ""))
-	assert.Empty(s, s.history(cluster.HistoryQuery{Name: "a"}))
+	assert.Empty(s, s.history(cluster.EntryQuery{Name: "a"}))
 
 	s.swap(write("a", 1, 2, time.Time{}, "plain"))
 	s.swapAnnexed(cluster.AnnexedSwap{Swap: write("a", 2, 3, time.Time{}, "nil"), Entries: []cluster.Entry{e}}, annexed("", 1, 2, ""))
@@ -89,12 +89,12 @@ func anAnnexGoesWithItsRow(s batchSubject) {
 	require.NoError(s, s.store.Delete(s.Context(), s.namespace, "a"))
 	s.swap(write("a", 0, 1, time.Time{}, "anew"))
 	assert.Equal(s, map[string]string{"a": "", "A": "other"}, s.annexes("a", "A"))
-	assert.Equal(s, []cluster.Entry{e}, s.history(cluster.HistoryQuery{Name: "a"}), "the history outlives the row")
+	assert.Equal(s, []cluster.Entry{e}, s.history(cluster.EntryQuery{Name: "a"}), "the history outlives the row")
 
 	s.namespace += "-other"
 	s.swap(write("A", 0, 1, time.Time{}, "x"))
 	assert.Equal(s, map[string]string{"A": ""}, s.annexes("A"))
-	assert.Empty(s, s.history(cluster.HistoryQuery{Name: "A"}))
+	assert.Empty(s, s.history(cluster.EntryQuery{Name: "A"}))
 }
 
 func historyIsReadInPages(s batchSubject) {
@@ -109,13 +109,13 @@ func historyIsReadInPages(s batchSubject) {
 	s.swapAnnexed(annexed("a", 0, 1, "", all[2], all[5], all[0], repeat), annexed("ab", 0, 1, "", entry(20, 1, 1, "failed")))
 	s.swapAnnexed(annexed("a", 1, 2, "", all[3], repeat, all[1], all[4]))
 
-	assert.Equal(s, all, s.history(cluster.HistoryQuery{Name: "a"}))
-	assert.Equal(s, []cluster.Entry{all[0], all[2], all[5]}, s.history(cluster.HistoryQuery{Name: "a", Outcome: "failed"}))
-	assert.Equal(s, []cluster.Entry{all[1], all[4]}, s.history(cluster.HistoryQuery{Name: "a", Outcome: "succeeded"}))
-	assert.Equal(s, all[4:5], s.history(cluster.HistoryQuery{Name: "a", From: all[4].Scheduled, Before: all[1].Scheduled}))
-	assert.Empty(s, s.history(cluster.HistoryQuery{Name: "a", From: all[0].Scheduled, Before: all[1].Scheduled}))
+	assert.Equal(s, all, s.history(cluster.EntryQuery{Name: "a"}))
+	assert.Equal(s, []cluster.Entry{all[0], all[2], all[5]}, s.history(cluster.EntryQuery{Name: "a", Outcome: "failed"}))
+	assert.Equal(s, []cluster.Entry{all[1], all[4]}, s.history(cluster.EntryQuery{Name: "a", Outcome: "succeeded"}))
+	assert.Equal(s, all[4:5], s.history(cluster.EntryQuery{Name: "a", From: all[4].Scheduled, Before: all[1].Scheduled}))
+	assert.Empty(s, s.history(cluster.EntryQuery{Name: "a", From: all[0].Scheduled, Before: all[1].Scheduled}))
 
-	query := cluster.HistoryQuery{Name: "a", Limit: 2}
+	query := cluster.EntryQuery{Name: "a", Limit: 2}
 	for page := range slices.Chunk(all, 2) {
 		assert.Equal(s, page, s.history(query))
 		query.Before, query.BeforeID = page[1].Scheduled, page[1].ID
@@ -138,8 +138,8 @@ func historyIsPrunedInSteps(s batchSubject) {
 		require.NoError(s, err)
 		assert.Equal(s, want, removed)
 	}
-	assert.Equal(s, entries[998:], s.history(cluster.HistoryQuery{Name: "a"}))
-	assert.Equal(s, entries[998:], s.history(cluster.HistoryQuery{Name: "a", Outcome: "failed"}))
-	assert.Empty(s, s.history(cluster.HistoryQuery{Name: "b"}))
-	assert.Len(s, other.history(cluster.HistoryQuery{Name: "a"}), 1)
+	assert.Equal(s, entries[998:], s.history(cluster.EntryQuery{Name: "a"}))
+	assert.Equal(s, entries[998:], s.history(cluster.EntryQuery{Name: "a", Outcome: "failed"}))
+	assert.Empty(s, s.history(cluster.EntryQuery{Name: "b"}))
+	assert.Len(s, other.history(cluster.EntryQuery{Name: "a"}), 1)
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/springtime/springtime/internal/paging"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )
@@ -169,6 +170,8 @@ func statusOf(err error) int {
 	switch {
 	case errors.As(err, &r):
 		return r.status
+	case errors.As(err, new(paging.Error)):
+		return http.StatusBadRequest
 	case errors.Is(err, registrar.ErrNotFound), errors.Is(err, scheduling.ErrNoInstance):
 		return http.StatusNotFound
 	case errors.Is(err, registrar.ErrInactive), errors.Is(err, scheduling.ErrEnded),

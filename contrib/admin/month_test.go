@@ -45,6 +45,7 @@ func TestFailedDaysAreMarkedUntilTheyAreBackfilled(t *testing.T) {
 		assert.Equal(t, days("failed"), read[month](s, "api=month&name=accrue"))
 		assert.Equal(t, days("dropped"), read[month](s, "api=month&name=post&month=2000-1"))
 		assert.Len(t, read[struct{ Records []record }](s, "api=history&name=accrue&from=2000-01-03&to=2000-01-03&outcome=failed").Records, 2)
+		assert.Equal(t, http.StatusBadRequest, s.send(http.MethodGet, "/?api=history&name=accrue&page=two", "").Code)
 
 		type preview struct{ Times []string }
 		assert.Len(t, read[preview](s, "api=backfill&name=accrue&from=2000-01-02&to=2000-01-04").Times, 3, "today counts as far as it has come")

@@ -46,7 +46,17 @@ func problemsOf(task *registrar.ScheduledTask, now time.Time) (problems []proble
 }
 
 func failing(s *scheduling.Status) bool {
-	return s.Last.Outcome != "" && s.Last.Outcome != scheduling.OutcomeSucceeded && s.Last.Outcome != scheduling.OutcomeDropped
+	if s.Last.Outcome == scheduling.OutcomeSucceeded {
+		return lostAShard(s)
+	}
+	return s.Last.Outcome != "" && s.Last.Outcome != scheduling.OutcomeDropped
+}
+
+// lostAShard reports an occurrence that is over and has not succeeded, although its last shard did.
+func lostAShard(s *scheduling.Status) bool {
+	const slack = 500 * time.Millisecond // Overdue was worked out a moment ago.
+	over := s.Last.Shards > 0 && !s.Last.Manual && !s.Last.Backfill && s.Shards.Total == 0
+	return over && s.Overdue > 0 && time.Now().Add(-s.Overdue).Before(s.Last.Scheduled.Add(slack))
 }
 
 // fallenBehind reports that an occurrence is still running, or waiting, when the next has come

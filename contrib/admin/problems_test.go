@@ -31,6 +31,12 @@ func TestProblems(t *testing.T) {
 	const minutely, daily = "0 * * * * *", "0 1 0 * * *"
 	none, stuck, fails := scheduling.Policy{}, take(24*time.Hour), fail(errors.New("no"))
 	failsSlowly := func(ctx context.Context) error { return errors.Join(take(40*time.Second)(ctx), errors.New("no")) }
+	firstShardFails := func(ctx context.Context) error {
+		if run, _ := scheduling.RunFrom(ctx); run.Shard == 0 {
+			return errors.New("no")
+		}
+		return nil
+	}
 	for _, c := range []struct {
 		task registrar.Task
 		want string // six and a half minutes after the start
@@ -44,6 +50,8 @@ func TestProblems(t *testing.T) {
 		{cron("allowed to be slow", minutely, stuck, scheduling.Policy{OverdueAfter: 10 * time.Minute}), ""},
 		{cron("past its own limit", daily, stuck, scheduling.Policy{OverdueAfter: 5 * time.Minute}), "overdue"},
 		{cron("failing", minutely, fails, none), "failing"},
+		{cron("fine in shards", minutely, succeed, scheduling.Policy{Shards: 3}), ""},
+		{cron("failing in one shard", minutely, firstShardFails, scheduling.Policy{Shards: 3}), "failing"},
 		{cron("failing, and trying again", minutely, failsSlowly, none), "failing"},
 		{cron("failing for too long", minutely, fails, scheduling.Policy{OverdueAfter: 5 * time.Minute}), "overdue failing"},
 		{cron("too slow, and running again", "0 */2 * * * *", take(130*time.Second), none), "dropping"},

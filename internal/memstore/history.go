@@ -24,7 +24,7 @@ func (s *Store) record(k key, e cluster.Entry) {
 func (s *Store) PrepareBatches(context.Context) error { return nil }
 
 // ReadHistory implements [cluster.BatchStore].
-func (s *Store) ReadHistory(_ context.Context, namespace string, q cluster.HistoryQuery) (page []cluster.Entry, _ error) {
+func (s *Store) ReadHistory(_ context.Context, namespace string, q cluster.EntryQuery) (page []cluster.Entry, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	all := s.history[key{namespace, q.Name}]

@@ -109,7 +109,7 @@ func (c fullConnection) SwapAnnexed(ctx context.Context, namespace string, swaps
 	})
 }
 
-func (c fullConnection) ReadHistory(ctx context.Context, namespace string, query cluster.HistoryQuery) ([]cluster.Entry, error) {
+func (c fullConnection) ReadHistory(ctx context.Context, namespace string, query cluster.EntryQuery) ([]cluster.Entry, error) {
 	return call(ctx, c.p, false, func() ([]cluster.Entry, error) { return c.store.ReadHistory(ctx, namespace, query) })
 }
 
