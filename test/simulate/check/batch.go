@@ -127,7 +127,7 @@ func (b *batch) owed(u *turn, shard int) string {
 		}
 	case retryable(runs[i]) && !b.anyPolicy(after, func(p scheduling.Policy) bool { return p.Retries < failures }):
 		// A deploy that changes a task's shards is a change of its schedule to a reload.
-		if !b.replanned(Span{0, b.End}) && !(u.backfill && b.called(Span{0, b.End}, CancelBackfill)) {
+		if !b.replanned(Span{0, b.End}) && (!u.backfill || !b.called(Span{0, b.End}, CancelBackfill)) {
 			return "had a retry left, which never ran"
 		}
 	}
