@@ -74,7 +74,7 @@ func (c workerConfig) work(ctx context.Context) error {
 	run := func(s scheduling.TaskScheduler) error {
 		pp := postprocessor.New(dig.New())
 		err := errors.Join(pp.Provide(func() scheduling.TaskScheduler { return s }), pp.Provide(func() *recorder { return r }))
-		for _, w := range workloads(c.Engine) {
+		for _, w := range workloads(c.Engine, c.Break) {
 			err = errors.Join(err, w.provide(pp, r))
 		}
 		if err != nil {

@@ -26,9 +26,9 @@ type workload interface {
 }
 
 // workloads gives the application. One that the release cannot compile goes in newWorkloads.
-func workloads(engine string) []workload {
+func workloads(engine string, broken bool) []workload {
 	all := []workload{everyTrigger(), newCrowd(), changedSchedule{}}
-	if engine == "river" { // It has neither batches nor instances.
+	if engine == "river" || broken { // River and the broken store have neither batches nor instances.
 		return all
 	}
 	return append(append(all, batches{}), newWorkloads()...)
