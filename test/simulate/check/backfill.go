@@ -58,6 +58,9 @@ func (b *batch) checkLiveGoesFirst() {
 		}
 		for _, live := range filter(b.turns, func(u *turn) bool { return !u.backfill && !u.manual && len(u.runs) > 0 }) {
 			waited := Span{b.when(live.scheduled).To, b.claimed(first).From}
+			if first.Shards > 0 && b.troubled.touches(at(waited.From)) {
+				continue // A claim with no answer may have begun the occurrence before then, and its shards come first.
+			}
 			if r := live.runs[0]; r.Token > first.Token && r.Attempt == 1 && r.Shard == 0 && waited.length() > b.doubt(waited) && !b.changed(waited) {
 				b.report("off schedule", first.From, "%v began while %v waited", first, live)
 			}
