@@ -31,6 +31,7 @@ type poller struct {
 
 	// These are the poller's own.
 	ahead     []copyOfRow // due rows of its share that no worker was free for
+	tookAhead int         // how many of those it has used since the last poll
 	helpAt    time.Time   // when next to look at the other shares
 	reached   time.Time   // how far it has got through its own
 	passed    int         // the rows of the last poll that it could not claim
@@ -112,8 +113,9 @@ func (p *poller) poll() (wait time.Duration, err error) {
 	if !shared {
 		limit += free * int(share.Of-1)
 	} else if p.behind.Load() {
-		limit += free * readAhead
+		limit += min(p.tookAhead+free, free*readAhead) // A slow replica would only throw more away.
 	}
+	p.tookAhead = 0
 	if !time.Now().Before(p.helpAt) {
 		share.Behind, p.helpAt = p.helpBefore(), time.Now().Add(pollEvery)
 	}
@@ -140,17 +142,17 @@ func (p *poller) poll() (wait time.Duration, err error) {
 	return p.waitUnless(more, wait), nil
 }
 
-// readAhead is how many more rounds of claims one poll reads for, in a backlog.
+// readAhead is the most further rounds of claims one poll reads for, in a backlog.
 const readAhead = 7
 
 // takeAhead gives rows for the free workers from the last poll, while that is recent.
 func (p *poller) takeAhead(free int) (rows []copyOfRow) {
-	if len(p.ahead) == 0 || time.Since(p.ahead[0].at) > p.s.client.timing.RetryEvery() {
+	if len(p.ahead) == 0 || time.Since(p.ahead[0].at) > p.s.client.timing.PollEvery()/2 {
 		p.ahead = nil
 		return nil
 	}
 	n := min(free, len(p.ahead))
-	rows, p.ahead = p.ahead[:n], p.ahead[n:]
+	rows, p.ahead, p.tookAhead = p.ahead[:n], p.ahead[n:], p.tookAhead+n
 	return rows
 }
 
