@@ -11,19 +11,26 @@ PACKAGES ?= ./...
 FUZZTIME ?= 1m
 SEEDS ?= 1000
 FIRST ?= 1
+# The subjects of the conformance suite that need a server.
+SERVED := (postgres|mariadb|redis|river)
 
 # The newest version of each direct requirement, leaving out this repository's own modules.
 LATEST := '{{if not (or .Main .Replace .Indirect)}}{{.Path}}@latest{{end}}'
 
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit; done
 
-.PHONY: run demo test test-latest lint vet fuzz simulate chaos renew-compat bench bench-cluster
+.PHONY: run demo quick test test-latest lint vet fuzz simulate chaos renew-compat bench bench-cluster
 
 run:
 	go run ./examples/quickstart
 
 demo:
 	go run ./examples/demo
+
+# It needs no server, and leaves out the race detector and the test that installs the module.
+quick:
+	go test -skip AnotherModule ./...
+	cd test && go test ./simulate && go test ./conformance -skip '/^$(SERVED)$$|//^$(SERVED)$$'
 
 test:
 	@$(if $(RACE),,echo "SKIPPED: the race detector, because no C compiler is installed (on Debian: apt-get install gcc)";) \

@@ -13,7 +13,7 @@ import (
 
 // printThroughput measures fleets whose tasks are always due.
 func (b *bench) printThroughput() error {
-	sizes := b.sizes(1, 3, 20, 50)
+	sizes := b.sizes(1, 3, 20)
 	seen, updates := map[int][]counts{}, map[int][]float64{}
 	for range b.rounds {
 		for _, size := range sizes {

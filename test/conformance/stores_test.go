@@ -7,7 +7,6 @@ import (
 	"database/sql/driver"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/jackc/pgx/v5"
@@ -121,15 +120,6 @@ func openRedis(f *fleet) connector {
 	}
 }
 
-// openMinimal hides all but the four methods that every store must have.
-func openMinimal(f *fleet) connector {
-	connect := openSQLite(f)
-	return func(r *replica) (cluster.Store, error) {
-		store, err := connect(r)
-		return struct{ cluster.Store }{store}, err
-	}
-}
-
 // openSQLite has the replicas take turns at one connection. With one each they would
 // wait for the file's lock by sleeping, and runs would no longer start at exact times.
 func openSQLite(f *fleet) connector {
@@ -157,9 +147,8 @@ type lender struct {
 func (l lender) Driver() driver.Driver { return new(sqlite.Driver) }
 
 func (l lender) Connect(ctx context.Context) (driver.Conn, error) {
-	time.Sleep(time.Duration(l.wire.lag.Load()))
-	if l.wire.isCut() {
-		return nil, errCut
+	if err := l.wire.cross(); err != nil {
+		return nil, err
 	}
 	select {
 	case conn := <-l.free:

@@ -6,6 +6,7 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 var errCut = errors.New("the wire is cut")
@@ -13,7 +14,7 @@ var errCut = errors.New("the wire is cut")
 // A wire is a replica's way to its store. It lies beneath the store's code, which
 // therefore keeps whatever optional methods it has.
 type wire struct {
-	// lag is how long each call of SQLite takes, in nanoseconds. A server has its own.
+	// lag is how long each call of a store in this process takes, in nanoseconds. A server has its own.
 	lag atomic.Int64
 
 	mu    sync.Mutex
@@ -43,6 +44,15 @@ func (w *wire) isCut() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.down
+}
+
+// cross is the way to a store in this process.
+func (w *wire) cross() error {
+	time.Sleep(time.Duration(w.lag.Load()))
+	if w.isCut() {
+		return errCut
+	}
+	return nil
 }
 
 func (w *wire) dial(ctx context.Context, network, addr string) (net.Conn, error) {
