@@ -69,5 +69,20 @@ func (instances) check(c *checker) {
 		spec{}.checkSchedule(c, c.occurrencesOf(key))
 	}
 	c.checkKept(reportKey)
-	reportSpecs()[reportKey].checkSchedule(c, c.occurrencesOf(reportKey))
+	kept := c.firstKeptPut(reportKey)
+	reportSpecs()[reportKey].checkSchedule(c, slices.DeleteFunc(c.occurrencesOf(reportKey), func(o occurrence) bool { return o[0].began.Before(kept) }))
+}
+
+// firstKeptPut gives when a key was first put by a write that no restore or failover took back.
+// Until then it may have started afresh at each put.
+func (h *history) firstKeptPut(key string) (first time.Time) {
+	for _, ask := range h.asks {
+		lost := slices.ContainsFunc(h.faults, func(f fault) bool {
+			return !f.LostFrom.IsZero() && ask.At.After(f.LostFrom) && ask.At.Before(f.Until)
+		})
+		if ask.Task == key && !lost && (first.IsZero() || ask.At.Before(first)) {
+			first = ask.At
+		}
+	}
+	return first
 }
