@@ -78,7 +78,7 @@ func (instances) check(c *checker) {
 func (h *history) firstKeptPut(key string) (first time.Time) {
 	for _, ask := range h.asks {
 		lost := slices.ContainsFunc(h.faults, func(f fault) bool {
-			return !f.LostFrom.IsZero() && ask.At.After(f.LostFrom) && ask.At.Before(f.Until)
+			return f.isLossy() && ask.At.After(f.LostFrom) && ask.At.Before(f.Until)
 		})
 		if ask.Task == key && !lost && (first.IsZero() || ask.At.Before(first)) {
 			first = ask.At
