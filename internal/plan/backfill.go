@@ -65,13 +65,16 @@ func (s *Step) Backfill(occurrences []time.Time) error {
 	if s.backfilling() {
 		f = s.Batch().Backfill
 	}
-	waiting := timesOf(f.Left)
-	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(waiting, times))))
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(timesOf(f.Left), times))))
 	all = slices.DeleteFunc(all, func(t Time) bool { return open != nil && t == open.Scheduled })
 	if len(all) > MaxBackfill {
 		return fmt.Errorf("%d occurrences would wait to be backfilled, and the limit is %d; wait for those under way, or cancel them", len(all), MaxBackfill)
 	}
-	f.Left, f.Total, f.Asked, f.Cancelled = seriesOf(all), f.Total+len(all)-len(waiting), s.Now, false
+	// Counted afresh, since the total of a cancelled backfill includes what will never run.
+	f.Left, f.Total, f.Asked, f.Cancelled = seriesOf(all), f.Done+len(all), s.Now, false
+	if open != nil {
+		f.Total++
+	}
 	f.First, f.Last = earliest(f.First, slices.Min(times)), max(f.Last, slices.Max(times))
 	s.batch().Backfill = f
 	return nil

@@ -2,8 +2,10 @@ package plan_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/springtime/springtime/internal/plan"
 )
@@ -27,4 +29,17 @@ func TestAFollowerLearnsThePreviousFromAReplicaWithoutTheTrigger(t *testing.T) {
 	r.at(40).mustBegin().Trigger = nil
 	r.finish(success())
 	assert.Equal(t, minute(30), r.Outbox()[1].Previous)
+}
+
+func TestABackfillThatJoinsACancelledOneDoesNotCountWhatWasGivenUp(t *testing.T) {
+	r := start(t, cron(10), plan.Rules{})
+	ago := func(n time.Duration) time.Time { return noon().Add(-n * time.Minute) }
+	require.NoError(t, r.Backfill([]time.Time{ago(40), ago(30), ago(20)}))
+	r.mustBegin().CancelBackfill()
+	require.NoError(t, r.Backfill([]time.Time{ago(10)}))
+	r.finish(success())
+
+	progress := r.until(1).Batch().Backfill
+	assert.Equal(t, 2, progress.Done)
+	assert.Equal(t, 2, progress.Total)
 }

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -88,7 +89,7 @@ func (r *rig) begin() bool {
 		return false
 	}
 	r.claim++
-	line := [...]string{minutes(turn.Scheduled), "manual", "start"}[turn.Origin]
+	line := cmp.Or(map[plan.Origin]string{plan.FromRunNow: "manual", plan.FromStart: "start"}[turn.Origin], minutes(turn.Scheduled))
 	if r.Now != turn.Scheduled || turn.Origin != plan.FromSchedule {
 		line += " at " + minutes(r.Now)
 	}
