@@ -143,7 +143,7 @@ func (t *task) write(requests []*request) error {
 			failed = failed || r.err != nil
 		}
 		next, parsed := row, (*parsedRow)(nil)
-		if changed {
+		if changed && len(st.variants) > 0 { // A row that is gone comes back only by being declared.
 			next, parsed = st.encode(d)
 		}
 		switch unchanged := next.Data == row.Data && next.annex == row.annex; {

@@ -95,6 +95,28 @@ func TestAStoreThatLosesItsDataIsFilledAgain(t *testing.T) {
 	})
 }
 
+func TestARowThatIsLostWhileItsFollowersAreToldIsDeclaredAgain(t *testing.T) {
+	inBubble(t, func(f *fleet) {
+		for _, name := range []string{"A", "B"} {
+			r := f.startDirect(name)
+			must(r.Schedule(r.task("post", must(trigger.AfterTask("job")), nothing)))
+			job := r.task("job", cron("*/20 * * * * *"), nothing)
+			job.Followers = []string{"post"}
+			must(r.Schedule(job))
+		}
+		f.until(19)
+		// Once the follower has been told, the next write to "job" is refused and its row is gone.
+		must(f.db.Exec(`CREATE TABLE untold AS SELECT version FROM springtime_tasks WHERE name = 'post';
+			CREATE TRIGGER lose BEFORE UPDATE ON springtime_tasks
+			WHEN OLD.name = 'job' AND (SELECT version FROM springtime_tasks WHERE name = 'post') NOT IN untold
+			BEGIN DELETE FROM springtime_tasks WHERE name = 'job'; SELECT RAISE(IGNORE); END`))
+		f.until(21)
+		must(f.db.Exec(`DROP TRIGGER lose`))
+		f.until(45)
+		assert.Len(f, f.starts(), 4, "each of the two tasks, for 20 and for 40")
+	})
+}
+
 func TestADamagedRowIsReportedAndStopsNoOther(t *testing.T) {
 	inBubble(t, func(f *fleet) {
 		a := f.start("A", cluster.WithPoolSize(1))

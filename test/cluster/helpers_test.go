@@ -75,8 +75,17 @@ type replica struct {
 
 func (f *fleet) start(name string, opts ...cluster.Option) *replica {
 	r := &replica{Store: f.store, fleet: f, name: name}
-	r.Scheduler = must(cluster.NewScheduler(r, append(opts, cluster.WithReplica(name))...))
-	f.Cleanup(func() { _ = r.Shutdown(context.Background()) })
+	return r.startOn(r, opts...)
+}
+
+// startDirect starts a replica with no wire, since the wire hides the store's optional interfaces.
+func (f *fleet) startDirect(name string) *replica {
+	return (&replica{fleet: f, name: name}).startOn(f.store)
+}
+
+func (r *replica) startOn(store cluster.Store, opts ...cluster.Option) *replica {
+	r.Scheduler = must(cluster.NewScheduler(store, append(opts, cluster.WithReplica(r.name))...))
+	r.fleet.Cleanup(func() { _ = r.Shutdown(context.Background()) })
 	return r
 }
 
