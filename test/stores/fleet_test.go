@@ -38,7 +38,7 @@ func newFleet(t *testing.T, store cluster.Store, size int, opts ...cluster.Optio
 		ErrorHandler: func(_ context.Context, _ scheduling.Run, err error) { fmt.Fprintln(f, err) },
 	}
 	for range size {
-		s := must(cluster.NewScheduler(store, append(opts, cluster.WithLease(lease), cluster.WithGracePeriod(0))...))
+		s := must(cluster.NewScheduler(store, append([]cluster.Option{cluster.WithLease(lease), cluster.WithGracePeriod(0)}, opts...)...))
 		t.Cleanup(func() { _ = s.Shutdown(context.Background()) })
 		f.replicas = append(f.replicas, s)
 	}

@@ -127,7 +127,8 @@ func TestDueRowsOfOtherTasksCostTheLiveOnesNothing(t *testing.T) {
 
 func TestOnlyTheTaskWhoseRowIsLockedWaits(t *testing.T) {
 	onEach(t, func(t *testing.T, d database) {
-		f := newFleet(t, d.open(t), 2)
+		// The lease outlasts a stall of the machine. A call that waits for the lock still times out in 2 s.
+		f := newFleet(t, d.open(t), 2, cluster.WithLease(3*lease))
 		for _, name := range []string{"free", "locked", "other"} {
 			f.add(name, often(), scheduling.Policy{}, nil)
 			f.awaitRuns(name, 1)
