@@ -119,7 +119,7 @@ func (p *process) reload(r release) {
 	}
 }
 
-func (p *process) control(c check.Control) {
+func (p *process) control(c check.Control) (succeeded bool) {
 	c.Process, c.Call, c.Failed = p.Name, check.Span{From: p.w.now(), To: check.Forever}, true
 	p.record(func(h *check.History) { h.Controls = append(h.Controls, &c) })
 	r := p.registrar
@@ -133,6 +133,7 @@ func (p *process) control(c check.Control) {
 	}[c.Kind]
 	err := withTimeout(func(ctx context.Context) error { return call(ctx, c.Task) })
 	p.record(func(*check.History) { c.Call.To, c.Failed = p.w.now(), err != nil })
+	return err == nil
 }
 
 func withTimeout(call func(context.Context) error) error {

@@ -99,7 +99,12 @@ func (w *world) recover() {
 		p.reload(last)
 	}
 	for _, task := range w.history.Tasks {
-		w.live()[0].control(check.Control{Kind: check.Resume, Task: task})
+		// A restore can bring back the pause of a one-time task that has ended on some processes.
+		for _, p := range w.live() {
+			if p.control(check.Control{Kind: check.Resume, Task: task}) {
+				break
+			}
+		}
 	}
 	time.Sleep(recovery)
 }
