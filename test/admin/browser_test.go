@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/go-rod/rod"
+	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/launcher"
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/stretchr/testify/assert"
@@ -197,6 +198,12 @@ func (p tab) find(selector string) *rod.Element {
 func (p tab) click(selector string) {
 	p.t.Helper()
 	require.NoError(p.t, p.find(selector).Click(proto.InputMouseButtonLeft, 1), selector)
+}
+
+// press works a button by the keyboard, which finds it even if a panel that loads moves it.
+func (p tab) press(selector string) {
+	p.t.Helper()
+	require.NoError(p.t, p.find(selector).Type(input.Enter), selector)
 }
 
 func (p tab) fill(selector, text string) {
