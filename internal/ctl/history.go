@@ -14,14 +14,22 @@ const (
 	rangeHelp = "a date, which stands for that whole day in the task's zone, or a `time` such as '2027-03-27 14:30' or now"
 )
 
+// checkMost checks the flag -n of a command that lists.
+func checkMost(most int) error {
+	if most < 1 {
+		return usagef("-n %d would list nothing; use 1 or more", most)
+	}
+	return nil
+}
+
 func setupHistory(flags *flag.FlagSet) action {
 	from := flags.String("from", "", "only the runs scheduled from "+rangeHelp)
 	to := flags.String("to", "", "only the runs scheduled up to "+rangeHelp)
 	outcome := flags.String("outcome", "", "only the runs with this `outcome`: succeeded, failed, panicked, timedOut, interrupted, crashed or dropped")
 	most := flags.Int("n", maxPage, "the most records to list")
 	return func(ctx context.Context, s *session, patterns []string) error {
-		if *most < 1 {
-			return usagef("-n %d would list nothing; use 1 or more", *most)
+		if err := checkMost(*most); err != nil {
+			return err
 		}
 		name, err := s.findOne(ctx, patterns)
 		if err != nil {

@@ -40,8 +40,8 @@ func setupInstances(flags *flag.FlagSet) action {
 	failed := flags.Bool("failed", false, "only the instances that have failed for good; exit with 1 if there is one")
 	most := flags.Int("n", maxPage, "the most instances to list")
 	return func(ctx context.Context, s *session, patterns []string) error {
-		if *most < 1 {
-			return usagef("-n %d would list nothing; use 1 or more", *most)
+		if err := checkMost(*most); err != nil {
+			return err
 		}
 		name, err := s.findOne(ctx, patterns)
 		if err != nil {
