@@ -21,12 +21,12 @@ func (t Task) Execute(ctx context.Context, run Run) Record {
 		ctx, release = ctxjoin.Join(ctx, t.Context)
 		defer release()
 	}
-	scope := newScope(ctx, t.Name)
-	scope.key = run.Key
 	runCtx := &runContext{
-		scope: &scope, scheduled: plan.TimeOf(run.Scheduled), zone: run.Scheduled.Location(), lateness: run.Lateness,
-		previous: plan.TimeOf(run.Previous), shard: int16(run.Shard), shards: int16(run.Shards), backfill: run.Backfill,
-		attempt: int32(max(run.Attempt, 1)), manual: run.Manual,
+		scope: &scope{
+			parent: labelled(ctx, t.Name), name: t.Name, key: run.Key, zone: run.Scheduled.Location(),
+			shard: int16(run.Shard), shards: int16(run.Shards), manual: run.Manual, backfill: run.Backfill,
+		},
+		scheduled: plan.TimeOf(run.Scheduled), previous: plan.TimeOf(run.Previous), lateness: run.Lateness, attempt: int32(max(run.Attempt, 1)),
 	}
 	run, start := runCtx.describe(), time.Now()
 	run.Previous = time.Time{} // as in every record

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/trigger"
 )
 
 // A claim is an attempt that a runner has in flight.
@@ -32,32 +31,40 @@ func (r *ReschedulingRunnable) claim(c *claim, now *instant) bool {
 	if p.Turns == nil {
 		p.Turns, c.spareTurns = c.spareTurns, nil
 	}
-	var grid trigger.Trigger
-	events := r.step(now, func(s *plan.Step) {
-		if turn := s.Claim(plan.Claim{ID: id}); turn != nil {
-			grid = s.GridOf(turn)
-		}
-	})
+	events := r.step(now, func(s *plan.Step) { s.Claim(plan.Claim{ID: id}) })
 	turn := p.Turn(id)
 	switch {
 	case turn == nil:
 	case r.cancelled: // while its trigger was being asked
 		turn.Claim, turn = plan.Claim{}, nil
 	default:
-		if p.scope.parent == nil {
-			p.scope = newScope(r.settings.parent, r.name)
-		}
-		ctx := &runContext{
-			scope: &p.scope, scheduled: turn.Scheduled, zone: p.Zone, lateness: turn.Claim.Start.Sub(turn.Due),
-			grid: grid, previous: turn.Previous, shard: int16(turn.Shard), shards: int16(turn.Shards), backfill: turn.Backfill,
-			attempt: int32(turn.Attempt()), manual: turn.Origin == plan.FromRunNow,
-		}
-		*c = claim{task: r, id: id, start: start, spareTurns: c.spareTurns}
-		c.fn, c.hooks, c.timeout, c.ctx = r.run, r.settings.hooks, r.settings.Timeout, ctx
+		c.task, c.id, c.start, c.end, c.retryable, c.interrupted = r, id, start, 0, false, false
+		c.attempt = attempt{fn: r.run, hooks: r.settings.hooks, timeout: r.settings.Timeout, ctx: &runContext{
+			scope: r.scopeOf(turn), scheduled: turn.Scheduled, previous: turn.Previous,
+			lateness: turn.Claim.Start.Sub(turn.Due), attempt: int32(turn.Attempt()),
+		}}
 		n.running = append(n.running, c)
 	}
 	r.publish(now, events)
 	return turn != nil
+}
+
+// scopeOf gives the scope for a turn's attempt. Whole occurrences of the schedule in force share one.
+func (r *ReschedulingRunnable) scopeOf(turn *plan.Turn) *scope {
+	p := r.progress
+	shares := turn.Origin == plan.FromSchedule && turn.Shards == 0 && !p.Changing()
+	if shares && p.scope != nil && p.scope.zone == p.Zone {
+		return p.scope
+	}
+	made := &scope{
+		parent: labelled(r.settings.parent, r.name), name: r.name, zone: p.Zone,
+		grid:  (&plan.Step{State: &p.State, Trigger: r.trigger}).GridOf(turn),
+		shard: int16(turn.Shard), shards: int16(turn.Shards), manual: turn.Origin == plan.FromRunNow, backfill: turn.Backfill,
+	}
+	if shares {
+		p.scope = made
+	}
+	return made
 }
 
 // run makes the attempt without the lock, and records it. The later parts are deferred, so

@@ -158,7 +158,7 @@ func (r *ReschedulingRunnable) revise(ctx context.Context, edit func(*revision))
 			return nil
 		})
 		if err == nil {
-			r.definition, r.traits, p.declared = revised, itsTraits, v.declared
+			r.definition, r.traits, p.declared, p.scope = revised, itsTraits, v.declared, nil
 		}
 		return events, err
 	})

@@ -16,12 +16,12 @@ func (w *waiting) prefetch() {
 	}
 	for _, r := range tasks {
 		if p := r.progress; p != nil && p.stepping == nil {
-			sum += uint64(p.Next.Due+p.totals.Met) + uint64(p.history.oldest+len(p.scope.name))
+			sum += uint64(p.Next.Due+p.totals.LastSuccess) + uint64(p.history.oldest)
 		}
 	}
 	for _, r := range tasks {
-		if p := r.progress; p != nil && len(p.history.packed) > 0 {
-			sum += uint64(p.history.packed[p.history.oldest].size)
+		if p := r.progress; p != nil && p.scope != nil && len(p.history.packed) > 0 {
+			sum += uint64(p.history.packed[p.history.oldest].size) + uint64(len(p.scope.name))
 		}
 	}
 	for _, r := range tasks {

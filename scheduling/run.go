@@ -46,15 +46,21 @@ func RunFrom(ctx context.Context) (Run, bool) {
 
 type runKey struct{}
 
-// A scope is what the contexts of a task's runs have in common.
+// A scope is the part of a run's context that seldom differs from the last run's, so that
+// many can share it. It does not change once a run has it.
 type scope struct {
 	parent context.Context // with the task's profile label
 	name   string
 	key    string // of an instance
+	zone   *time.Location
+	// The previous occurrence is sought in grid only when someone asks; see [plan.Previous].
+	grid             trigger.Trigger
+	shard, shards    int16
+	manual, backfill bool
 }
 
-func newScope(parent context.Context, name string) scope {
-	return scope{parent: pprof.WithLabels(parent, pprof.Labels("task", name)), name: name}
+func labelled(parent context.Context, task string) context.Context {
+	return pprof.WithLabels(parent, pprof.Labels("task", task))
 }
 
 // runContext is an attempt's context, cancelled when the attempt ends. It is the one thing that
@@ -62,17 +68,11 @@ func newScope(parent context.Context, name string) scope {
 // inside is made on first use.
 type runContext struct {
 	*scope
-	scheduled plan.Time
-	zone      *time.Location
-	lateness  time.Duration
-	live      atomic.Pointer[cancellable]
-	// The previous occurrence is sought in grid only when someone asks; see [plan.Previous].
-	grid             trigger.Trigger
-	previous         plan.Time
-	attempt          int32
-	ended            atomic.Bool
-	shard, shards    int16
-	manual, backfill bool
+	scheduled, previous plan.Time
+	lateness            time.Duration
+	live                atomic.Pointer[cancellable]
+	attempt             int32
+	ended               atomic.Bool
 }
 
 func (c *runContext) describe() Run {

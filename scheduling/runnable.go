@@ -45,7 +45,7 @@ type progress struct {
 	plan.State
 	totals  plan.Totals
 	history history
-	scope   scope // set at the first run
+	scope   *scope // nil until a run needs it
 	// declared is the definition's trigger while a Reschedule is in force.
 	declared trigger.Trigger
 	// stepping is not nil while a step is being made without the lock, and is closed after it.

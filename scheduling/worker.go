@@ -10,6 +10,9 @@ const (
 	// starvedAfter is how long a due task may wait for a worker without a warning.
 	starvedAfter = time.Second
 	warnEvery    = time.Minute
+	// shortestSleep keeps a busy pool from waking for each task. Setting the timer and starting a
+	// goroutine take longer than many a wait, and Go's timers are only good to a millisecond anyway.
+	shortestSleep = 200 * time.Microsecond
 )
 
 // work is a worker: it runs tasks until none is due. It is called with the lock, and releases it.
@@ -70,6 +73,9 @@ func (p *PoolScheduler) attendTasks(now instant) {
 	if at := now.steady.Add(wait); at < p.wakeAt {
 		p.wakeAt = at
 		wait = at.Sub(p.clock.read().steady) // now may date from before a slow trigger
+		if !p.clock.single {
+			wait = max(wait, shortestSleep)
+		}
 		if p.timer == nil {
 			p.timer = time.AfterFunc(wait, p.wake)
 		} else {

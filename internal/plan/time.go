@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"math"
 	"time"
 )
@@ -45,7 +44,9 @@ func (t Time) UnixNano() int64 { return int64(t - epoch) }
 
 // In converts t back, in that zone or, if it is nil, the local one.
 func (t Time) In(zone *time.Location) time.Time {
-	zone = cmp.Or(zone, time.Local)
+	if zone == nil {
+		zone = time.Local
+	}
 	switch n := t.UnixNano(); {
 	case t == 0:
 		return time.Time{}
