@@ -33,9 +33,8 @@ type clock struct {
 	wall       func() time.Time // nil for the system's
 	origin     time.Time
 	originTime plan.Time
-	// single is set where time has no monotonic reading, as under testing/synctest:
-	// the two clocks cannot part, so months can be slept through in one go.
-	single bool
+	// virtual is set where time has no monotonic reading, as under testing/synctest.
+	virtual bool
 
 	// The rest is guarded by the runner's lock.
 	latest  instant       // the latest full reading
@@ -46,10 +45,13 @@ type clock struct {
 func newClock(wall func() time.Time) clock {
 	origin := time.Now()
 	c := clock{wall: wall, origin: origin, originTime: plan.TimeOf(origin)}
-	c.single = wall == nil && origin == origin.Round(0) //nolint:staticcheck // == sees the monotonic reading; Equal does not
+	c.virtual = origin == origin.Round(0) //nolint:staticcheck // == sees the monotonic reading; Equal does not
 	c.observe(c.read())
 	return c
 }
+
+// single reports that the two clocks cannot part, so that months can be slept through in one go.
+func (c *clock) single() bool { return c.virtual && c.wall == nil }
 
 func (c *clock) read() instant {
 	now := time.Now()

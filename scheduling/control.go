@@ -3,25 +3,39 @@ package scheduling
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/internal/schedule"
 	"github.com/springtime/springtime/trigger"
 )
 
-// control makes a step on a task that is live.
-func (r *ReschedulingRunnable) control(ctx context.Context, step func(now *instant) ([]Event, error)) error {
+// patience is how long a control waits for the task's trigger to answer. It cannot wait for
+// good, since it may be that trigger that called it.
+const patience = 100 * time.Millisecond
+
+// A command is the step that a control makes. It is called with the lock.
+type command func(now *instant) ([]Event, error)
+
+// control makes a step on a task that is live, or puts it off until a slow trigger has answered.
+func (r *ReschedulingRunnable) control(ctx context.Context, step command) error {
 	n := r.runner
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	now := n.now()
-	if !r.ended() {
-		if err := r.awaitStep(ctx, &now); err != nil {
-			return taskError(r.name, err)
+	if r.stepping() && !r.ended() {
+		brief, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		if r.awaitStep(brief, &now) != nil && ctx.Err() != nil {
+			return taskError(r.name, ctx.Err())
 		}
 	}
-	if r.ended() {
+	switch {
+	case r.ended():
 		return taskError(r.name, ErrEnded)
+	case r.stepping():
+		n.putOff[r] = append(n.putOff[r], step)
+		return nil
 	}
 	events, err := step(&now)
 	r.publish(&now, events)
@@ -29,6 +43,22 @@ func (r *ReschedulingRunnable) control(ctx context.Context, step func(now *insta
 		return taskError(r.name, err)
 	}
 	return nil
+}
+
+// catchUp makes the steps that were put off, in order. Their callers are gone, so an error
+// becomes an event.
+func (r *ReschedulingRunnable) catchUp(now *instant) (events []Event) {
+	putOff := r.runner.putOff
+	for len(putOff[r]) > 0 && !r.ended() {
+		step := putOff[r][0]
+		putOff[r] = putOff[r][1:]
+		more, err := step(now)
+		if events = append(events, more...); err != nil {
+			events = append(events, Event{Kind: EventError, Err: taskError(r.name, err)})
+		}
+	}
+	delete(putOff, r)
+	return events
 }
 
 func (r *ReschedulingRunnable) apply(ctx context.Context, transition func(*plan.Step)) error {

@@ -21,8 +21,8 @@
 //
 // A trigger that panics, or that answers in the past without advancing by a
 // millisecond, is reported and asked again after a wait that doubles from a second.
-// A task's controls wait while its trigger or calendar is being asked, so those must not
-// call them; Status, History, Interrupt and Cancel do not wait.
+// A control waits up to 100 ms for the task's trigger or calendar to answer. Past that it
+// returns, and takes effect with the answer; any error then goes to the [ErrorHandler].
 //
 // # Your own scheduler
 //

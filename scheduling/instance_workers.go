@@ -52,7 +52,7 @@ func (p *PoolScheduler) attendInstances(now instant) {
 			w.timer.Stop()
 		}
 		wait := min(next.Sub(now.wall), longestWait)
-		if !p.clock.single {
+		if !p.clock.single() {
 			wait = min(wait, wallPoll)
 		}
 		w.timer = time.AfterFunc(wait, func() { p.changeInstances(func() { w.wakeAt = 0 }) })

@@ -22,10 +22,11 @@ type runner struct {
 
 	mu        sync.Mutex
 	clock     clock
-	running   []*claim                         // oldest first
-	followers map[string]*ReschedulingRunnable // the live tasks that follow another, by name
-	claims    int64                            // counts the claims, to number them
-	step      plan.Step                        // for every step made under the lock, so that none allocates
+	running   []*claim                            // oldest first
+	followers map[string]*ReschedulingRunnable    // the live tasks that follow another, by name
+	putOff    map[*ReschedulingRunnable][]command // the controls that wait for a trigger to answer
+	claims    int64                               // counts the claims, to number them
+	step      plan.Step                           // for every step made under the lock, so that none allocates
 }
 
 // A dispatcher sees that runnables are run when they are due. It is called under the lock.
@@ -40,7 +41,7 @@ type dispatcher interface {
 
 func (n *runner) init(c config, d dispatcher) {
 	n.dispatcher, n.historySize, n.hooks, n.clock = d, c.history, c.hooks, newClock(c.wall)
-	n.followers = map[string]*ReschedulingRunnable{}
+	n.followers, n.putOff = map[string]*ReschedulingRunnable{}, map[*ReschedulingRunnable][]command{}
 	n.states.New = func() any { return &plan.State{} }
 	n.recent.Store(&settings{hooks: &n.hooks})
 }

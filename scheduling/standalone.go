@@ -76,7 +76,7 @@ func (r *ReschedulingRunnable) Wait(ctx context.Context) bool {
 	for ctx.Err() == nil {
 		r.runner.mu.Lock()
 		wait, ok := r.untilDue(r.runner.now())
-		if r.onWall && !r.runner.clock.single {
+		if r.onWall && !r.runner.clock.single() {
 			wait = min(wait, wallPoll)
 		}
 		done := r.done()

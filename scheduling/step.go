@@ -11,9 +11,14 @@ import (
 // This file applies the transitions of package plan to a runnable. Each is made in three
 // parts: awaitStep, step and publish. All are called with the lock, and may let go of it for a while.
 
+// stepping reports that a step is being made without the lock.
+func (r *ReschedulingRunnable) stepping() bool {
+	return r.progress != nil && r.progress.stepping != nil
+}
+
 // awaitStep waits until no step is being made, so that a trigger is never asked twice at once.
 func (r *ReschedulingRunnable) awaitStep(ctx context.Context, now *instant) (err error) {
-	for err == nil && r.progress != nil && r.progress.stepping != nil {
+	for err == nil && r.stepping() {
 		stepping := r.progress.stepping
 		r.runner.unlocked(now, func() { err = drain.Await(ctx, stepping) })
 	}
@@ -104,6 +109,9 @@ func failure(s *plan.Step) (err error) {
 
 // publish tells the dispatcher, those who wait on Done and then the hooks what a step did.
 func (r *ReschedulingRunnable) publish(now *instant, events []Event) {
+	if len(r.runner.putOff) > 0 {
+		events = append(events, r.catchUp(now)...)
+	}
 	if r.progress != nil && r.progress.Batch() != nil {
 		r.changed() // Until then the queue holds it at a time that has passed.
 		r.notifyFollowers(now)

@@ -23,20 +23,51 @@ func slowToAnswer() trigger.Trigger {
 	})
 }
 
-func TestASlowTriggerHoldsUpOnlyItsOwnControls(t *testing.T) {
+func TestControlsTakeEffectWhenASlowTriggerAnswers(t *testing.T) {
 	inBubble(t, func(r *rig) {
 		slow := r.add("slow", slowToAnswer(), nothing)
 		r.add("other", rate(second), nothing)
 		r.until(2)
 		assert.Equal(r, scheduling.StateRunning, slow.Status().State)
-		brief, cancel := context.WithTimeout(r.Context(), second)
+		brief, cancel := context.WithTimeout(r.Context(), time.Millisecond)
 		defer cancel()
-		require.ErrorIs(r, slow.Pause(brief), context.DeadlineExceeded)
+		require.ErrorIs(r, slow.Resume(brief), context.DeadlineExceeded)
+		require.NoError(r, slow.Pause(r.Context()))
 		require.NoError(r, slow.RunNow(r.Context()))
-		assert.Equal(r, 11*second, time.Since(r.began))
-		r.until(11)
-		assert.Len(r, r.startsOf("other"), 12)
+		assert.Less(r, time.Since(r.began), 3*second)
+		r.until(15)
+		assert.Equal(r, []float64{1, 11}, r.startsOf("slow"))
+		assert.True(r, slow.Status().Last.Manual)
+		assert.Equal(r, scheduling.StatePaused, slow.Status().State)
+		assert.Len(r, r.startsOf("other"), 16)
 	}, scheduling.WithPoolSize(2))
+}
+
+func TestATriggerMayControlItsOwnTask(t *testing.T) {
+	for name, c := range map[string]struct {
+		control func(context.Context, scheduling.Controller) error
+		starts  []float64
+	}{
+		"Pause":  {func(ctx context.Context, c scheduling.Controller) error { return c.Pause(ctx) }, []float64{1}},
+		"RunNow": {func(ctx context.Context, c scheduling.Controller) error { return c.RunNow(ctx) }, []float64{1, 1.1, 2, 3, 4}},
+		"Reschedule": {
+			func(ctx context.Context, c scheduling.Controller) error { return c.Reschedule(ctx, rate(3*second)) }, []float64{1, 4},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inBubble(t, func(r *rig) {
+				task, asked := make(chan scheduling.Controller, 1), 0
+				task <- r.add("job", trigger.Func(func(at trigger.Context) (time.Time, bool) {
+					if asked++; asked == 2 {
+						assert.NoError(r, c.control(r.Context(), <-task))
+					}
+					return at.Now.Add(second), true
+				}), nothing)
+				r.until(4)
+				assert.Equal(r, c.starts, r.startsOf("job"))
+			})
+		})
+	}
 }
 
 func TestNoRunBeginsAfterACancelThatCameWhileTheTriggerWasAsked(t *testing.T) {

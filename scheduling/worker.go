@@ -66,14 +66,14 @@ func (p *PoolScheduler) attendTasks(now instant) {
 		}()
 		return
 	}
-	if p.waiting.wall.Len() > 0 && !p.clock.single {
+	if p.waiting.wall.Len() > 0 && !p.clock.single() {
 		wait = min(wait, wallPoll)
 	}
 	// A timer that is too early costs less than resetting it for each task.
 	if at := now.steady.Add(wait); at < p.wakeAt {
 		p.wakeAt = at
 		wait = at.Sub(p.clock.read().steady) // now may date from before a slow trigger
-		if !p.clock.single {
+		if !p.clock.virtual {
 			wait = max(wait, shortestSleep)
 		}
 		if p.timer == nil {
