@@ -37,6 +37,8 @@ type row struct {
 	// now and job are read with the row: the database's clock, and jobID in River.
 	now time.Time
 	job jobStatus
+	// askedAt is this process's clock just before that.
+	askedAt time.Time
 	// damage is why state could not be decoded.
 	damage error
 }

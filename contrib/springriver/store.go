@@ -101,6 +101,7 @@ func (s *store) lock(ctx context.Context, tx pgx.Tx, name string) (*row, error) 
 }
 
 func (s *store) read(ctx context.Context, q querier, names []string) (map[string]*row, error) {
+	r := row{askedAt: time.Now()}
 	result, err := q.Query(ctx, `
 		SELECT t.name, t.format, t.job_id, t.claim, t.lease_until, t.seen_at, t.state::text, clock_timestamp(),
 			coalesce(j.state::text, ''), coalesce(j.queue, ''), coalesce(j.args->>'scheduled', ''),
@@ -113,7 +114,6 @@ func (s *store) read(ctx context.Context, q querier, names []string) (map[string
 		return nil, err
 	}
 	rows := make(map[string]*row, len(names))
-	var r row
 	var encoded, scheduled string
 	_, err = pgx.ForEachRow(result, []any{
 		&r.name, &r.format, &r.jobID, &r.claim, &r.leaseUntil, &r.seenAt, &encoded, &r.now,

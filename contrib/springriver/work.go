@@ -67,7 +67,10 @@ func (f *future) work(riverCtx context.Context, job *river.Job[jobArgs]) error {
 	}
 
 	turn := &st.Turns[slices.IndexFunc(st.Turns, func(t plan.Turn) bool { return t.Claimed() })]
-	result := held.Attempt(ctx, st.def.Task, stored.Run(&st.Step, turn), turn.Claim.Start, func() bool {
+	// A delay or a backoff counts from the end of the run, so the time that the claim took must count too.
+	run, start := stored.Run(&st.Step, turn), st.Now.Add(time.Since(st.row.askedAt))
+	run.Lateness = start.Sub(turn.Due)
+	result := held.Attempt(ctx, st.def.Task, run, start, func() bool {
 		stopping := errors.Is(riverCtx.Err(), context.Canceled) || f.withdrawn()
 		return stopping && !errors.Is(context.Cause(riverCtx), river.ErrJobCancelledRemotely)
 	})
