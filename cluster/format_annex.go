@@ -46,10 +46,10 @@ type split struct {
 }
 
 type backfill struct {
-	Left      [][3]int64   `json:"left,omitempty"` // the first time of a series, its step and its count
+	Left      [][4]int64   `json:"left,omitempty"` // the fields of each plan.Series
 	First     stored.Stamp `json:"first"`
 	Last      stored.Stamp `json:"last"`
-	Asked     stored.Stamp `json:"asked"`
+	Since     stored.Stamp `json:"since"`
 	Total     int          `json:"total"`
 	Done      int          `json:"done"`
 	Failed    int          `json:"failed,omitempty"`
@@ -96,8 +96,10 @@ func (st *state) encodeAnnex() string {
 	}
 	f := &b.Backfill
 	a := annex{Outbox: convert(b.Outbox, noticeOf), Inbox: convert(b.Inbox, noticeOf), Sent: b.Sent, Received: b.Received, Backfill: backfill{
-		Left:  convert(f.Left, func(s plan.Series) [3]int64 { return [3]int64{s.First.UnixNano(), int64(s.Every), int64(s.Count)} }),
-		First: stored.StampOf(f.First), Last: stored.StampOf(f.Last), Asked: stored.StampOf(f.Asked),
+		Left: convert(f.Left, func(s plan.Series) [4]int64 {
+			return [4]int64{s.First.UnixNano(), int64(s.Every), int64(s.Count), int64(s.Back)}
+		}),
+		First: stored.StampOf(f.First), Last: stored.StampOf(f.Last), Since: stored.StampOf(f.Since),
 		Total: f.Total, Done: f.Done, Failed: f.Failed, Cancelled: f.Cancelled,
 	}}
 	if s := &b.Split; s.Count > 0 {
@@ -121,10 +123,10 @@ func (st *state) decodeAnnex(text string) (err error) {
 	}
 	f := &a.Backfill
 	b := &plan.Batch{Outbox: convert(a.Outbox, notice.plan), Inbox: convert(a.Inbox, notice.plan), Sent: a.Sent, Received: a.Received, Backfill: plan.Backfill{
-		Left: convert(f.Left, func(s [3]int64) plan.Series {
-			return plan.Series{First: plan.UnixNano(s[0]), Every: time.Duration(s[1]), Count: int(s[2])}
+		Left: convert(f.Left, func(s [4]int64) plan.Series {
+			return plan.Series{First: plan.UnixNano(s[0]), Every: time.Duration(s[1]), Count: int(s[2]), Back: time.Duration(s[3])}
 		}),
-		First: f.First.Time(), Last: f.Last.Time(), Asked: f.Asked.Time(), Total: f.Total, Done: f.Done, Failed: f.Failed, Cancelled: f.Cancelled,
+		First: f.First.Time(), Last: f.Last.Time(), Since: f.Since.Time(), Total: f.Total, Done: f.Done, Failed: f.Failed, Cancelled: f.Cancelled,
 	}}
 	if s := &a.Split; s.Count > 0 {
 		b.Split, st.taken = plan.Split{Whole: s.Whole.plan(), Count: s.Count, Begun: s.Begun, Failed: s.Failed, At: s.At.Time()}, a.Taken

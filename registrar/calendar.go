@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/springtime/springtime/internal/schedule"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -50,11 +51,16 @@ func (r *ScheduledTaskRegistrar) ReloadCalendars(ctx context.Context) error {
 		if !ok || v.disabled || v.cancelled || v.ended() {
 			continue
 		}
-		// An update would abandon a retry, after which the trigger is asked anyway.
-		if status := v.status(); status.Schedule.Roll == "" || status.State == scheduling.StateRetrying {
+		// An update with a custom trigger would undo a Reschedule.
+		status := v.status()
+		if status.Schedule.Roll == "" || status.Declared.Kind == trigger.KindCustom {
 			continue
 		}
-		if err := r.calendars.check(v.task.Name, v.task.Trigger); err != nil {
+		inForce := v.task.Trigger
+		if remade, err := schedule.Remake(status.Schedule, r.Calendar); err == nil && status.Rescheduled {
+			inForce = remade
+		}
+		if err := r.calendars.check(v.task.Name, inForce); err != nil {
 			errs = append(errs, err)
 			continue
 		}

@@ -127,6 +127,9 @@ func (r *ScheduledTaskRegistrar) Reschedule(ctx context.Context, name string, t 
 // Reset undoes a Reschedule: the declared schedule is in force again. It does nothing
 // to a task that was not rescheduled.
 func (r *ScheduledTaskRegistrar) Reset(ctx context.Context, name string) error {
+	if v, ok := r.view(name); ok && v.ended() && !v.cancelled && v.status().Rescheduled {
+		return r.add([]definition{v.definition}) // on a pool, the future ends with the schedule in force
+	}
 	type resetter interface{ Reset(context.Context) error }
 	return controlAs(ctx, r, name, "undo a Reschedule", func(c resetter) error { return c.Reset(ctx) })
 }

@@ -48,6 +48,12 @@ func (c *chains) edit(follower *definition, change func([]string) []string) {
 	c.followers[first], c.changed[first] = change(slices.Clone(c.followers[first])), true
 }
 
+func (r *ScheduledTaskRegistrar) isFollowed(name string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.chains.followers[name]) > 0
+}
+
 // checkChains reports a follower of an unknown task, of one on another scheduler, or of itself.
 // The definitions replace those of the same names.
 func (r *ScheduledTaskRegistrar) checkChains(definitions []definition) error {

@@ -35,21 +35,49 @@ func (r *ScheduledTaskRegistrar) Update(ctx context.Context, tasks ...Task) erro
 			return err
 		}
 	}
-	var errs []error
+	inChain := map[string]bool{}
 	for _, d := range definitions {
-		errs = append(errs, r.update(ctx, d))
+		if first := d.first(); first != "" {
+			inChain[d.task.Name], inChain[first] = true, true
+		}
+	}
+	var errs []error
+	var together []definition // since half of a chain may be refused
+	for _, d := range definitions {
+		switch done, err := r.updateInPlace(ctx, d); {
+		case done || err != nil:
+			errs = append(errs, err)
+		case inChain[d.task.Name] || r.isFollowed(d.task.Name):
+			together = append(together, d)
+		default:
+			errs = append(errs, r.replace(ctx, d))
+		}
+	}
+	if len(together) > 0 {
+		errs = append(errs, r.replace(ctx, together...))
 	}
 	return errors.Join(append(errs, r.updateChains(ctx))...)
 }
 
-func (r *ScheduledTaskRegistrar) update(ctx context.Context, d definition) error {
+// replace drains any tasks of the same names, and adds these.
+func (r *ScheduledTaskRegistrar) replace(ctx context.Context, definitions ...definition) error {
+	var old []*entry
+	for _, d := range definitions {
+		if v, ok := r.view(d.task.Name); ok {
+			old = append(old, v.entry)
+		}
+	}
+	return errors.Join(r.remove(ctx, old), r.add(definitions))
+}
+
+// updateInPlace is not done if the task has to be scheduled afresh.
+func (r *ScheduledTaskRegistrar) updateInPlace(ctx context.Context, d definition) (done bool, err error) {
 	v, ok := r.view(d.task.Name)
 	if !ok {
-		return r.add([]definition{d})
+		return false, nil
 	}
-	v, err := r.settled(ctx, v)
-	if err != nil {
-		return err
+	if v, err = r.settled(ctx, v); err != nil {
+		return false, err
 	}
 	controller, inPlace := v.future.(scheduling.Controller)
 	ended := v.cancelled || v.ended()
@@ -62,18 +90,17 @@ func (r *ScheduledTaskRegistrar) update(ctx context.Context, d definition) error
 		} else if v.future != nil {
 			v.future.Cancel()
 		}
-		return nil
 	case ended && sameSchedule(v.task.Trigger, d.task.Trigger):
 		r.redefine(v.entry, d)
-		return nil
 	case inPlace && !ended && !v.disabled && v.scheduler == d.scheduler:
 		if err := r.updateFuture(ctx, v.entry, controller, d.task); err != nil {
-			return err
+			return false, err
 		}
 		r.redefine(v.entry, d)
-		return nil
+	default:
+		return false, nil
 	}
-	return errors.Join(r.remove(ctx, []*entry{v.entry}), r.add([]definition{d}))
+	return true, nil
 }
 
 // updateFuture gives an entry's future a new task, with its followers. After a failure the

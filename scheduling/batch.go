@@ -67,9 +67,9 @@ func (n *runner) noteFollower(r *ReschedulingRunnable) {
 	}
 }
 
-// notifyFollowers empties the task's outbox. It is called with the lock, and may let go of it for a while.
-func (r *ReschedulingRunnable) notifyFollowers(now *instant) {
-	notices, zone := r.progress.Outbox(), r.progress.Zone
+// notifyFollowers delivers the task's notices. It is called with the lock, and may let go of it for a while.
+func (r *ReschedulingRunnable) notifyFollowers(now *instant, notices []plan.Notice) {
+	zone := r.progress.Zone
 	if len(notices) == 0 {
 		return
 	}

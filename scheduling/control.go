@@ -91,7 +91,7 @@ func (r *ReschedulingRunnable) RunNow(ctx context.Context) error {
 
 // Interrupt implements [Controller].
 func (r *ReschedulingRunnable) Interrupt(ctx context.Context) error {
-	if r.defined().settings.Shards > 0 {
+	if r.Status().Shards.Total > 0 {
 		// This gives up the shards that have not begun. The runs of a task that has ended are stopped all the same.
 		if err := r.apply(ctx, func(s *plan.Step) { s.Interrupt() }); err != nil && !errors.Is(err, ErrEnded) {
 			return err

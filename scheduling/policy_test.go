@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
 )
 
 func TestMaxLatenessDropsAndReports(t *testing.T) {
@@ -130,4 +132,13 @@ func TestAPanicIsRetryableUnlessTheRunWasToldToStop(t *testing.T) {
 	assert.False(t, record.Retryable())
 	assert.Equal(t, scheduling.OutcomePanicked, record.Outcome)
 	assert.ErrorAs(t, record.Err, new(*scheduling.PanicError))
+}
+
+func TestJitterMayFillTheGapThatEveryLeaves(t *testing.T) {
+	thinned := must(trigger.Cron("@daily", trigger.Every(10, trigger.Day), trigger.StartAt(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC))))
+	task := scheduling.Task{Run: func(context.Context) error { return nil }, Trigger: thinned}
+	task.Jitter = 2 * 24 * time.Hour
+	require.NoError(t, task.Validate())
+	task.Jitter = 11 * 24 * time.Hour
+	assert.ErrorContains(t, task.Validate(), "240h0m0s between")
 }

@@ -113,8 +113,9 @@ func (r *ReschedulingRunnable) publish(now *instant, events []Event) {
 		events = append(events, r.catchUp(now)...)
 	}
 	if r.progress != nil && r.progress.Batch() != nil {
-		r.changed() // Until then the queue holds it at a time that has passed.
-		r.notifyFollowers(now)
+		notices := r.progress.Outbox() // A task that was cancelled during its run is about to lose them.
+		r.changed()                    // Until then the queue holds it at a time that has passed.
+		r.notifyFollowers(now, notices)
 	}
 	if !r.ended() && r.progress != nil && r.progress.Ended() {
 		r.finished = true

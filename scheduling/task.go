@@ -124,8 +124,8 @@ func (t *Task) check() error {
 // that the answer is the same on every day and machine.
 func shortestGap(d trigger.Description) time.Duration {
 	const samples = 64
-	// What thins the schedule out, or needs a calendar, is left out.
-	d = trigger.Description{Kind: d.Kind, Expression: d.Expression, Dialect: d.Dialect, Zone: time.UTC}
+	// What needs a calendar, or ends the schedule, is left out.
+	d = trigger.Description{Kind: d.Kind, Expression: d.Expression, Dialect: d.Dialect, Zone: time.UTC, Every: d.Every, At: d.At}
 	gap := time.Duration(math.MaxInt64)
 	t, err := d.Trigger()
 	if err != nil {

@@ -99,3 +99,17 @@ func TestPlayRunsShardsFollowersAndInstances(t *testing.T) {
 	assert.WithinDuration(t, mondayInTokyo.Add(time.Hour), records[3].Start, 0)
 	assert.EqualError(t, records[3].Err, "k owes 7")
 }
+
+type eagerChain struct {
+	_ scheduling.Scheduled `method:"Do" name:"first" cron:"@daily" zone:"UTC" runAtStart:"true"`
+	_ scheduling.Scheduled `method:"Do" name:"second" after:"first"`
+}
+
+func (*eagerChain) Do() {}
+
+func TestAFollowerHasNoTimeForARunAtTheStart(t *testing.T) {
+	pp := postprocessor.New(nil)
+	require.NoError(t, pp.Register(&eagerChain{}))
+	tasks, end := springtest.Validate(t, pp), monday.AddDate(0, 0, 2)
+	assert.Equal(t, tasks.FireTimes("first", monday, end)[1:], tasks.FireTimes("second", monday, end))
+}

@@ -34,6 +34,9 @@ func (ts *Tasks) FireTimes(name string, from, to time.Time) []time.Time {
 	if err != nil {
 		ts.t.Fatalf("springtest: FireTimes: task %q: %v", name, err)
 	}
+	if task.Name != name && schedule.RunsAtStart(task.Trigger, from) {
+		return times[1:] // that run is not followed
+	}
 	return times
 }
 

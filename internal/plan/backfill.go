@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 )
@@ -15,8 +16,8 @@ type Backfill struct {
 	Left []Series
 	// First and Last are the earliest and the latest of all.
 	First, Last Time
-	// Asked is when it was last added to.
-	Asked               Time
+	// Since is when its next occurrence began to wait, so that it takes its turn among other tasks.
+	Since               Time
 	Total, Done, Failed int
 	Cancelled           bool
 }
@@ -26,13 +27,18 @@ type Series struct {
 	First Time
 	Every time.Duration
 	Count int
+	// Back is how long before each the schedule had an occurrence, or zero. It is kept since
+	// the schedule may change before they run.
+	Back time.Duration
 }
 
-func seriesOf(times []Time) (all []Series) {
+// seriesOf packs times, which are the keys of backs.
+func seriesOf(backs map[Time]time.Duration) (all []Series) {
+	times := slices.Sorted(maps.Keys(backs))
 	for i, t := range times {
 		last := len(all) - 1
-		if last < 0 || all[last].Count > 1 && t.Sub(times[i-1]) != all[last].Every {
-			all = append(all, Series{First: t, Count: 1})
+		if last < 0 || all[last].Back != backs[t] || all[last].Count > 1 && t.Sub(times[i-1]) != all[last].Every {
+			all = append(all, Series{First: t, Count: 1, Back: backs[t]})
 			continue
 		}
 		all[last].Every = t.Sub(times[i-1])
@@ -41,43 +47,59 @@ func seriesOf(times []Time) (all []Series) {
 	return all
 }
 
-func timesOf(all []Series) (times []Time) {
+func backsOf(all []Series) map[Time]time.Duration {
+	backs := map[Time]time.Duration{}
 	for _, series := range all {
 		for i := range series.Count {
-			times = append(times, series.First.Add(time.Duration(i)*series.Every))
+			backs[series.First.Add(time.Duration(i)*series.Every)] = series.Back
 		}
 	}
-	return times
+	return backs
 }
 
-// Backfill asks for runs for those times. They join a backfill that is under way, in which
-// none comes twice. After an error nothing has changed.
+// Backfill asks for runs for those times, but for any that is waiting or running already. They
+// join a backfill that is under way. After an error nothing has changed.
 func (s *Step) Backfill(occurrences []time.Time) error {
-	if len(occurrences) == 0 {
-		return nil
-	}
-	times := make([]Time, len(occurrences))
-	for i, t := range occurrences {
-		times[i] = TimeOf(t)
-	}
 	var f Backfill
-	open := s.openBackfill()
 	if s.backfilling() {
 		f = s.Batch().Backfill
 	}
-	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(timesOf(f.Left), times))))
-	all = slices.DeleteFunc(all, func(t Time) bool { return open != nil && t == open.Scheduled })
-	if len(all) > MaxBackfill {
-		return fmt.Errorf("%d occurrences would wait to be backfilled, and the limit is %d; wait for those under way, or cancel them", len(all), MaxBackfill)
+	left, before := backsOf(f.Left), Time(0)
+	for _, occurrence := range slices.SortedFunc(slices.Values(occurrences), time.Time.Compare) {
+		t := TimeOf(occurrence)
+		if _, waits := left[t]; !waits && !s.underWay(t) {
+			if left[t] = 0; len(left) > MaxBackfill {
+				return fmt.Errorf("too many occurrences would wait to be backfilled, and the limit is %d; wait for those under way, or cancel them", MaxBackfill)
+			}
+			if previous := Previous(s.Trigger, t, before); previous != 0 {
+				left[t] = t.Sub(previous)
+			}
+			f.First, f.Last = earliest(f.First, t), max(f.Last, t)
+		}
+		before = t
+	}
+	if len(left) == 0 {
+		return nil
 	}
 	// Counted afresh, since the total of a cancelled backfill includes what will never run.
-	f.Left, f.Total, f.Asked, f.Cancelled = seriesOf(all), f.Done+len(all), s.Now, false
-	if open != nil {
+	f.Left, f.Total, f.Since, f.Cancelled = seriesOf(left), f.Done+len(left), s.Now, false
+	if s.openBackfill() != nil {
 		f.Total++
 	}
-	f.First, f.Last = earliest(f.First, slices.Min(times)), max(f.Last, slices.Max(times))
 	s.batch().Backfill = f
 	return nil
+}
+
+// underWay reports that an occurrence has begun and is not over, or is sure to begin.
+func (s *Step) underWay(occurrence Time) bool {
+	is := func(t Turn) bool {
+		return t.Scheduled == occurrence && (t.Origin == FromSchedule || t.Origin == FromBackfill)
+	}
+	if split := s.split(); split != nil && is(split.Whole) || slices.ContainsFunc(s.Turns, is) {
+		return true
+	}
+	mayBeDropped := s.Paused() || s.Notes != nil && s.Notes.Resumed != 0 || s.Rules.MaxLateness > 0
+	return s.Next.Scheduled == occurrence && !mayBeDropped
 }
 
 // CancelBackfill gives up the occurrences that have not begun, and a retry. One in flight goes on.
@@ -112,7 +134,7 @@ func (s *State) firstBackfill() (turn *Turn, due Time) {
 	case open != nil:
 		return open, open.Due
 	case len(b.Backfill.Left) > 0:
-		return nil, b.Backfill.Asked
+		return nil, b.Backfill.Since
 	}
 	return nil, 0
 }
@@ -128,7 +150,11 @@ func (s *Step) pickBackfill() *Turn {
 	}
 	f := &s.batch().Backfill
 	next := &f.Left[0]
-	s.Turns = append(s.Turns, Turn{Scheduled: next.First, Due: s.Now, Origin: FromBackfill, Backfill: true})
+	opened := Turn{Scheduled: next.First, Due: s.Now, Origin: FromBackfill, Backfill: true}
+	if next.Back != 0 {
+		opened.Previous = next.First.Add(-next.Back)
+	}
+	s.Turns = append(s.Turns, opened)
 	if next.First, next.Count = next.First.Add(next.Every), next.Count-1; next.Count == 0 {
 		f.Left = f.Left[1:]
 	}
@@ -138,7 +164,7 @@ func (s *Step) pickBackfill() *Turn {
 // backfilled follows the end of a backfill's turn, or of a follower's turn for one.
 func (s *Step) backfilled(t *Turn, succeeded bool) {
 	if f := &s.batch().Backfill; t.Origin == FromBackfill {
-		if f.Done++; !succeeded {
+		if f.Done, f.Since = f.Done+1, s.Now; !succeeded {
 			f.Failed++
 		}
 	}

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+
 	"github.com/springtime/springtime/internal/zone"
 	"github.com/springtime/springtime/trigger"
 )
@@ -125,7 +127,11 @@ func (s *Step) Recheck() {
 		s.Next, s.Notes.FailedAsks = before, 0
 		return
 	case s.Next.Scheduled != 0 && s.Next.Scheduled < s.Now:
+		passed := s.Next.Scheduled
 		s.adopt(s.Now) // the new code was not in force then
+		if d.Roll != "" && before.Scheduled != 0 && cmp.Or(s.Next.Scheduled, Never) > before.Scheduled {
+			s.drop(one(passed), DropMisfire) // the calendar has moved the pending occurrence there
+		}
 	}
 	s.tell(EventRescheduled)
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/springtime/springtime/trigger"
+	"github.com/springtime/springtime/internal/schedule"
 )
 
 // Pause holds back everything but manual runs. Pausing again changes only the reason,
@@ -55,7 +55,7 @@ func (s *Step) RunNow() {
 // RunAtStart asks for the run that a schedule may want at a start. It is left out during
 // a pause, and if another is still open or was asked for within the quiet time.
 func (s *Step) RunAtStart(quiet time.Duration) {
-	if !trigger.Describe(s.Trigger).RunAtStart || s.Paused() || slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromStart }) {
+	if !schedule.RunsAtStart(s.Trigger, s.Now.In(s.Zone)) || s.Paused() || slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromStart }) {
 		return
 	}
 	if n := s.Note(); n.StartRun == 0 || s.Now.Sub(n.StartRun) >= quiet {

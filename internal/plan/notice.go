@@ -86,21 +86,34 @@ func (s *Step) noteFollowing(d *trigger.Description) {
 	}
 }
 
-// noticeDue gives the time of the first notice, unless it must wait. They are run in order.
-func (s *State) noticeDue() Time {
+// firstNotice gives the place in the inbox of the notice that is next, or -1 if all must wait.
+// Those of the live schedule are run in order, and those of a backfill in the time left over.
+func (s *State) firstNotice() int {
 	b := s.Batch()
-	if b == nil || len(b.Inbox) == 0 || s.Paused() || slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromNotice }) {
-		return 0
+	if b == nil || len(b.Inbox) == 0 || s.Paused() {
+		return -1
 	}
-	return b.Inbox[0].At
+	live := slices.IndexFunc(b.Inbox, func(n Notice) bool { return !n.Backfill })
+	if slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromNotice && (live < 0 || !t.Backfill) }) {
+		return -1
+	}
+	return max(live, 0)
+}
+
+// noticeDue gives the time of the notice that is next, or zero.
+func (s *State) noticeDue() Time {
+	if i := s.firstNotice(); i >= 0 {
+		return s.Batch().Inbox[i].At
+	}
+	return 0
 }
 
 // openNotice makes a turn of the first notice that calls for a run, and drops those before it.
 func (s *Step) openNotice() {
 	for due := s.noticeDue(); due != 0 && due <= s.Now; due = s.noticeDue() {
-		b := s.batch()
-		n := b.Inbox[0]
-		b.Inbox = b.Inbox[1:]
+		b, i := s.batch(), s.firstNotice()
+		n := b.Inbox[i]
+		b.Inbox = slices.Delete(b.Inbox, i, i+1)
 		t := Turn{Scheduled: n.Scheduled, Due: n.At, Previous: n.Previous, Origin: FromNotice, Backfill: n.Backfill}
 		switch limit := s.Rules.MaxLateness; {
 		case n.Failure != "":
@@ -108,7 +121,9 @@ func (s *Step) openNotice() {
 		case limit > 0 && !n.Backfill && s.Now.Sub(n.At) > limit:
 			s.dropTurn(&t, DropLate, nil)
 		default:
-			s.Turns = append(s.Turns, t)
+			if s.Turns = append(s.Turns, t); !n.Backfill {
+				s.Last.Scheduled = n.Scheduled
+			}
 		}
 	}
 }

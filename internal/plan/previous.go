@@ -10,12 +10,13 @@ import (
 // years after the last.
 const farthestBack = 70 * 365 * 24 * time.Hour
 
-// GridOf gives the schedule that a turn is an occurrence of, or nil if it is of none here.
+// GridOf gives the schedule in which to seek the occurrence before a turn's. It is nil if the
+// turn's own Previous stands.
 func (s *Step) GridOf(t *Turn) trigger.Trigger {
 	switch {
-	case t.Origin != FromSchedule && t.Origin != FromBackfill:
+	case t.Origin != FromSchedule:
 		return nil
-	case s.Changing() && t.Origin == FromSchedule:
+	case s.Changing():
 		return s.Notes.Change.Old
 	default:
 		return s.Trigger

@@ -51,7 +51,7 @@ func (s *Step) Rewind() {
 
 // rewind keeps the batch's work due, which it was before the clock was set back.
 func (b *Batch) rewind(now Time) {
-	b.Split.Whole.Due, b.Backfill.Asked = min(b.Split.Whole.Due, now), min(b.Backfill.Asked, now)
+	b.Split.Whole.Due, b.Backfill.Since = min(b.Split.Whole.Due, now), min(b.Backfill.Since, now)
 	for _, notices := range [][]Notice{b.Outbox, b.Inbox} {
 		for i := range notices {
 			notices[i].At = min(notices[i].At, now)

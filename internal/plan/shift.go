@@ -20,7 +20,7 @@ func (s *Step) Shift(step time.Duration) {
 		}
 	}
 	if b := s.Batch(); b != nil {
-		shift(&b.Split.Whole.Due, &b.Backfill.Asked)
+		shift(&b.Split.Whole.Due, &b.Backfill.Since)
 	}
 	if n := s.Notes; n != nil {
 		shift(&n.Resumed, &n.Change.At, &n.Change.Until)

@@ -38,7 +38,8 @@ type Last struct{ Scheduled, Start, End Time }
 type Turn struct {
 	// Scheduled is its logical time, and Due the time of its next attempt.
 	Scheduled, Due Time
-	// Previous is the occurrence that had begun last when it was opened, or that which a notice named.
+	// Previous is the occurrence that had begun last when it was opened, or that which a notice
+	// or a backfill named.
 	Previous Time
 	// Claim is zero while the turn waits.
 	Claim Claim

@@ -13,7 +13,7 @@ import (
 // they took no time. An error is the last thing that it yields.
 func Starts(t trigger.Trigger, from time.Time) iter.Seq2[time.Time, error] {
 	return func(yield func(time.Time, error) bool) {
-		if d := trigger.Describe(t); d.RunAtStart && !yield(from.In(cmp.Or(d.Zone, from.Location())), nil) {
+		if RunsAtStart(t, from) && !yield(from.In(cmp.Or(trigger.Describe(t).Zone, from.Location())), nil) {
 			return
 		}
 		for c := (trigger.Context{Now: from}); ; {
@@ -31,4 +31,10 @@ func Starts(t trigger.Trigger, from time.Time) iter.Seq2[time.Time, error] {
 			c = trigger.Context{Now: at, LastScheduled: next, LastStart: at, LastCompletion: at}
 		}
 	}
+}
+
+// RunsAtStart reports that t asks for an extra run at a start at that time. Past its end it does not.
+func RunsAtStart(t trigger.Trigger, start time.Time) bool {
+	d := trigger.Describe(t)
+	return d.RunAtStart && (d.EndAt.IsZero() || !start.After(d.EndAt))
 }

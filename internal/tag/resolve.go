@@ -106,7 +106,7 @@ func applies(key, kind string) bool {
 	switch key {
 	case Cron, FixedRate, FixedDelay, After:
 		return key == kind
-	case Zone:
+	case Zone, Jitter:
 		return kind != After
 	case DST, Dialect, Calendar, Roll, Offset, Every:
 		return kind == Cron

@@ -90,6 +90,13 @@ func TestUnknownValuesAreTakenOnTrust(t *testing.T) {
 	}
 }
 
+func TestThePropertyAfterDisplacesJitter(t *testing.T) {
+	values, _ := Parse(`method:"Run" cron:"@daily" jitter:"1m"`)
+	spec, problems := values.Override("T", func(key string) (string, bool) { return "first", key == "scheduling.tasks.T.after" }).Build()
+	require.Empty(t, problems)
+	assert.Zero(t, spec.Policy.Jitter)
+}
+
 func TestPropertiesOverrideWhen(t *testing.T) {
 	values, _ := Parse(`method:"Run" cron:"@daily" calendar:"c" roll:"following" zone:"UTC" endAt:"2027-01-01"`)
 	spec, problems := values.Override("T", func(key string) (string, bool) {
