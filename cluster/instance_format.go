@@ -108,6 +108,7 @@ type methodRow struct {
 	storedTotals
 	Last    keyedRecord   `json:"last,omitzero"`
 	History []keyedRecord `json:"history,omitempty"`
+	Failing []string      `json:"failing,omitempty"`
 	// Added has the ids of the latest summaries that were added to the totals.
 	Added []int32 `json:"added,omitempty"`
 }
@@ -139,7 +140,7 @@ func (r *methodRow) setPause(p instance.Pause) {
 }
 
 func (r *methodRow) summary() instance.Summary {
-	s := instance.Summary{Totals: r.totals()}
+	s := instance.Summary{Totals: r.totals(), Failing: r.Failing}
 	if r.Last.Record != "" {
 		s.Last = r.Last.record()
 	}
@@ -152,7 +153,7 @@ func (r *methodRow) summary() instance.Summary {
 func (r *methodRow) add(more *instance.Summary) {
 	s := r.summary()
 	s.Merge(more, instance.KeptRecords)
-	if r.storedTotals, r.History = storedTotalsOf(&s.Totals), nil; s.Last.Outcome != "" {
+	if r.storedTotals, r.History, r.Failing = storedTotalsOf(&s.Totals), nil, s.Failing; s.Last.Outcome != "" {
 		r.Last = keyedRecord{s.Last.Key, stored.EncodeRecord(s.Last.Record)}
 	}
 	for _, k := range s.History {

@@ -121,10 +121,11 @@ func (f methodFuture) Interrupt(ctx context.Context) error {
 // store is away it gives the counts that were last seen, and says so.
 func (f methodFuture) Status() scheduling.Status {
 	s, ended := f.s, f.ended()
-	first, active, current := InstancePeek{}, 0, ended
+	seen, current := sight{}, ended
 	if !ended && s.client.health.failure(reading, s.client.timing) == nil {
-		first, active, current = f.look()
+		seen, current = f.look()
 	}
+	first, active := seen.peek, seen.active
 	s.mu.Lock()
 	row, rowAt, d := f.row, cmp.Or(f.rowAt, f.began), trigger.Describe(f.definition.Trigger)
 	if ended {
@@ -147,27 +148,76 @@ func (f methodFuture) Status() scheduling.Status {
 		status.StaleSince = s.wall().Add(-time.Since(rowAt)).Round(0)
 	case pause.Since == 0:
 		status.Next = first.First[PhaseWaiting]
-		status.Overdue = pause.Overdue(plan.TimeOf(status.Next), plan.TimeOf(first.First[PhaseFailed]), s.client.clock.now())
+		status.Overdue = pause.Overdue(plan.TimeOf(status.Next), plan.TimeOf(first.First[PhaseFailed]), seen.owed, s.client.clock.now())
 	}
 	return status
 }
 
-// look reads the method's row, when its first instances are due, and how many are claimed.
-func (m *method) look() (first InstancePeek, active int, current bool) {
+// A sight is what the store has of a method's instances at one moment.
+type sight struct {
+	peek   InstancePeek
+	active int
+	// owed is the most that an instance which is running or failing is overdue.
+	owed time.Duration
+}
+
+// look reads the method's row, and what its status needs of its instances.
+func (m *method) look() (seen sight, current bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), statusWait)
 	defer cancel()
 	if await(ctx, func() error { return m.sync(nil) }) != nil {
-		return first, 0, false
+		return sight{}, false
 	}
 	_, peeks, err := m.s.peek(ctx, []*method{m})
 	if err != nil {
-		return first, 0, false
+		return sight{}, false
 	}
 	var claimed []InstanceRow
 	if !peeks[0].First[PhaseClaimed].IsZero() {
-		claimed, err = m.claimedRows(ctx)
+		if claimed, err = m.claimedRows(ctx); err != nil {
+			return sight{}, false
+		}
 	}
-	return peeks[0], len(claimed), err == nil
+	seen = sight{peek: peeks[0], active: len(claimed)}
+	for _, row := range claimed {
+		seen.owed = max(seen.owed, m.overdue(row))
+	}
+	failing, err := m.owedByFailing(ctx)
+	seen.owed = max(seen.owed, failing)
+	return seen, err == nil
+}
+
+func (m *method) overdue(row InstanceRow) time.Duration {
+	if row.Schedule == "" {
+		return 0
+	}
+	return m.basis().view(row, m.s.client.clock.now()).Overdue
+}
+
+// owedByFailing reads the instances that failed lately. It takes those that are gone off the
+// list, so that they are not read for ever.
+func (m *method) owedByFailing(ctx context.Context) (most time.Duration, _ error) {
+	m.s.mu.Lock()
+	keys := m.row.Failing
+	m.s.mu.Unlock()
+	var gone []string
+	for _, key := range keys {
+		row, err := m.load(ctx, key)
+		if err != nil {
+			return 0, err
+		}
+		if most = max(most, m.overdue(row)); row.Schedule == "" {
+			gone = append(gone, key)
+		}
+	}
+	if len(gone) > 0 {
+		_ = await(ctx, func() error { // else the next look does
+			return m.sync(func(r *methodRow) {
+				r.Failing = slices.DeleteFunc(r.Failing, func(key string) bool { return slices.Contains(gone, key) })
+			})
+		})
+	}
+	return most, nil
 }
 
 func (m *method) record(r instance.Record) scheduling.Record {

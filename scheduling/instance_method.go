@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/springtime/springtime/internal/drain"
 	"github.com/springtime/springtime/internal/instance"
@@ -194,9 +196,19 @@ func (m *poolMethod) Status() Status {
 		s.State = StateCancelled
 	} else if m.pause.Since == 0 {
 		waiting, failed := m.queue.earliest()
-		s.Next, s.Overdue = waiting.In(nil), m.pause.Overdue(waiting, failed, m.now())
+		s.Next, s.Overdue = waiting.In(nil), m.pause.Overdue(waiting, failed, m.owed(), m.now())
 	}
 	return s
+}
+
+// owed gives the most that an instance which is running or failing is overdue. The lock is held.
+func (m *poolMethod) owed() (most time.Duration) {
+	for _, key := range slices.AppendSeq(slices.Clone(m.summary.Failing), maps.Keys(m.running)) {
+		if in := m.instances[key]; in != nil {
+			most = max(most, (&plan.Step{State: &in.state.Plan, Totals: &in.state.Totals, Now: m.now()}).Overdue())
+		}
+	}
+	return most
 }
 
 func (m *poolMethod) History(context.Context) (records []Record, _ error) {

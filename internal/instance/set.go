@@ -89,18 +89,23 @@ type View struct {
 	Err error
 }
 
-// RunAll asks for a manual run of each instance. It stops at the first that fails.
+// RunAll asks for a manual run of each instance. It passes over a few that fail, since a
+// transaction may have them locked, and names them.
 func RunAll(ctx context.Context, set Set) error {
+	const mostFailures = 10
+	var errs []error
 	for q := (Query{Limit: 500}); ; {
 		page, err := set.ListInstances(ctx, q)
 		for _, v := range page {
 			if err := set.EditInstance(ctx, v.Key, (*plan.Step).RunNow); err != nil && v.Err == nil && !errors.Is(err, ErrNotFound) {
-				return err
+				if errs = append(errs, fmt.Errorf("instance %q: %w", v.Key, err)); len(errs) == mostFailures || ctx.Err() != nil {
+					return errors.Join(append(errs, errors.New("those with later keys were not tried"))...)
+				}
 			}
 			q.From = After(v.Key)
 		}
 		if len(page) < q.Limit {
-			return err
+			return errors.Join(append(errs, err)...)
 		}
 	}
 }

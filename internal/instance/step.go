@@ -102,6 +102,7 @@ func (s *Step) followResume() {
 func (s *Step) CatchUp() {
 	before := s.Next.Scheduled
 	s.followResume()
+	s.FollowCalendar()
 	if s.DropPassed(); s.Next.Scheduled != before {
 		s.fixJitter()
 	}
@@ -132,8 +133,9 @@ func (s *Step) End(turn plan.Turn, r plan.Result) {
 		s.succeeded = r.Outcome == plan.Succeeded
 		return
 	}
-	record := RecordOf(turn, r)
+	record, owed := RecordOf(turn, r), *s.Totals
 	s.Totals.Add(&record, plan.FromRunNow)
+	s.Totals.Met, s.Totals.Unmet = owed.Met, owed.Unmet // it makes up for nothing of the new schedule
 	s.Records = append(s.Records, record)
 }
 
@@ -158,14 +160,19 @@ type Fate struct {
 // Conclude puts the step's records in the history, and gives the instance's fate.
 func (s *Step) Conclude() Fate {
 	in := s.instance
-	if s.succeeded && (s.Ended() || trigger.Describe(s.Trigger).Kind == trigger.KindOneTime) {
+	asked := func(t plan.Turn) bool { return t.Origin == plan.FromRunNow && !t.Claimed() }
+	if s.succeeded && trigger.Describe(s.Trigger).Kind == trigger.KindOneTime {
+		// Whichever run it was, the one occurrence is done.
+		s.Next, s.Turns = plan.Pending{}, slices.DeleteFunc(s.Turns, func(t plan.Turn) bool { return !asked(t) })
+	}
+	// What a pause dropped leaves nothing owed.
+	if s.Ended() && (s.succeeded || s.Totals.Unmet == 0 && in.FailedAt == 0) {
 		return Fate{Remove: true}
 	}
 	in.History = Keep(in.History, KeptRecords, s.Records...)
 	if !s.Ended() {
 		in.FailedAt = 0
-		manual := slices.ContainsFunc(s.Turns, func(t plan.Turn) bool { return t.Origin == plan.FromRunNow && !t.Claimed() })
-		return Fate{Due: s.Due(false), Manual: manual}
+		return Fate{Due: s.Due(false), Manual: slices.ContainsFunc(s.Turns, asked)}
 	}
 	in.FailedAt = cmp.Or(in.FailedAt, s.Now)
 	until := in.FailedAt.Add(Retention)

@@ -20,6 +20,15 @@ type Summary struct {
 	// Last is the latest attempt to have ended.
 	Last    Record
 	History []Record
+	// Failing has the keys of the latest few instances that failed or were dropped. They may
+	// still owe a success, although they wait for a time to come.
+	Failing []string
+}
+
+const keptFailing = 8
+
+func (s *Summary) noteFailing(key string) {
+	s.Failing = Keep(slices.DeleteFunc(slices.Clone(s.Failing), func(k string) bool { return k == key }), keptFailing, key)
 }
 
 // Add counts an instance's records, and keeps the latest n of all.
@@ -27,6 +36,9 @@ func (s *Summary) Add(key string, records []plan.Record, n int) {
 	for _, r := range records {
 		if s.Totals.Add(&r, plan.FromRunNow); r.Outcome != plan.Dropped {
 			s.Last = Record{key, r}
+		}
+		if r.Outcome != plan.Succeeded && r.Reason != plan.DropPaused {
+			s.noteFailing(key)
 		}
 		s.History = Keep(s.History, n, Record{key, r})
 	}
@@ -39,6 +51,9 @@ func (s *Summary) Merge(other *Summary, n int) {
 	t.LastSuccess = max(t.LastSuccess, more.LastSuccess)
 	if other.Last.Outcome != "" && (s.Last.Outcome == "" || byEnd(other.Last, s.Last) >= 0) {
 		s.Last = other.Last
+	}
+	for _, key := range other.Failing {
+		s.noteFailing(key)
 	}
 	all := slices.Concat(s.History, other.History)
 	slices.SortStableFunc(all, byEnd)
@@ -71,10 +86,11 @@ func (p *Pause) End(now plan.Time) bool {
 }
 
 // Overdue gives a method's, from the earliest Due of its instances that wait and of those that have
-// failed for good. Either may be zero. A failure counts until it is retried or deleted, whatever
+// failed for good, either of which may be zero, and the most that one which is running or
+// failing is overdue. A failure counts until it is retried or deleted, whatever
 // other instances do, and what came due during a pause was not owed until that ended.
-func (p *Pause) Overdue(waiting, failed, now plan.Time) time.Duration {
-	oldest := now
+func (p *Pause) Overdue(waiting, failed plan.Time, owed time.Duration, now plan.Time) time.Duration {
+	oldest := min(now, max(now.Add(-owed), p.Resumed))
 	if waiting != 0 {
 		oldest = min(oldest, max(waiting, p.Resumed))
 	}

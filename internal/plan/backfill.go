@@ -71,7 +71,7 @@ func (s *Step) Backfill(occurrences []time.Time) error {
 			if left[t] = 0; len(left) > MaxBackfill {
 				return fmt.Errorf("too many occurrences would wait to be backfilled, and the limit is %d; wait for those under way, or cancel them", MaxBackfill)
 			}
-			if previous := Previous(s.Trigger, t, before); previous != 0 {
+			if previous := Previous(s.Trigger, t, before); previous != 0 && s.Trigger != nil {
 				left[t] = t.Sub(previous)
 			}
 			f.First, f.Last = earliest(f.First, t), max(f.Last, t)

@@ -135,3 +135,14 @@ func (s *Step) Recheck() {
 	}
 	s.tell(EventRescheduled)
 }
+
+// FollowCalendar asks again if the pending occurrence is no longer one by its calendar. It is
+// for tasks that are too many for a Recheck when the calendar changes.
+func (s *Step) FollowCalendar() {
+	if s.Next.Scheduled == 0 || s.Notes == nil || s.Notes.Asked.Now == 0 {
+		return
+	}
+	if d := trigger.Describe(s.Trigger); d.Roll != "" && s.firstAfter(0, s.Next.Scheduled-1) != s.Next.Scheduled {
+		s.ask(s.Trigger, &d, s.Notes.Asked)
+	}
+}

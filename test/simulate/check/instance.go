@@ -127,10 +127,11 @@ func (in *instance) checkAnswers() {
 		saw, possibly, surely := c.Declined == (c.Kind == PutIfAbsent), false, false
 		for _, put := range filter(in.writes, func(w control) bool { return w.Kind != Delete && w != c }) {
 			possible, sure := in.held(put, func(w control) bool { return w != c })
-			// A one-time instance is there until its run has succeeded.
+			// A one-time instance is there until its run has succeeded, and any that was asked for meanwhile is over.
 			for _, r := range filter(in.runs, func(r *Run) bool { return put.Schedule.Once() && r.Data == put.Data && r.Result == Succeeded }) {
-				if sure.To = min(sure.To, r.To); r.Cause == "" && !in.forfeited(r) {
-					possible.To = min(possible.To, in.health[r.Process].settled(r.To))
+				stored := in.health[r.Process].settled(r.To)
+				if sure.To = min(sure.To, r.To); r.Cause == "" && !in.forfeited(r) && !in.called(Span{in.claimed(r).From, stored}, RunNow) {
+					possible.To = min(possible.To, stored)
 				}
 			}
 			possibly, surely = possibly || possible.touches(c.Call), surely || sure.covers(c.Call)

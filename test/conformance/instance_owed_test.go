@@ -1,0 +1,83 @@
+package conformance
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+// This file has what an instance is still owed, or owes, when things happen to it.
+
+func TestAMethodIsOverdueWhileOneInstanceOwesASuccess(t *testing.T) {
+	type trouble struct {
+		trigger trigger.Trigger
+		retries int
+		stuck   bool
+	}
+	conformEach(t, map[string]trouble{
+		"stuck":    {trigger: after(0), stuck: true},
+		"retrying": {trigger: after(0), retries: 1},
+		"failing":  {trigger: rate(second)},
+	}, func(f *fleet, c trouble) {
+		o := f.start().orders(ordersTask{Policy: policy{Retries: c.retries, Backoff: hour}, Run: func(ctx context.Context, _ string) error {
+			switch {
+			case runOf(ctx).Key != "bad":
+				return nil
+			case c.stuck:
+				return f.untilCancelled(ctx)
+			}
+			return errBroken
+		}})
+		o.put("bad", c.trigger)
+		o.put("good", rate(second))
+		f.sleep(20 * second)
+		assert.Greater(f, o.status().Overdue, 19*second)
+		assert.True(f, must(o.Delete(f.Context(), "bad")))
+		f.eventually(func(a *assert.Assertions) { a.Less(o.status().Overdue, second) })
+	}, instances, virtual)
+}
+
+func TestAnInstanceWhoseEndPassesInAPauseHasNotFailed(t *testing.T) {
+	conform(t, func(f *fleet) {
+		o := f.start().orders(ordersTask{})
+		o.put("a", cron("5,6 0 * * * *", trigger.EndAt(f.at(10*second))))
+		f.ok(o.Pause(f.Context(), "a"))
+		f.sleep(15 * second)
+		f.ok(o.Resume(f.Context(), "a"))
+		o.awaitLeft()
+		assert.Zero(f, o.status().Overdue)
+		assert.Equal(f, 2, f.dropped(scheduling.DropPaused))
+	}, instances, virtual)
+}
+
+func TestARunThatIsAskedForDuringAOneTimeInstancesRunIsMade(t *testing.T) {
+	conform(t, func(f *fleet) {
+		g := f.gate()
+		o := f.start().orders(ordersTask{Run: doing(g.wait)})
+		o.put("a", after(0))
+		f.awaitRuns(1)
+		f.ok(o.RunNow(f.Context(), "a"))
+		g.open()
+		assert.True(f, f.awaitRuns(2)[1].Manual)
+		o.awaitLeft()
+	}, instances)
+}
+
+func TestAnInstanceDoesNotRunOnANewHoliday(t *testing.T) {
+	conform(t, func(f *fleet) {
+		o := f.start().orders(ordersTask{})
+		f.ok(o.tasks.SetCalendar("bank", f.bankOpeningIn(0)))
+		o.put("a", cron("5,15 0 0 * * *", trigger.OnCalendar("bank", nil)))
+		f.awaitRuns(1)
+		f.linger()
+		f.ok(o.tasks.SetCalendar("bank", f.bankOpeningIn(1)))
+		f.until(20 * second)
+		assert.Len(f, f.runs(), 1)
+		assert.WithinDuration(f, f.midnight(1).Add(5*time.Second), o.get("a").Status.Next, 0)
+	}, instances, virtual)
+}
