@@ -5,7 +5,6 @@ package servers
 import (
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -74,23 +73,22 @@ type Server struct {
 	// Addr is its host and port, and URL what its clients take.
 	Addr, URL string
 
-	dir   string
-	port  string
-	owner *syscall.Credential
-	args  []string
-	halt  syscall.Signal // ends it and its children at once
-	ready func() error
-	cmd   *exec.Cmd
+	dir     string
+	port    string
+	release func() // frees the port
+	owner   *syscall.Credential
+	args    []string
+	halt    syscall.Signal // ends it and its children at once
+	ready   func() error
+	cmd     *exec.Cmd
 }
 
 func newServer() (*Server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	port, release, err := ReservePort()
 	if err != nil {
 		return nil, err
 	}
-	defer listener.Close()
-	s := &Server{Addr: listener.Addr().String(), halt: syscall.SIGKILL}
-	_, s.port, _ = net.SplitHostPort(s.Addr)
+	s := &Server{Addr: "127.0.0.1:" + port, port: port, release: release, halt: syscall.SIGKILL}
 	if s.dir, err = os.MkdirTemp("", "springtime-server-"); err != nil || os.Geteuid() != 0 {
 		return s, err
 	}
@@ -145,6 +143,7 @@ func (s *Server) Stop() {
 // Close ends the server and removes its data.
 func (s *Server) Close() {
 	s.Stop()
+	s.release()
 	_ = os.RemoveAll(s.dir)
 }
 

@@ -134,10 +134,10 @@ func TestRedisClusterNeverReadsAReplica(t *testing.T) {
 	var nodes [2]*redis.Client
 	var buses [2]string
 	for i := range nodes {
-		listener := must(net.Listen("tcp", "127.0.0.1:0"))
-		_, buses[i], _ = net.SplitHostPort(listener.Addr().String())
-		listener.Close()
-		nodes[i] = newRedis(t, "--cluster-enabled", "yes", "--cluster-port", buses[i], "--repl-diskless-sync-delay", "0")
+		bus, release, err := servers.ReservePort()
+		require.NoError(t, err)
+		t.Cleanup(release)
+		buses[i], nodes[i] = bus, newRedis(t, "--cluster-enabled", "yes", "--cluster-port", bus, "--repl-diskless-sync-delay", "0")
 	}
 	primary, replica := nodes[0], nodes[1]
 	require.NoError(t, primary.ClusterAddSlotsRange(ctx, 0, 16383).Err())
