@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -17,7 +18,8 @@ import (
 	"github.com/springtime/springtime/trigger"
 )
 
-const lease = 2 * time.Second
+// briefLease is for the tests that outlast a lease. Any stall may cost one, so they count on none.
+const briefLease = 2 * time.Second
 
 // A fleet is replicas on a real store and the real clock, which all have the same tasks.
 type fleet struct {
@@ -38,7 +40,7 @@ func newFleet(t *testing.T, store cluster.Store, size int, opts ...cluster.Optio
 		ErrorHandler: func(_ context.Context, _ scheduling.Run, err error) { fmt.Fprintln(f, err) },
 	}
 	for range size {
-		s := must(cluster.NewScheduler(store, append([]cluster.Option{cluster.WithLease(lease), cluster.WithGracePeriod(0)}, opts...)...))
+		s := must(cluster.NewScheduler(store, append([]cluster.Option{cluster.WithGracePeriod(0)}, opts...)...))
 		t.Cleanup(func() { _ = s.Shutdown(context.Background()) })
 		f.replicas = append(f.replicas, s)
 	}
@@ -107,13 +109,24 @@ func often() trigger.Trigger { return must(trigger.FixedDelay(20 * time.Millisec
 
 func atOnce() trigger.Trigger { return must(trigger.After(0)) }
 
-func until(released <-chan struct{}) func(context.Context) error {
-	return func(ctx context.Context) error {
-		select {
-		case <-released:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
+// hold gives a body that succeeds at release or the end of the test, even if it has lost its lease.
+func (f *fleet) hold() (body func(context.Context) error, release func()) {
+	held, release := context.WithCancel(f.Context())
+	return func(context.Context) error { <-held.Done(); return nil }, release
+}
+
+// occupy returns once that many workers of each replica are busy, with runs that started does not count.
+func (f *fleet) occupy(workers int) (release func()) {
+	held, release := f.hold()
+	var busy atomic.Int64
+	for i, s := range f.replicas {
+		for worker := range workers {
+			must(s.Schedule(scheduling.Task{
+				Name: fmt.Sprint("occupant ", i, "/", worker), Trigger: atOnce(), Hooks: f.hooks,
+				Run: func(ctx context.Context) error { busy.Add(1); return held(ctx) },
+			}))
 		}
 	}
+	f.await("every worker to be busy", func() bool { return int(busy.Load()) >= workers*len(f.replicas) })
+	return release
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/sqlstore"
 	"github.com/springtime/springtime/cluster/storetest"
+	"github.com/springtime/springtime/internal/drain"
 )
 
 func onMySQL(t *testing.T, test func(*testing.T, database)) { onEach(t, test, "MariaDB", "MySQL") }
@@ -105,10 +106,18 @@ func TestAReplicaThatFreezesInATransactionLosesItsLocks(t *testing.T) {
 
 		failed := make(chan error)
 		go func() {
-			_, err := store.Swap(deadlineOnly{t.Context()}, "default", []cluster.Swap{write("a", 1, 2, "frozen")})
+			var err error
+			// After a real stall the server may hang up before the commit.
+			for try := 0; try < 3 && !drain.Closed(frozen); try++ {
+				_, err = store.Swap(deadlineOnly{t.Context()}, "default", []cluster.Swap{write("a", 1, 2, "frozen")})
+			}
 			failed <- err
 		}()
-		<-frozen
+		select {
+		case <-frozen:
+		case err := <-failed:
+			t.Fatalf("it never came to a commit: %v", err)
+		}
 		assert.Eventually(t, func() bool { return swap(t, other, write("a", 1, 3, "live"))[0] }, time.Minute, 50*time.Millisecond)
 		close(thawed)
 		assert.Error(t, <-failed)

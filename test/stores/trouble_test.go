@@ -15,7 +15,6 @@ import (
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/test/servers"
-	"github.com/springtime/springtime/trigger"
 )
 
 // withReadOnly runs a test on each store that can be made to read but refuse writes.
@@ -45,7 +44,12 @@ func withReadOnly(t *testing.T, test func(t *testing.T, store cluster.Store, rea
 func (f *fleet) assertEachSucceededOnce(tasks []scheduling.Controller) {
 	for _, task := range tasks {
 		f.await("the end of a task", func() bool { return task.Status().State == scheduling.StateFinished })
-		history := must(task.History(f.Context()))
+		var history []scheduling.Record
+		f.await("its history", func() bool {
+			var err error
+			history, err = task.History(f.Context()) // A stall may outlast the call.
+			return err == nil
+		})
 		require.Len(f, history, 1, f.everythingTold())
 		require.Equal(f, scheduling.OutcomeSucceeded, history[0].Outcome, "%+v\n%s", history[0], f.everythingTold())
 	}
@@ -54,16 +58,17 @@ func (f *fleet) assertEachSucceededOnce(tasks []scheduling.Controller) {
 
 func TestRunsThatFinishInAReadOnlyWindowAreNotRepeated(t *testing.T) {
 	withReadOnly(t, func(t *testing.T, store cluster.Store, readOnly func(bool)) {
-		f, released := newFleet(t, store, 3), make(chan struct{})
+		f := newFleet(t, store, 3, cluster.WithLease(briefLease))
+		held, release := f.hold()
 		var tasks []scheduling.Controller
 		for i := range 20 {
-			tasks = append(tasks, f.add(fmt.Sprint(i), atOnce(), scheduling.Policy{}, until(released)))
+			tasks = append(tasks, f.add(fmt.Sprint(i), atOnce(), scheduling.Policy{}, held))
 		}
-		f.await("every run's start", func() bool { return f.started("") == len(tasks) })
+		f.await("every run's start", func() bool { return f.started("") >= len(tasks) })
 		readOnly(true)
-		close(released)
+		release()
 		f.awaitTold("the store cannot be used")
-		time.Sleep(2 * lease)
+		time.Sleep(2 * briefLease)
 		readOnly(false)
 		f.assertEachSucceededOnce(tasks)
 	})
@@ -71,14 +76,22 @@ func TestRunsThatFinishInAReadOnlyWindowAreNotRepeated(t *testing.T) {
 
 func TestWhatFallsDueInAReadOnlyWindowIsNotTakenForCrashed(t *testing.T) {
 	withReadOnly(t, func(t *testing.T, store cluster.Store, readOnly func(bool)) {
-		f := newFleet(t, store, 10)
+		const workers = 4
+		f := newFleet(t, store, 10, cluster.WithLease(briefLease), cluster.WithPoolSize(workers))
+		// The tasks wait for a worker until the window has begun, however long it takes to store them.
+		release := f.occupy(workers)
 		var tasks []scheduling.Controller
 		for i := range 200 {
-			tasks = append(tasks, f.add(fmt.Sprint(i), must(trigger.After(lease)), scheduling.Policy{OnCrash: scheduling.CrashSkip}, nil))
+			tasks = append(tasks, f.add(fmt.Sprint(i), atOnce(), scheduling.Policy{OnCrash: scheduling.CrashSkip}, nil))
 		}
-		require.NoError(t, tasks[len(tasks)-1].Resume(t.Context()), "it waits for the store")
+		for _, task := range tasks {
+			f.await("a task to be stored", func() bool { return task.Status().State != scheduling.StateNew })
+		}
 		readOnly(true)
-		time.Sleep(5 * lease / 2)
+		release()
+		f.awaitTold("the store cannot be used")
+		time.Sleep(2 * briefLease)
+		require.Zero(t, f.started(""))
 		readOnly(false)
 		f.assertEachSucceededOnce(tasks)
 	})
@@ -88,7 +101,7 @@ func TestATaskThatARestoreLostIsDeclaredAgain(t *testing.T) {
 	t.Parallel()
 	server := servers.For(t, func() (*servers.Server, error) { return servers.RedisWith("--appendonly", "no") })
 	client := closing(t, redis.NewClient(&redis.Options{Addr: server.Addr}))
-	f := newFleet(t, opener(client)(t), 2)
+	f := newFleet(t, opener(client)(t), 2, cluster.WithLease(briefLease))
 	f.add("old", often(), scheduling.Policy{}, nil)
 	f.awaitRuns("old", 1)
 	require.NoError(t, client.Save(t.Context()).Err())
@@ -127,8 +140,7 @@ func TestDueRowsOfOtherTasksCostTheLiveOnesNothing(t *testing.T) {
 
 func TestOnlyTheTaskWhoseRowIsLockedWaits(t *testing.T) {
 	onEach(t, func(t *testing.T, d database) {
-		// The lease outlasts a stall of the machine. A call that waits for the lock still times out in 2 s.
-		f := newFleet(t, d.open(t), 2, cluster.WithLease(3*lease))
+		f := newFleet(t, d.open(t), 2)
 		for _, name := range []string{"free", "locked", "other"} {
 			f.add(name, often(), scheduling.Policy{}, nil)
 			f.awaitRuns(name, 1)
@@ -152,7 +164,7 @@ func TestARunThatKeepsSQLiteLockedIsToldWhatToDo(t *testing.T) {
 	d := newSQLite(t).with("_pragma=busy_timeout(5000)")
 	d.exec(t, `CREATE TABLE orders (id integer)`)
 	db := d.connect(t)
-	f := newFleet(t, must(d.store(t.Context(), db)), 1)
+	f := newFleet(t, must(d.store(t.Context(), db)), 1, cluster.WithLease(briefLease))
 	f.add("import", atOnce(), scheduling.Policy{}, func(ctx context.Context) error {
 		tx, err := db.BeginTx(ctx, nil)
 		if err != nil {
@@ -169,7 +181,8 @@ func TestARunThatKeepsSQLiteLockedIsToldWhatToDo(t *testing.T) {
 func TestATaskThatWaitsForAWorkerIsReported(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, newSQLite(t).open(t), 1, cluster.WithPoolSize(1))
-	f.add("slow", atOnce(), scheduling.Policy{}, until(nil))
+	held, _ := f.hold()
+	f.add("slow", atOnce(), scheduling.Policy{}, held)
 	f.awaitRuns("slow", 1)
 	f.add("kept", often(), scheduling.Policy{}, nil)
 	f.awaitTold("task=kept blocker=slow")
