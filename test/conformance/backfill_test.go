@@ -117,7 +117,7 @@ func TestABackfillSurvivesACrash(t *testing.T) {
 		}})
 		_ = s.Backfill(f.Context(), "job", year(1990), year(1993)) // the cut may come before the answer
 		f.awaitRuns(2)
-		assert.Equal(f, 3, f.start(withBriefLease).serve(task{Trigger: newYears()}).awaitBackfill().Done)
+		assert.Equal(f, 3, f.start().serve(task{Trigger: newYears()}).awaitBackfill().Done)
 		assert.Equal(f, []int{1990, 1991, 1991, 1992}, yearsOf(f.runs()))
 	}, hasShards, shared)
 }

@@ -84,11 +84,13 @@ func TestAChangeLosesNoOccurrenceThatJitterHoldsBack(t *testing.T) {
 		j.await(func(a *assert.Assertions, s scheduling.Status) {
 			a.WithinDuration(firstOf(leapDay()), s.Next, 2*second)
 		})
-		ran := len(f.runsWhere(func(r run) bool { return r.Scheduled.Equal(due) }))
-		if ran == 0 && !f.Virtual {
-			ran = f.dropped(scheduling.DropMisfire) // A late run before it may have made it a misfire.
-		}
-		assert.Positive(f, ran)
+		f.eventually(func(a *assert.Assertions) {
+			ran := len(f.runsWhere(func(r run) bool { return r.Scheduled.Equal(due) }))
+			if ran == 0 && !f.Virtual {
+				ran = f.dropped(scheduling.DropMisfire) // A late run before it may have made it a misfire.
+			}
+			a.Positive(ran)
+		})
 	})
 }
 

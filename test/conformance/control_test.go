@@ -89,7 +89,7 @@ func TestInterruptNeedsARunInFlight(t *testing.T) {
 func TestAnInterruptDoesNotReachTheNextRun(t *testing.T) {
 	conform(t, func(f *fleet) {
 		g := f.gate()
-		j := f.start(withBriefLease).schedule(task{Trigger: f.hourlyFrom(-90*minute, misfireAll), Run: g.wait})
+		j := f.start(withSteadyLease).schedule(task{Trigger: f.hourlyFrom(-90*minute, misfireAll), Run: g.wait})
 		f.awaitRuns(1)
 		j.interrupt()
 		f.awaitRuns(2)

@@ -29,10 +29,10 @@ func TestARunMayOutlastItsLease(t *testing.T) {
 	conform(t, func(f *fleet) {
 		g := f.gate()
 		long := task{Trigger: after(0), Run: g.wait}
-		f.start(withBriefLease).schedule(long)
+		f.start(withSteadyLease).schedule(long)
 		f.awaitRuns(1)
-		onB := f.start(withBriefLease).schedule(long)
-		f.sleep(briefLease + 2*second)
+		onB := f.start(withSteadyLease).schedule(long)
+		f.sleep(steadyLease + 2*second)
 		onB.awaitState(scheduling.StateRunning)
 		g.open()
 		assert.Zero(f, onB.awaitFinished().Failures)
@@ -95,7 +95,7 @@ func TestACrashedRunIsGivenUp(t *testing.T) {
 
 func TestAHolderThatCannotRenewIsCancelledAndItsResultRefused(t *testing.T) {
 	conform(t, func(f *fleet) {
-		a, cancelled, late, rerun := f.start(withBriefLease), make(chan int, 1), f.gate(), f.gate()
+		a, cancelled, late, rerun := f.start(withSteadyLease), make(chan int, 1), f.gate(), f.gate()
 		a.schedule(task{Trigger: f.hourlyFrom(0), Run: onlyFirst(func(ctx context.Context) error {
 			_ = f.untilCancelled(ctx)
 			cancelled <- len(f.runs())

@@ -173,11 +173,11 @@ func TestADeployWaitsForTheRunInFlightAndItsRetry(t *testing.T) {
 
 func TestADeployKeepsAPauseAndEndsAReschedule(t *testing.T) {
 	conform(t, func(f *fleet) {
-		old := f.deploy(f.hourlyFrom(hour))
+		old := f.start().schedule(task{Trigger: f.hourlyFrom(hour)})
 		old.reschedule(leapDay())
 		old.pause()
 		old.replica.exit()
-		updated := f.deploy(f.hourlyFrom(2 * hour))
+		updated := f.start().schedule(task{Trigger: f.hourlyFrom(2 * hour)})
 		updated.awaitState(scheduling.StatePaused)
 		updated.resume()
 		assert.False(f, updated.awaitNext(f.at(2*hour)).Rescheduled)

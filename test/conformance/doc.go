@@ -15,7 +15,8 @@
 // Subjects that need no server run in testing/synctest time, where every instant is
 // exact. The others run in real time on a machine that may be busy, so a case must
 // not count on anything being quick. It holds a run at a gate, anchors a schedule in
-// the past, compares logical times, and waits for conditions.
+// the past, compares logical times, and waits for conditions. A lease that has to hold
+// is long enough to outlast a stall.
 //
 // To run one case on one subject:
 //

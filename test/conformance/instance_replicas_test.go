@@ -56,11 +56,11 @@ func TestAReplicaWithSchedulingDisabledPutsForTheOthers(t *testing.T) {
 
 func TestAnInstanceWhoseReplicaCrashesFollowsOnCrash(t *testing.T) {
 	conformEach(t, map[string]scheduling.CrashPolicy{"rerun": scheduling.CrashRerun, "skip": scheduling.CrashSkip}, func(f *fleet, onCrash scheduling.CrashPolicy) {
-		r := f.start(withBriefLease)
+		r := f.start(withSteadyLease)
 		r.orders(ordersTask{Policy: policy{OnCrash: onCrash}, Run: doing(f.untilCancelled)}).put("a", after(0))
 		f.awaitRuns(1)
 		r.cut()
-		o := f.start(withBriefLease).orders(ordersTask{Policy: policy{OnCrash: onCrash}})
+		o := f.start(withSteadyLease).orders(ordersTask{Policy: policy{OnCrash: onCrash}})
 		if onCrash == scheduling.CrashSkip {
 			assert.Equal(f, scheduling.OutcomeCrashed, o.awaitState("a", scheduling.StateFailed).Last.Outcome)
 			assert.Len(f, f.runs(), 1)
@@ -153,9 +153,9 @@ func TestATransactionOfPgxIsHonouredOrRefused(t *testing.T) {
 func TestALongTransactionHoldsUpOnlyItsOwnInstances(t *testing.T) {
 	conform(t, func(f *fleet) {
 		ctx, g := f.Context(), f.gate()
-		slow := ordersTask{Run: doing(onlyFirst(g.ignoringContext))} // It succeeds even if a busy machine costs it its lease.
-		o := f.start(withBriefLease).orders(slow)
-		f.start(withBriefLease).orders(slow)
+		slow := ordersTask{Run: doing(onlyFirst(g.ignoringContext))}
+		o := f.start(withSteadyLease).orders(slow)
+		f.start(withSteadyLease).orders(slow)
 		o.put("running", after(0))
 		f.awaitRuns(1)
 		f.ok(o.tasks.Pause(ctx, methodName))
@@ -172,7 +172,7 @@ func TestALongTransactionHoldsUpOnlyItsOwnInstances(t *testing.T) {
 		o.put("other 0", after(0))
 		o.put("other 2", after(0))
 		f.awaitRuns(3)
-		f.sleep(2 * briefLease)
+		f.sleep(steadyLease + 3*second)
 		assert.ElementsMatch(f, []string{"running", "other 0", "other 2"}, f.keys())
 
 		f.ok(tx.Rollback())

@@ -19,8 +19,10 @@ import (
 const (
 	// workers is how many runs a replica may have in flight.
 	workers = 8
-	// briefLease is for cases that wait for a lease to end.
+	// briefLease is for cases that wait for a lease to end. A stall may end it too, or fail a call.
 	briefLease = 3 * time.Second
+	// steadyLease is for those that also need it to hold for a time. It outlasts a stall of half its length.
+	steadyLease = 10 * time.Second
 )
 
 // A replica is one process of a fleet.
@@ -44,6 +46,8 @@ type replica struct {
 type replicaOption func(*replica)
 
 func withBriefLease(r *replica) { r.lease = briefLease }
+
+func withSteadyLease(r *replica) { r.lease = steadyLease }
 
 func withLongHistory(r *replica) { r.retention = hour }
 

@@ -115,13 +115,13 @@ func TestShardsSpreadOverIdleReplicas(t *testing.T) {
 func TestACrashRepeatsOnlyItsShard(t *testing.T) {
 	conform(t, func(f *fleet) {
 		sharded := task{Trigger: f.hourlyFrom(0), Run: inShard(2, f.untilCancelled), Policy: policy{Shards: 4}}
-		a := f.start(withBriefLease)
+		a := f.start(withSteadyLease)
 		a.schedule(sharded).awaitEnded(3)
 		a.cut()
 
 		// The count changes in the same deploy.
 		sharded.Run, sharded.Shards = succeed, 2
-		j := f.start(withBriefLease).schedule(sharded)
+		j := f.start(withSteadyLease).schedule(sharded)
 		j.awaitNext(f.at(hour))
 		assert.Equal(f, []int{0, 1, 2, 2, 3}, shardsOf(f.runs()))
 		rerun := f.runs()[4]

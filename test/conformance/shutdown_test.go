@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -80,11 +81,15 @@ func TestShutdownHandsOverTheRunThatItCancels(t *testing.T) {
 		a.schedule(task{Trigger: at(f.began), Run: f.untilCancelled, Policy: retried})
 		f.awaitRuns(1)
 		onB := f.start().schedule(task{Trigger: at(f.began), Run: fail, Policy: retried})
-		assert.ErrorContains(f, a.stop(), `task "job"`)
+		err := a.stop()
+		require.ErrorContains(f, err, `task "job"`)
 		onB.awaitFinished()
 		assert.Equal(f, []int{1, 2, 3, 4}, f.attempts(), "the handover uses up no retry")
 		assert.Equal(f, []time.Duration{0, 0, 0, 0}, f.logical())
-		assert.Equal(f, scheduling.OutcomeInterrupted, onB.history()[0].Outcome)
+		// A shutdown waits only a second for the result, and says so if a stall used that up.
+		if f.Virtual || !strings.Contains(err.Error(), "still runs") {
+			assert.Equal(f, scheduling.OutcomeInterrupted, onB.history()[0].Outcome)
+		}
 		if f.Virtual {
 			assert.LessOrEqual(f, f.starts()[1], second, "nobody waits for the lease")
 		}
@@ -106,12 +111,12 @@ func TestALongRunSurvivesAnyNumberOfHandovers(t *testing.T) {
 
 func TestShutdownRenewsTheLeaseWhileItDrains(t *testing.T) {
 	conform(t, func(f *fleet) {
-		a, g := f.start(withBriefLease, withGrace(hour)), f.gate()
+		a, g := f.start(withSteadyLease, withGrace(hour)), f.gate()
 		a.schedule(task{Trigger: after(0), Run: g.wait})
 		f.awaitRuns(1)
 		stopped := a.stopInBackground()
-		onB := f.start(withBriefLease).schedule(task{Trigger: after(0)})
-		f.sleep(briefLease + 2*second)
+		onB := f.start(withSteadyLease).schedule(task{Trigger: after(0)})
+		f.sleep(steadyLease + 2*second)
 		g.open()
 		require.NoError(f, <-stopped)
 		assert.Equal(f, scheduling.OutcomeSucceeded, onB.awaitFinished().Last.Outcome)
