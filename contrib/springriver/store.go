@@ -3,10 +3,12 @@ package springriver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 
@@ -80,8 +82,15 @@ func (s *store) create(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
+// transact calls fn once more if this process froze in it for a lease. The server has then
+// rolled it back, by our own timeout, which is no reason to fail a start or a control.
 func (s *store) transact(ctx context.Context, fn func(pgx.Tx) error) error {
-	return pgx.BeginTxFunc(ctx, s.pool, s.begin, fn)
+	const idleTooLong = "25P03"
+	err := pgx.BeginTxFunc(ctx, s.pool, s.begin, fn)
+	if refusal := (*pgconn.PgError)(nil); errors.As(err, &refusal) && refusal.Code == idleTooLong {
+		return pgx.BeginTxFunc(ctx, s.pool, s.begin, fn)
+	}
+	return err
 }
 
 // lock gives a task's row, an empty one if it is new, and holds it until tx ends.

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -143,16 +144,16 @@ func TestNothingRunsAgainOnceJobsAreCleaned(t *testing.T) {
 
 func TestOnlyProcessesWithTheNewDefinitionRunATask(t *testing.T) {
 	const slow, fast = 300 * time.Millisecond, 170 * time.Millisecond
-	f, lease := newFleet(t), springriver.WithLease(3*time.Second)
-	f.node(lease).schedule(scheduling.Task{Trigger: every(slow)})
+	f := newFleet(t)
+	f.node().schedule(scheduling.Task{Trigger: every(slow)})
 	f.awaitRuns(2)
-	updated := f.node(lease)
+	updated := f.node()
 	updated.schedule(scheduling.Task{Trigger: every(fast)})
 	f.awaitEvent(scheduling.EventRescheduled)
 	changed := time.Now()
 
 	// An old version that restarts does not take the schedule back.
-	f.node(lease).schedule(scheduling.Task{Trigger: every(slow)})
+	f.node().schedule(scheduling.Task{Trigger: every(slow)})
 	var runs []run
 	f.await("three runs of the new schedule", func() bool {
 		runs = slices.DeleteFunc(f.ran(), func(r run) bool { return r.Scheduled.Before(changed) })
@@ -165,17 +166,27 @@ func TestOnlyProcessesWithTheNewDefinitionRunATask(t *testing.T) {
 	assert.Len(t, f.eventsOf(scheduling.EventRescheduled), 1)
 }
 
-// afterCommit is called before a commit's answer reaches the caller.
-type afterCommit func()
+// afterCommand is given a command's tag before its answer reaches the caller.
+type afterCommand func(tag string)
 
-func (afterCommit) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
+func (afterCommand) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
 	return ctx
 }
 
-func (call afterCommit) TraceQueryEnd(_ context.Context, _ *pgx.Conn, data pgx.TraceQueryEndData) {
-	if data.CommandTag.String() == "COMMIT" {
-		call()
-	}
+func (call afterCommand) TraceQueryEnd(_ context.Context, _ *pgx.Conn, data pgx.TraceQueryEndData) {
+	call(data.CommandTag.String())
+}
+
+func TestAFreezeInATransactionDoesNotFailTheStart(t *testing.T) {
+	const lease = time.Second
+	f, freeze := newFleet(t), sync.OnceFunc(func() { time.Sleep(2 * lease) })
+	f.tracer = afterCommand(func(tag string) {
+		if strings.HasPrefix(tag, "INSERT") {
+			freeze()
+		}
+	})
+	f.idleNode(&river.Config{}, springriver.WithLease(lease)).schedule(scheduling.Task{Trigger: once()})
+	assert.Len(t, f.jobs(), 1)
 }
 
 func TestAClaimWhoseAnswerOutlastsItsLeaseRunsNothing(t *testing.T) {
@@ -186,8 +197,8 @@ func TestAClaimWhoseAnswerOutlastsItsLeaseRunsNothing(t *testing.T) {
 	}
 	hang, mend := context.WithCancel(t.Context())
 	defer mend()
-	f.tracer = afterCommit(func() {
-		if claimed() {
+	f.tracer = afterCommand(func(tag string) {
+		if tag == "COMMIT" && claimed() {
 			<-hang.Done()
 		}
 	})
@@ -207,7 +218,8 @@ func TestAClaimWhoseAnswerOutlastsItsLeaseRunsNothing(t *testing.T) {
 
 const victimURL, victimSchema = "SPRINGRIVER_VICTIM_URL", "SPRINGRIVER_VICTIM_SCHEMA"
 
-// victim is a process that prints how its one run begins and ends.
+// victim is a process that prints how its one run begins and ends. It freezes in between, by
+// itself, so that its lease cannot lapse while it waits for a signal.
 func victim(url string) {
 	ctx, workers := context.Background(), river.NewWorkers()
 	pool := must(pgxpool.New(ctx, url))
@@ -220,6 +232,7 @@ func victim(url string) {
 	must(s.Schedule(scheduling.Task{Name: "task", Trigger: once(), Hooks: &scheduling.Hooks{Logger: quiet}, Run: func(ctx context.Context) error {
 		r, _ := scheduling.RunFrom(ctx)
 		fmt.Println(r.Scheduled.Format(time.RFC3339Nano))
+		must(0, syscall.Kill(os.Getpid(), syscall.SIGSTOP))
 		<-ctx.Done()
 		fmt.Println("interrupted")
 		return ctx.Err()
@@ -260,7 +273,6 @@ func TestARunThatAlwaysKillsItsProcessIsGivenUp(t *testing.T) {
 func TestFrozenRunIsRepeatedAndInterrupted(t *testing.T) {
 	f := newFleet(t)
 	process, scheduled, nextLine := startVictim(t, f)
-	require.NoError(t, process.Signal(syscall.SIGSTOP))
 	// The wait for the lease is not lateness.
 	status := f.awaitDone(f.node().schedule(scheduling.Task{Trigger: once(), Policy: scheduling.Policy{MaxLateness: 1900 * time.Millisecond}}))
 	assert.Equal(t, scheduling.OutcomeSucceeded, status.Last.Outcome)
