@@ -187,7 +187,7 @@ func (f *mixedFleet) startReleased() (stop func()) {
 // startToday gives a replica with one worker, whose shutdown cancels its run at once.
 func (f *mixedFleet) startToday(shards int, work func(context.Context, scheduling.Run) error) (_ *registrar.ScheduledTaskRegistrar, stop func()) {
 	ctx, db, r := context.Background(), Must(sql.Open("sqlite", f.file)), registrar.New()
-	s := Must(cluster.NewScheduler(Must(sqlstore.SQLite(ctx, db)), cluster.WithLease(3*time.Second), cluster.WithPoolSize(1), cluster.WithGracePeriod(0)))
+	s := Must(cluster.NewScheduler(Must(sqlstore.SQLite(ctx, db)), cluster.WithPoolSize(1), cluster.WithGracePeriod(0)))
 	Check(r.SetScheduler(s))
 	Check(r.Add(registrar.CronTask{
 		Name: mixedTask, Expression: f.cron, Options: []trigger.Option{trigger.In(time.UTC), trigger.OnMisfire(trigger.MisfireAll)},

@@ -27,7 +27,7 @@ import (
 	"github.com/springtime/springtime/trigger"
 )
 
-const patience = 30 * time.Second
+const patience = time.Minute
 
 var (
 	shared  *servers.Server

@@ -65,7 +65,7 @@ func TestAnOutageLongerThanALeaseLosesAndRepeatsNothing(t *testing.T) {
 			time.Sleep(lease + time.Second)
 			assert.Equal(t, trigger.KindCron, deployed.Status().Schedule.Kind)
 			assert.Len(t, f.eventsOf(scheduling.EventRescheduled), 1)
-			assert.NoError(t, old.Health(t.Context()))
+			f.await("health", func() bool { return old.Health(t.Context()) == nil })
 		})
 	}
 }

@@ -52,7 +52,7 @@ func TestAnIdleSchedulerWritesOnlyForAChangedDefinition(t *testing.T) {
 	for i := range tasks {
 		last = n.schedule(scheduling.Task{Name: fmt.Sprint(i), Trigger: later(time.Hour)})
 	}
-	writes, began := f.countWrites(), time.Now()
+	began, writes := time.Now(), f.countWrites()
 	time.Sleep(lease)
 	assert.LessOrEqual(t, writes(), int(time.Since(began)/(lease/4))+2, "one row at each quarter of a lease")
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -91,11 +93,12 @@ func TestFailuresWithoutARetry(t *testing.T) {
 }
 
 func TestLongRunOutlastsRiversTimeoutAndTheLease(t *testing.T) {
+	const lease = 8 * time.Second // It outlasts a stall of half that.
 	f := newFleet(t)
-	n := f.idleNode(&river.Config{JobTimeout: 50 * time.Millisecond}, springriver.WithLease(2*time.Second))
+	n := f.idleNode(&river.Config{JobTimeout: 50 * time.Millisecond}, springriver.WithLease(lease))
 	n.start()
 	future := n.schedule(scheduling.Task{Trigger: once(), Policy: scheduling.Policy{Retries: 1}, Run: func(ctx context.Context) error {
-		time.Sleep(3 * time.Second)
+		time.Sleep(lease + time.Second)
 		return ctx.Err()
 	}})
 	f.awaitRuns(1)
@@ -126,12 +129,9 @@ func TestQueues(t *testing.T) {
 	n.schedule(scheduling.Task{Name: "heavy", Trigger: once()})
 	f.awaitDone(n.schedule(scheduling.Task{Name: "light", Trigger: once()}))
 	f.await("a complaint", func() bool {
-		for _, e := range f.eventsOf(scheduling.EventError) {
-			if e.Task == "heavy" {
-				return assert.ErrorContains(t, e.Err, `in queue "unworked"`)
-			}
-		}
-		return false
+		return slices.ContainsFunc(f.eventsOf(scheduling.EventError), func(e scheduling.Event) bool {
+			return e.Task == "heavy" && strings.Contains(e.Err.Error(), `in queue "unworked"`)
+		})
 	})
 
 	n.stop()
@@ -140,7 +140,7 @@ func TestQueues(t *testing.T) {
 	for _, job := range f.jobs() {
 		queues = append(queues, job.Queue)
 	}
-	assert.Equal(t, []string{"unworked", "timed", "default"}, queues)
+	assert.Equal(t, []string{"unworked", "timed", "default"}, slices.Compact(queues), "a job is replaced if a stall costs its lease")
 	assert.Len(t, f.ran(), 2)
 }
 

@@ -27,7 +27,7 @@ func main() {
 	}
 	ctx, out := context.Background(), json.NewEncoder(os.Stdout)
 	store := must(sqlstore.SQLite(ctx, must(sql.Open("sqlite", os.Args[1]))))
-	s := must(cluster.NewScheduler(store, cluster.WithReplica("released"), cluster.WithLease(3*time.Second)))
+	s := must(cluster.NewScheduler(store, cluster.WithReplica("released")))
 	future := must(s.Schedule(scheduling.Task{
 		Name: os.Args[2], Trigger: must(trigger.Cron(os.Args[3], trigger.In(time.UTC), trigger.OnMisfire(trigger.MisfireAll))),
 		Run: func(ctx context.Context) error {
