@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/go-rod/rod"
-	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/launcher"
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/stretchr/testify/assert"
@@ -179,31 +178,12 @@ func (p tab) refresh() { p.eval(`() => document.dispatchEvent(new Event('visibil
 
 func (p tab) focused() string { return p.eval(`() => document.activeElement.textContent`) }
 
-// clickTwice is a double click that is slow enough for the page to change in between.
-func (p tab) clickTwice(selector string) {
-	p.t.Helper()
-	p.click(selector)
-	time.Sleep(150 * time.Millisecond)
-	require.NoError(p.t, p.Mouse.Click(proto.InputMouseButtonLeft, 2))
-}
-
 func (p tab) find(selector string) *rod.Element {
 	p.t.Helper()
 	e, err := p.Timeout(patience).Element(selector)
 	require.NoError(p.t, err, selector)
 	require.NoError(p.t, e.WaitVisible(), selector)
 	return e
-}
-
-func (p tab) click(selector string) {
-	p.t.Helper()
-	require.NoError(p.t, p.find(selector).Click(proto.InputMouseButtonLeft, 1), selector)
-}
-
-// press works a button by the keyboard, which finds it even if a panel that loads moves it.
-func (p tab) press(selector string) {
-	p.t.Helper()
-	require.NoError(p.t, p.find(selector).Type(input.Enter), selector)
 }
 
 func (p tab) fill(selector, text string) {

@@ -49,8 +49,8 @@ func TestFindInspectRetryAndDeleteAnInstance(t *testing.T) {
 	p.shows(keys, "order-10")
 	p.click(first + "summary")
 	p.shows(first+"pre", "9007199254740993")
-	p.press(first + "[data-control=delete]")
-	p.press(first + "[data-control=confirm]")
+	p.click(first + "[data-control=delete]")
+	p.click(first + "[data-control=confirm]")
 	p.mentions(first, "It has succeeded, or was deleted.")
 
 	p.fill("#prefix", "<")
