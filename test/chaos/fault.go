@@ -26,7 +26,7 @@ func (f fault) lostUntil() time.Time {
 // isOutage reports a failure of the store that is the same for every process, and that
 // may cost leases or writes.
 func (f fault) isOutage() bool {
-	return f.Process == process{} && (f.isLossy() || f.costsLease(f.At))
+	return f.Process == process{} && f.Kind != hiccup && (f.isLossy() || f.costsLease(f.At))
 }
 
 // isCrash reports a fault that excuses a repeat of a finished run: one that costs a single
@@ -38,7 +38,8 @@ func (f fault) costsLease(from time.Time) bool {
 	switch f.Kind {
 	case terminated, skewed, deployed, rolledBack:
 		return false
-	case killed, storeDown: // However soon a server is back, its clients may wait before they dial again.
+	// However soon a server is back, its clients may wait before they dial again.
+	case killed, storeDown, hiccup:
 		return !f.Until.Before(from)
 	}
 	return min(f.Until.Sub(f.At), f.Until.Sub(from)) > mostOfALease

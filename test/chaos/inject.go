@@ -13,9 +13,10 @@ const pastTheLease = lease * 3 / 2
 
 // inject tries a step until the log shows its effect, since on a busy machine the run
 // may end first. After a failure of the whole store it lets the tasks catch up, so that
-// the next fault cannot excuse what this one did.
+// the next fault cannot excuse what this one did. A try that met a hiccup counts for less.
 func (f *fleet) inject(ctx context.Context, s step) error {
-	for range 3 {
+	for tries, undisturbed := 0, 0; tries < 10 && undisturbed < 3; tries++ {
+		began := time.Now()
 		h, err := f.history()
 		if err != nil {
 			return err
@@ -34,6 +35,9 @@ func (f *fleet) inject(ctx context.Context, s step) error {
 		}
 		if h, err = f.history(); err != nil || h.effects(s.kind) > effects {
 			return err
+		}
+		if h.stoodStill(began, time.Now()) == 0 {
+			undisturbed++
 		}
 	}
 	return nil

@@ -43,6 +43,8 @@ const (
 	deployed   kind = "deploy"
 	rolledBack kind = "rollback"
 	faultsOver kind = "faults-over"
+	// hiccup is a time in which the machine stood still. It is measured, and never injected.
+	hiccup kind = "hiccup"
 )
 
 // A process is one start of a worker; starts count from 1.

@@ -144,6 +144,7 @@ func (c *checker) checkOccurrence(o occurrence, skip, replayed bool) {
 	case r.completed:
 	case skip && (r.crash != nil || r.outage != nil || r.erasedBy != nil):
 		c.givenUp++
+	case r.crash != nil && r.crash.Kind == hiccup && r.ended.After(c.faultsOver) && !c.faultsOver.IsZero(): // The trial ended before its rerun.
 	case r.erasedBy != nil && (!replayed || r.erasedBy.Kind == wiped):
 	default:
 		c.fail(lost, "%s was never completed", r)
@@ -189,9 +190,10 @@ func (c *checker) checkReported(f fault) {
 	if f.Kind == wiped {
 		// Its holders report lost leases in any case, and those say nothing of lost data.
 		deadline, words = f.Until.Add(recovery), rowGone
-	} else if !f.isOutage() || f.Mixed || f.Until.Sub(f.At) < pastTheLease {
+	} else if !f.isOutage() || f.Mixed || f.Until.Sub(f.At)-c.stoodStill(f.At, f.Until) < pastTheLease {
 		return
 	}
+	deadline = c.putOff(f.At, deadline)
 	if !slices.ContainsFunc(c.reports, func(e entry) bool {
 		return e.At.After(f.At) && e.At.Before(deadline) && strings.Contains(e.Error, words)
 	}) {
@@ -202,7 +204,8 @@ func (c *checker) checkReported(f fault) {
 // checkResumed sees that a recurring task ran again soon after each outage.
 func (c *checker) checkResumed(task string) {
 	for _, f := range c.faults {
-		resumed := func(r *run) bool { return r.began.After(f.At) && r.began.Before(f.Until.Add(recovery)) }
+		deadline := c.putOff(f.Until, f.Until.Add(recovery))
+		resumed := func(r *run) bool { return r.began.After(f.At) && r.began.Before(deadline) }
 		if f.isOutage() && !slices.ContainsFunc(c.byTask[task], resumed) {
 			c.fail(stalled, "%s did not run within %v of the %s at %s", task, recovery, f.Kind, f.At.Format(clockTime))
 		}

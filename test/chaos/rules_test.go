@@ -47,6 +47,10 @@ func (s *script) fault(k kind, worker int, from, to float64) {
 	s.entries = append(s.entries, entry{At: at(from), Until: at(to), Kind: k, Process: process{Worker: worker, Start: 1}})
 }
 
+func (s *script) hiccup(from, to float64) {
+	s.entries = append(s.entries, entry{At: at(from), Until: at(to), Kind: hiccup})
+}
+
 // outage notes a fault of the whole store, which a process reports.
 func (s *script) outage(k kind, from, to float64) *entry {
 	s.entries = append(s.entries, entry{At: at(from + 0.1), Kind: reported, Error: rowGone}, entry{At: at(from), Until: at(to), Kind: k})
@@ -123,6 +127,9 @@ func TestRules(t *testing.T) {
 		{"repeated after a much later kill", rate, twice(func(s *script) { s.fault(killed, 1, 13, 13) }), []rule{repeated}},
 		{"repeated as a kill took its result", rate, twice(func(s *script) { s.fault(killed, 1, 11.1, 11.1) }), nil},
 		{"repeated after a kill", rate, killedAndRepeated, nil},
+		{"repeated as a hiccup held up its result", rate, twice(func(s *script) { s.hiccup(11.1, 13) }), nil},
+		{"repeated after a much later hiccup", rate, twice(func(s *script) { s.hiccup(12, 13) }), []rule{repeated}},
+		{"never begun, near a hiccup", rate, func(s *script) { s.hiccup(9, 12) }, []rule{lost}},
 
 		{"skip repeats", skip, killedAndRepeated, []rule{repeated}},
 		{"skip loses one with no crash", skip, func(*script) {}, []rule{lost}},

@@ -35,6 +35,9 @@ func (c *checker) summarise(out io.Writer, found []violation) {
 		}
 	}
 	fmt.Fprintf(out, "  faults    %s\n", tally(effects))
+	if still := c.stoodStill(time.Time{}, time.Now()); still > 0 {
+		fmt.Fprintf(out, "  hiccups   %v in which the machine stood still\n", still.Round(10*time.Millisecond))
+	}
 	fmt.Fprintf(out, "  runs      %d for %d occurrences of %d tasks; by worker %v\n", len(c.runs), occurrences, len(c.tasks()), c.shares())
 	fmt.Fprintf(out, "  repeats   %s\n", tally(repeats))
 	fmt.Fprintf(out, "  given up  %d, under onCrash skip\n", c.givenUp)

@@ -67,6 +67,7 @@ func (o options) try(outer context.Context, out io.Writer) error {
 	}
 	failure := func() error {
 		defer f.close()
+		defer f.watchMachine()()
 		return f.run(ctx)
 	}()
 	if outer.Err() != nil {
