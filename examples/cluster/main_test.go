@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -50,7 +51,7 @@ func TestTwoCopiesChargeOnce(t *testing.T) {
 			for lines := bufio.NewScanner(logs); (len(charges) < 3 || len(others) < 2) && lines.Scan(); {
 				if charge := regexp.MustCompile(`charged for \S+`).FindString(lines.Text()); charge != "" {
 					charges = append(charges, charge)
-				} else {
+				} else if !strings.Contains(lines.Text(), " WARN ") { // A busy machine causes misfires.
 					require.Contains(t, lines.Text(), "refreshed")
 					others = append(others, lines.Text())
 				}

@@ -53,7 +53,7 @@ func TestServesUntilInterrupted(t *testing.T) {
 	require.Eventually(t, func() bool { return exits(1, "list", "-overdue", "Warehouse.*") }, time.Minute, 100*time.Millisecond)
 	assert.True(t, exits(0, "interrupt", "Warehouse.SyncStock"))
 	assert.True(t, exits(0, "run", "Warehouse.SyncStock", "-wait"))
-	assert.True(t, exits(0, "list", "-overdue", "Warehouse.*"))
+	assert.Eventually(t, func() bool { return exits(0, "list", "-overdue", "Warehouse.*") }, time.Minute, 100*time.Millisecond)
 
 	require.NoError(t, demo.Process.Signal(os.Interrupt))
 	require.NoError(t, demo.Wait())

@@ -45,7 +45,7 @@ func TestTheProgramEndsByItselfOrOnInterrupt(t *testing.T) {
 		assert.Contains(t, string(whole), want)
 	}
 
-	cmd := exec.Command(program)
+	cmd, began := exec.Command(program), time.Now()
 	pipe, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
@@ -53,8 +53,9 @@ func TestTheProgramEndsByItselfOrOnInterrupt(t *testing.T) {
 	_, err = out.ReadString('\n')
 	require.NoError(t, err)
 	require.NoError(t, cmd.Process.Signal(os.Interrupt))
+	signalled := time.Since(began)
 	rest, _ := io.ReadAll(out)
 	require.NoError(t, cmd.Wait())
 	assert.Contains(t, string(rest), "stopped cleanly")
-	assert.Less(t, len(rest), len(whole)/2)
+	assert.LessOrEqual(t, strings.Count(string(rest), "ping"), 2+int(signalled.Seconds()), "a ping each second, and only up to the signal")
 }
