@@ -5,6 +5,11 @@ LINT_VERSION := v2.15.0
 LINT := $(shell go env GOPATH)/bin/golangci-lint
 # The race detector needs a C compiler.
 RACE := $(if $(shell command -v $$(go env CC)),-race)
+# It leaves out SQLite's translated C, where it would spend half of the tests' time.
+RACE += $(if $(RACE),-gcflags=modernc.org/...=-race=false)
+# Servers and temporary files go in memory, since a slow disk can cost a test its lease. That needs
+# 4 GB there, and the right to run programs, which a container may lack.
+IN_MEMORY = $(shell findmnt -bno AVAIL,OPTIONS /dev/shm 2>/dev/null | awk '$$1 > 4e9 && !/noexec/ {print "/dev/shm"; exit}')
 RELEASED = $(shell sed -n 's/.*Commit = "\(.*\)"/\1/p' test/compat/released/released.go)
 ENGINE ?= sqlite
 PACKAGES ?= ./...
@@ -34,6 +39,7 @@ quick:
 
 test:
 	@$(if $(RACE),,echo "SKIPPED: the race detector, because no C compiler is installed (on Debian: apt-get install gcc)";) \
+	$(if $(IN_MEMORY),export TMPDIR=$${TMPDIR:-$(IN_MEMORY)};) \
 	export SPRINGTIME_SKIPS=$$(mktemp); trap 'sort -u $$SPRINGTIME_SKIPS; rm $$SPRINGTIME_SKIPS' EXIT; \
 	$(call each,go test $(RACE) -count=1 -timeout 20m ./...)
 
