@@ -91,8 +91,10 @@ func (o *orders) awaitLeft(keys ...string) {
 }
 
 func (o *orders) status() scheduling.Status {
-	listed, _ := o.tasks.Find(methodName)
-	return listed.Status
+	return o.replica.fresh(func() scheduling.Status {
+		listed, _ := o.tasks.Find(methodName)
+		return listed.Status
+	})
 }
 
 func (f *fleet) keys() []string { return each(f.runs(), func(r run) string { return r.Key }) }

@@ -79,7 +79,7 @@ func TestAnInstanceIsHandedOverAtAShutdown(t *testing.T) {
 		r := f.start(withGrace(0))
 		r.orders(ordersTask{Run: doing(f.untilCancelled)}).put("a", after(0))
 		f.awaitRuns(1)
-		require.ErrorContains(f, r.stop(), "had to be cancelled")
+		require.ErrorContains(f, r.stop(), `task "orders"`)
 		f.start().orders(ordersTask{}).awaitLeft()
 		assert.Equal(f, []int{1, 2}, f.attempts())
 	}, instances, shared)

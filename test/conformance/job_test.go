@@ -63,6 +63,20 @@ func (j *job) outcomes() []scheduling.Outcome {
 	return each(j.history(), func(r scheduling.Record) scheduling.Outcome { return r.Outcome })
 }
 
+func (j *job) Status() scheduling.Status { return j.replica.fresh(j.Future.Status) }
+
+// fresh reads a status again if it is stale though the wire is whole, as it is after a stall.
+func (r *replica) fresh(read func() scheduling.Status) (status scheduling.Status) {
+	if r.fleet.Virtual {
+		return read()
+	}
+	r.fleet.eventually(func(a *assert.Assertions) {
+		status = read()
+		a.True(status.StaleSince.IsZero() || r.isCut(), "the status is stale")
+	})
+	return status
+}
+
 // await gives the first status that passes the check. On a shared scheduler a status
 // may be a second old, so a case waits for what it expects of one.
 func (j *job) await(check func(*assert.Assertions, scheduling.Status)) (status scheduling.Status) {

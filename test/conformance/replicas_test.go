@@ -253,7 +253,7 @@ func TestListingsThatOverlapAreASecondOldAtMost(t *testing.T) {
 		for range 4 {
 			listings.Go(func() {
 				for _, j := range onB {
-					if s := j.Status(); s.StaleSince.IsZero() && !assert.Equal(f, scheduling.StatePaused, s.State) {
+					if s := j.Future.Status(); s.StaleSince.IsZero() && !assert.Equal(f, scheduling.StatePaused, s.State) {
 						return
 					}
 				}

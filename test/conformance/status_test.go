@@ -26,7 +26,7 @@ func TestStatusFollowsARun(t *testing.T) {
 		g.open()
 		status = j.awaitNext(f.at(hour))
 		assert.Zero(f, status.Active)
-		j.await(func(a *assert.Assertions, s scheduling.Status) { a.Zero(s.StaleSince) })
+		assert.Zero(f, status.StaleSince)
 		assert.Equal(f, [3]int64{1, 0, 0}, [3]int64{status.Runs, status.Failures, status.Dropped})
 		last := status.Last
 		assert.Equal(f, "job", last.Name)
