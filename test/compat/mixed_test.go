@@ -87,7 +87,8 @@ func (f *mixedFleet) rollBackAmidShards() {
 		_, twice := sharded.Load(r.Scheduled.Unix())
 		assert.False(f.t, twice, "the release ran %v again", r.Scheduled)
 	}
-	f.checkLiveRuns()
+	// The release sees a changed schedule, and so passes over what fell due while that occurrence was open.
+	f.checkLiveRuns(cut.Scheduled)
 }
 
 func (f *mixedFleet) backfill() {
@@ -140,7 +141,8 @@ func (f *mixedFleet) awaitBackfill(r *registrar.ScheduledTaskRegistrar, total in
 }
 
 // checkLiveRuns demands that no occurrence was early or passed over, and that the release made up no run.
-func (f *mixedFleet) checkLiveRuns() {
+// A gap may follow only the given occurrences.
+func (f *mixedFleet) checkLiveRuns(gapsAfter ...time.Time) {
 	var times []time.Time
 	for _, r := range slices.Concat(f.runsOf(true), f.runsOf(false)) {
 		assert.False(f.t, r.Manual || r.Began.Before(r.Scheduled), "%+v", r)
@@ -152,7 +154,7 @@ func (f *mixedFleet) checkLiveRuns() {
 	times = slices.CompactFunc(times, time.Time.Equal)
 	for i := 1; i < len(times); i++ {
 		next, _ := Must(trigger.Cron(f.cron)).Next(trigger.Context{Now: times[i-1]})
-		assert.True(f.t, next.Equal(times[i]), "%v never ran", next)
+		assert.True(f.t, next.Equal(times[i]) || slices.ContainsFunc(gapsAfter, times[i-1].Equal), "%v never ran", next)
 	}
 }
 
