@@ -96,8 +96,8 @@ func (s specs) behind(h *history, since time.Time) []string {
 			switch spec := s[task]; {
 			case spec.next != nil:
 				return r.completed && r.scheduled.After(since)
-			case spec.delay != 0:
-				return r.completed && r.crash == nil && r.ended.After(since)
+			case spec.delay != 0: // A hiccup is noted only afterwards, and must not take back what was shown.
+				return r.completed && (r.crash == nil || r.crash.Kind == hiccup) && r.ended.After(since)
 			}
 			return r.completed
 		})

@@ -71,7 +71,12 @@ sentinel failover-timeout %[2]s 5000
 		}
 		return conn.Close()
 	}
-	return s.Start()
+	if err := s.Start(); err != nil {
+		return err
+	}
+	// After a stall of 2 s it would do nothing for 30. Before Redis 7 that cannot be changed.
+	_ = s.Do(ctx, "SENTINEL", "DEBUG", "TILT-TRIGGER", unnoticed)
+	return nil
 }
 
 // Do sends one command to a Redis server.
