@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/internal/annex"
 )
 
 // keys gives what a script knows by the names in [keyNames].
@@ -176,21 +177,17 @@ end
 return written`)
 
 func (s *store) Swap(ctx context.Context, namespace string, swaps []cluster.Swap) ([]bool, error) {
-	annexed := make([]cluster.AnnexedSwap, len(swaps))
-	for i, swap := range swaps {
-		annexed[i].Swap = swap
-	}
-	return s.SwapAnnexed(ctx, namespace, annexed)
+	return s.SwapAnnexed(ctx, namespace, annex.None(swaps))
 }
 
 func (s *store) SwapAnnexed(ctx context.Context, namespace string, swaps []cluster.AnnexedSwap) ([]bool, error) {
 	args := make([]string, 0, 7*len(swaps)+1)
 	for _, w := range swaps {
-		annex := ""
+		annexArg := ""
 		if w.Annex != nil {
-			annex = "=" + *w.Annex
+			annexArg = "=" + *w.Annex
 		}
-		args = append(args, w.Name, strconv.FormatInt(w.Replaces, 10), strconv.FormatInt(w.Version, 10), micros(w.Due), w.Data, annex, strconv.Itoa(len(w.Entries)))
+		args = append(args, w.Name, strconv.FormatInt(w.Replaces, 10), strconv.FormatInt(w.Version, 10), micros(w.Due), w.Data, annexArg, strconv.Itoa(len(w.Entries)))
 		for _, e := range w.Entries {
 			args = append(args, place(w.Name, e.Scheduled, e.ID), strconv.FormatInt(e.Recorded.UnixMicro(), 10), e.Outcome, e.Data)
 		}

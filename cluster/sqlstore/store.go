@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/internal/annex"
 )
 
 type store struct {
@@ -92,11 +93,7 @@ func (s *store) Load(ctx context.Context, namespace string, names []string) (row
 }
 
 func (s *store) Swap(ctx context.Context, namespace string, swaps []cluster.Swap) ([]bool, error) {
-	annexed := make([]cluster.AnnexedSwap, len(swaps))
-	for i, swap := range swaps {
-		annexed[i].Swap = swap
-	}
-	return s.SwapAnnexed(ctx, namespace, annexed)
+	return s.SwapAnnexed(ctx, namespace, annex.None(swaps))
 }
 
 func (s *store) SwapAnnexed(ctx context.Context, namespace string, swaps []cluster.AnnexedSwap) ([]bool, error) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/internal/annex"
 )
 
 // A Store keeps its rows in maps.
@@ -86,11 +87,7 @@ func (s *Store) LoadAnnexed(_ context.Context, namespace string, names []string)
 
 // Swap implements [cluster.Store].
 func (s *Store) Swap(ctx context.Context, namespace string, swaps []cluster.Swap) ([]bool, error) {
-	annexed := make([]cluster.AnnexedSwap, len(swaps))
-	for i, swap := range swaps {
-		annexed[i].Swap = swap
-	}
-	return s.SwapAnnexed(ctx, namespace, annexed)
+	return s.SwapAnnexed(ctx, namespace, annex.None(swaps))
 }
 
 // SwapAnnexed implements [cluster.BatchStore].

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/internal/annex"
 	"github.com/springtime/springtime/internal/memstore"
 )
 
@@ -59,11 +60,7 @@ func (c connection) Load(ctx context.Context, namespace string, names []string) 
 }
 
 func (c connection) Swap(ctx context.Context, namespace string, swaps []cluster.Swap) ([]bool, error) {
-	annexed := make([]cluster.AnnexedSwap, len(swaps))
-	for i, swap := range swaps {
-		annexed[i].Swap = swap
-	}
-	return fullConnection{c}.SwapAnnexed(ctx, namespace, annexed)
+	return fullConnection{c}.SwapAnnexed(ctx, namespace, annex.None(swaps))
 }
 
 func (c connection) Delete(ctx context.Context, namespace, name string) error {
