@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -28,6 +29,10 @@ type fleet struct {
 	size, tasks int
 	trigger     func(task int) (trigger.Trigger, error)
 	options     []cluster.Option
+	// saturated holds the runs back until all have started. The replicas share this machine, so the
+	// nth would otherwise have an nth of it in which to declare its tasks.
+	saturated bool
+	held      atomic.Bool
 
 	meter
 	url      string
@@ -65,11 +70,13 @@ func (b *bench) during(f *fleet, measure func() error) (err error) {
 			err = errors.Join(err, f.stopOldest())
 		}
 	}()
+	f.held.Store(f.saturated)
 	for range f.size {
 		if err := f.startOne(); err != nil {
 			return err
 		}
 	}
+	f.held.Store(false)
 	time.Sleep(max(settling, b.span)) // Histories fill too, and rows reach their full size.
 	return measure()
 }
@@ -96,7 +103,7 @@ func (f *fleet) startOne() error {
 	if err != nil {
 		return errors.Join(err, db.Close())
 	}
-	s, err := cluster.NewScheduler(meteredStore{store.(fullStore), &f.meter}, f.options...)
+	s, err := cluster.NewScheduler(meteredStore{store.(fullStore), &f.meter, &f.held}, f.options...)
 	if err != nil {
 		return errors.Join(err, db.Close())
 	}

@@ -15,7 +15,7 @@ func (b *bench) printHistory() error {
 	var rates [2][]float64
 	for range b.rounds {
 		for i, options := range [][]cluster.Option{nil, {cluster.WithLongHistory(time.Hour)}} {
-			c, err := b.watch(&fleet{size: 3, tasks: b.tasks, trigger: alwaysDue, options: options})
+			c, err := b.watch(&fleet{size: 3, tasks: b.tasks, trigger: alwaysDue, saturated: true, options: options})
 			if err != nil {
 				return err
 			}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -75,6 +76,23 @@ type fullStore interface {
 type meteredStore struct {
 	fullStore
 	meter *meter
+	// held hides the due rows.
+	held *atomic.Bool
+}
+
+func (s meteredStore) Poll(ctx context.Context, namespace string, limit int, skip []string) (cluster.Poll, error) {
+	return s.fullStore.Poll(ctx, namespace, s.allowed(limit), skip)
+}
+
+func (s meteredStore) PollShare(ctx context.Context, namespace string, limit int, skip []string, share cluster.Share) (cluster.Poll, error) {
+	return s.fullStore.PollShare(ctx, namespace, s.allowed(limit), skip, share)
+}
+
+func (s meteredStore) allowed(limit int) int {
+	if s.held.Load() {
+		return 0
+	}
+	return limit
 }
 
 func (s meteredStore) Swap(ctx context.Context, namespace string, swaps []cluster.Swap) ([]bool, error) {

@@ -17,7 +17,7 @@ func (b *bench) printThroughput() error {
 	seen, updates := map[int][]counts{}, map[int][]float64{}
 	for range b.rounds {
 		for _, size := range sizes {
-			ours, err := b.watch(&fleet{size: size, tasks: b.tasks, trigger: alwaysDue})
+			ours, err := b.watch(&fleet{size: size, tasks: b.tasks, trigger: alwaysDue, saturated: true})
 			if err != nil {
 				return err
 			}
