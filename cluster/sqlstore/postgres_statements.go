@@ -12,13 +12,38 @@ import (
 	"github.com/springtime/springtime/cluster"
 )
 
+// swap tries an update first, which costs a seventh less than an insert that meets a conflict.
+// What that leaves unwritten may be a row that is missing.
 func (p *postgres) swap(ctx context.Context, namespace string, swaps []cluster.AnnexedSwap) (names []string, err error) {
-	table := p.table(tasksTable)
-	// A row is passed on if it can be locked at once, or is missing.
-	statement := swapping(p.insert(namespace, tasks(swaps), q(`coalesce(
-  (SELECT true FROM ? WHERE namespace = ? AND name = w.name AND version IN (w.replaces, w.version) FOR UPDATE SKIP LOCKED),
-  (SELECT false FROM ? WHERE namespace = ? AND name = w.name),
-  true)`, table, namespace, table, namespace)))
+	if !slices.ContainsFunc(swaps, func(s cluster.AnnexedSwap) bool { return s.Replaces == 0 }) {
+		if names, err = p.write(ctx, namespace, swaps, p.update(namespace, swaps)); err != nil || len(names) == len(swaps) {
+			return names, err
+		}
+		swaps = slices.DeleteFunc(slices.Clone(swaps), func(s cluster.AnnexedSwap) bool { return slices.Contains(names, s.Name) })
+	}
+	more, err := p.write(ctx, namespace, swaps, p.upsert(namespace, swaps))
+	return append(names, more...), err
+}
+
+// lock selects from the row that w replaces, if it can lock that at once.
+func (p *postgres) lock(column, namespace string) query {
+	return q(`(SELECT ? FROM ? WHERE namespace = ? AND name = w.name AND version IN (w.replaces, w.version) FOR UPDATE SKIP LOCKED)`,
+		q(column), p.table(tasksTable), namespace)
+}
+
+func (p *postgres) update(namespace string, swaps []cluster.AnnexedSwap) query {
+	return q(`UPDATE ? AS t SET replaces = w.replaces, due = w.due, data = w.data, version = w.version FROM ? WHERE t.ctid = ? RETURNING t.name`,
+		p.table(tasksTable), p.source(tasks(swaps)), p.lock("ctid", namespace))
+}
+
+// upsert passes a row on if it can be locked, or is missing.
+func (p *postgres) upsert(namespace string, swaps []cluster.AnnexedSwap) query {
+	return swapping(p.insert(namespace, tasks(swaps), q(`coalesce(?, (SELECT false FROM ? WHERE namespace = ? AND name = w.name), true)`,
+		p.lock("true", namespace), p.table(tasksTable), namespace)))
+}
+
+// write runs a statement that gives the names of the rows it wrote, and adds what is annexed to those.
+func (p *postgres) write(ctx context.Context, namespace string, swaps []cluster.AnnexedSwap, statement query) (names []string, err error) {
 	if more := extras(swaps); len(more) > 0 {
 		statement = q(`WITH written AS (?), ? SELECT name FROM written`, statement, join(", ", more, func(in insertion) query {
 			return q(`? AS (?)`, q("into_"+in.table), p.insert(namespace, in, q(`name = ANY(ARRAY(SELECT name FROM written))`)))
@@ -31,8 +56,13 @@ func (p *postgres) swap(ctx context.Context, namespace string, swaps []cluster.A
 	return names, err
 }
 
-// insert sends each column as an array. The condition knows a row as w.
+// insert takes a condition that knows a row as w.
 func (p *postgres) insert(namespace string, in insertion, where query) query {
+	return in.statement(p.table(in.table), namespace, p.source(in), where)
+}
+
+// source gives the rows under the name w. It sends each column as an array.
+func (p *postgres) source(in insertion) query {
 	arrays := join(", ", in.columns, func(column string) query {
 		i := slices.Index(in.columns, column)
 		if _, isText := in.rows[0][i].(string); !isText {
@@ -43,7 +73,7 @@ func (p *postgres) insert(namespace string, in insertion, where query) query {
 		}
 		return texts(in.rows, func(row []any) string { return row[i].(string) })
 	})
-	return in.statement(p.table(in.table), namespace, q(`unnest(?) AS w (?)`, arrays, q(strings.Join(in.columns, ", "))), where)
+	return q(`unnest(?) AS w (?)`, arrays, q(strings.Join(in.columns, ", ")))
 }
 
 func (p *postgres) deleteFirst(ctx context.Context, rows selection, limit int) (n int64, err error) {

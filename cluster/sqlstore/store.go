@@ -102,7 +102,8 @@ func (s *store) SwapAnnexed(ctx context.Context, namespace string, swaps []clust
 		return written, nil
 	}
 	// New rows are inserted in this order on every replica, which rules out deadlock.
-	sorted := slices.SortedFunc(slices.Values(swaps), func(a, b cluster.AnnexedSwap) int { return strings.Compare(a.Name, b.Name) })
+	sorted := slices.Clone(swaps)
+	slices.SortFunc(sorted, func(a, b cluster.AnnexedSwap) int { return strings.Compare(a.Name, b.Name) })
 	names, err := s.swap(ctx, namespace, sorted)
 	if err != nil {
 		return nil, err
