@@ -10,6 +10,7 @@ import (
 
 	"github.com/springtime/springtime/internal/lease"
 	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/internal/stack"
 	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/scheduling"
 )
@@ -39,6 +40,8 @@ type claim struct {
 	ended  chan struct{}
 	// working is set while it holds a worker. It is guarded by the scheduler's lock.
 	working bool
+	// arrive ends the wait of lingering results for this claim's write.
+	arrive func()
 
 	// These are what take found. The turn is not Claimed if there was none to have.
 	turn       plan.Turn
@@ -53,6 +56,7 @@ func (s *Scheduler) newClaim(t *task) *claim {
 	c := &claim{task: t, id: 1 + rand.Int64N(1<<62), began: time.Now(), ended: make(chan struct{}), working: true}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	c.lease.Timing, c.lease.Renew = t.s.client.timing, c.renew
+	c.arrive = s.client.swaps.announce()
 	s.claims[t.name] = append(s.claims[t.name], c)
 	s.working++
 	t.deciding++
@@ -62,11 +66,13 @@ func (s *Scheduler) newClaim(t *task) *claim {
 // run takes a turn if one is due, makes its attempt, and stores the result. It calls decided
 // once the poller may look at the row again.
 func (c *claim) run(fresh bool, decided func(won bool)) {
+	stack.Grow()
 	t, s := c.task, c.task.s
 	defer c.end()
 	defer t.deliver()
-	r := &request{change: c.take, fresh: fresh}
+	r := &request{change: c.take, fresh: fresh, arrive: c.arrive}
 	err := t.try(r)
+	c.arrive()
 	// After a failure the claim may have been written, and only the row can tell.
 	for unsure := isStoreError(err); unsure && (isStoreError(err) || errors.Is(err, errLocked)); err = t.try(r) {
 		if !lease.Sleep(s.lifetime, s.client.timing.RetryEvery(), nil) {
@@ -175,7 +181,7 @@ func (c *claim) attempt() plan.Result {
 // store writes the attempt's result, however long the store is away.
 func (c *claim) store(result plan.Result) {
 	var line string
-	r := &request{once: true, change: func(e *edit) error {
+	r := &request{once: true, lingers: true, change: func(e *edit) error {
 		switch {
 		case e.Finish(c.id, result):
 			line = stored.EncodeRecord(e.Records[0])

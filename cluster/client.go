@@ -173,15 +173,15 @@ func (c *client) load(name string) (copyOfRow, error) {
 	return mine.row, mine.err
 }
 
-// swap writes one row, together with whatever others are to be written.
-func (c *client) swap(swap AnnexedSwap) (written bool, err error) {
+// swap writes one row, together with whatever others are to be written within its patience.
+func (c *client) swap(swap AnnexedSwap, patience time.Duration) (written bool, err error) {
 	if swap.annexed() && !c.annexes.Load() {
 		if err := c.call(context.Background(), writing, c.prepareBatches); err != nil {
 			return false, err
 		}
 	}
 	mine := &rowSwap{AnnexedSwap: swap}
-	c.swaps.do(mine, c.swapAll)
+	c.swaps.doWithin(patience, mine, c.swapAll)
 	return mine.written, mine.err
 }
 

@@ -68,6 +68,10 @@ type request struct {
 	fresh bool
 	// once keeps it from being applied again, if a write that seemed to fail took effect.
 	once bool
+	// lingers lets it wait, in a backlog, to be written with the next claims.
+	lingers bool
+	// arrive, unless it is nil, is for a write that was announced to the client's swaps.
+	arrive func()
 
 	// id is set when it is tried in a write that the row will remember.
 	id int32
@@ -124,6 +128,7 @@ func (t *task) write(requests []*request) error {
 	fresh := row.Version == 0 || s.client.lacksAnnex(row) || slices.ContainsFunc(requests, func(r *request) bool { return r.fresh })
 	for refused := int64(-1); ; fresh = true {
 		if fresh {
+			arrive(requests) // no write waits for a read
 			var err error
 			if row, err = s.client.load(t.name); err != nil {
 				return err
@@ -163,7 +168,8 @@ func (t *task) write(requests []*request) error {
 		if s.retention > 0 {
 			swap.Entries = st.entries(now)
 		}
-		written, err := s.client.swap(swap)
+		arrive(requests)
+		written, err := s.client.swap(swap, t.patience(requests, swap))
 		if err != nil {
 			return err
 		}
@@ -178,6 +184,23 @@ func (t *task) write(requests []*request) error {
 			return nil
 		}
 	}
+}
+
+func arrive(requests []*request) {
+	for _, r := range requests {
+		if r.arrive != nil {
+			r.arrive()
+		}
+	}
+}
+
+// patience gives how long a swap may wait for others. One with an annex does not, since the next
+// claims may be of its own shards, and those wait for it.
+func (t *task) patience(requests []*request, swap AnnexedSwap) time.Duration {
+	if len(requests) == 1 && requests[0].lingers && swap.Annex == nil && t.session.poller.behind.Load() {
+		return t.s.client.timing.Linger()
+	}
+	return 0
 }
 
 // decode spares a run's next write the parsing of its last, which costs more than all the rest.

@@ -82,6 +82,7 @@ func mayHaveAnnex(row Row) bool {
 func hasAnnex(row Row) bool { return strings.Contains(row.Data, `"annex":true`) }
 
 func convert[From, To any](all []From, one func(From) To) (converted []To) {
+	converted = slices.Grow(converted, len(all))
 	for _, from := range all {
 		converted = append(converted, one(from))
 	}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/instance"
-	"github.com/springtime/springtime/internal/lease"
 )
 
 // claim makes one claim, for the first of the due phases that has room, and gives the longest
@@ -15,7 +14,7 @@ func (p *instancePoller) claim() (wait time.Duration, err error) {
 	s, wait := p.s, p.s.client.timing.PollEvery()
 	s.mu.Lock()
 	for _, m := range p.putForNow {
-		p.noteDue(duePhase{m, PhaseWaiting})
+		p.noteDue(duePhase{method: m, phase: PhaseWaiting})
 	}
 	p.putForNow = nil
 	i := slices.IndexFunc(p.due, func(due duePhase) bool { return due.cancelled || p.room(due.method) > 0 })
@@ -36,25 +35,12 @@ func (p *instancePoller) claim() (wait time.Duration, err error) {
 	due := p.due[i]
 	p.due = slices.Delete(p.due, i, i+1)
 	began := time.Now()
-	more, err := p.take(due.method, due.phase)
+	more, err := p.take(due)
 	if more {
 		p.due = append(p.due, due)
-		p.awaitWorkers(min(time.Since(began)/2, s.client.timing.RetryEvery()))
+		p.session.awaitWorkers(time.Since(began), &p.working, p.wake)
 	}
 	return 0, err
-}
-
-// awaitWorkers waits that long at most for the runs in flight to end. A claim costs about the same
-// however many rows it takes, so when runs are quick it pays to make the next one a full one.
-func (p *instancePoller) awaitWorkers(patience time.Duration) {
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
-		p.s.mu.Lock()
-		idle := p.working == 0
-		p.s.mu.Unlock()
-		if idle || !lease.Sleep(p.session.ctx, time.Until(deadline), p.wake) {
-			return
-		}
-	}
 }
 
 // room gives how many of a method's instances may be claimed now. The lock is held.
@@ -74,9 +60,9 @@ func (p *instancePoller) hold(m *method, n int) {
 }
 
 // take claims rows of a phase and starts their runs. It reports whether more may be due.
-func (p *instancePoller) take(m *method, phase InstancePhase) (more bool, err error) {
-	s := p.s
-	take := InstanceTake{From: phase, ID: newVersion() &^ manualClaim, Holder: s.replica, Lease: s.lease}
+func (p *instancePoller) take(due duePhase) (more bool, err error) {
+	s, m, phase := p.s, due.method, due.phase
+	take := InstanceTake{From: phase, Earliest: due.first, ID: newVersion() &^ manualClaim, Holder: s.replica, Lease: s.lease}
 	if phase == PhaseAsked {
 		take.ID |= manualClaim
 	}
@@ -102,9 +88,13 @@ func (p *instancePoller) take(m *method, phase InstancePhase) (more bool, err er
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p.hold(m, len(rows)-take.Limit)
+	more, patience := len(rows) == take.Limit, time.Duration(0)
+	if more && len(rows) > 1 { // One row that fills the room is no sign of a backlog.
+		patience = s.client.timing.Linger()
+	}
 	for _, row := range rows {
-		m.start(row, b, asked)
+		m.start(row, b, asked, patience)
 	}
 	m.closeIfOver()
-	return len(rows) == take.Limit, err
+	return more, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/springtime/springtime/internal/instance"
 	"github.com/springtime/springtime/internal/plan"
@@ -121,10 +122,10 @@ type instanceWrite struct {
 	err     error
 }
 
-// swap writes one row, together with whatever others are to be written.
-func (m *method) swap(swap InstanceSwap) (written bool, err error) {
+// swap writes one row, together with whatever others are to be written within its patience.
+func (m *method) swap(swap InstanceSwap, patience time.Duration) (written bool, err error) {
 	mine := &instanceWrite{InstanceSwap: swap}
-	m.swaps.do(mine, func(all []*instanceWrite) {
+	m.swaps.doWithin(patience, mine, func(all []*instanceWrite) {
 		byKey, swaps := make(map[string]*instanceWrite, len(all)), make([]InstanceSwap, 0, len(all))
 		for _, w := range all {
 			if byKey[w.Key] == nil { // a second write to one key has lost

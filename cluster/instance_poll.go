@@ -42,6 +42,8 @@ type instancePoller struct {
 type duePhase struct {
 	*method
 	phase InstancePhase
+	// first is the earliest Due that a peek found, or zero if there may be an earlier one.
+	first time.Time
 }
 
 // instancePoller gives the session's, and starts either if need be. The lock is held.
@@ -109,7 +111,9 @@ func (p *instancePoller) run() {
 }
 
 func (p *instancePoller) noteDue(due duePhase) {
-	if !slices.Contains(p.due, due) {
+	if i := slices.IndexFunc(p.due, func(known duePhase) bool { return known.method == due.method && known.phase == due.phase }); i >= 0 {
+		p.due[i] = due
+	} else {
 		p.due = append(p.due, due)
 	}
 }
@@ -137,7 +141,7 @@ func (p *instancePoller) peek() error {
 	wait, recovering := pollEvery, time.Since(p.recoveredAt) >= pollEvery/2
 	for i, m := range methods {
 		for phase, first := range peeks[i].First {
-			switch due := (duePhase{m, InstancePhase(phase)}); {
+			switch due := (duePhase{m, InstancePhase(phase), first}); {
 			case first.IsZero():
 			case due.phase == PhaseClaimed:
 				if recovering && (len(p.unanswered) > 0 || !first.After(now) && s.client.watch.SilenceCounts()) {

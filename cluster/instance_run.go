@@ -11,6 +11,7 @@ import (
 	"github.com/springtime/springtime/internal/instance"
 	"github.com/springtime/springtime/internal/lease"
 	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/internal/stack"
 	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/scheduling"
 )
@@ -24,11 +25,13 @@ type instanceRun struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	lease  lease.Lease
+	// patience is how long its result may wait to be written with others.
+	patience time.Duration
 }
 
 // start gives a claimed row one of the workers that the method holds. The lock is held.
-func (m *method) start(row InstanceRow, b basis, asked time.Time) {
-	r := &instanceRun{method: m, row: row, basis: b}
+func (m *method) start(row InstanceRow, b basis, asked time.Time, patience time.Duration) {
+	r := &instanceRun{method: m, row: row, basis: b, patience: patience}
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
 	r.lease.Timing, r.lease.Since, r.lease.Renew = m.s.client.timing, asked, m.renew
 	m.runs[r] = struct{}{}
@@ -36,6 +39,7 @@ func (m *method) start(row InstanceRow, b basis, asked time.Time) {
 }
 
 func (r *instanceRun) run() {
+	stack.Grow()
 	s, e := r.s, r.basis.open(r.row)
 	turn, now := e.turn, plan.TimeOf(r.row.Claim.Start)
 	end := func(e *instanceEdit) {
@@ -82,7 +86,12 @@ func (r *instanceRun) finish(e *instanceEdit, end func(*instanceEdit)) {
 	for wait, unsure := time.Millisecond, false; ; {
 		end(e)
 		swap := e.unclaimed(s.client.clock.now())
-		written, err := r.swap(swap)
+		written, err := r.swap(swap, r.patience)
+		if !written && err == nil && r.patience > 0 {
+			// A rival's claim briefly locks rows that it then passes over. In a backlog that is the
+			// likely cause, and a place in the next write costs much less than a read.
+			written, err = r.swap(swap, r.patience)
+		}
 		unsure = unsure || err != nil
 		row := e.row
 		if !written && err == nil {
@@ -178,7 +187,7 @@ func (p *instancePoller) recover(m *method) error {
 				s.ExpireClaims()
 			})
 			swap := e.unclaimed(now)
-			if written, _ := m.swap(swap); written { // else the next look finds it again
+			if written, _ := m.swap(swap, 0); written { // else the next look finds it again
 				go m.publish(e, swap)
 			}
 		})

@@ -130,7 +130,7 @@ func (m *method) EditInstance(ctx context.Context, key string, change func(*plan
 			if row.Phase == PhaseClaimed {
 				swap.Remove, swap.Phase, swap.Due, swap.State = false, PhaseClaimed, row.Due, e.encode()
 			}
-			written, err := m.swap(swap)
+			written, err := m.swap(swap, 0)
 			if written {
 				m.publish(e, swap)
 			}

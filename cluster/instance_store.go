@@ -108,6 +108,9 @@ type InstanceTake struct {
 	ID     int64
 	Holder string
 	Lease  time.Duration
+	// Earliest, unless it is zero, lets the store pass over rows that are due before it, and so
+	// over what earlier claims have left in an index.
+	Earliest time.Time
 }
 
 // An InstanceSwap removes a row, or else sets the four fields after Remove.

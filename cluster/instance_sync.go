@@ -76,7 +76,7 @@ func (m *method) write(requests []*methodRequest) error {
 			if row.Version == refused {
 				return errLocked
 			}
-			written, err := c.swap(AnnexedSwap{Swap: Swap{Row: next, Replaces: row.Version}})
+			written, err := c.swap(AnnexedSwap{Swap: Swap{Row: next, Replaces: row.Version}}, 0)
 			if err != nil {
 				return err
 			}

@@ -55,6 +55,7 @@ func (p *poller) pollIn(wait time.Duration) {
 func (p *poller) workerFreed() {
 	if p.behind.Load() {
 		p.pollIn(0)
+		signal(p.wake) // for awaitWorkers
 	}
 	p.session.instances.workerFreed()
 }
@@ -148,6 +149,9 @@ const readAhead = 7
 // takeAhead gives rows for the free workers from the last poll, while that is recent.
 func (p *poller) takeAhead(free int) (rows []copyOfRow) {
 	if len(p.ahead) == 0 || time.Since(p.ahead[0].at) > p.s.client.timing.PollEvery()/2 {
+		if len(p.ahead) > 0 {
+			p.tookAhead = max(p.tookAhead-free, 0) // so that the next poll reads no more than was used
+		}
 		p.ahead = nil
 		return nil
 	}
@@ -171,6 +175,7 @@ func (p *poller) waitUnless(more bool, wait time.Duration) time.Duration {
 // whether any was left for want of a worker. If the rows are old copies, those that another
 // replica has most likely run are read again first.
 func (p *poller) claim(rows []copyOfRow, share Share, old bool) (more bool) {
+	began := time.Now()
 	claims, waiting := p.assign(rows)
 	decided := make(chan bool, len(claims))
 	var helping atomic.Int32
@@ -201,6 +206,9 @@ func (p *poller) claim(rows []copyOfRow, share Share, old bool) (more bool) {
 	}
 	if helping.Load() > 0 && !lost && !share.Behind.IsZero() {
 		p.helpAt = time.Now() // nobody else is seeing to that share
+	}
+	if len(claims) > 0 && (waiting != nil || len(p.ahead) > 0) {
+		p.session.awaitWorkers(time.Since(began), &p.s.working, p.wake)
 	}
 	if waiting != nil {
 		p.warnIfStarved(waiting)

@@ -96,7 +96,7 @@ func (c *client) editRoster(change func(*roster)) error {
 		}
 		change(&r)
 		next := Row{Name: rosterName, Version: newVersion(), Data: stored.Encode(&r, unknown)}
-		if written, err := c.swap(AnnexedSwap{Swap: Swap{Row: next, Replaces: row.Version}}); written || err != nil {
+		if written, err := c.swap(AnnexedSwap{Swap: Swap{Row: next, Replaces: row.Version}}, 0); written || err != nil {
 			return err
 		}
 		refused = row.Version

@@ -50,6 +50,20 @@ func (s *Scheduler) newSession() *session {
 
 func (n *session) members() *members { return n.view.Load() }
 
+// awaitWorkers follows a claim that took that long and left more due. It waits a part of that for
+// a count of workers, which the scheduler's lock guards, to reach 0. A claim costs about the same
+// however many rows it takes, so when runs are quick it pays to make the next one a full one.
+func (n *session) awaitWorkers(took time.Duration, working *int, wake <-chan struct{}) {
+	for deadline := time.Now().Add(min(took/2, n.s.client.timing.RetryEvery())); time.Now().Before(deadline); {
+		n.s.mu.Lock()
+		idle := *working == 0
+		n.s.mu.Unlock()
+		if idle || !lease.Sleep(n.ctx, time.Until(deadline), wake) {
+			return
+		}
+	}
+}
+
 // enlist queues a task to be declared. The scheduler's lock is held.
 func (n *session) enlist(t *task) {
 	if !t.queued {

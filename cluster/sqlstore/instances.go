@@ -112,7 +112,7 @@ func (s *store) PeekInstances(ctx context.Context, namespace string, methods []s
 
 func (s *store) ClaimInstances(ctx context.Context, namespace, name string, take cluster.InstanceTake) ([]cluster.InstanceRow, error) {
 	m, now := s.method(namespace, name), s.now()
-	return m.claim(ctx, m, m.byDue(take.From, q(`due <= ?`, now)), take.Limit,
+	return m.claim(ctx, m, m.byDue(take.From, q(`due BETWEEN ? AND ?`, take.Earliest.UnixMicro(), now)), take.Limit,
 		q(`version = ?, claim = ?, holder = ?, claim_start = ?, claim_generation = generation, phase = ?, due = ? + ?`,
 			take.ID, take.ID, m.encode(take.Holder), now, literal(cluster.PhaseClaimed), now, take.Lease.Microseconds()))
 }

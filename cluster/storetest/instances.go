@@ -151,7 +151,9 @@ func instancesAreFoundByTimeAndByKey(s instanceSubject) {
 	assert.WithinDuration(s, time.Now(), now, time.Hour)
 	assert.Equal(s, []cluster.InstancePeek{{}, {First: [...]time.Time{time.UnixMicro(94), time.UnixMicro(7), {}, later}, Next: later}}, peeks)
 
-	assert.ElementsMatch(s, keys[5:], keysOf(s.claim(cluster.PhaseWaiting, 2, 3)))
+	first, err := s.instances.ClaimInstances(s.Context(), s.namespace, method, cluster.InstanceTake{Limit: 2, ID: 3, Lease: time.Hour, Earliest: time.UnixMicro(94)})
+	require.NoError(s, err)
+	assert.ElementsMatch(s, keys[5:], keysOf(first))
 	assert.Equal(s, keys[4:5], keysOf(s.claim(cluster.PhaseWaiting, 2, 4)))
 	assert.Equal(s, keys[2:3], keysOf(s.claim(cluster.PhaseAsked, 2, 5)))
 	assert.Empty(s, s.claim(cluster.PhaseFailed, 2, 6))

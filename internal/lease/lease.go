@@ -27,6 +27,9 @@ func (t Timing) PollEvery() time.Duration { return min(time.Second, time.Duratio
 // RetryEvery is the wait after a call to the store has failed.
 func (t Timing) RetryEvery() time.Duration { return t.PollEvery() / 4 }
 
+// Linger is how long, in a backlog, a result may wait to be written together with others.
+func (t Timing) Linger() time.Duration { return t.PollEvery() / 50 }
+
 // CallTimeout bounds a call to the store.
 func (t Timing) CallTimeout() time.Duration { return max(2*time.Second, t.RenewEvery()) }
 

@@ -85,7 +85,9 @@ func (s *Store) ClaimInstances(_ context.Context, namespace, method string, take
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := s.clock()
-	rows := s.where(namespace, method, func(r *cluster.InstanceRow) bool { return r.Phase == take.From && !r.Due.IsZero() && !r.Due.After(now) })
+	rows := s.where(namespace, method, func(r *cluster.InstanceRow) bool {
+		return r.Phase == take.From && !r.Due.IsZero() && !r.Due.After(now) && !r.Due.Before(take.Earliest)
+	})
 	slices.SortStableFunc(rows, func(a, b cluster.InstanceRow) int { return a.Due.Compare(b.Due) })
 	rows = rows[:min(len(rows), take.Limit)]
 	for i := range rows {

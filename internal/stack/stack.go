@@ -1,0 +1,13 @@
+// Package stack spares a short-lived goroutine the cost of growing its stack step by step.
+package stack
+
+import "runtime"
+
+// Grow gives the goroutine a stack that is large enough to decode JSON on. Each doubling has to
+// adjust every frame, so one near the start costs far less than several deep in a call.
+//
+//go:noinline
+func Grow() {
+	var room [4 << 10]byte
+	runtime.KeepAlive(&room)
+}
