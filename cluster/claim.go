@@ -104,6 +104,9 @@ func (c *claim) run(fresh bool, decided func(won bool)) {
 	c.freeWorker() // the next claim need not wait for this result
 	c.store(result)
 	t.claimShards()
+	if c.turn.Backfill && c.turn.Shards > 0 && result.Duration < s.client.timing.PollEvery() {
+		t.watchForShards()
+	}
 }
 
 // take is the change that claims a turn.

@@ -3,6 +3,7 @@ package cluster
 import (
 	"time"
 
+	"github.com/springtime/springtime/internal/lease"
 	"github.com/springtime/springtime/internal/plan"
 )
 
@@ -53,4 +54,31 @@ func (t *task) claimShards() {
 	for t.deciding < t.freeShards && s.working < s.size && s.tasks[t.name] == t && !s.stopped {
 		go s.newClaim(t).run(false, func(bool) {})
 	}
+}
+
+// watchForShards reads the row often for a while, and claims the shards that it finds. It follows
+// a short shard of a backfill, whose next occurrence would else wait for this replica's next poll.
+func (t *task) watchForShards() {
+	s, pollEvery := t.s, t.s.client.timing.PollEvery()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t.watchUntil.IsZero() {
+		go func() {
+			for lease.Sleep(t.session.ctx, pollEvery/20, nil) && t.watchesForShards() {
+				if s.refresh(t.session.ctx, []*task{t}) == nil {
+					t.claimShards()
+				}
+			}
+		}()
+	}
+	t.watchUntil = time.Now().Add(pollEvery + pollEvery/2)
+}
+
+func (t *task) watchesForShards() bool {
+	t.s.mu.Lock()
+	defer t.s.mu.Unlock()
+	if time.Now().After(t.watchUntil) {
+		t.watchUntil = time.Time{}
+	}
+	return !t.watchUntil.IsZero()
 }

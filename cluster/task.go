@@ -38,6 +38,8 @@ type task struct {
 	// deciding counts the claims that are on their way to the store.
 	freeShards, deciding int
 	outgoing             *outgoing
+	// watchUntil is when watchForShards ends, or zero if it has.
+	watchUntil time.Time
 
 	cancelled, disabled, finished bool
 	// watched is set if it may end on another replica, and someone waits for Done.
