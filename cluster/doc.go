@@ -28,4 +28,11 @@
 // it has. A custom trigger may be asked on any replica, and more than once, so it must
 // depend on its [trigger.Context] alone; it is asked again at each start, so that new
 // code moves the pending time.
+//
+// # Writing a store
+//
+// A service needs only [Scheduler] and [Option] of this package's types. The others are for
+// whoever writes a [Store], which package storetest checks. No interface will gain a method.
+// The structs of the optional interfaces may gain fields that a store is free to ignore, so
+// name the fields in their literals.
 package cluster

@@ -31,13 +31,13 @@ func WithLongHistory(retention time.Duration) Option {
 }
 
 // entries gives the long history the records that the state has gained.
-func (st *state) entries(now plan.Time) []Entry {
+func (st *state) entries(now plan.Time) []HistoryEntry {
 	recorded := now.In(nil).Truncate(time.Microsecond)
-	entries := make([]Entry, len(st.recorded))
+	entries := make([]HistoryEntry, len(st.recorded))
 	for i, r := range st.recorded {
 		// The count of all records keeps apart those that are written at one instant.
 		serial := st.totals.Runs + st.totals.Dropped - int64(len(entries)-i)
-		entries[i] = Entry{
+		entries[i] = HistoryEntry{
 			Scheduled: r.Scheduled.In(nil).Truncate(time.Microsecond), ID: recorded.UnixMilli()<<20 | serial&(1<<20-1),
 			Recorded: recorded, Outcome: string(r.Outcome), Data: stored.EncodeRecord(r),
 		}
@@ -80,8 +80,8 @@ func (t *task) SearchHistory(ctx context.Context, q scheduling.HistoryQuery) (pa
 }
 
 // entryQuery asks for one entry more than the page holds, to learn whether it is the last.
-func entryQuery(name string, q scheduling.HistoryQuery) (EntryQuery, error) {
-	query := EntryQuery{Name: name, From: time.UnixMicro(-farthest), Before: time.UnixMicro(farthest), Outcome: string(q.Outcome), Limit: max(q.Limit, 1) + 1}
+func entryQuery(name string, q scheduling.HistoryQuery) (HistoryEntryQuery, error) {
+	query := HistoryEntryQuery{Name: name, From: time.UnixMicro(-farthest), Before: time.UnixMicro(farthest), Outcome: string(q.Outcome), Limit: max(q.Limit, 1) + 1}
 	if q.From.After(query.From) {
 		query.From = q.From.Truncate(time.Microsecond)
 	}

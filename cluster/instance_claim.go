@@ -62,33 +62,33 @@ func (p *instancePoller) hold(m *method, n int) {
 // take claims rows of a phase and starts their runs. It reports whether more may be due.
 func (p *instancePoller) take(due duePhase) (more bool, err error) {
 	s, m, phase := p.s, due.method, due.phase
-	take := InstanceTake{From: phase, Earliest: due.first, ID: newVersion() &^ manualClaim, Holder: s.replica, Lease: s.lease}
+	want := InstanceClaimRequest{Phase: phase, Earliest: due.first, ID: newVersion() &^ manualClaim, Holder: s.replica, Lease: s.lease}
 	if phase == PhaseAsked {
-		take.ID |= manualClaim
+		want.ID |= manualClaim
 	}
 	s.mu.Lock()
-	b := basis{m.definition, m.row.pause(), take.ID}
+	b := basis{m.definition, m.row.pause(), want.ID}
 	held := m.cancelled || m.rowOrder == 0 || phase == PhaseWaiting && b.pause.Since != 0
-	if take.Limit = p.room(m); held || take.Limit <= 0 {
+	if want.Limit = p.room(m); held || want.Limit <= 0 {
 		s.mu.Unlock()
 		return !held, nil
 	}
-	p.hold(m, take.Limit)
+	p.hold(m, want.Limit)
 	s.mu.Unlock()
 
 	var rows []InstanceRow
 	asked := time.Now()
 	err = s.client.call(context.Background(), writing, func(ctx context.Context) (err error) {
-		rows, err = m.store.ClaimInstances(ctx, s.namespace, m.name, take)
+		rows, err = m.store.ClaimInstances(ctx, s.namespace, m.name, want)
 		return err
 	})
 	if err != nil {
-		rows, p.unanswered[take.ID], p.recoveredAt = nil, unansweredClaim{m, time.Now()}, time.Time{}
+		rows, p.unanswered[want.ID], p.recoveredAt = nil, unansweredClaim{m, time.Now()}, time.Time{}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p.hold(m, len(rows)-take.Limit)
-	more, patience := len(rows) == take.Limit, time.Duration(0)
+	p.hold(m, len(rows)-want.Limit)
+	more, patience := len(rows) == want.Limit, time.Duration(0)
 	if more && len(rows) > 1 { // One row that fills the room is no sign of a backlog.
 		patience = s.client.timing.Linger()
 	}

@@ -147,8 +147,8 @@ func (f methodFuture) Status() scheduling.Status {
 	case !current:
 		status.StaleSince = s.wall().Add(-time.Since(rowAt)).Round(0)
 	case pause.Since == 0:
-		status.Next = first.First[PhaseWaiting]
-		status.Overdue = pause.Overdue(plan.TimeOf(status.Next), plan.TimeOf(first.First[PhaseFailed]), seen.owed, s.client.clock.now())
+		status.Next = first.Waiting
+		status.Overdue = pause.Overdue(plan.TimeOf(status.Next), plan.TimeOf(first.Failed), seen.owed, s.client.clock.now())
 	}
 	return status
 }
@@ -173,7 +173,7 @@ func (m *method) look() (seen sight, current bool) {
 		return sight{}, false
 	}
 	var claimed []InstanceRow
-	if !peeks[0].First[PhaseClaimed].IsZero() {
+	if !peeks[0].Claimed.IsZero() {
 		if claimed, err = m.claimedRows(ctx); err != nil {
 			return sight{}, false
 		}

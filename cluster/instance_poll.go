@@ -140,7 +140,8 @@ func (p *instancePoller) peek() error {
 	}
 	wait, recovering := pollEvery, time.Since(p.recoveredAt) >= pollEvery/2
 	for i, m := range methods {
-		for phase, first := range peeks[i].First {
+		peek := peeks[i]
+		for phase, first := range [...]time.Time{PhaseWaiting: peek.Waiting, PhaseAsked: peek.Asked, PhaseClaimed: peek.Claimed, PhaseFailed: peek.Failed} {
 			switch due := (duePhase{m, InstancePhase(phase), first}); {
 			case first.IsZero():
 			case due.phase == PhaseClaimed:
@@ -156,7 +157,7 @@ func (p *instancePoller) peek() error {
 				p.noteDue(due)
 			}
 		}
-		if next := peeks[i].Next; !next.IsZero() {
+		if next := peek.Next; !next.IsZero() {
 			wait = min(wait, next.Sub(now))
 		}
 	}

@@ -19,7 +19,7 @@ type InstanceStore interface {
 	PeekInstances(ctx context.Context, namespace string, methods []string) (now time.Time, peeks []InstancePeek, err error)
 	// ClaimInstances takes rows that are due, earliest first, and gives them as they then are, in
 	// any order. It passes over rows that someone has locked.
-	ClaimInstances(ctx context.Context, namespace, method string, take InstanceTake) ([]InstanceRow, error)
+	ClaimInstances(ctx context.Context, namespace, method string, want InstanceClaimRequest) ([]InstanceRow, error)
 	// ListInstances gives up to limit rows whose keys are from or later, in the byte order of their
 	// keys. With failed it gives only those in [PhaseFailed].
 	ListInstances(ctx context.Context, namespace, method, from string, failed bool, limit int) ([]InstanceRow, error)
@@ -94,16 +94,16 @@ type InstancePut struct {
 
 // An InstancePeek tells when a method's rows are due. A zero time stands for none.
 type InstancePeek struct {
-	// First is the earliest Due in each phase.
-	First [PhaseFailed + 1]time.Time
+	// Waiting, Asked, Claimed and Failed are the earliest Due in each phase.
+	Waiting, Asked, Claimed, Failed time.Time
 	// Next is the earliest Due in PhaseWaiting that is later than the present.
 	Next time.Time
 }
 
-// An InstanceTake asks for up to Limit rows of a phase. Each moves to [PhaseClaimed], gets ID as
-// its Version and in its Claim, and is due Lease after the present.
-type InstanceTake struct {
-	From   InstancePhase
+// An InstanceClaimRequest asks for up to Limit rows of a phase. Each moves to [PhaseClaimed],
+// gets ID as its Version and in its Claim, and is due Lease after the present.
+type InstanceClaimRequest struct {
+	Phase  InstancePhase
 	Limit  int
 	ID     int64
 	Holder string

@@ -35,8 +35,8 @@ func (s *forgetfulStore) answer(calls *atomic.Int64, err error) error {
 	return err
 }
 
-func (s *forgetfulStore) ClaimInstances(ctx context.Context, namespace, method string, take cluster.InstanceTake) ([]cluster.InstanceRow, error) {
-	rows, err := s.Store.ClaimInstances(ctx, namespace, method, take)
+func (s *forgetfulStore) ClaimInstances(ctx context.Context, namespace, method string, want cluster.InstanceClaimRequest) ([]cluster.InstanceRow, error) {
+	rows, err := s.Store.ClaimInstances(ctx, namespace, method, want)
 	return rows, s.answer(&s.claims, err)
 }
 

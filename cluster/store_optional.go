@@ -36,7 +36,7 @@ type BatchStore interface {
 	SwapAnnexed(ctx context.Context, namespace string, swaps []AnnexedSwap) (written []bool, err error)
 	// ReadHistory gives the entries that match, in falling order of Scheduled and then ID.
 	// Its cost follows the size of the page, and not that of the history.
-	ReadHistory(ctx context.Context, namespace string, query EntryQuery) ([]Entry, error)
+	ReadHistory(ctx context.Context, namespace string, query HistoryEntryQuery) ([]HistoryEntry, error)
 	// PruneHistory removes up to limit entries that were recorded before that time, and
 	// gives their number.
 	PruneHistory(ctx context.Context, namespace string, before time.Time, limit int) (int, error)
@@ -54,12 +54,12 @@ type AnnexedSwap struct {
 	// Annex replaces the row's annex, unless it is nil. Empty text removes it.
 	Annex *string
 	// Entries join the history under the row's name. One that is there already is passed over.
-	Entries []Entry
+	Entries []HistoryEntry
 }
 
-// An Entry is one record in a long history. Scheduled and ID identify it among those of
+// A HistoryEntry is one record in a long history. Scheduled and ID identify it among those of
 // its row. Its times are in whole microseconds.
-type Entry struct {
+type HistoryEntry struct {
 	Scheduled time.Time
 	// ID is positive.
 	ID       int64
@@ -70,8 +70,8 @@ type Entry struct {
 	Data string
 }
 
-// An EntryQuery asks for a page of one row's long history.
-type EntryQuery struct {
+// A HistoryEntryQuery asks for a page of one row's long history.
+type HistoryEntryQuery struct {
 	Name string
 	// From is the earliest Scheduled to give.
 	From time.Time

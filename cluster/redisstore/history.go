@@ -47,7 +47,7 @@ for _, member in ipairs(redis.call('ZREVRANGEBYLEX', order, '(' .. prefix .. ARG
 end
 return page`)
 
-func (s *store) ReadHistory(ctx context.Context, namespace string, want cluster.EntryQuery) (page []cluster.Entry, err error) {
+func (s *store) ReadHistory(ctx context.Context, namespace string, want cluster.HistoryEntryQuery) (page []cluster.HistoryEntry, err error) {
 	answer, err := s.run(ctx, readHistoryScript, keys(namespace),
 		[]string{want.Outcome, place(want.Name, want.Before, want.BeforeID), place(want.Name, want.From, 0), strconv.Itoa(want.Limit)})
 	for _, text := range answer {
@@ -55,7 +55,7 @@ func (s *store) ReadHistory(ctx context.Context, namespace string, want cluster.
 		id, _ := strconv.ParseUint(text[16:32], 16, 64)
 		recorded, rest, _ := strings.Cut(text[32:], " ")
 		outcome, data, _ := strings.Cut(rest, " ")
-		page = append(page, cluster.Entry{
+		page = append(page, cluster.HistoryEntry{
 			Scheduled: time.UnixMicro(int64(scheduled ^ signBit)), ID: int64(id ^ signBit), Recorded: instant(recorded), Outcome: outcome, Data: data,
 		})
 	}

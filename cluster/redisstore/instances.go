@@ -145,11 +145,9 @@ func (s *store) PeekInstances(ctx context.Context, namespace string, methods []s
 		return now, nil, err
 	}
 	for times := range slices.Chunk(answer[1:], 5) {
-		peek := cluster.InstancePeek{Next: instant(times[0])}
-		for phase := range peek.First {
-			peek.First[phase] = instant(times[1+phase])
-		}
-		peeks = append(peeks, peek)
+		peeks = append(peeks, cluster.InstancePeek{
+			Next: instant(times[0]), Waiting: instant(times[1]), Asked: instant(times[2]), Claimed: instant(times[3]), Failed: instant(times[4]),
+		})
 	}
 	return instant(answer[0]), peeks, nil
 }
@@ -168,9 +166,9 @@ for _, key in ipairs(redis.call('ZRANGEBYSCORE', dues(from), '-inf', now, 'LIMIT
 end
 return answer`)
 
-func (s *store) ClaimInstances(ctx context.Context, namespace, method string, take cluster.InstanceTake) ([]cluster.InstanceRow, error) {
+func (s *store) ClaimInstances(ctx context.Context, namespace, method string, want cluster.InstanceClaimRequest) ([]cluster.InstanceRow, error) {
 	return parseInstances(s.runOnce(ctx, claimScript, namespace, instanceKeys(namespace, method),
-		[]string{decimal(take.From), decimal(take.Limit), decimal(take.ID), take.Holder, decimal(take.Lease.Microseconds())}))
+		[]string{decimal(want.Phase), decimal(want.Limit), decimal(want.ID), want.Holder, decimal(want.Lease.Microseconds())}))
 }
 
 var listScript = redis.NewScript(instanceRows + `

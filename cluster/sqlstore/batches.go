@@ -81,7 +81,7 @@ func named(swaps []cluster.AnnexedSwap, names []string) []cluster.AnnexedSwap {
 	})
 }
 
-func (s *store) ReadHistory(ctx context.Context, namespace string, want cluster.EntryQuery) (page []cluster.Entry, err error) {
+func (s *store) ReadHistory(ctx context.Context, namespace string, want cluster.HistoryEntryQuery) (page []cluster.HistoryEntry, err error) {
 	before := want.Before.UnixMicro()
 	rows := selection{historyTable, primaryKey, "scheduled DESC, id DESC",
 		q(`namespace = ? AND name = ? AND scheduled BETWEEN ? AND ? AND (scheduled < ? OR id < ?)`,
@@ -90,7 +90,7 @@ func (s *store) ReadHistory(ctx context.Context, namespace string, want cluster.
 		rows.index, rows.where = historyTable+"_outcome", q(`? AND outcome = ?`, rows.where, want.Outcome)
 	}
 	err = s.use(ctx, func(c conn) error {
-		var e cluster.Entry
+		var e cluster.HistoryEntry
 		var scheduled, recorded int64
 		page = nil
 		return c.each(ctx, s.first("scheduled, id, recorded, outcome, data", rows, want.Limit), func() {

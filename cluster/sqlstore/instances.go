@@ -96,25 +96,21 @@ func (s *store) PeekInstances(ctx context.Context, namespace string, methods []s
 			join(", ", phases, func(phase cluster.InstancePhase) query { return first(phase, q(`due IS NOT NULL`)) }))
 	}
 	var i int
-	var read, next sql.NullInt64
-	var first [cluster.PhaseFailed + 1]sql.NullInt64
+	var read, next, waiting, asked, claimed, failed sql.NullInt64
 	peeks = make([]cluster.InstancePeek, len(methods))
 	err = s.use(ctx, func(c conn) error {
 		return c.each(ctx, join(" UNION ALL ", selects, func(one query) query { return one }), func() {
-			peeks[i].Next = instant(next)
-			for phase, due := range first {
-				peeks[i].First[phase] = instant(due)
-			}
-		}, &i, &read, &next, &first[0], &first[1], &first[2], &first[3])
+			peeks[i] = cluster.InstancePeek{Next: instant(next), Waiting: instant(waiting), Asked: instant(asked), Claimed: instant(claimed), Failed: instant(failed)}
+		}, &i, &read, &next, &waiting, &asked, &claimed, &failed)
 	})
 	return instant(read), peeks, err
 }
 
-func (s *store) ClaimInstances(ctx context.Context, namespace, name string, take cluster.InstanceTake) ([]cluster.InstanceRow, error) {
+func (s *store) ClaimInstances(ctx context.Context, namespace, name string, want cluster.InstanceClaimRequest) ([]cluster.InstanceRow, error) {
 	m, now := s.method(namespace, name), s.now()
-	return m.claim(ctx, m, m.byDue(take.From, q(`due BETWEEN ? AND ?`, take.Earliest.UnixMicro(), now)), take.Limit,
+	return m.claim(ctx, m, m.byDue(want.Phase, q(`due BETWEEN ? AND ?`, want.Earliest.UnixMicro(), now)), want.Limit,
 		q(`version = ?, claim = ?, holder = ?, claim_start = ?, claim_generation = generation, phase = ?, due = ? + ?`,
-			take.ID, take.ID, m.encode(take.Holder), now, literal(cluster.PhaseClaimed), now, take.Lease.Microseconds()))
+			want.ID, want.ID, m.encode(want.Holder), now, literal(cluster.PhaseClaimed), now, want.Lease.Microseconds()))
 }
 
 func (s *store) ListInstances(ctx context.Context, namespace, name, from string, failed bool, limit int) ([]cluster.InstanceRow, error) {

@@ -51,7 +51,7 @@ func (s batchSubject) annexes(names ...string) map[string]string {
 }
 
 // history reads with no bounds but those that the query has.
-func (s batchSubject) history(query cluster.EntryQuery) []cluster.Entry {
+func (s batchSubject) history(query cluster.HistoryEntryQuery) []cluster.HistoryEntry {
 	s.Helper()
 	if query.Before.IsZero() {
 		query.Before = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -67,12 +67,12 @@ func (s batchSubject) history(query cluster.EntryQuery) []cluster.Entry {
 	return page
 }
 
-func annexed(name string, replaces, version int64, annex string, entries ...cluster.Entry) cluster.AnnexedSwap {
+func annexed(name string, replaces, version int64, annex string, entries ...cluster.HistoryEntry) cluster.AnnexedSwap {
 	return cluster.AnnexedSwap{Swap: write(name, replaces, version, time.Time{}, "x"), Annex: &annex, Entries: entries}
 }
 
-func entry(scheduled, id, recorded int64, outcome string) cluster.Entry {
-	return cluster.Entry{Scheduled: time.UnixMicro(scheduled).UTC(), ID: id, Recorded: time.UnixMicro(recorded).UTC(), Outcome: outcome, Data: "x"}
+func entry(scheduled, id, recorded int64, outcome string) cluster.HistoryEntry {
+	return cluster.HistoryEntry{Scheduled: time.UnixMicro(scheduled).UTC(), ID: id, Recorded: time.UnixMicro(recorded).UTC(), Outcome: outcome, Data: "x"}
 }
 
 func anAnnexGoesWithItsRow(s batchSubject) {
@@ -80,26 +80,26 @@ func anAnnexGoesWithItsRow(s batchSubject) {
 	assert.Equal(s, []bool{true, true}, s.swapAnnexed(annexed("a", 0, 1, text), annexed("", 0, 1, "empty name")))
 	assert.Equal(s, []bool{false, true}, s.swapAnnexed(annexed("a", 9, 2, "rival", e), annexed("A", 0, 1, "other", e)))
 	assert.Equal(s, map[string]string{"a": text, "A": "other", "": "empty name"}, s.annexes("a", "A", ""))
-	assert.Empty(s, s.history(cluster.EntryQuery{Name: "a"}))
+	assert.Empty(s, s.history(cluster.HistoryEntryQuery{Name: "a"}))
 
 	s.swap(write("a", 1, 2, time.Time{}, "plain"))
-	s.swapAnnexed(cluster.AnnexedSwap{Swap: write("a", 2, 3, time.Time{}, "nil"), Entries: []cluster.Entry{e}}, annexed("", 1, 2, ""))
+	s.swapAnnexed(cluster.AnnexedSwap{Swap: write("a", 2, 3, time.Time{}, "nil"), Entries: []cluster.HistoryEntry{e}}, annexed("", 1, 2, ""))
 	assert.Equal(s, map[string]string{"a": text, "": ""}, s.annexes("a", ""))
 
 	require.NoError(s, s.store.Delete(s.Context(), s.namespace, "a"))
 	s.swap(write("a", 0, 1, time.Time{}, "anew"))
 	assert.Equal(s, map[string]string{"a": "", "A": "other"}, s.annexes("a", "A"))
-	assert.Equal(s, []cluster.Entry{e}, s.history(cluster.EntryQuery{Name: "a"}), "the history outlives the row")
+	assert.Equal(s, []cluster.HistoryEntry{e}, s.history(cluster.HistoryEntryQuery{Name: "a"}), "the history outlives the row")
 
 	s.namespace += "-other"
 	s.swap(write("A", 0, 1, time.Time{}, "x"))
 	assert.Equal(s, map[string]string{"A": ""}, s.annexes("A"))
-	assert.Empty(s, s.history(cluster.EntryQuery{Name: "A"}))
+	assert.Empty(s, s.history(cluster.HistoryEntryQuery{Name: "A"}))
 }
 
 func historyIsReadInPages(s batchSubject) {
 	const big = 1<<62 + 1
-	all := []cluster.Entry{
+	all := []cluster.HistoryEntry{
 		entry(1e16+1, 1, 1, "failed"), entry(20, big+1, 2, "succeeded"), entry(20, big, 3, "failed"),
 		entry(20, 9, 4, "failedOnce"), entry(0, 7, 5, "succeeded"), entry(-5, 8, 6, "failed"),
 	}
@@ -109,13 +109,13 @@ func historyIsReadInPages(s batchSubject) {
 	s.swapAnnexed(annexed("a", 0, 1, "", all[2], all[5], all[0], repeat), annexed("ab", 0, 1, "", entry(20, 1, 1, "failed")))
 	s.swapAnnexed(annexed("a", 1, 2, "", all[3], repeat, all[1], all[4]))
 
-	assert.Equal(s, all, s.history(cluster.EntryQuery{Name: "a"}))
-	assert.Equal(s, []cluster.Entry{all[0], all[2], all[5]}, s.history(cluster.EntryQuery{Name: "a", Outcome: "failed"}))
-	assert.Equal(s, []cluster.Entry{all[1], all[4]}, s.history(cluster.EntryQuery{Name: "a", Outcome: "succeeded"}))
-	assert.Equal(s, all[4:5], s.history(cluster.EntryQuery{Name: "a", From: all[4].Scheduled, Before: all[1].Scheduled}))
-	assert.Empty(s, s.history(cluster.EntryQuery{Name: "a", From: all[0].Scheduled, Before: all[1].Scheduled}))
+	assert.Equal(s, all, s.history(cluster.HistoryEntryQuery{Name: "a"}))
+	assert.Equal(s, []cluster.HistoryEntry{all[0], all[2], all[5]}, s.history(cluster.HistoryEntryQuery{Name: "a", Outcome: "failed"}))
+	assert.Equal(s, []cluster.HistoryEntry{all[1], all[4]}, s.history(cluster.HistoryEntryQuery{Name: "a", Outcome: "succeeded"}))
+	assert.Equal(s, all[4:5], s.history(cluster.HistoryEntryQuery{Name: "a", From: all[4].Scheduled, Before: all[1].Scheduled}))
+	assert.Empty(s, s.history(cluster.HistoryEntryQuery{Name: "a", From: all[0].Scheduled, Before: all[1].Scheduled}))
 
-	query := cluster.EntryQuery{Name: "a", Limit: 2}
+	query := cluster.HistoryEntryQuery{Name: "a", Limit: 2}
 	for page := range slices.Chunk(all, 2) {
 		assert.Equal(s, page, s.history(query))
 		query.Before, query.BeforeID = page[1].Scheduled, page[1].ID
@@ -124,7 +124,7 @@ func historyIsReadInPages(s batchSubject) {
 }
 
 func historyIsPrunedInSteps(s batchSubject) {
-	var entries []cluster.Entry
+	var entries []cluster.HistoryEntry
 	for i := range int64(1000) {
 		entries = append(entries, entry(-i, 1, i, "failed"))
 	}
@@ -138,8 +138,8 @@ func historyIsPrunedInSteps(s batchSubject) {
 		require.NoError(s, err)
 		assert.Equal(s, want, removed)
 	}
-	assert.Equal(s, entries[998:], s.history(cluster.EntryQuery{Name: "a"}))
-	assert.Equal(s, entries[998:], s.history(cluster.EntryQuery{Name: "a", Outcome: "failed"}))
-	assert.Empty(s, s.history(cluster.EntryQuery{Name: "b"}))
-	assert.Len(s, other.history(cluster.EntryQuery{Name: "a"}), 1)
+	assert.Equal(s, entries[998:], s.history(cluster.HistoryEntryQuery{Name: "a"}))
+	assert.Equal(s, entries[998:], s.history(cluster.HistoryEntryQuery{Name: "a", Outcome: "failed"}))
+	assert.Empty(s, s.history(cluster.HistoryEntryQuery{Name: "b"}))
+	assert.Len(s, other.history(cluster.HistoryEntryQuery{Name: "a"}), 1)
 }

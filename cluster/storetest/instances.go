@@ -55,7 +55,7 @@ func (s instanceSubject) only() cluster.InstanceRow {
 
 func (s instanceSubject) claim(from cluster.InstancePhase, limit int, id int64) []cluster.InstanceRow {
 	s.Helper()
-	rows, err := s.instances.ClaimInstances(s.Context(), s.namespace, method, cluster.InstanceTake{From: from, Limit: limit, ID: id, Holder: "hôte", Lease: time.Hour})
+	rows, err := s.instances.ClaimInstances(s.Context(), s.namespace, method, cluster.InstanceClaimRequest{Phase: from, Limit: limit, ID: id, Holder: "hôte", Lease: time.Hour})
 	require.NoError(s, err)
 	return rows
 }
@@ -149,9 +149,9 @@ func instancesAreFoundByTimeAndByKey(s instanceSubject) {
 	now, peeks, err := s.instances.PeekInstances(s.Context(), s.namespace, []string{"other", method})
 	require.NoError(s, err)
 	assert.WithinDuration(s, time.Now(), now, time.Hour)
-	assert.Equal(s, []cluster.InstancePeek{{}, {First: [...]time.Time{time.UnixMicro(94), time.UnixMicro(7), {}, later}, Next: later}}, peeks)
+	assert.Equal(s, []cluster.InstancePeek{{}, {Waiting: time.UnixMicro(94), Asked: time.UnixMicro(7), Failed: later, Next: later}}, peeks)
 
-	first, err := s.instances.ClaimInstances(s.Context(), s.namespace, method, cluster.InstanceTake{Limit: 2, ID: 3, Lease: time.Hour, Earliest: time.UnixMicro(94)})
+	first, err := s.instances.ClaimInstances(s.Context(), s.namespace, method, cluster.InstanceClaimRequest{Limit: 2, ID: 3, Lease: time.Hour, Earliest: time.UnixMicro(94)})
 	require.NoError(s, err)
 	assert.ElementsMatch(s, keys[5:], keysOf(first))
 	assert.Equal(s, keys[4:5], keysOf(s.claim(cluster.PhaseWaiting, 2, 4)))
@@ -173,7 +173,7 @@ func rivalsClaimEachInstanceOnce(s instanceSubject, open func(*testing.T) cluste
 		store := open(s.T).(cluster.InstanceStore)
 		rivals.Go(func() {
 			for range keys {
-				rows, err := store.ClaimInstances(s.Context(), s.namespace, method, cluster.InstanceTake{Limit: 7, ID: 2 + id, Lease: time.Hour})
+				rows, err := store.ClaimInstances(s.Context(), s.namespace, method, cluster.InstanceClaimRequest{Limit: 7, ID: 2 + id, Lease: time.Hour})
 				if !assert.NoError(s, err) || len(rows) == 0 {
 					return
 				}

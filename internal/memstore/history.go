@@ -9,12 +9,12 @@ import (
 	"github.com/springtime/springtime/cluster"
 )
 
-func byTime(a, b cluster.Entry) int {
+func byTime(a, b cluster.HistoryEntry) int {
 	return cmp.Or(a.Scheduled.Compare(b.Scheduled), cmp.Compare(a.ID, b.ID))
 }
 
 // record keeps a history in rising order. The lock is held.
-func (s *Store) record(k key, e cluster.Entry) {
+func (s *Store) record(k key, e cluster.HistoryEntry) {
 	if i, found := slices.BinarySearchFunc(s.history[k], e, byTime); !found {
 		s.history[k] = slices.Insert(s.history[k], i, e)
 	}
@@ -24,11 +24,11 @@ func (s *Store) record(k key, e cluster.Entry) {
 func (s *Store) PrepareBatches(context.Context) error { return nil }
 
 // ReadHistory implements [cluster.BatchStore].
-func (s *Store) ReadHistory(_ context.Context, namespace string, q cluster.EntryQuery) (page []cluster.Entry, _ error) {
+func (s *Store) ReadHistory(_ context.Context, namespace string, q cluster.HistoryEntryQuery) (page []cluster.HistoryEntry, _ error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	all := s.history[key{namespace, q.Name}]
-	end, _ := slices.BinarySearchFunc(all, cluster.Entry{Scheduled: q.Before, ID: q.BeforeID}, byTime)
+	end, _ := slices.BinarySearchFunc(all, cluster.HistoryEntry{Scheduled: q.Before, ID: q.BeforeID}, byTime)
 	for _, e := range slices.Backward(all[:end]) {
 		if len(page) == q.Limit || e.Scheduled.Before(q.From) {
 			break
@@ -45,7 +45,7 @@ func (s *Store) PruneHistory(_ context.Context, namespace string, before time.Ti
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for k, entries := range s.history {
-		s.history[k] = slices.DeleteFunc(entries, func(e cluster.Entry) bool {
+		s.history[k] = slices.DeleteFunc(entries, func(e cluster.HistoryEntry) bool {
 			old := k.namespace == namespace && e.Recorded.Before(before) && removed < limit
 			if old {
 				removed++

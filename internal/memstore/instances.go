@@ -72,7 +72,8 @@ func (s *Store) PeekInstances(_ context.Context, namespace string, methods []str
 	}
 	for k, row := range s.instances {
 		if i := slices.Index(methods, k.method); i >= 0 && k.namespace == namespace && !row.Due.IsZero() {
-			if lower(&peeks[i].First[row.Phase], row.Due); row.Phase == cluster.PhaseWaiting && row.Due.After(now) {
+			byPhase := [...]*time.Time{&peeks[i].Waiting, &peeks[i].Asked, &peeks[i].Claimed, &peeks[i].Failed}
+			if lower(byPhase[row.Phase], row.Due); row.Phase == cluster.PhaseWaiting && row.Due.After(now) {
 				lower(&peeks[i].Next, row.Due)
 			}
 		}
@@ -81,19 +82,19 @@ func (s *Store) PeekInstances(_ context.Context, namespace string, methods []str
 }
 
 // ClaimInstances implements [cluster.InstanceStore].
-func (s *Store) ClaimInstances(_ context.Context, namespace, method string, take cluster.InstanceTake) ([]cluster.InstanceRow, error) {
+func (s *Store) ClaimInstances(_ context.Context, namespace, method string, want cluster.InstanceClaimRequest) ([]cluster.InstanceRow, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := s.clock()
 	rows := s.where(namespace, method, func(r *cluster.InstanceRow) bool {
-		return r.Phase == take.From && !r.Due.IsZero() && !r.Due.After(now) && !r.Due.Before(take.Earliest)
+		return r.Phase == want.Phase && !r.Due.IsZero() && !r.Due.After(now) && !r.Due.Before(want.Earliest)
 	})
 	slices.SortStableFunc(rows, func(a, b cluster.InstanceRow) int { return a.Due.Compare(b.Due) })
-	rows = rows[:min(len(rows), take.Limit)]
+	rows = rows[:min(len(rows), want.Limit)]
 	for i := range rows {
 		r := &rows[i]
-		r.Version, r.Phase, r.Due = take.ID, cluster.PhaseClaimed, now.Add(take.Lease)
-		r.Claim = cluster.InstanceClaim{ID: take.ID, Holder: take.Holder, Start: now, Generation: r.Generation}
+		r.Version, r.Phase, r.Due = want.ID, cluster.PhaseClaimed, now.Add(want.Lease)
+		r.Claim = cluster.InstanceClaim{ID: want.ID, Holder: want.Holder, Start: now, Generation: r.Generation}
 		s.instances[instanceKey{namespace, method, r.Key}] = *r
 	}
 	return rows, nil

@@ -20,7 +20,7 @@ type Store struct {
 
 	mu        sync.Mutex
 	rows      map[key]cluster.AnnexedRow
-	history   map[key][]cluster.Entry
+	history   map[key][]cluster.HistoryEntry
 	instances map[instanceKey]cluster.InstanceRow
 }
 
@@ -28,7 +28,7 @@ type key struct{ namespace, name string }
 
 // New makes an empty store, whose clock is now.
 func New(now func() time.Time) *Store {
-	return &Store{now: now, rows: map[key]cluster.AnnexedRow{}, history: map[key][]cluster.Entry{}, instances: map[instanceKey]cluster.InstanceRow{}}
+	return &Store{now: now, rows: map[key]cluster.AnnexedRow{}, history: map[key][]cluster.HistoryEntry{}, instances: map[instanceKey]cluster.InstanceRow{}}
 }
 
 // Poll implements [cluster.Store].

@@ -56,7 +56,7 @@ SELECT 'default', 'close', i * 1000000::bigint, 1, i, CASE i %% 100 WHEN 0 THEN 
 			var times []float64
 			for i := range reads {
 				before, began := time.Unix(int64(n/2+i*n/(2*reads)), 0), time.Now()
-				page, err := store.(cluster.BatchStore).ReadHistory(ctx, "default", cluster.EntryQuery{Name: "close", Before: before, Outcome: outcome, Limit: pageSize})
+				page, err := store.(cluster.BatchStore).ReadHistory(ctx, "default", cluster.HistoryEntryQuery{Name: "close", Before: before, Outcome: outcome, Limit: pageSize})
 				if err != nil || len(page) != pageSize {
 					return fmt.Errorf("a page of %d records: %w", len(page), err)
 				}

@@ -107,8 +107,8 @@ func (c fullConnection) PutInstance(ctx context.Context, namespace, method strin
 	return call(ctx, c.p, true, sync.OnceValues(func() (bool, error) { return c.store.PutInstance(ctx, namespace, method, put) }))
 }
 
-func (c fullConnection) ClaimInstances(ctx context.Context, namespace, method string, take cluster.InstanceTake) ([]cluster.InstanceRow, error) {
-	return call(ctx, c.p, true, sync.OnceValues(func() ([]cluster.InstanceRow, error) { return c.store.ClaimInstances(ctx, namespace, method, take) }))
+func (c fullConnection) ClaimInstances(ctx context.Context, namespace, method string, want cluster.InstanceClaimRequest) ([]cluster.InstanceRow, error) {
+	return call(ctx, c.p, true, sync.OnceValues(func() ([]cluster.InstanceRow, error) { return c.store.ClaimInstances(ctx, namespace, method, want) }))
 }
 
 func (c fullConnection) PeekInstances(ctx context.Context, namespace string, methods []string) (time.Time, []cluster.InstancePeek, error) {

@@ -106,8 +106,8 @@ func (c fullConnection) SwapAnnexed(ctx context.Context, namespace string, swaps
 	})
 }
 
-func (c fullConnection) ReadHistory(ctx context.Context, namespace string, query cluster.EntryQuery) ([]cluster.Entry, error) {
-	return call(ctx, c.p, false, func() ([]cluster.Entry, error) { return c.store.ReadHistory(ctx, namespace, query) })
+func (c fullConnection) ReadHistory(ctx context.Context, namespace string, query cluster.HistoryEntryQuery) ([]cluster.HistoryEntry, error) {
+	return call(ctx, c.p, false, func() ([]cluster.HistoryEntry, error) { return c.store.ReadHistory(ctx, namespace, query) })
 }
 
 func (c fullConnection) PruneHistory(ctx context.Context, namespace string, before time.Time, limit int) (int, error) {
