@@ -197,7 +197,7 @@ func arrive(requests []*request) {
 // patience gives how long a swap may wait for others. One with an annex does not, since the next
 // claims may be of its own shards, and those wait for it.
 func (t *task) patience(requests []*request, swap AnnexedSwap) time.Duration {
-	if len(requests) == 1 && requests[0].lingers && swap.Annex == nil && t.session.poller.behind.Load() {
+	if len(requests) == 1 && requests[0].lingers && swap.Annex == nil && t.session.poller.backlog.Load() {
 		return t.s.client.timing.Linger()
 	}
 	return 0

@@ -18,6 +18,8 @@ type poller struct {
 	wake    chan struct{} // signals that pollAt has moved
 	// behind is set while more is due than this replica has workers for.
 	behind atomic.Bool
+	// backlog is set while it has rows in hand for its next claims. Behind may be only a guess.
+	backlog atomic.Bool
 
 	// These are guarded by the scheduler's lock.
 	pollAt time.Time
@@ -177,6 +179,7 @@ func (p *poller) waitUnless(more bool, wait time.Duration) time.Duration {
 func (p *poller) claim(rows []copyOfRow, share Share, old bool) (more bool) {
 	began := time.Now()
 	claims, waiting := p.assign(rows)
+	p.backlog.Store(waiting != nil || len(p.ahead) > 0)
 	decided := make(chan bool, len(claims))
 	var helping atomic.Int32
 	for _, c := range claims {
@@ -207,7 +210,7 @@ func (p *poller) claim(rows []copyOfRow, share Share, old bool) (more bool) {
 	if helping.Load() > 0 && !lost && !share.Behind.IsZero() {
 		p.helpAt = time.Now() // nobody else is seeing to that share
 	}
-	if len(claims) > 0 && (waiting != nil || len(p.ahead) > 0) {
+	if len(claims) > 0 && p.backlog.Load() {
 		p.session.awaitWorkers(time.Since(began), &p.s.working, p.wake)
 	}
 	if waiting != nil {
