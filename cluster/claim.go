@@ -183,12 +183,12 @@ func (c *claim) attempt() plan.Result {
 
 // store writes the attempt's result, however long the store is away.
 func (c *claim) store(result plan.Result) {
-	var line string
+	var record plan.Record
 	r := &request{once: true, lingers: true, change: func(e *edit) error {
 		switch {
 		case e.Finish(c.id, result):
-			line = stored.EncodeRecord(e.Records[0])
-		case !slices.Contains(e.history, line): // else it was written, and the row has forgotten the request
+			record = e.Records[0]
+		case !slices.Contains(e.history, stored.EncodeRecord(record)): // else it was written, and the row has forgotten the request
 			return ErrLeaseLost
 		}
 		return nil

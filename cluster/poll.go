@@ -18,7 +18,7 @@ type poller struct {
 	wake    chan struct{} // signals that pollAt has moved
 	// behind is set while more is due than this replica has workers for.
 	behind atomic.Bool
-	// backlog is set while it has rows in hand for its next claims. Behind may be only a guess.
+	// backlog is set while it has read more rows than it had workers for. Behind may be only a guess.
 	backlog atomic.Bool
 
 	// These are guarded by the scheduler's lock.
@@ -179,7 +179,7 @@ func (p *poller) waitUnless(more bool, wait time.Duration) time.Duration {
 func (p *poller) claim(rows []copyOfRow, share Share, old bool) (more bool) {
 	began := time.Now()
 	claims, waiting := p.assign(rows)
-	p.backlog.Store(waiting != nil || len(p.ahead) > 0)
+	p.backlog.Store(waiting != nil || len(p.ahead) > 0 || p.tookAhead > 0)
 	decided := make(chan bool, len(claims))
 	var helping atomic.Int32
 	for _, c := range claims {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+
+	"github.com/springtime/springtime/internal/stack"
 )
 
 type dataKey struct{}
@@ -21,6 +23,7 @@ func DataFrom(ctx context.Context) string {
 
 // Decode reads data into the value that target points to.
 func Decode(data string, target any) error {
+	stack.Grow()
 	if err := json.Unmarshal([]byte(data), target); err != nil {
 		return fmt.Errorf("its data cannot be decoded into a %s; put it again, or delete it: %w", fmt.Sprintf("%T", target)[1:], err)
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/stack"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -23,7 +22,6 @@ func (l *Lease) Attempt(ctx context.Context, task scheduling.Task, run schedulin
 
 	call := task.Run
 	task.Run = func(ctx context.Context) error {
-		stack.Grow()
 		err := call(ctx)
 		if err != nil && errors.Is(context.Cause(ctx), ErrLost) {
 			return l.explain(err)
