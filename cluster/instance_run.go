@@ -83,6 +83,7 @@ func (r *instanceRun) attempt(turn plan.Turn, token int64, zone *time.Location) 
 // finish ends the claim, however long the store is away or a transaction has the row locked.
 func (r *instanceRun) finish(e *instanceEdit, end func(*instanceEdit)) {
 	s, timing := r.s, r.s.client.timing
+	dropped, told := slices.Clone(e.records), slices.Clone(e.events)
 	for wait, unsure := time.Millisecond, false; ; {
 		end(e)
 		swap := e.unclaimed(s.client.clock.now())
@@ -114,7 +115,10 @@ func (r *instanceRun) finish(e *instanceEdit, end func(*instanceEdit)) {
 				return
 			}
 		}
-		e = r.basis.open(row)
+		if e = r.basis.open(row); e.begun != r.row.Claim.ID && row.Generation != r.row.Generation {
+			// After a Put or a Delete the row no longer shows what the claim passed over.
+			e.records, e.events = slices.Concat(dropped, e.records), slices.Concat(told, e.events)
+		}
 	}
 }
 

@@ -106,8 +106,7 @@ func (p *postgres) over(to sender) conn { return conn{to: to, numbered: true, op
 func (p *postgres) use(ctx context.Context, f func(conn) error) error {
 	if !p.strict.Load() {
 		err := f(p.over(p.db))
-		var failure interface{ SQLState() string }
-		if !errors.As(err, &failure) || failure.SQLState() != "40001" { // serialization_failure
+		if sqlState(err) != "40001" { // serialization_failure
 			return err
 		}
 		p.strict.Store(true)
@@ -135,4 +134,13 @@ func (p *postgres) has(ctx context.Context, c conn, table string) (exists bool, 
 func (p *postgres) create(ctx context.Context, c conn, schema string) error {
 	return c.exec(ctx, q(`SET LOCAL search_path = `+pgx.Identifier{p.schema}.Sanitize()+`;
 SELECT pg_advisory_xact_lock(hashtext('springtime'));`+schema))
+}
+
+// sqlState gives the code of a PostgreSQL driver's error, or nothing.
+func sqlState(err error) string {
+	var failure interface{ SQLState() string }
+	if errors.As(err, &failure) {
+		return failure.SQLState()
+	}
+	return ""
 }

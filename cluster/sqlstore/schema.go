@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"fmt"
+	"io/fs"
 )
 
 const (
@@ -122,6 +123,9 @@ func (s *store) ensure(ctx context.Context, c conn, wanted schema) error {
 			continue
 		}
 		if err := s.create(ctx, c, wanted.statements); err != nil {
+			if sqlState(err) == "42501" { // insufficient_privilege
+				err = fmt.Errorf("%w: %w", fs.ErrPermission, err)
+			}
 			return fmt.Errorf("creating the table %s (or apply %s by hand): %w", table, wanted.source, err)
 		}
 	}

@@ -25,7 +25,7 @@ func batches(test func(batchSubject)) func(subject) {
 		b := batchSubject{s, store}
 		s.swap(write("plain", 0, 1, time.Time{}, "x"))
 		assert.Equal(s, map[string]string{"plain": ""}, b.annexes("plain", "missing"), "the tables may be missing")
-		require.NoError(s, store.PrepareBatches(s.Context()))
+		s.prepared(store.PrepareBatches(s.Context()))
 		test(b)
 	}
 }

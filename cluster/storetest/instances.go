@@ -27,7 +27,7 @@ func instances(test func(instanceSubject)) func(subject) {
 		if !ok {
 			s.Skip("the store is no InstanceStore")
 		}
-		require.NoError(s, store.PrepareInstances(s.Context()))
+		s.prepared(store.PrepareInstances(s.Context()))
 		test(instanceSubject{s, store})
 	}
 }

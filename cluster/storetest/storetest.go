@@ -2,7 +2,9 @@ package storetest
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +21,7 @@ import (
 
 // Run tests a store, in namespaces of its own. Each call of open connects another
 // replica to the same data. The tests of an optional interface are skipped for a store
-// that lacks it.
+// that lacks it, or whose error in preparing its tables is [fs.ErrPermission].
 func Run(t *testing.T, open func(*testing.T) cluster.Store) {
 	for _, test := range []struct {
 		name string
@@ -49,6 +51,15 @@ type subject struct {
 	*testing.T
 	store     cluster.Store
 	namespace string
+}
+
+// prepared skips the test if the store may not create its tables, as when the first ones were made by hand.
+func (s subject) prepared(err error) {
+	s.Helper()
+	if errors.Is(err, fs.ErrPermission) {
+		s.Skip(err)
+	}
+	require.NoError(s, err)
 }
 
 func (s subject) swap(swaps ...cluster.Swap) []bool {

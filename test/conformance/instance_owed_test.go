@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/springtime/springtime/cluster/sqlstore"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -80,4 +81,40 @@ func TestAnInstanceDoesNotRunOnANewHoliday(t *testing.T) {
 		assert.Len(f, f.runs(), 1)
 		assert.WithinDuration(f, f.midnight(1).Add(5*time.Second), o.get("a").Status.Next, 0)
 	}, instances, virtual)
+}
+
+func TestWhatAPauseDroppedIsReportedThoughTheInstanceGoesInItsNextRun(t *testing.T) {
+	conformEach(t, map[string]func(*orders){
+		"put":     func(o *orders) { o.put("a", leapDay()) },
+		"deleted": func(o *orders) { must(o.Delete(o.fleet.Context(), "a")) },
+	}, func(f *fleet, change func(*orders)) {
+		g := f.gate()
+		o := f.start().orders(ordersTask{Run: doing(g.wait)})
+		o.put("a", cron("5,6,15 0 * * * *"))
+		f.ok(o.tasks.Pause(f.Context(), methodName))
+		f.until(15 * second)
+		f.ok(o.tasks.Resume(f.Context(), methodName))
+		f.awaitRuns(1)
+		change(o)
+		g.open()
+		f.eventually(func(a *assert.Assertions) {
+			a.EqualValues(2, o.status().Dropped)
+			a.Equal(2, f.dropped(scheduling.DropPaused))
+		})
+	}, instances, virtual)
+}
+
+func TestRunningEveryInstancePassesOverALockedOneAndNamesIt(t *testing.T) {
+	conform(t, func(f *fleet) {
+		o := f.start().orders(ordersTask{})
+		for _, key := range []string{"a", "b", "c"} {
+			o.put(key, leapDay())
+		}
+		tx := must(o.replica.db.BeginTx(f.Context(), nil))
+		defer func() { _ = tx.Rollback() }()
+		o.put("b", after(day), sqlstore.InTx(tx))
+		assert.ErrorContains(f, o.tasks.RunNow(f.Context(), methodName), `instance "b": its row is locked`)
+		f.awaitRuns(2)
+		assert.ElementsMatch(f, []string{"a", "c"}, f.keys())
+	}, only("postgres", "mariadb"))
 }

@@ -92,6 +92,7 @@ func TestPostgresSchemaMadeByHandNeedsNoRightToCreate(t *testing.T) {
 
 	owner.exec(t, `GRANT SELECT, INSERT, UPDATE, DELETE ON springtime_tasks TO `+user)
 	checkWithoutBatches(t, app.open(t), "apply PostgresBatchSchema by hand")
+	t.Run("the first tables alone", func(t *testing.T) { storetest.Run(t, app.open) })
 
 	owner.exec(t, sqlstore.PostgresBatchSchema(), `GRANT SELECT, INSERT, UPDATE, DELETE ON springtime_annexes, springtime_history TO `+user)
 	assert.ErrorContains(t, app.open(t).(cluster.InstanceStore).PrepareInstances(t.Context()), "apply PostgresInstanceSchema by hand")
