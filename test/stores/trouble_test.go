@@ -15,6 +15,7 @@ import (
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/test/servers"
+	"github.com/springtime/springtime/trigger"
 )
 
 // withReadOnly runs a test on each store that can be made to read but refuse writes.
@@ -105,12 +106,13 @@ func TestATaskThatARestoreLostIsDeclaredAgain(t *testing.T) {
 	f.add("old", often(), scheduling.Policy{}, nil)
 	f.awaitRuns("old", 1)
 	require.NoError(t, client.Save(t.Context()).Err())
-	f.add("new", often(), scheduling.Policy{}, nil)
-	f.awaitRuns("new", 1)
+	// It must be at rest: a write that outlives the restart puts the row back as it was, and nothing is lost.
+	lost := f.add("new", must(trigger.FixedDelay(3*time.Second)), scheduling.Policy{}, nil)
+	f.await("its first result", func() bool { return lost.Status().Runs > 0 })
 
 	server.Stop()
 	require.NoError(t, server.Start())
-	f.awaitRuns("new", 3)
+	f.awaitRuns("new", 1)
 	f.awaitRuns("old", 3)
 	f.awaitTold(`task "new": its stored row was gone`)
 }
