@@ -102,7 +102,8 @@ func TestATaskThatARestoreLostIsDeclaredAgain(t *testing.T) {
 	t.Parallel()
 	server := servers.For(t, func() (*servers.Server, error) { return servers.RedisWith("--appendonly", "no") })
 	client := closing(t, redis.NewClient(&redis.Options{Addr: server.Addr}))
-	f := newFleet(t, opener(client)(t), 2, cluster.WithLease(briefLease))
+	// A second replica that had not yet read the row would store it as new, with nothing to report.
+	f := newFleet(t, opener(client)(t), 1, cluster.WithLease(briefLease))
 	f.add("old", often(), scheduling.Policy{}, nil)
 	f.awaitRuns("old", 1)
 	require.NoError(t, client.Save(t.Context()).Err())
