@@ -108,7 +108,7 @@ func (r *replica) schedule(t task) *job {
 // properties are read at each Start and Reload.
 type properties map[string]string
 
-// application starts the components' tagged tasks on this replica.
+// application starts the components' tagged tasks on this replica, and returns once they have reached the store.
 func (r *replica) application(values properties, components ...any) *postprocessor.PostProcessor {
 	f := r.fleet
 	f.Helper()
@@ -120,6 +120,7 @@ func (r *replica) application(values properties, components ...any) *postprocess
 	f.ok(pp.Register(components...))
 	f.ok(pp.Start(context.Background()))
 	f.Cleanup(func() { _ = pp.Destroy(context.Background()) })
+	service{pp.Registrar(), f}.awaitStored()
 	return pp
 }
 
@@ -143,9 +144,7 @@ func (r *replica) serve(tasks ...task) service {
 	s := service{registrar.New(), r.fleet}
 	r.fleet.Helper()
 	r.fleet.ok(r.tryToServe(s, tasks...))
-	for _, t := range tasks {
-		s.await(r.define(t).Name, func(a *assert.Assertions, s scheduling.Status) { a.NotEqual(scheduling.StateNew, s.State) })
-	}
+	s.awaitStored()
 	return s
 }
 
@@ -157,6 +156,15 @@ func (r *replica) tryToServe(s service, tasks ...task) error {
 		r.fleet.ok(s.Add(registrar.TriggerTask{Name: t.Name, Run: t.Run, Trigger: t.Trigger, Policy: t.Policy}))
 	}
 	return s.Start(context.Background())
+}
+
+func (s service) awaitStored() {
+	s.fleet.Helper()
+	s.fleet.eventually(func(a *assert.Assertions) {
+		for _, t := range s.Tasks() {
+			a.NotEqual(scheduling.StateNew, t.Status.State, t.Name)
+		}
+	})
 }
 
 // await gives the first status of the named task that passes the check.
