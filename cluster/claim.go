@@ -38,8 +38,9 @@ type claim struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	ended  chan struct{}
-	// working is set while it holds a worker. It is guarded by the scheduler's lock.
-	working bool
+	// working is set while it holds a worker, and stored once its result is written. They are
+	// guarded by the scheduler's lock.
+	working, stored bool
 	// arrive ends the wait of lingering results for this claim's write.
 	arrive func()
 
@@ -193,7 +194,11 @@ func (c *claim) store(result plan.Result) {
 		}
 		return nil
 	}}
-	err := c.task.persist(c.task.s.lifetime, nil, r)
+	s := c.task.s
+	err := c.task.persist(s.lifetime, nil, r)
+	s.mu.Lock()
+	c.stored = err == nil
+	s.mu.Unlock()
 	if c.task.report(r); err != nil {
 		scheduled := c.described.Scheduled.Format(time.RFC3339)
 		c.task.tellError(fmt.Errorf("the result of the run for %s is refused: %w", scheduled, err))

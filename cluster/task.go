@@ -200,7 +200,8 @@ func (t *task) cancel(disabled bool) bool {
 		s.mu.Unlock()
 		return false
 	}
-	lastRunBegun := t.definition.Schedule.Plain().Kind == string(trigger.KindOneTime) && t.claimed()
+	lastRunBegun := t.definition.Schedule.Plain().Kind == string(trigger.KindOneTime) &&
+		slices.ContainsFunc(s.claims[t.name], func(c *claim) bool { return c.task == t && !c.stored })
 	t.cancelled, t.disabled = true, disabled
 	if disabled {
 		t.session.disabling[t] = struct{}{}

@@ -83,12 +83,19 @@ func TestBackoffDoublesUpToFiveMinutes(t *testing.T) {
 
 func TestATaskInItsBackoffIsRetrying(t *testing.T) {
 	conform(t, func(f *fleet) {
-		j := f.start().schedule(task{Trigger: at(f.began), Run: fail, Policy: policy{Retries: 1, Backoff: hour}})
+		told, release := context.WithCancel(f.Context())
+		slow := &scheduling.Hooks{Observers: []scheduling.Observer{func(e scheduling.Event) {
+			if e.Kind == scheduling.EventRetrying {
+				<-told.Done()
+			}
+		}}}
+		j := f.start().schedule(task{Trigger: at(f.began), Run: fail, Policy: policy{Retries: 1, Backoff: hour}, Hooks: slow})
+		f.awaitEvents(1, scheduling.EventRetrying)
 		status := j.awaitState(scheduling.StateRetrying)
 		f.assertAt(f.at(hour), status.Next, "the retry")
 		assert.Zero(f, status.Active)
-		f.awaitEvents(1, scheduling.EventRetrying)
-		assert.True(f, j.Cancel())
+		assert.True(f, j.Cancel(), "it stops the retry, though the hooks are still being told")
+		release()
 		j.awaitDone()
 	})
 }
