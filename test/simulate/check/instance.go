@@ -151,7 +151,9 @@ func (in *instance) checkKeyPauses() {
 	for _, c := range own.calls(Pause) {
 		_, sure := own.reign(c, Resume, Delete)
 		for _, r := range in.runs {
-			if r.Result == Succeeded && in.put(r).Schedule.Once() && in.health[r.Process].settled(r.To) >= c.Call.From {
+			// After a success it stays only for a manual run that was asked for, however that ends.
+			done := slices.ContainsFunc(in.runs, func(o *Run) bool { return o.Data == r.Data && o.Result == Succeeded && o.To <= r.To })
+			if done && in.put(r).Schedule.Once() && in.health[r.Process].settled(r.To) >= c.Call.From {
 				sure.To = min(sure.To, r.To)
 			}
 		}

@@ -140,7 +140,9 @@ func retryable(r *Run) bool {
 func (t *task) forfeited(r *Run) bool {
 	// A run that outlasts its cancellation is no longer protected, even if the store failed all alike.
 	ignored := r.Cause == LeaseLost && t.health[r.Process].well.touches(Span{r.Cancelled, r.To})
-	return ignored || t.crashed(r.Process, r.Span)
+	// A shutdown waits only a second for a run that it cancelled, and then not for its result.
+	overstayed := r.Cause == ShutDown && r.To+moment >= max(r.Cancelled+time.Second, t.health[r.Process].Life.To)
+	return ignored || overstayed || t.crashed(r.Process, r.Span)
 }
 
 // dropped gives the logical times that a drop possibly and surely stands for.
