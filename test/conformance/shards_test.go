@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -133,12 +132,8 @@ func TestACrashRepeatsOnlyItsShard(t *testing.T) {
 
 func TestAddingShardsInADeployRepeatsNothing(t *testing.T) {
 	conform(t, func(f *fleet) {
-		var whole atomic.Int32
 		old := f.start()
-		old.schedule(task{Trigger: rate(second, misfireAll), Run: func(ctx context.Context) error {
-			whole.Add(int32(runOf(ctx).Shards))
-			return nil
-		}})
+		old.schedule(task{Trigger: rate(second, misfireAll)})
 		f.awaitRuns(1)
 		next := f.start()
 		next.schedule(task{Trigger: rate(second, misfireAll), Policy: policy{Shards: 2}})
@@ -146,7 +141,10 @@ func TestAddingShardsInADeployRepeatsNothing(t *testing.T) {
 		next.exit() // a rollback
 		f.awaitRunsWhere(1, scheduledAfter(f.runs()[len(f.runs())-1].Scheduled))
 		f.assertGrid(f.runsWhere(func(r run) bool { return r.Shard == 0 }), second)
-		assert.LessOrEqual(f, whole.Load(), int32(2), "code without shards gets one only to finish an occurrence that was open")
+		shards := f.runsWhere(func(r run) bool { return r.replica == old && r.Shards > 0 })
+		for _, r := range shards {
+			assert.WithinDuration(f, shards[0].Scheduled, r.Scheduled, 0, "code without shards gets them only to finish the occurrence that was open")
+		}
 	}, hasShards, shared)
 }
 
