@@ -127,8 +127,10 @@ func (r *run) findFaults(faults []fault) {
 		if f.Kind == frozen && r.began.After(f.At) && !r.cancelled.IsZero() && r.cancelled.Before(f.Until.Add(inTransit)) {
 			r.began = f.At
 		}
+		// Until a crashed run is taken over, its claim is all that says that it is owed.
+		takenOver := r.crash != nil && f.At.After(r.crash.Until.Add(lease+mostOfALease))
 		switch {
-		case f.isLossy() && r.erasedBy == nil && r.crash == nil && r.began.Before(f.lostUntil().Add(inTransit)) && unsafeAt(f.LostFrom):
+		case f.isLossy() && r.erasedBy == nil && !takenOver && r.began.Before(f.lostUntil().Add(inTransit)) && unsafeAt(f.LostFrom):
 			r.erasedBy = f
 		case !f.costsLease(r.began) || !unsafeAt(f.At):
 		case f.isCrash() && r.crash == nil:

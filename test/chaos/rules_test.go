@@ -169,6 +169,8 @@ func TestRules(t *testing.T) {
 			s.complete(1, 10, 11.5, 13)
 			s.complete(2, 12.5, 12.5, 14)
 		}, nil},
+		{"killed, and wiped before it could be taken over", rate, killedAndWiped(12.5), nil},
+		{"killed, and wiped when it should have been taken over", rate, killedAndWiped(15), []rule{lost}},
 		{"overlapped as its claim was lost", rate, overlappedUntil(14), nil},
 		{"overlapped long after its claim was lost", rate, overlappedUntil(15.5), []rule{overlap}},
 
@@ -211,6 +213,14 @@ func overlappedUntil(cancelled float64) func(*script) {
 		s.cancel(1, 10, 10, cancelled)
 		s.outage(failedOver, 12, 13).LostFrom = at(9)
 		s.complete(2, 10, 13.5, 16)
+	}
+}
+
+func killedAndWiped(when float64) func(*script) {
+	return func(s *script) {
+		s.begin(1, 10, 10)
+		s.fault(killed, 1, 11, 11)
+		s.outage(wiped, when, when).LostFrom = at(when)
 	}
 }
 
