@@ -6,7 +6,6 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
-	"os"
 	"path/filepath"
 	"reflect"
 	"runtime/debug"
@@ -17,7 +16,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/exp/apidiff"
-	"golang.org/x/tools/go/gcexportdata"
 
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/test/compat/released"
@@ -58,11 +56,7 @@ func interfaceSizes(all []*types.Package) map[string]int {
 
 func TestReleasedAPIStillCompiles(t *testing.T) {
 	t.Parallel()
-	file, err := os.Open(filepath.Join("testdata", APIFile))
-	require.NoError(t, err)
-	defer file.Close()
-	before, err := gcexportdata.ReadBundle(file, token.NewFileSet(), map[string]*types.Package{})
-	require.NoError(t, err)
+	before := readAPI(filepath.Join("testdata", APIFile))
 	require.NotEmpty(t, interfaceSizes(before))
 
 	// With the flag of the other tests, the packages are in the build cache already.

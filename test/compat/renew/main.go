@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"flag"
@@ -11,8 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-
-	"golang.org/x/tools/go/gcexportdata"
 
 	"github.com/springtime/springtime/test/compat"
 	"github.com/springtime/springtime/test/compat/released"
@@ -43,10 +40,7 @@ func renewAll(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	var api bytes.Buffer
-	// With no file set, it records no path of this machine.
-	compat.Check(gcexportdata.WriteBundle(&api, nil, compat.Must(compat.PublicPackages(string(tree)))))
-	write(compat.APIFile, api.Bytes())
+	write(compat.APIFile, compat.EncodeAPI(compat.Must(compat.PublicPackages(string(tree)))))
 
 	cmd := exec.CommandContext(ctx, compat.Must(tree.Build(ctx, "compat/renew")), "-rows")
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
