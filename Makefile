@@ -5,8 +5,9 @@ LINT_VERSION := v2.15.0
 LINT := $(shell go env GOPATH)/bin/golangci-lint
 # The race detector needs a C compiler.
 RACE := $(if $(shell command -v $$(go env CC)),-race)
-# It leaves out SQLite's translated C, where it would spend half of the tests' time.
-RACE += $(if $(RACE),-gcflags=modernc.org/...=-race=false)
+# It leaves out SQLite's translated C, where it would spend half of the tests' time. The driver must
+# stay in: the linker may take its copy of sync.Map's generic code, and the detector then reports false races.
+RACE += $(if $(RACE),-gcflags=modernc.org/sqlite/lib=-race=false -gcflags=modernc.org/libc/...=-race=false)
 # Servers and temporary files go in memory, since a slow disk can cost a test its lease. That needs
 # 4 GB there, and the right to run programs, which a container may lack.
 IN_MEMORY = $(shell findmnt -bno AVAIL,OPTIONS /dev/shm 2>/dev/null | awk '$$1 > 4e9 && !/noexec/ {print "/dev/shm"; exit}')
@@ -44,9 +45,10 @@ test:
 	$(call each,go test $(RACE) -count=1 -timeout 20m ./...)
 
 # It works on a copy, so that the module files keep the oldest versions that will do.
+# Raising the first module leaves the others' files out of date, hence -mod=mod.
 test-latest:
 	@copy=$$(mktemp -d); trap 'rm -rf $$copy' EXIT; cp -R . $$copy && cd $$copy && \
-	$(call each,go get $$(go list -m -f $(LATEST) all) && go test -mod=mod $(RACE) -count=1 -timeout 20m $(PACKAGES) $(ARGS))
+	$(call each,go get $$(go list -mod=mod -m -f $(LATEST) all) && go test -mod=mod $(RACE) -count=1 -timeout 20m $(PACKAGES) $(ARGS))
 
 vet:
 	@$(call each,go build -o /dev/null ./... && go vet ./...)
