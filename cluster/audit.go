@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/springtime/springtime/internal/drain"
-	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/lease"
 )
 
 // audit reads the rows that a poll would not bring news of: one that is gone, and one that

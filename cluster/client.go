@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/engine/lease"
 )
 
 // A client is a replica's way to the store. It bounds and combines the calls, and keeps track

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/engine/lease"
 )
 
 // maxRows bounds the rows of one call to the store.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/trigger"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/stored"
 )
 
 // annex is how a row stores its shards, notices and backfill. They are kept beside the row,

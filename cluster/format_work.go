@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/stored"
 )
 
 // work is how a row stores the pending occurrence and the turns. The first release reads

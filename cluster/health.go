@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/scheduling"
 )
 

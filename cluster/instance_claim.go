@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/springtime/springtime/internal/instance"
+	"github.com/springtime/springtime/internal/engine/instance"
 )
 
 // claim makes one claim, for the first of the due phases that has room, and gives the longest

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/springtime/springtime/internal/instance"
-	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/engine/lease"
+	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )

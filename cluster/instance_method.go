@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/springtime/springtime/internal/drain"
-	"github.com/springtime/springtime/internal/instance"
-	"github.com/springtime/springtime/internal/stored"
+	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/scheduling"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/engine/lease"
 )
 
 const (

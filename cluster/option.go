@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/engine/drain"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/springtime/springtime/internal/stored"
+	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/scheduling"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/stored"
 )
 
 // rosterName is the one name that no task can have.

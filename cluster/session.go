@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/springtime/springtime/internal/drain"
-	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/lease"
 )
 
 // lockedTries is how often a write that can wait for no one is tried on a locked row.

@@ -3,7 +3,7 @@ package cluster
 import (
 	"time"
 
-	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/plan"
 )
 

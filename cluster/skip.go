@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/engine/drain"
 )
 
 // This file is about the due rows that a replica cannot claim, and keeps them out of the way

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/springtime/springtime/internal/drain"
-	"github.com/springtime/springtime/internal/stored"
+	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )

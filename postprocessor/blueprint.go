@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/springtime/springtime/internal/tag"
+	"github.com/springtime/springtime/internal/declare/tag"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )

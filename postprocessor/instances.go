@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/springtime/springtime/internal/instance"
-	"github.com/springtime/springtime/internal/tag"
+	"github.com/springtime/springtime/internal/declare/tag"
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )

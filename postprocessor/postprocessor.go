@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/dig"
 
-	"github.com/springtime/springtime/internal/placeholder"
+	"github.com/springtime/springtime/internal/declare/placeholder"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/springtime/springtime/internal/tag"
+	"github.com/springtime/springtime/internal/declare/tag"
 	"github.com/springtime/springtime/registrar"
 )
 

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"strconv"
 
-	"github.com/springtime/springtime/internal/tag"
+	"github.com/springtime/springtime/internal/declare/tag"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/trigger"
 )

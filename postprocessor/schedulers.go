@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/dig"
 
-	"github.com/springtime/springtime/internal/nearest"
+	"github.com/springtime/springtime/internal/declare/nearest"
 	"github.com/springtime/springtime/scheduling"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/springtime/springtime/internal/cronexpr"
-	"github.com/springtime/springtime/internal/duration"
-	"github.com/springtime/springtime/internal/placeholder"
-	"github.com/springtime/springtime/internal/tag"
+	"github.com/springtime/springtime/internal/declare/placeholder"
+	"github.com/springtime/springtime/internal/declare/tag"
+	"github.com/springtime/springtime/internal/times/cronexpr"
+	"github.com/springtime/springtime/internal/times/duration"
 	"github.com/springtime/springtime/trigger"
 )
 

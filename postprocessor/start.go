@@ -11,7 +11,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/engine/drain"
 	"github.com/springtime/springtime/internal/standby"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/trigger"

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/schedule"
 	"github.com/springtime/springtime/internal/successes"
+	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/springtime/springtime/internal/nearest"
-	"github.com/springtime/springtime/internal/schedule"
+	"github.com/springtime/springtime/internal/declare/nearest"
+	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/trigger"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/springtime/springtime/internal/schedule"
+	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )

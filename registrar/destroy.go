@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/engine/drain"
 	"github.com/springtime/springtime/scheduling"
 )
 

@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/springtime/springtime/internal/ctxjoin"
-	"github.com/springtime/springtime/internal/drain"
-	"github.com/springtime/springtime/internal/schedule"
+	"github.com/springtime/springtime/internal/engine/ctxjoin"
+	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )

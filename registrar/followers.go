@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/springtime/springtime/internal/chain"
+	"github.com/springtime/springtime/internal/declare/chain"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )

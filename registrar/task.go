@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/springtime/springtime/internal/instance"
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )

@@ -7,7 +7,7 @@ import (
 	"runtime/pprof"
 	"time"
 
-	"github.com/springtime/springtime/internal/ctxjoin"
+	"github.com/springtime/springtime/internal/engine/ctxjoin"
 	"github.com/springtime/springtime/internal/plan"
 )
 

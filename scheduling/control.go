@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/schedule"
+	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/trigger"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/engine/drain"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/springtime/springtime/internal/drain"
-	"github.com/springtime/springtime/internal/instance"
+	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/plan"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/queue"
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/queue"
 	"github.com/springtime/springtime/trigger"
 )
 

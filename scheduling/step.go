@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/engine/drain"
 	"github.com/springtime/springtime/internal/plan"
 )
 

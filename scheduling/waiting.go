@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/queue"
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/queue"
 )
 
 // longestWait leaves room to add to a wait without overflow.

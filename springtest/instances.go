@@ -7,7 +7,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/springtime/springtime/internal/instance"
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/scheduling"
 )
 

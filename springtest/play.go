@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/springtime/springtime/internal/instance"
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/postprocessor"
 	"github.com/springtime/springtime/scheduling"
 )

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/springtime/springtime/internal/instance"
-	"github.com/springtime/springtime/internal/nearest"
+	"github.com/springtime/springtime/internal/declare/nearest"
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/schedule"
+	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/postprocessor"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"

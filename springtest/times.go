@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/springtime/springtime/internal/instance"
-	"github.com/springtime/springtime/internal/schedule"
+	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/springtime/springtime/internal/schedule"
+	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/trigger"
 )
 

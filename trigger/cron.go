@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/springtime/springtime/internal/cronexpr"
+	"github.com/springtime/springtime/internal/times/cronexpr"
 )
 
 // A Dialect says which wall times a cron expression matches.
@@ -114,10 +114,10 @@ func (t *refinedCron) Next(c Context) (time.Time, bool) {
 	return until(t.settings.endAt, next)
 }
 
-// Calendar is how package internal/schedule gets at the calendar, which a Description only names.
+// Calendar is how package internal/times/schedule gets at the calendar, which a Description only names.
 func (t *refinedCron) Calendar() Calendar { return t.settings.calendar }
 
-// Moved is how package internal/schedule learns what daylight saving did to an occurrence.
+// Moved is how package internal/times/schedule learns what daylight saving did to an occurrence.
 func (t *cron) Moved(occurrence time.Time) string { return t.schedule.Moved(occurrence) }
 
 // until gives next, or ends the task if that is after an end that is set.

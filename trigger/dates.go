@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/springtime/springtime/internal/cronexpr"
-	"github.com/springtime/springtime/internal/workday"
+	"github.com/springtime/springtime/internal/times/cronexpr"
+	"github.com/springtime/springtime/internal/times/workday"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/springtime/springtime/internal/instance"
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/scheduling"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/springtime/springtime/internal/source/sourcetest"
+	"github.com/springtime/springtime/internal/declare/source/sourcetest"
 )
 
 // A user has the built command, and a module outside the checkout.

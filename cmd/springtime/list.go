@@ -17,9 +17,9 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
-	"github.com/springtime/springtime/internal/source"
-	"github.com/springtime/springtime/internal/tag"
-	"github.com/springtime/springtime/internal/words"
+	"github.com/springtime/springtime/internal/declare/source"
+	"github.com/springtime/springtime/internal/declare/tag"
+	"github.com/springtime/springtime/internal/times/words"
 	"github.com/springtime/springtime/trigger"
 )
 

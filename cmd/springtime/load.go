@@ -14,7 +14,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/packages"
 
-	"github.com/springtime/springtime/internal/source"
+	"github.com/springtime/springtime/internal/declare/source"
 )
 
 // A loader reads packages as the go command does.

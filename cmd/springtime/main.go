@@ -15,9 +15,9 @@ import (
 	"golang.org/x/tools/go/analysis/unitchecker"
 
 	"github.com/springtime/springtime/contrib/springvet"
-	"github.com/springtime/springtime/internal/cmdline"
-	"github.com/springtime/springtime/internal/ctl"
-	"github.com/springtime/springtime/internal/nearest"
+	"github.com/springtime/springtime/internal/command/cmdline"
+	"github.com/springtime/springtime/internal/command/ctl"
+	"github.com/springtime/springtime/internal/declare/nearest"
 )
 
 const (

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/springtime/springtime/internal/cronexpr"
-	"github.com/springtime/springtime/internal/instant"
-	"github.com/springtime/springtime/internal/placeholder"
-	"github.com/springtime/springtime/internal/source"
-	"github.com/springtime/springtime/internal/tag"
-	"github.com/springtime/springtime/internal/zone"
+	"github.com/springtime/springtime/internal/declare/placeholder"
+	"github.com/springtime/springtime/internal/declare/source"
+	"github.com/springtime/springtime/internal/declare/tag"
+	"github.com/springtime/springtime/internal/times/cronexpr"
+	"github.com/springtime/springtime/internal/times/instant"
+	"github.com/springtime/springtime/internal/times/zone"
 	"github.com/springtime/springtime/trigger"
 )
 

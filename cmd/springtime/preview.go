@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/springtime/springtime/internal/cronexpr"
-	"github.com/springtime/springtime/internal/schedule"
-	"github.com/springtime/springtime/internal/words"
+	"github.com/springtime/springtime/internal/times/cronexpr"
+	"github.com/springtime/springtime/internal/times/schedule"
+	"github.com/springtime/springtime/internal/times/words"
 	"github.com/springtime/springtime/trigger"
 )
 

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/tools/go/analysis/checker"
 	"golang.org/x/tools/go/packages"
 
-	"github.com/springtime/springtime/internal/source/check"
+	"github.com/springtime/springtime/internal/declare/source/check"
 )
 
 const vetHelp = `Vet reports what the post-processor's Start would refuse, as far as source shows it,

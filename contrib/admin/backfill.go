@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/springtime/springtime/internal/schedule"
+	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/springtime/springtime/internal/duration"
+	"github.com/springtime/springtime/internal/times/duration"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )

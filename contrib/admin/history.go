@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/springtime/springtime/internal/instant"
+	"github.com/springtime/springtime/internal/times/instant"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"

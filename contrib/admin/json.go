@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/springtime/springtime/internal/instance"
-	"github.com/springtime/springtime/internal/words"
+	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/times/words"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )

@@ -7,8 +7,8 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/springtime/springtime/internal/instant"
 	"github.com/springtime/springtime/internal/successes"
+	"github.com/springtime/springtime/internal/times/instant"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )

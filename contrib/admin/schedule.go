@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/springtime/springtime/internal/instant"
-	"github.com/springtime/springtime/internal/schedule"
-	"github.com/springtime/springtime/internal/tag"
-	"github.com/springtime/springtime/internal/words"
+	"github.com/springtime/springtime/internal/declare/tag"
+	"github.com/springtime/springtime/internal/times/instant"
+	"github.com/springtime/springtime/internal/times/schedule"
+	"github.com/springtime/springtime/internal/times/words"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/trigger"
 )

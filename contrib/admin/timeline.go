@@ -4,7 +4,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/springtime/springtime/internal/schedule"
+	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"

@@ -8,7 +8,7 @@ import (
 	"go.uber.org/dig"
 	"go.uber.org/fx"
 
-	"github.com/springtime/springtime/internal/tag"
+	"github.com/springtime/springtime/internal/declare/tag"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )

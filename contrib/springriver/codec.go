@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/stored"
 )
 
 // This file turns a row into a [plan.State] and back.

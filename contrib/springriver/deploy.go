@@ -3,8 +3,8 @@ package springriver
 import (
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/stored"
 	"github.com/springtime/springtime/trigger"
 )
 

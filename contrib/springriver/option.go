@@ -10,7 +10,7 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/engine/drain"
 )
 
 const (

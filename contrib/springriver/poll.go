@@ -9,7 +9,7 @@ import (
 
 	"github.com/riverqueue/river/rivertype"
 
-	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/engine/lease"
 )
 
 // poll watches the rows of this process's tasks until ctx ends. It reads them all at once,

@@ -11,10 +11,10 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/springtime/springtime/internal/ctxjoin"
-	"github.com/springtime/springtime/internal/lease"
+	"github.com/springtime/springtime/internal/engine/ctxjoin"
+	"github.com/springtime/springtime/internal/engine/lease"
+	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/stored"
 )
 
 var (

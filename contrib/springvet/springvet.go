@@ -3,7 +3,7 @@ package springvet
 import (
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/springtime/springtime/internal/source/check"
+	"github.com/springtime/springtime/internal/declare/source/check"
 )
 
 // Analyzer reports what Start would refuse, and tagged types that it would never see.

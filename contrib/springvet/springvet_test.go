@@ -6,7 +6,7 @@ import (
 	"golang.org/x/tools/go/analysis/analysistest"
 
 	"github.com/springtime/springtime/contrib/springvet"
-	"github.com/springtime/springtime/internal/source/sourcetest"
+	"github.com/springtime/springtime/internal/declare/source/sourcetest"
 )
 
 // One run covers every package, since most of its time goes into their shared imports.

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/springtime/springtime/internal/ctl"
+	"github.com/springtime/springtime/internal/command/ctl"
 )
 
 // TestMain lets the test binary stand in for the demo, to be sent a real signal.

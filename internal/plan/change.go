@@ -3,7 +3,7 @@ package plan
 import (
 	"cmp"
 
-	"github.com/springtime/springtime/internal/zone"
+	"github.com/springtime/springtime/internal/times/zone"
 	"github.com/springtime/springtime/trigger"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/springtime/springtime/internal/schedule"
+	"github.com/springtime/springtime/internal/times/schedule"
 )
 
 // Pause holds back everything but manual runs. Pausing again changes only the reason,

@@ -16,7 +16,7 @@ import (
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/sqlstore"
 	"github.com/springtime/springtime/cluster/storetest"
-	"github.com/springtime/springtime/internal/drain"
+	"github.com/springtime/springtime/internal/engine/drain"
 )
 
 func onMySQL(t *testing.T, test func(*testing.T, database)) { onEach(t, test, "MariaDB", "MySQL") }

@@ -1,0 +1,149 @@
+package ctl
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"net/url"
+
+	"github.com/springtime/springtime/internal/declare/tag"
+)
+
+// A result is what became of a control on one task.
+type result struct {
+	Task  string `json:"task"`
+	OK    bool   `json:"ok"`
+	Error string `json:"error,omitempty"`
+	// Run is the run that was waited for.
+	Run *record `json:"run,omitempty"`
+	// Times are those of a backfill, and Backfill how it ended, if that was waited for.
+	Times    []stamp   `json:"times,omitempty"`
+	Backfill *backfill `json:"backfill,omitempty"`
+
+	// said is the line for a person, if the control worked, and lines go below it.
+	said  string
+	lines []string
+}
+
+func declareYes(flags *flag.FlagSet) *bool {
+	return flags.Bool("yes", false, "do not ask when several tasks match")
+}
+
+func declareKey(flags *flag.FlagSet, request *control) {
+	flags.Func("key", "only the instance with this `key`, of a method of instances", func(key string) error {
+		request.Key = &key
+		return nil
+	})
+}
+
+// controlEach calls do for each task that the patterns stand for, once that is confirmed.
+// A failure on one task does not keep the control from the others.
+func (s *session) controlEach(ctx context.Context, verb string, patterns []string, yes bool, do func(*result) error) error {
+	names, err := s.find(ctx, patterns)
+	if err == nil && !yes {
+		err = s.confirm(verb, patterns, names)
+	}
+	if err != nil {
+		return err
+	}
+	code, results := exitOK, make([]result, len(names))
+	for i, name := range names {
+		r := &results[i]
+		r.Task = name
+		err := do(r)
+		if code, r.OK = max(code, exitCode(err)), err == nil; !r.OK {
+			r.Error = err.Error()
+			s.warn(fmt.Sprintf("%s %s: %v", verb, printable(name), err))
+		} else if !s.json {
+			fmt.Fprintln(s.Stdout, printable(r.said))
+			for _, line := range r.lines {
+				fmt.Fprintln(s.Stdout, "  "+printable(line))
+			}
+		}
+	}
+	if s.json {
+		if err := printJSON(s.Stdout, results); err != nil {
+			return err
+		}
+	}
+	if code != exitOK {
+		return exitError{code, errReported}
+	}
+	return nil
+}
+
+// plainControl makes the command for a verb that takes nothing but a task.
+func plainControl(verb, done string) func(*flag.FlagSet) action {
+	return func(flags *flag.FlagSet) action { return sendEach(flags, &control{Verb: verb}, done) }
+}
+
+func setupPause(flags *flag.FlagSet) action {
+	request := &control{Verb: "pause"}
+	flags.StringVar(&request.Reason, "reason", "", "why, for whoever finds the task paused")
+	declareKey(flags, request)
+	return sendEach(flags, request, "Paused")
+}
+
+func setupResume(flags *flag.FlagSet) action {
+	request := &control{Verb: "resume"}
+	declareKey(flags, request)
+	return sendEach(flags, request, "Resumed")
+}
+
+// sendEach makes the action that sends request, as the flags leave it, to each task.
+func sendEach(flags *flag.FlagSet, request *control, done string) action {
+	yes := declareYes(flags)
+	return func(ctx context.Context, s *session, patterns []string) error {
+		return s.controlEach(ctx, request.Verb, patterns, *yes, func(r *result) error {
+			request.Task = r.Task
+			r.said = done + " " + request.subject()
+			return s.post(ctx, *request)
+		})
+	}
+}
+
+func setupReschedule(flags *flag.FlagSet) action {
+	keys := map[string]string{}
+	for _, key := range tag.TriggerKeys() {
+		flags.Func(key, "the `value` of the tag key "+key, func(value string) error {
+			keys[key] = value
+			return nil
+		})
+	}
+	dryRun := flags.Bool("dry-run", false, "say what the schedule means, and change nothing")
+	yes := declareYes(flags)
+	return func(ctx context.Context, s *session, patterns []string) error {
+		if keys[tag.Cron]+keys[tag.FixedRate]+keys[tag.FixedDelay] == "" {
+			return usagef("no schedule is given; add -cron, -fixedRate or -fixedDelay")
+		}
+		return s.controlEach(ctx, "reschedule", patterns, *yes || *dryRun, func(r *result) error {
+			meaning, err := s.preview(ctx, r.Task, keys)
+			if err != nil || *dryRun {
+				r.said = "Would reschedule " + r.Task + ": " + meaning
+				return err
+			}
+			r.said = "Rescheduled " + r.Task + ": " + meaning
+			return s.post(ctx, control{Verb: "reschedule", Task: r.Task, Schedule: keys})
+		})
+	}
+}
+
+// preview says in words what a schedule would mean for a task.
+func (s *session) preview(ctx context.Context, name string, keys map[string]string) (string, error) {
+	query := url.Values{"name": {name}}
+	for key, value := range keys {
+		query.Set(key, value)
+	}
+	answer, err := get[struct {
+		Schedule schedule
+		Next     []stamp
+		AtOnce   bool
+	}](ctx, s.client, "preview", query)
+	next := "never"
+	if answer.AtOnce {
+		next = "at once"
+	} else if len(answer.Next) > 0 {
+		next = answer.Next[0].clock()
+	}
+	return fmt.Sprintf("%v; next run %s", answer.Schedule, next), err
+}
