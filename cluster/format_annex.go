@@ -33,7 +33,7 @@ type annexTurn struct {
 	Backfill    bool         `json:"backfill,omitempty"`
 	Blocking    bool         `json:"blocking,omitempty"`
 	Retries     int32        `json:"retries,omitempty"`
-	EarlierCuts int32        `json:"earlierCuts,omitempty"`
+	EarlierCutOffs int32        `json:"earlierCuts,omitempty"`
 	Attempt     storedTurn   `json:"attempt"`
 }
 
@@ -176,7 +176,7 @@ const shieldID = -1
 func annexTurnOf(t plan.Turn) annexTurn {
 	return annexTurn{
 		Origin: originNames()[t.Origin], Scheduled: stored.StampOf(t.Scheduled), Due: stored.StampOf(t.Due), Previous: stored.StampOf(t.Previous),
-		Shard: t.Shard, Shards: t.Shards, Backfill: t.Backfill, Blocking: t.Blocking, Retries: t.Retries, EarlierCuts: t.EarlierCuts, Attempt: attemptOf(&t),
+		Shard: t.Shard, Shards: t.Shards, Backfill: t.Backfill, Blocking: t.Blocking, Retries: t.Retries, EarlierCutOffs: t.EarlierCutOffs, Attempt: attemptOf(&t),
 	}
 }
 
@@ -184,7 +184,7 @@ func (a annexTurn) plan() plan.Turn {
 	t := a.Attempt.turn()
 	t.Origin = plan.Origin(max(slices.Index(originNames(), a.Origin), 0))
 	t.Scheduled, t.Due, t.Previous = a.Scheduled.Time(), a.Due.Time(), a.Previous.Time()
-	t.Shard, t.Shards, t.Backfill, t.Blocking, t.Retries, t.EarlierCuts = a.Shard, a.Shards, a.Backfill, a.Blocking, a.Retries, a.EarlierCuts
+	t.Shard, t.Shards, t.Backfill, t.Blocking, t.Retries, t.EarlierCutOffs = a.Shard, a.Shards, a.Backfill, a.Blocking, a.Retries, a.EarlierCutOffs
 	return t
 }
 

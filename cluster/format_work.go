@@ -13,8 +13,8 @@ import (
 type work struct {
 	// Cursor has the open occurrence, or else the pending one.
 	Cursor cursor `json:"cursor"`
-	// Cuts is the open occurrence's EarlierCuts.
-	Cuts int `json:"cuts,omitempty"`
+	// CutOffs is the open occurrence's EarlierCutOffs.
+	CutOffs int `json:"cuts,omitempty"`
 	// Previous is the open occurrence's.
 	Previous stored.Stamp `json:"previous,omitempty"`
 	// Manual is when RunNow was asked for, until that has had an attempt.
@@ -42,7 +42,7 @@ type storedTurn struct {
 	Start     stored.Stamp `json:"start"`
 	Expires   stored.Stamp `json:"expires"`
 	Manual    stored.Stamp `json:"manual,omitempty"`
-	Cuts      int32        `json:"cuts,omitempty"`
+	CutOffs      int32        `json:"cuts,omitempty"`
 	Handovers int32        `json:"handovers,omitempty"`
 	Interrupt bool         `json:"interrupt,omitempty"`
 	// Waiting is set if nobody holds it. Start is then when it is due.
@@ -55,7 +55,7 @@ type storedTurn struct {
 type startRun struct {
 	Due         stored.Stamp `json:"due"`
 	Retries     int32        `json:"retries,omitempty"`
-	EarlierCuts int32        `json:"earlierCuts,omitempty"`
+	EarlierCutOffs int32        `json:"earlierCuts,omitempty"`
 }
 
 func workOf(s *plan.State) work {
@@ -73,12 +73,12 @@ func workOf(s *plan.State) work {
 		if t.Origin == plan.FromSchedule {
 			w.Previous = stored.StampOf(t.Previous)
 			w.Cursor.Due, w.Cursor.Scheduled = stored.StampOf(t.Due), stored.StampOf(t.Scheduled)
-			w.Cursor.Attempt, w.Cuts = int(t.Retries)+1, int(t.EarlierCuts)
+			w.Cursor.Attempt, w.CutOffs = int(t.Retries)+1, int(t.EarlierCutOffs)
 		}
 		switch {
 		case t.Claimed():
 			w.Others = slices.Insert(w.Others, 0, storedTurnOf(&t))
-		case t.Cuts > 0 || t.Interrupted || t.Origin == plan.FromStart:
+		case t.CutOffs > 0 || t.Interrupted || t.Origin == plan.FromStart:
 			w.Others = append(w.Others, storedTurnOf(&t))
 		case t.Origin == plan.FromRunNow:
 			w.Manual = stored.StampOf(t.Scheduled)
@@ -94,7 +94,7 @@ func workOf(s *plan.State) work {
 func attemptOf(t *plan.Turn) storedTurn {
 	return storedTurn{
 		ID: t.Claim.ID, Replica: t.Claim.Holder, Start: stored.StampOf(cmp.Or(t.Claim.Start, t.Due)), Expires: stored.StampOf(t.Claim.Expires),
-		Cuts: t.Cuts, Handovers: t.Handovers, Interrupt: t.Interrupted, Waiting: !t.Claimed(), NoRetry: t.NoRetry,
+		CutOffs: t.CutOffs, Handovers: t.Handovers, Interrupt: t.Interrupted, Waiting: !t.Claimed(), NoRetry: t.NoRetry,
 	}
 }
 
@@ -104,7 +104,7 @@ func storedTurnOf(t *plan.Turn) storedTurn {
 		s.Manual = stored.StampOf(t.Scheduled)
 	}
 	if t.Origin == plan.FromStart {
-		s.AtStart = &startRun{stored.StampOf(t.Due), t.Retries, t.EarlierCuts}
+		s.AtStart = &startRun{stored.StampOf(t.Due), t.Retries, t.EarlierCutOffs}
 	}
 	return s
 }
@@ -141,7 +141,7 @@ func (w *work) apply(s *plan.State) {
 func (w *work) open(s *plan.State, t plan.Turn) {
 	t.Scheduled, t.Due, t.Previous, t.Blocking = s.Next.Scheduled, s.Next.Due, w.Previous.Time(), true
 	if w.Cursor.Attempt > 1 {
-		t.Retries, t.EarlierCuts = int32(w.Cursor.Attempt-1), int32(w.Cuts)
+		t.Retries, t.EarlierCutOffs = int32(w.Cursor.Attempt-1), int32(w.CutOffs)
 	}
 	if s.Last.Scheduled != t.Scheduled { // the first release notes the start only at the end
 		t.Previous, s.Last.Scheduled, s.Last.Start = s.Last.Scheduled, t.Scheduled, cmp.Or(t.Claim.Start, t.Due)
@@ -150,7 +150,7 @@ func (w *work) open(s *plan.State, t plan.Turn) {
 }
 
 func (s *storedTurn) turn() plan.Turn {
-	t := plan.Turn{Cuts: s.Cuts, Handovers: s.Handovers, Interrupted: s.Interrupt, NoRetry: s.NoRetry}
+	t := plan.Turn{CutOffs: s.CutOffs, Handovers: s.Handovers, Interrupted: s.Interrupt, NoRetry: s.NoRetry}
 	if !s.Waiting {
 		t.Claim = plan.Claim{ID: cmp.Or(s.ID, 1), Holder: s.Replica, Start: s.Start.Time(), Expires: s.Expires.Time()}
 	}
@@ -158,7 +158,7 @@ func (s *storedTurn) turn() plan.Turn {
 		t.Scheduled, t.Due, t.Origin = s.Manual.Time(), s.Manual.Time(), plan.FromRunNow
 	}
 	if r := s.AtStart; r != nil {
-		t.Origin, t.Due, t.Retries, t.EarlierCuts = plan.FromStart, r.Due.Time(), r.Retries, r.EarlierCuts
+		t.Origin, t.Due, t.Retries, t.EarlierCutOffs = plan.FromStart, r.Due.Time(), r.Retries, r.EarlierCutOffs
 	}
 	return t
 }

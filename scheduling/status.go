@@ -104,6 +104,8 @@ const (
 type HistoryQuery struct {
 	// From and To bound the logical times; To is not included. Either may be zero.
 	From, To time.Time
+	// Key, unless it is empty, is the only instance whose records to give.
+	Key string
 	// Outcome, unless it is empty, is the only one to give.
 	Outcome Outcome
 	// Limit is the most records to give: 100 if zero, and at most 1,000.

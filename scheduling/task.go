@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/trigger"
 )
 
@@ -32,6 +33,8 @@ type Task struct {
 	// Followers name the tasks on the same scheduler whose trigger is [trigger.AfterTask] of
 	// this one. Schedule those first. The registrar does both.
 	Followers []string
+	// Instances is set by the registrar, in place of Trigger, for a method of [Instances].
+	Instances *instance.Method
 }
 
 // Policy limits and repeats a task's runs. The zero value asks for nothing.

@@ -86,7 +86,7 @@ func (r *row) openTurns() (turns []turn) {
 		if r.claim != "" && origin == plan.FromSchedule {
 			t.Start = start
 		} else if t.Retries == 0 { // it waits for neither a first attempt nor a retry
-			t.Cuts, t.Handovers = 1, 1
+			t.CutOffs, t.Handovers = 1, 1
 		}
 		turns = append(turns, t)
 	}
@@ -99,7 +99,7 @@ func (r *row) openTurns() (turns []turn) {
 func (t turn) decode(leaseUntil time.Time) plan.Turn {
 	decoded := plan.Turn{
 		Origin: t.Origin, Scheduled: t.Scheduled.Time(), Due: t.Due.Time(), Previous: t.Previous.Time(), Blocking: t.Origin == plan.FromSchedule,
-		Retries: t.Retries, Cuts: t.Cuts, Handovers: t.Handovers, EarlierCuts: t.EarlierCuts, NoRetry: t.NoRetry, Interrupted: t.Interrupted,
+		Retries: t.Retries, CutOffs: t.CutOffs, Handovers: t.Handovers, EarlierCutOffs: t.EarlierCutOffs, NoRetry: t.NoRetry, Interrupted: t.Interrupted,
 	}
 	if t.Start != 0 {
 		decoded.Claim = plan.Claim{ID: theClaim, Holder: t.Holder, Start: t.Start.Time(), Expires: plan.TimeOf(leaseUntil)}
@@ -145,7 +145,7 @@ func (st *step) encode() {
 		}
 		r.Turns = append(r.Turns, turn{
 			Origin: t.Origin, Scheduled: stored.StampOf(t.Scheduled), Due: stored.StampOf(t.Due), Previous: stored.StampOf(t.Previous),
-			Retries: t.Retries, Cuts: t.Cuts, Handovers: t.Handovers, EarlierCuts: t.EarlierCuts, NoRetry: t.NoRetry, Interrupted: t.Interrupted,
+			Retries: t.Retries, CutOffs: t.CutOffs, Handovers: t.Handovers, EarlierCutOffs: t.EarlierCutOffs, NoRetry: t.NoRetry, Interrupted: t.Interrupted,
 			Start: stored.StampOf(t.Claim.Start), Holder: t.Claim.Holder,
 		})
 	}

@@ -70,7 +70,7 @@ func (st *step) expire() {
 func (st *step) releaseClaim() {
 	st.row.claim = ""
 	for i := range st.Turns {
-		if t := &st.Turns[i]; t.Cuts > 0 {
+		if t := &st.Turns[i]; t.CutOffs > 0 {
 			t.Due = st.Now
 		}
 	}

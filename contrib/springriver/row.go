@@ -96,9 +96,9 @@ type turn struct {
 	Due         stored.Stamp `json:"due"`
 	Previous    stored.Stamp `json:"previous,omitempty"`
 	Retries     int32        `json:"retries,omitempty"`
-	Cuts        int32        `json:"cuts,omitempty"`
+	CutOffs        int32        `json:"cuts,omitempty"`
 	Handovers   int32        `json:"handovers,omitempty"`
-	EarlierCuts int32        `json:"earlier_cuts,omitempty"`
+	EarlierCutOffs int32        `json:"earlier_cuts,omitempty"`
 	NoRetry     bool         `json:"no_retry,omitempty"`
 	Interrupted bool         `json:"interrupted,omitempty"`
 	// Start is set while it is claimed.

@@ -153,7 +153,7 @@ func (a *attempt) finish(st *step, result plan.Result) error {
 	failure := errors.New(errorText(result.Err))
 	open := slices.IndexFunc(st.Turns, func(t plan.Turn) bool { return t.Origin == origin && t.Scheduled == scheduled })
 	switch {
-	case open >= 0 && st.Turns[open].Cuts > 0:
+	case open >= 0 && st.Turns[open].CutOffs > 0:
 		a.verdict = river.JobSnooze(0)
 	case open >= 0:
 		a.verdict, a.job.Args.retryAt = failure, utc(st.Turns[open].Due)

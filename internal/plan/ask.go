@@ -52,7 +52,9 @@ func (s *Step) ask(t trigger.Trigger, d *trigger.Description, q Question) {
 func (s *Step) expect(next Time) {
 	s.Next = Pending{Due: next, Scheduled: next}
 	if s.Rules.Jitter > 0 {
-		s.Next.Due = next.Add(rand.N(s.Rules.Jitter))
+		var chance rand.PCG
+		chance.Seed(s.Seed, uint64(next))
+		s.Next.Due = next.Add(time.Duration(chance.Uint64() % uint64(s.Rules.Jitter)))
 	}
 }
 

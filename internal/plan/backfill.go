@@ -168,11 +168,11 @@ func (s *Step) backfilled(t *Turn, succeeded bool) {
 			f.Failed++
 		}
 	}
-	if totals := s.Totals; succeeded && totals.Unmet != 0 && totals.Unmet <= t.Scheduled {
+	if totals := s.Totals; succeeded && totals.OwedSince != 0 && totals.OwedSince <= t.Scheduled {
 		// It makes up for the occurrences up to its own. Any later one that is over has failed too.
-		totals.Met, totals.Unmet = t.Scheduled, s.firstAfter(t.Scheduled, t.Scheduled)
-		if s.Next.Scheduled != 0 && totals.Unmet >= s.Next.Scheduled {
-			totals.Unmet = 0
+		totals.MadeUpTo, totals.OwedSince = t.Scheduled, s.firstAfter(t.Scheduled, t.Scheduled)
+		if s.Next.Scheduled != 0 && totals.OwedSince >= s.Next.Scheduled {
+			totals.OwedSince = 0
 		}
 	}
 }

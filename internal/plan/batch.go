@@ -16,7 +16,8 @@ type Batch struct {
 	Follows bool
 	// Outbox has the notices that this task's followers may not have yet, and Inbox those that
 	// this task has received and not yet acted on. Both are oldest first.
-	Outbox, Inbox []Notice
+	Outbox []Notice
+	Inbox  []NoticeRun
 	// Sent and Received are the numbers of the latest notice in each direction.
 	Sent, Received int64
 }
@@ -43,6 +44,7 @@ func (b *Batch) clone() *Batch {
 	}
 	c := *b
 	c.Outbox, c.Inbox, c.Backfill.Left = slices.Clone(b.Outbox), slices.Clone(b.Inbox), slices.Clone(b.Backfill.Left)
+	c.Split.Retrying = slices.Clone(b.Split.Retrying)
 	return &c
 }
 
@@ -92,7 +94,7 @@ func (s *State) ShardProgress() ShardProgress {
 	}
 	return ShardProgress{
 		Scheduled: split.Whole.Scheduled.In(s.Zone), Total: int(split.Count),
-		Succeeded: int(split.Begun-split.Failed) - s.openShards(), Failed: int(split.Failed),
+		Succeeded: int(split.Begun-split.Failed) - s.openShards(split), Failed: int(split.Failed),
 	}
 }
 

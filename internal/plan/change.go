@@ -83,6 +83,10 @@ func (s *Step) adopt(at Time) {
 	s.Zone, s.Notes.FailedAsks = nil, 0
 	s.noteFollowing(&d)
 	switch {
+	case s.Method != nil && d.Kind == trigger.KindOneTime:
+		// Each Put of a one-time trigger asks for a run, whatever has run before.
+		s.Totals.MadeUpTo = 0
+		s.ask(s.Trigger, &d, Question{Now: at})
 	case last == 0:
 		s.ask(s.Trigger, &d, Question{Now: at})
 	case d.Kind == trigger.KindCron:
@@ -136,9 +140,9 @@ func (s *Step) Recheck() {
 	s.tell(EventRescheduled)
 }
 
-// FollowCalendar asks again if the pending occurrence is no longer one by its calendar. It is
+// followCalendar asks again if the pending occurrence is no longer one by its calendar. It is
 // for tasks that are too many for a Recheck when the calendar changes.
-func (s *Step) FollowCalendar() {
+func (s *Step) followCalendar() {
 	if s.Next.Scheduled == 0 || s.Notes == nil || s.Notes.Asked.Now == 0 {
 		return
 	}

@@ -47,7 +47,7 @@ func (s *Step) Enable() {
 
 // RunNow asks for a manual run, unless a request is waiting already.
 func (s *Step) RunNow() {
-	if !slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromRunNow && !t.Claimed() && t.Cuts == 0 && t.Shards == 0 }) {
+	if !slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromRunNow && !t.Claimed() && t.CutOffs == 0 && t.Shards == 0 }) {
 		s.Turns = append(s.Turns, Turn{Scheduled: s.Now, Due: s.Now, Previous: s.Last.Scheduled, Origin: FromRunNow})
 	}
 }

@@ -1,7 +1,7 @@
-// Package plan is the state machine of one task. It decides what runs next and what
+// Package plan is the state machine of one task or instance. It decides what runs next and what
 // becomes of a run, for every scheduler.
 //
-// It has no I/O, lock, encoding or clock. A scheduler keeps a [State] wherever it likes,
+// It has no I/O, lock, encoding, clock or randomness. A scheduler keeps a [State] wherever it likes,
 // wraps it in a [Step] with the time and the task's [Rules], calls a transition, and
 // then stores the state and passes on the step's records and events. A step that could
 // not be stored is thrown away, and made again on a fresh state.

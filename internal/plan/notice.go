@@ -8,9 +8,6 @@ import (
 	"github.com/springtime/springtime/trigger"
 )
 
-// maxInbox bounds the occurrences that wait for a follower which is paused or stuck.
-const maxInbox = 10_000
-
 // A Notice tells a follower how an occurrence of the task before it ended.
 //
 // It is put in the outbox by the step that ends the occurrence, and stays there until every
@@ -60,11 +57,12 @@ func (s *Step) Receive(notices []Notice, zone *time.Location) {
 	s.Zone = zone
 	for _, n := range notices {
 		if n.Number > b.Received {
-			b.Received, b.Inbox = n.Number, append(b.Inbox, n)
+			b.Received = n.Number
+			b.addNotice(n)
 		}
 	}
-	for ; len(b.Inbox) > maxInbox; b.Inbox = b.Inbox[1:] {
-		s.drop(one(b.Inbox[0].Scheduled), DropMisfire)
+	for range b.notices() - maxInbox {
+		s.drop(one(b.takeNotice(0).Scheduled), DropMisfire)
 	}
 }
 
@@ -93,7 +91,7 @@ func (s *State) firstNotice() int {
 	if b == nil || len(b.Inbox) == 0 || s.Paused() {
 		return -1
 	}
-	live := slices.IndexFunc(b.Inbox, func(n Notice) bool { return !n.Backfill })
+	live := slices.IndexFunc(b.Inbox, func(n NoticeRun) bool { return !n.Backfill })
 	if slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromNotice && (live < 0 || !t.Backfill) }) {
 		return -1
 	}
@@ -111,9 +109,7 @@ func (s *State) noticeDue() Time {
 // openNotice makes a turn of the first notice that calls for a run, and drops those before it.
 func (s *Step) openNotice() {
 	for due := s.noticeDue(); due != 0 && due <= s.Now; due = s.noticeDue() {
-		b, i := s.batch(), s.firstNotice()
-		n := b.Inbox[i]
-		b.Inbox = slices.Delete(b.Inbox, i, i+1)
+		n := s.batch().takeNotice(s.firstNotice())
 		t := Turn{Scheduled: n.Scheduled, Due: n.At, Previous: n.Previous, Origin: FromNotice, Backfill: n.Backfill}
 		switch limit := s.Rules.MaxLateness; {
 		case n.Failure != "":

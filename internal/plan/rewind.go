@@ -19,14 +19,14 @@ const (
 // Rewind follows a step back of the clock, which left the state's times in the future.
 func (s *Step) Rewind() {
 	for i := range s.Turns {
-		if t := &s.Turns[i]; t.Retries > 0 && t.Cuts == 0 {
+		if t := &s.Turns[i]; t.Retries > 0 && t.CutOffs == 0 {
 			t.Due = min(t.Due, s.Now.Add(Backoff(s.Rules.Backoff, int(t.Retries))))
 		} else {
 			t.Due = min(t.Due, s.Now)
 		}
 	}
 	if b := s.Batch(); b != nil {
-		b.rewind(s.Now)
+		b.rewind(s.Now, s.Rules.Backoff)
 	}
 	d, before := trigger.Describe(s.Trigger), s.Next
 	if s.Changing() || before.Scheduled <= s.Now {
@@ -50,12 +50,19 @@ func (s *Step) Rewind() {
 }
 
 // rewind keeps the batch's work due, which it was before the clock was set back.
-func (b *Batch) rewind(now Time) {
+func (b *Batch) rewind(now Time, backoff time.Duration) {
 	b.Split.Whole.Due, b.Backfill.Since = min(b.Split.Whole.Due, now), min(b.Backfill.Since, now)
-	for _, notices := range [][]Notice{b.Outbox, b.Inbox} {
-		for i := range notices {
-			notices[i].At = min(notices[i].At, now)
-		}
+	for i := range b.Split.Retrying {
+		g := &b.Split.Retrying[i]
+		g.Due = min(g.Due, now.Add(Backoff(backoff, int(g.Retries))))
+	}
+	b.Split.mergeGroups(now)
+	for i := range b.Outbox {
+		b.Outbox[i].At = min(b.Outbox[i].At, now)
+	}
+	for i := range b.Inbox {
+		run := &b.Inbox[i]
+		run.At, run.LastAt = min(run.At, now), min(run.LastAt, now)
 	}
 }
 

@@ -14,6 +14,8 @@ type Split struct {
 	Count, Begun, Failed int32
 	// At is when the first was claimed.
 	At Time
+	// Retrying has the shards that wait for a retry and have no turn, earliest first.
+	Retrying []RetryGroup
 }
 
 // split gives the turn that is being run in shards, or nil.
@@ -34,23 +36,30 @@ func (s *Step) divide(whole *Turn) *Turn {
 
 // beginShard counts on from any attempts that the turn had whole, before a deploy gave it shards.
 func (s *State) beginShard(split *Split) *Turn {
+	split.Begun++
+	return s.addShard(split, split.Begun-1)
+}
+
+func (s *State) addShard(split *Split, shard int32) *Turn {
 	w := &split.Whole
 	s.Turns = append(s.Turns, Turn{
 		Scheduled: w.Scheduled, Due: w.Due, Previous: w.Previous, Origin: w.Origin, Backfill: w.Backfill, NoRetry: w.NoRetry,
-		Shard: split.Begun, Shards: split.Count, Retries: w.Retries, EarlierCuts: w.EarlierCuts, Cuts: w.Cuts, Handovers: w.Handovers,
+		Shard: shard, Shards: split.Count, Retries: w.Retries, EarlierCutOffs: w.EarlierCutOffs, CutOffs: w.CutOffs, Handovers: w.Handovers,
 	})
-	split.Begun++
 	return &s.Turns[len(s.Turns)-1]
 }
 
 // firstShard gives the shard that is next in line, and its time. The turn is nil for one that
-// has not begun.
+// has not begun, or waits in a group.
 func (s *State) firstShard(split *Split) (turn *Turn, due Time) {
 	if s.Paused() && split.Whole.Origin != FromRunNow {
 		return nil, 0
 	}
 	turn, due = s.firstWaiting(func(t *Turn) bool { return t.Shards > 0 })
-	if split.Begun < split.Count && (turn == nil || due > split.Whole.Due) {
+	if grouped := s.groupDue(); grouped != 0 && (turn == nil || grouped < due) {
+		turn, due = nil, grouped
+	}
+	if split.Begun < split.Count && (due == 0 || due > split.Whole.Due) {
 		return nil, split.Whole.Due
 	}
 	return turn, due
@@ -61,6 +70,8 @@ func (s *Step) pickShard(split *Split) *Turn {
 	switch turn, due := s.firstShard(split); {
 	case due == 0 || due > s.Now:
 		return nil
+	case turn == nil && due == s.groupDue():
+		return s.ungroupShard(split)
 	case turn == nil:
 		return s.beginShard(split)
 	default:
@@ -82,11 +93,12 @@ func (s *State) FreeShards(now Time) (n int) {
 			n++
 		}
 	}
-	return n + int(split.Count-split.Begun)
+	return n + int(split.grouped(now)+split.Count-split.Begun)
 }
 
 // openShards counts the shards that have begun and are not over.
-func (s *State) openShards() (n int) {
+func (s *State) openShards(split *Split) int {
+	n := int(split.grouped(Never))
 	for i := range s.Turns {
 		if s.Turns[i].Shards > 0 {
 			n++
@@ -104,7 +116,7 @@ func (s *Step) shardClosed(succeeded bool) {
 	if !succeeded {
 		split.Failed++
 	}
-	if split.Begun < split.Count || s.openShards() > 0 {
+	if split.Begun < split.Count || s.openShards(split) > 0 {
 		return
 	}
 	whole, failure := split.Whole, error(nil)
@@ -119,6 +131,7 @@ func (s *Step) shardClosed(succeeded bool) {
 
 // abandonShards gives up the shards that are not in flight, while at least one is.
 func (s *Step) abandonShards(split *Split) {
+	split.abandonGroups()
 	before := len(s.Turns)
 	s.Turns = slices.DeleteFunc(s.Turns, func(t Turn) bool { return t.Shards > 0 && !t.Claimed() })
 	left := split.Count - split.Begun

@@ -12,7 +12,7 @@ func (s *Step) Shift(step time.Duration) {
 			}
 		}
 	}
-	shift(&s.Next.Due, &s.Next.Scheduled, &s.Last.Scheduled, &s.Last.Start, &s.Last.End, &s.Totals.Met, &s.Totals.Unmet)
+	shift(&s.Next.Due, &s.Next.Scheduled, &s.Last.Scheduled, &s.Last.Start, &s.Last.End, &s.Totals.MadeUpTo, &s.Totals.OwedSince)
 	for i := range s.Turns {
 		t := &s.Turns[i]
 		if shift(&t.Due, &t.Claim.Start); t.Origin != FromNotice && t.Origin != FromBackfill {
@@ -21,6 +21,9 @@ func (s *Step) Shift(step time.Duration) {
 	}
 	if b := s.Batch(); b != nil {
 		shift(&b.Split.Whole.Due, &b.Backfill.Since)
+		for i := range b.Split.Retrying {
+			shift(&b.Split.Retrying[i].Due)
+		}
 	}
 	if n := s.Notes; n != nil {
 		shift(&n.Resumed, &n.Change.At, &n.Change.Until)

@@ -45,9 +45,9 @@ type Turn struct {
 	Claim Claim
 	// Retries counts those that it has used.
 	Retries int32
-	// Cuts counts the attempts since the last retry that were cut off, Handovers those of
-	// them that a shutdown cut off, and EarlierCuts the cuts before that retry.
-	Cuts, Handovers, EarlierCuts int32
+	// CutOffs counts the attempts since the last retry that were cut off, Handovers those of
+	// them that a shutdown cut off, and EarlierCutOffs those before that retry.
+	CutOffs, Handovers, EarlierCutOffs int32
 	// Shards is zero unless the turn is one of that many shards, numbered from 0.
 	Shard, Shards int32
 
@@ -60,6 +60,9 @@ type Turn struct {
 	NoRetry bool
 	// Interrupted is set once it must have no further attempt of any kind.
 	Interrupted bool
+	// Superseded is set if its instance was put again or deleted during the attempt, whose result
+	// is then only recorded.
+	Superseded bool
 }
 
 // An Origin is why a turn exists.
@@ -80,6 +83,8 @@ type Claim struct {
 	ID     int64
 	Holder string
 	Start  Time
+	// Until is how long its lease is known to last, where leases are kept apart from the state.
+	Until Time
 	// Expires is when its holder may be taken for dead; zero for never.
 	Expires Time
 }
@@ -105,7 +110,13 @@ type Notes struct {
 	// Missed is a long stretch that was dropped lately, and Ran the occurrences that ran
 	// after it by a clock that was then set back.
 	Missed, Ran Span
-	Batch       *Batch
+	// PutAt is when an instance was put, if its first occurrence was earlier. No pause before that held it back.
+	PutAt Time
+	// FailedAt is when an instance's schedule ended without a success.
+	FailedAt Time
+	// Deleted is set while a deleted instance waits for its run to end.
+	Deleted bool
+	Batch   *Batch
 }
 
 // A Change is a move to another schedule. The old one holds until the change.
@@ -129,7 +140,7 @@ type Question struct {
 type Span struct{ First, Last Time }
 
 // Attempt numbers the turn's next or current attempt, from 1.
-func (t *Turn) Attempt() int { return int(1 + t.Retries + t.EarlierCuts + t.Cuts) }
+func (t *Turn) Attempt() int { return int(1 + t.Retries + t.EarlierCutOffs + t.CutOffs) }
 
 // Claimed reports that an attempt is in flight, as far as anyone knows.
 func (t *Turn) Claimed() bool { return t.Claim.ID != 0 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"slices"
 	"time"
 
 	"github.com/springtime/springtime/trigger"
@@ -11,9 +10,9 @@ import (
 type Totals struct {
 	Runs, Failures, Dropped int64
 	LastSuccess             Time
-	// Met is the time up to which a success has made up for every occurrence, and Unmet the
+	// MadeUpTo is the time up to which a success has made up for every occurrence, and OwedSince the
 	// oldest occurrence since then that failed or was dropped.
-	Met, Unmet Time
+	MadeUpTo, OwedSince Time
 }
 
 // Add counts a record of a turn with that origin.
@@ -30,8 +29,8 @@ func (t *Totals) Add(r *Record, origin Origin) {
 	default:
 		t.Runs, t.Failures = t.Runs+1, t.Failures+1
 	}
-	if origin.scheduled() && !r.Backfill && r.Reason != DropPaused && r.Scheduled > t.Met {
-		t.Unmet = earliest(t.Unmet, r.Scheduled)
+	if origin.scheduled() && !r.Backfill && r.Reason != DropPaused && r.Scheduled > t.MadeUpTo {
+		t.OwedSince = earliest(t.OwedSince, r.Scheduled)
 	}
 }
 
@@ -41,12 +40,12 @@ func (o Origin) scheduled() bool { return o == FromSchedule || o == FromNotice }
 // succeeded notes a whole turn that succeeded at that time.
 func (t *Totals) succeeded(origin Origin, scheduled, at Time) {
 	if !origin.scheduled() {
-		t.Met = at
-	} else if scheduled > t.Met || t.Met > at { // the second, if the clock was set back
-		t.Met = scheduled
+		t.MadeUpTo = at
+	} else if scheduled > t.MadeUpTo || t.MadeUpTo > at { // the second, if the clock was set back
+		t.MadeUpTo = scheduled
 	}
-	if t.Unmet <= t.Met {
-		t.Unmet = 0
+	if t.OwedSince <= t.MadeUpTo {
+		t.OwedSince = 0
 	}
 }
 
@@ -65,6 +64,9 @@ func (s *State) Phase() Phase {
 			return PhaseRetrying
 		}
 	}
+	if s.groupDue() != 0 {
+		return PhaseRetrying
+	}
 	return PhaseScheduled
 }
 
@@ -74,7 +76,7 @@ func (s *State) NextAttempt() Time {
 	if s.Paused() {
 		return 0
 	}
-	next := s.Next.Due
+	next := earliest(s.Next.Due, s.groupDue())
 	for i := range s.Turns {
 		if t := &s.Turns[i]; !t.Claimed() && t.Origin != FromRunNow && t.Origin != FromBackfill {
 			next = earliest(next, t.Due)
@@ -96,19 +98,19 @@ func (s *State) Running() (records []Record) {
 // Overdue gives the time since the oldest occurrence that has come due with no success for
 // it or a later one. It changes nothing but the step's events.
 func (s *Step) Overdue() time.Duration {
-	if s.Paused() {
+	if s.Paused() || s.Method.Paused() {
 		return 0
 	}
-	oldest, met, covered := s.Totals.Unmet, s.Totals.Met, Time(0)
+	oldest, madeUpTo, covered := s.Totals.OwedSince, s.Totals.MadeUpTo, Time(0)
 	waits := func(occurrence Time) {
-		if occurrence > met {
+		if occurrence > madeUpTo {
 			oldest = earliest(oldest, occurrence)
 		} else {
 			covered = occurrence
 		}
 	}
 	for i := range s.Turns {
-		if t := &s.Turns[i]; t.Origin.scheduled() && !t.Backfill {
+		if t := &s.Turns[i]; t.Origin.scheduled() && !t.Backfill && !t.Superseded {
 			waits(t.Scheduled)
 		}
 	}
@@ -116,8 +118,8 @@ func (s *Step) Overdue() time.Duration {
 		if whole := &b.Split.Whole; b.Split.Count > 0 && whole.Origin.scheduled() && !whole.Backfill {
 			waits(whole.Scheduled)
 		}
-		if i := slices.IndexFunc(b.Inbox, func(n Notice) bool { return !n.Backfill && n.Scheduled > met }); i >= 0 {
-			waits(b.Inbox[i].Scheduled)
+		if first := b.firstNoticeAfter(madeUpTo); first != 0 {
+			waits(first)
 		}
 	}
 	if s.Next.Scheduled != 0 && s.Next.Due <= s.Now {
@@ -125,7 +127,7 @@ func (s *Step) Overdue() time.Duration {
 	}
 	if oldest == 0 && covered != 0 {
 		// A manual run made up for the open work, but not for what has come due behind it.
-		oldest = s.firstAfter(covered, met)
+		oldest = s.firstAfter(covered, madeUpTo)
 	}
 	if oldest == 0 {
 		return 0

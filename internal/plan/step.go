@@ -13,7 +13,11 @@ type Step struct {
 	// Trigger is the schedule in force. It is nil if only other replicas can follow that.
 	Trigger trigger.Trigger
 	Rules   *Rules
-	Now     Time
+	// Method is nil for a declared task.
+	Method *Method
+	Now    Time
+	// Seed is the step's only source of chance. It should differ from one task to the next.
+	Seed uint64
 
 	// Records are for the task's history, and Events for its hooks.
 	Records []Record

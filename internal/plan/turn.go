@@ -60,7 +60,7 @@ func (s *Step) Claim(c Claim) *Turn {
 	if s.Notes != nil {
 		s.Notes.Disabled = false // someone has the task after all
 	}
-	turn := s.pick()
+	turn := s.pickForMethod()
 	if turn == nil {
 		return nil
 	}
@@ -72,6 +72,40 @@ func (s *Step) Claim(c Claim) *Turn {
 		turn = s.divide(turn)
 	}
 	c.Start = s.Now
+	turn.Claim = c
+	return turn
+}
+
+// pickForMethod is pick, for which a pause of the whole method counts as the instance's own.
+func (s *Step) pickForMethod() *Turn {
+	s.CatchUp()
+	if s.Method.Paused() && !s.Paused() {
+		n := s.Note()
+		n.Paused = true
+		defer func() { n.Paused = false }()
+	}
+	return s.pick()
+}
+
+// Plain gives the turn that Claim would give at that time by any trigger and rules, unless they
+// drop or split it. A store can so mark a task as claimed without writing its state: see [State.ClaimPlain].
+func (s *State) Plain(now Time) (_ Turn, found bool) {
+	if s.Active() > 0 || s.Changing() || s.split() != nil || s.noticeDue() != 0 {
+		return Turn{}, false
+	}
+	turn, found := s.Upcoming()
+	return turn, found && turn.Due <= now && !turn.Interrupted
+}
+
+// ClaimPlain gives c the turn that [State.Plain] found at its start, if there is one.
+func (s *State) ClaimPlain(c Claim) *Turn {
+	if _, found := s.Plain(c.Start); !found {
+		return nil
+	}
+	turn, _ := s.first()
+	if turn == nil {
+		turn = (&Step{State: s, Rules: &Rules{}, Now: c.Start}).open()
+	}
 	turn.Claim = c
 	return turn
 }
@@ -99,7 +133,7 @@ func (s *Step) Prepare() {
 	s.DropPassed()
 	s.openNotice()
 	for turn, _ := s.first(); turn != nil && turn.Interrupted; turn, _ = s.first() {
-		s.close(turn, errAbandoned) // the first release leaves these for the next claim to close
+		s.close(turn, errAbandoned)
 	}
 }
 
@@ -134,6 +168,8 @@ func (s *Step) open() *Turn {
 func (s *Step) Release(claim int64) {
 	switch t := s.Turn(claim); {
 	case t == nil:
+	case t.Superseded:
+		s.remove(t)
 	case t.Interrupted && t.Attempt() > 1:
 		s.close(t, errAbandoned)
 	case t.Blocking && t.Attempt() == 1:
@@ -160,7 +196,12 @@ func (s *Step) Finish(claim int64, r Result) bool {
 	if r.Outcome == Dropped {
 		record.Reason, record.Count = DropLate, 1
 	}
+	if t.Superseded {
+		s.recordSuperseded(t, record)
+		return true
+	}
 	s.record(record, t.Origin)
+	s.followResume()
 
 	// The result may have waited for a store, but the run was over when it returned.
 	defer func(now Time) { s.Now = now }(s.Now)
@@ -168,6 +209,9 @@ func (s *Step) Finish(claim int64, r Result) bool {
 	switch {
 	case r.Outcome == Dropped:
 		s.close(t, errLate)
+	case r.Err == nil && t.Origin == FromRunNow:
+		s.close(t, nil)
+		s.endOneTime()
 	case r.Err == nil || t.Interrupted || r.Stop == StoppedByUser:
 		s.close(t, r.Err)
 	case r.Stop != NotStopped:
@@ -175,8 +219,9 @@ func (s *Step) Finish(claim int64, r Result) bool {
 	case r.Retryable && !t.NoRetry && t.Origin != FromRunNow && int(t.Retries) < s.Rules.Retries:
 		t.Retries++
 		t.Due, t.Claim = s.Now.Add(Backoff(s.Rules.Backoff, int(t.Retries))), Claim{}
-		t.EarlierCuts, t.Cuts, t.Handovers = t.EarlierCuts+t.Cuts, 0, 0
+		t.EarlierCutOffs, t.CutOffs, t.Handovers = t.EarlierCutOffs+t.CutOffs, 0, 0
 		s.Events = append(s.Events, Event{Kind: EventRetrying, Scheduled: t.Scheduled, Err: r.Err})
+		s.groupShard(t)
 	default:
 		s.close(t, r.Err)
 	}
@@ -187,6 +232,10 @@ func (s *Step) Finish(claim int64, r Result) bool {
 func (s *Step) ExpireClaims() {
 	for i := len(s.Turns) - 1; i >= 0; i-- {
 		if t := &s.Turns[i]; t.Claim.Expires != 0 && t.Claim.Expires <= s.Now {
+			if t.Superseded {
+				s.recordSuperseded(t, t.record(Crashed, errCrashed))
+				continue
+			}
 			s.record(t.record(Crashed, errCrashed), t.Origin)
 			run := "the run"
 			if t.Shards > 0 {
@@ -219,15 +268,23 @@ func (t *Turn) record(outcome Outcome, err error) Record {
 	}
 }
 
+// recordSuperseded ends a turn whose result neither makes up for anything nor leaves anything owed.
+func (s *Step) recordSuperseded(t *Turn, r Record) {
+	before := *s.Totals
+	s.record(r, t.Origin)
+	s.Totals.MadeUpTo, s.Totals.OwedSince = before.MadeUpTo, before.OwedSince
+	s.remove(t)
+}
+
 // cutOff leaves a turn to be run again at once, unless it has had its chances.
 func (s *Step) cutOff(t *Turn, by Stop) {
-	if t.Cuts++; by == StoppedByShutdown {
+	if t.CutOffs++; by == StoppedByShutdown {
 		t.Handovers++
 	}
 	t.Claim = Claim{}
 	switch {
-	case t.Cuts-t.Handovers > maxReruns:
-		s.fail(fmt.Errorf("a run was cut off %d times and is given up; if it kills its process, mend that", t.Cuts))
+	case t.CutOffs-t.Handovers > maxReruns:
+		s.fail(fmt.Errorf("a run was cut off %d times and is given up; if it kills its process, mend that", t.CutOffs))
 		s.close(t, errCutOff)
 	case t.Interrupted || s.Rules.SkipCrashed:
 		s.close(t, errCutOff)
@@ -259,10 +316,14 @@ func (s *Step) closed(t *Turn, failure error) {
 func (s *Step) abandonRetries(chosen func(*Turn) bool) {
 	if split := s.split(); split != nil && chosen(&split.Whole) {
 		split.Whole.NoRetry = true
+		if len(split.Retrying) > 0 {
+			s.ungroupShard(split) // Closing this one may close the whole turn.
+			split.abandonGroups()
+		}
 	}
 	for i := len(s.Turns) - 1; i >= 0; i-- {
 		if t := &s.Turns[i]; chosen(t) {
-			if t.NoRetry = true; t.Retries > 0 && t.Cuts == 0 && !t.Claimed() {
+			if t.NoRetry = true; t.Retries > 0 && t.CutOffs == 0 && !t.Claimed() {
 				s.close(t, errAbandoned)
 			}
 		}

@@ -145,7 +145,7 @@ func TestDaysOffAreNotCountedAsDropped(t *testing.T) {
 	const day = 24 * 60
 	r := start(t, must(trigger.Cron("0 0 12 * * *", trigger.In(time.UTC), trigger.OnCalendar("", weekdays{}))), plan.Rules{})
 	r.at(14 * day).until(14 * day)
-	assert.Equal(t, plan.Totals{Runs: 1, Dropped: 9, LastSuccess: r.Now, Met: minute(day), Unmet: minute(2 * day)}, *r.Totals)
+	assert.Equal(t, plan.Totals{Runs: 1, Dropped: 9, LastSuccess: r.Now, MadeUpTo: minute(day), OwedSince: minute(2 * day)}, *r.Totals)
 }
 
 func TestACrashIsReportedWithItsShard(t *testing.T) {

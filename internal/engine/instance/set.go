@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -27,10 +28,10 @@ type Method struct {
 	Field Holder
 }
 
-// Next gives no time, since the method has none of its own.
-func (Method) Next(trigger.Context) (time.Time, bool) { return time.Time{}, false }
-
-func (Method) String() string { return "instances" }
+// Schedule is what the status of a method gives as its schedule.
+func Schedule() trigger.Description {
+	return trigger.Description{Kind: trigger.KindCustom, Expression: "instances"}
+}
 
 // Room gives how many more runs the method may begin beside those that it has.
 func (m Method) Room(running, free int) int {
@@ -51,8 +52,9 @@ type Set interface {
 	DeleteInstance(ctx context.Context, key string, o Options) (found bool, err error)
 	// ListInstances gives them in the order of their keys.
 	ListInstances(ctx context.Context, q Query) ([]View, error)
-	// EditInstance makes a step, perhaps more than once before one is stored.
-	EditInstance(ctx context.Context, key string, change func(*plan.Step)) error
+	// EditInstance makes a step, perhaps more than once before one is stored. If change fails, it has
+	// changed nothing.
+	EditInstance(ctx context.Context, key string, change func(*plan.Step) error) error
 }
 
 // A Put is a call of Put or PutIfAbsent.
@@ -66,7 +68,7 @@ type Put struct {
 // Options are what a call's scheduling.InstanceOptions have set.
 type Options struct {
 	// Tx is the caller's transaction, of a type that the store knows; nil for none.
-	Tx any
+	Tx interface{ IsTransaction() }
 }
 
 // A Query asks for the first instances whose keys are From or later.
@@ -80,13 +82,29 @@ type Query struct {
 type View struct {
 	Key, Data string
 	Schedule  trigger.Description
-	State
+	Plan      plan.State
+	Totals    plan.Totals
+	// History has its latest [KeptRecords], oldest first.
+	History []plan.Record
 	Failed  bool
 	Overdue time.Duration
-	// Superseded is set while a run from before the latest Put is in flight.
-	Superseded bool
 	// Err is why its schedule cannot be read.
 	Err error
+}
+
+// ViewOf looks at an instance through a step on a copy of its state, which is not to be stored.
+func ViewOf(s *plan.Step, key, data string, history []plan.Record) View {
+	s.CatchUp()
+	return View{
+		Key: key, Data: data, Schedule: trigger.Describe(s.Trigger), Failed: s.Conclude().Failed, Overdue: s.Overdue(),
+		Plan: *s.State, Totals: *s.Totals, History: Keep(slices.Clone(history), KeptRecords, s.Records...),
+	}
+}
+
+// RunNow is the change that asks for a manual run.
+func RunNow(s *plan.Step) error {
+	s.RunNow()
+	return nil
 }
 
 // RunAll asks for a manual run of each instance. It passes over a few that fail, since a
@@ -97,7 +115,7 @@ func RunAll(ctx context.Context, set Set) error {
 	for q := (Query{Limit: 500}); ; {
 		page, err := set.ListInstances(ctx, q)
 		for _, v := range page {
-			if err := set.EditInstance(ctx, v.Key, (*plan.Step).RunNow); err != nil && v.Err == nil && !errors.Is(err, ErrNotFound) {
+			if err := set.EditInstance(ctx, v.Key, RunNow); err != nil && v.Err == nil && !errors.Is(err, ErrNotFound) {
 				if errs = append(errs, fmt.Errorf("instance %q: %w", v.Key, err)); len(errs) == mostFailures || ctx.Err() != nil {
 					return errors.Join(append(errs, errors.New("those with later keys were not tried"))...)
 				}

@@ -42,9 +42,9 @@ type Lease struct {
 	Timing Timing
 	// Since is a moment before the store began to count the lease.
 	Since time.Time
-	// Renew has the store count it afresh. It gives ErrLost if the claim is gone; after any
+	// Renew has the store count it afresh, and gives the new Since. It gives ErrLost if the claim is gone; after any
 	// other error it is tried again. It returns soon after ctx ends.
-	Renew func(ctx context.Context) error
+	Renew func(ctx context.Context) (since time.Time, err error)
 
 	mu      sync.Mutex
 	failure error // of the renewals since the last that succeeded
@@ -64,8 +64,7 @@ func (l *Lease) Confirm(ctx context.Context) error {
 // renew tries until the store answers or ctx ends.
 func (l *Lease) renew(ctx context.Context) error {
 	for {
-		asked := time.Now()
-		err := l.Renew(ctx)
+		since, err := l.Renew(ctx)
 		if ctx.Err() != nil && err != nil {
 			return err
 		}
@@ -73,7 +72,7 @@ func (l *Lease) renew(ctx context.Context) error {
 		l.failure = err
 		l.mu.Unlock()
 		if err == nil {
-			l.Since = asked
+			l.Since = since
 		}
 		if err == nil || errors.Is(err, ErrLost) || !Sleep(ctx, l.Timing.RetryEvery(), nil) {
 			return err

@@ -19,8 +19,8 @@ const StartQuiet = 10 * time.Minute
 // during a deploy or after a Reschedule.
 type Definition struct {
 	scheduling.Task
-	Schedule Schedule
-	Rules    plan.Rules
+	Declaration Declaration
+	Rules       plan.Rules
 }
 
 // Check reports why no store could keep the task. The error does not name it.
@@ -38,20 +38,27 @@ func Check(task scheduling.Task) error {
 }
 
 // Define readies a task that has passed Check, and finds its calendar.
-func Define(task scheduling.Task) (d *Definition, err error) {
-	if task.Trigger, err = schedule.Bind(task.Trigger, task.Calendars); err != nil {
-		return nil, err
-	}
-	return &Definition{Task: task, Schedule: ScheduleOf(task.Trigger).marked(marksOf(task.Shards, task.Followers)), Rules: plan.Rules{
+func Define(task scheduling.Task) (*Definition, error) {
+	d := &Definition{Task: task, Rules: plan.Rules{
 		MaxLateness: task.MaxLateness, Backoff: task.Backoff, Jitter: task.Jitter, Retries: task.Retries,
 		SkipCrashed: task.OnCrash == scheduling.CrashSkip, Shards: task.Shards,
-	}}, schedule.Check(task.Trigger, time.Now())
+	}}
+	if task.Instances != nil {
+		return d, nil
+	}
+	var err error
+	if d.Trigger, err = schedule.Bind(task.Trigger, task.Calendars); err != nil {
+		return nil, err
+	}
+	d.Declaration = Declaration{Schedule: ScheduleOf(d.Trigger), Sharded: task.Shards > 0, Followers: task.Followers}
+	return d, schedule.Check(d.Trigger, time.Now())
 }
 
 // Updated gives the task with the parts that Update takes from given.
 func (d *Definition) Updated(given scheduling.Task) scheduling.Task {
 	task := d.Task
 	task.Run, task.Trigger, task.Policy, task.Followers = given.Run, given.Trigger, given.Policy, given.Followers
+	task.Instances = given.Instances
 	if given.Calendars != nil {
 		task.Calendars = given.Calendars
 	}
@@ -71,7 +78,7 @@ func (d *Definition) Refuses(override trigger.Trigger) bool {
 // Override gives what Reschedule stores for t, or why every replica could not follow it.
 func (d *Definition) Override(t trigger.Trigger) (Schedule, error) {
 	changed := d.Task
-	changed.Trigger = t
+	changed.Trigger, changed.Instances = t, nil
 	if err := cmp.Or(plan.CheckOverride(d.Trigger, t), Check(changed)); err != nil {
 		return Schedule{}, err
 	}
@@ -86,16 +93,12 @@ func (d *Definition) Override(t trigger.Trigger) (Schedule, error) {
 	return s, schedule.Check(remade, time.Now())
 }
 
-// TriggerFor gives the trigger of a stored schedule, or nil if only other replicas have it.
-func (d *Definition) TriggerFor(s Schedule) trigger.Trigger {
-	switch {
-	case d.Shards == 0 && s.sharded():
-		return nil // this process's code would do the whole job in each shard
-	case s.Plain().Is(d.Schedule.Plain()):
-		return d.Trigger
+// TriggerFor gives the trigger of a stored schedule, or why only other replicas can have it.
+func (d *Definition) TriggerFor(s Schedule) (trigger.Trigger, error) {
+	if s == d.Declaration.Schedule && d.Trigger != nil {
+		return d.Trigger, nil
 	}
-	t, _ := s.Trigger(d.calendar)
-	return t
+	return s.Trigger(d.calendar)
 }
 
 // RulesWith gives the rules with the stored followers, which may not be this process's.
@@ -110,15 +113,12 @@ func (d *Definition) RulesWith(followers []string) *plan.Rules {
 
 // Describe tells what a stored schedule is, as far as this process can.
 func (d *Definition) Describe(s Schedule) trigger.Description {
-	if s.Plain().Is(d.Schedule.Plain()) {
+	if s == d.Declaration.Schedule && d.Trigger != nil {
 		return trigger.Describe(d.Trigger)
 	}
 	described, _ := s.Describe()
 	return described
 }
-
-// Zone gives the zone that a stored schedule's times are in, unless its trigger said another.
-func (d *Definition) Zone(s Schedule) *time.Location { return cmp.Or(d.Describe(s).Zone, time.Local) }
 
 func (d *Definition) calendar(name string) (trigger.Calendar, bool) {
 	if own := schedule.CalendarOf(d.Trigger); own != nil && trigger.Describe(d.Trigger).Calendar == name {
@@ -133,9 +133,9 @@ func (d *Definition) calendar(name string) (trigger.Calendar, bool) {
 // RunsAgain reports whether a deploy from one declared schedule to another changes what runs.
 // Another delay does not make a one-time task that has run, or is due, a new one.
 func RunsAgain(before, after Schedule, s *plan.Step) bool {
-	if before, after = before.Plain(), after.Plain(); before.Is(after) {
+	if before == after {
 		return false
 	}
-	once := before.Kind == string(trigger.KindOneTime) && after.Kind == before.Kind && after.At == 0
+	once := before.Kind == trigger.KindOneTime && after.Kind == before.Kind && after.At == 0
 	return !once || s.Last.Scheduled == 0 && (s.Next.Scheduled == 0 || s.Next.Scheduled > s.Now)
 }

@@ -1,7 +1,6 @@
-// Package stored has what the cluster and River both keep in a store, and how that reads
-// as a status, a history and events.
+// Package stored is the codec of the cluster's rows, format 2, and has what the cluster and River
+// share in reading a stored task as a status, a history and events.
 //
-// Users' rows must stay readable, so a JSON field is never renamed or given a new meaning.
-// The first release erases the fields that it does not know whenever it writes a row, so
-// those must be ones whose loss does no harm.
+// Users' rows must stay readable. Once a format is released, a JSON field is never renamed or given
+// a new meaning without a new format number and a step in package migration.
 package stored

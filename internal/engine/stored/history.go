@@ -108,17 +108,3 @@ func (h History) Records() (records []plan.Record, err error) {
 	}
 	return records, nil
 }
-
-// Recall works out Met and Unmet for totals that the first release wrote without them.
-func (h History) Recall(totals *plan.Totals) {
-	var replayed plan.Totals
-	records, _ := h.Records() // whoever asks for the history hears of damage
-	for _, r := range records {
-		origin := plan.FromSchedule
-		if r.Manual {
-			origin = plan.FromRunNow
-		}
-		replayed.Add(&r, origin)
-	}
-	totals.Met, totals.Unmet = replayed.Met, replayed.Unmet
-}

@@ -1,0 +1,128 @@
+// Package store is the contract between the cluster scheduler and a database. It is for whoever
+// writes a store; package storetest checks one, and package memstore is the shortest example.
+//
+// A store keeps rows, a long history and a clock. It knows nothing of schedules or leases, which
+// are in a row's State. A row waits in a queue until it is due, is claimed by one replica, and
+// otherwise changes only by compare-and-swap.
+//
+// All times are in whole microseconds, by the store's own clock, and the zero time stands for
+// none. All text is UTF-8 without NUL, and is compared byte for byte. Rows of different namespaces
+// never meet. The cost of a call follows the rows that it gives or writes, and not the number
+// that are stored.
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// A Store is called from many goroutines and processes at once. After an error, any part of a
+// write may have been applied.
+type Store interface {
+	// Peek reads the clock, and gives the earliest Due in each of the queues, in their order.
+	Peek(ctx context.Context, namespace string, queues []string) (now time.Time, first []time.Time, err error)
+	// Claim takes rows that are due, earliest first, and passes over those that someone has locked.
+	Claim(ctx context.Context, namespace string, request ClaimRequest) (Claimed, error)
+	// Swap applies each swap whose condition holds, and tells which. Their IDs are distinct. It
+	// passes over rows that someone has locked, so that the others need not wait.
+	Swap(ctx context.Context, namespace string, swaps []Swap) (written []bool, err error)
+	// Put is Swap for a user's call. It waits for a lock on the row, and is part of tx unless that is nil.
+	Put(ctx context.Context, namespace string, tx Tx, swap Swap) (written bool, err error)
+
+	// Get reads the clock, and gives those of the rows that exist, in any order. Within a
+	// transaction it gives their latest versions, and locks them.
+	Get(ctx context.Context, namespace string, tx Tx, ids []ID) (now time.Time, rows []Row, err error)
+	// List gives rows of one name, in the order of their keys.
+	List(ctx context.Context, namespace string, query ListQuery) ([]Row, error)
+	// Queued gives rows of one queue, earliest first.
+	Queued(ctx context.Context, namespace string, query QueueQuery) ([]Row, error)
+	// Owed gives the earliest OwedSince among the rows of that name.
+	Owed(ctx context.Context, namespace, name string) (time.Time, error)
+
+	// History gives the entries that match, in falling order of their positions.
+	History(ctx context.Context, namespace string, query HistoryQuery) ([]Entry, error)
+	// Prune removes up to limit entries that were recorded before that time, and gives their number.
+	Prune(ctx context.Context, namespace string, before time.Time, limit int) (int, error)
+}
+
+// A Tx is a transaction of the user's, as an option such as sqlstore.InTx wraps it. A store
+// that cannot write within it must fail with [errors.ErrUnsupported].
+type Tx interface{ IsTransaction() }
+
+// An ID names a row. Name and Key have up to 255 bytes each, and either may be empty.
+type ID struct{ Name, Key string }
+
+// A Row is a declared task, whose key is empty, or an instance, or some of the scheduler's bookkeeping.
+type Row struct {
+	ID
+	// Version is positive, and new for each write.
+	Version int64
+	// Queue, of up to 300 bytes, is where the row waits for Due. Without a queue or a time it is
+	// never due, and no call about a queue gives it.
+	Queue string
+	Due   time.Time
+	// Failed and OwedSince are for [ListQuery] and [Store.Owed]. Few rows have either.
+	Failed    bool
+	OwedSince time.Time
+	// ClaimedAt and Holder are set by Claim, and cleared by the next swap.
+	ClaimedAt time.Time
+	Holder    string
+	// State is the scheduler's, and may take a megabyte. Data is an instance's JSON, of up to 256 KiB.
+	State, Data string
+}
+
+// Running is the queue to which Claim moves rows.
+const Running = "running"
+
+// A ClaimRequest asks for up to Limit rows of Queue. Each gets that Version and Holder, and the present
+// as ClaimedAt. It moves to the queue [Running], where it is due Lease after the present.
+type ClaimRequest struct {
+	Queue   string
+	Limit   int
+	Version int64
+	Holder  string
+	Lease   time.Duration
+	// From, unless it is zero, lets the store pass over rows that are due before it, and so over
+	// what earlier claims have left in an index.
+	From time.Time
+}
+
+// Claimed is the answer to a [ClaimRequest].
+type Claimed struct {
+	// Rows are as the claim left them, in any order.
+	Rows []Row
+	// Next is the earliest Due in the queue that is later than the present. It may be left zero
+	// when Rows has reached the limit.
+	Next time.Time
+}
+
+// A Swap writes Row, but for its ClaimedAt and Holder, if the stored row has the version Replaces.
+// If Replaces is zero, it writes only if there is no row.
+type Swap struct {
+	Row
+	Replaces int64
+	// KeepData leaves the stored Data as it is. Remove removes the row instead of writing it.
+	// Both need a Replaces.
+	KeepData, Remove bool
+	// Entries join the long history if and only if the swap is applied. One whose name and
+	// position are there already is passed over.
+	Entries []Entry
+}
+
+// A ListQuery asks for up to Limit rows of Name whose keys are From or later.
+type ListQuery struct {
+	Name, From string
+	// Failed leaves out the rows without that mark.
+	Failed bool
+	Limit  int
+}
+
+// A QueueQuery asks for up to Limit rows of Queue.
+type QueueQuery struct {
+	Queue string
+	// Until, unless it is zero, is the latest Due to give.
+	Until time.Time
+	// Name, unless it is empty, is the only one to give. The store may look at the whole queue for it.
+	Name  string
+	Limit int
+}

@@ -1,0 +1,128 @@
+package stored
+
+import (
+	"math/big"
+	"time"
+
+	"github.com/springtime/springtime/internal/plan"
+)
+
+type batchJSON struct {
+	Split    splitJSON    `json:"split,omitzero"`
+	Backfill backfillJSON `json:"backfill,omitzero"`
+	Follows  bool         `json:"follows,omitempty"`
+	Outbox   []noticeJSON `json:"outbox,omitempty"`
+	Inbox    []noticeJSON `json:"inbox,omitempty"`
+	Sent     int64        `json:"sent,omitempty"`
+	Received int64        `json:"received,omitempty"`
+}
+
+type splitJSON struct {
+	Whole    turnJSON      `json:"whole"`
+	Count    int32         `json:"count"`
+	Begun    int32         `json:"begun"`
+	Failed   int32         `json:"failed,omitempty"`
+	At       Stamp         `json:"at"`
+	Retrying []groupJSON   `json:"retrying,omitempty"`
+	Members  map[int64]int `json:"members,omitempty"`
+}
+
+type groupJSON struct {
+	Due            Stamp `json:"due"`
+	Retries        int32 `json:"retries"`
+	EarlierCutOffs int32 `json:"earlierCutOffs,omitempty"`
+	// Shards are the bytes of a number, shifted down by First bits.
+	First  uint   `json:"first"`
+	Shards []byte `json:"shards"`
+	Count  int32  `json:"count"`
+}
+
+type backfillJSON struct {
+	Left      []seriesJSON `json:"left,omitempty"`
+	First     Stamp        `json:"first"`
+	Last      Stamp        `json:"last"`
+	Since     Stamp        `json:"since"`
+	Total     int          `json:"total"`
+	Done      int          `json:"done"`
+	Failed    int          `json:"failed,omitempty"`
+	Cancelled bool         `json:"cancelled,omitempty"`
+}
+
+type seriesJSON struct {
+	First Stamp         `json:"at"`
+	Every time.Duration `json:"every,omitempty"`
+	Count int           `json:"count"`
+	Back  time.Duration `json:"back,omitempty"`
+}
+
+type noticeJSON struct {
+	Number    int64         `json:"n"`
+	Scheduled Stamp         `json:"at"`
+	Previous  Stamp         `json:"previous,omitempty"`
+	Ended     Stamp         `json:"ended"`
+	Backfill  bool          `json:"backfill,omitempty"`
+	Failure   string        `json:"failure,omitempty"`
+	More      int           `json:"more,omitempty"`
+	Every     time.Duration `json:"every,omitempty"`
+	LastEnded Stamp         `json:"lastEnded,omitempty"`
+}
+
+func encodeBatch(b *plan.Batch, shardsBegun map[int64]int) *batchJSON {
+	if b == nil {
+		return nil
+	}
+	f := &b.Backfill
+	j := &batchJSON{
+		Backfill: backfillJSON{
+			Left:  convert(f.Left, func(s plan.Series) seriesJSON { return seriesJSON{StampOf(s.First), s.Every, s.Count, s.Back} }),
+			First: StampOf(f.First), Last: StampOf(f.Last), Since: StampOf(f.Since),
+			Total: f.Total, Done: f.Done, Failed: f.Failed, Cancelled: f.Cancelled,
+		},
+		Follows: b.Follows, Inbox: convert(b.Inbox, encodeNotices), Sent: b.Sent, Received: b.Received,
+		Outbox: convert(b.Outbox, func(n plan.Notice) noticeJSON { return encodeNotices(plan.NoticeRun{Notice: n}) }),
+	}
+	if s := &b.Split; s.Count > 0 {
+		j.Split = splitJSON{encodeTurn(s.Whole), s.Count, s.Begun, s.Failed, StampOf(s.At), convert(s.Retrying, encodeGroup), shardsBegun}
+	}
+	return j
+}
+
+func (j *batchJSON) decode() *plan.Batch {
+	s, f := &j.Split, &j.Backfill
+	return &plan.Batch{
+		Split: plan.Split{
+			Whole: s.Whole.decode(), Count: s.Count, Begun: s.Begun, Failed: s.Failed, At: s.At.Time(), Retrying: convert(s.Retrying, groupJSON.decode),
+		},
+		Backfill: plan.Backfill{
+			Left: convert(f.Left, seriesJSON.decode), First: f.First.Time(), Last: f.Last.Time(), Since: f.Since.Time(),
+			Total: f.Total, Done: f.Done, Failed: f.Failed, Cancelled: f.Cancelled,
+		},
+		Follows: j.Follows, Inbox: convert(j.Inbox, noticeJSON.decode), Sent: j.Sent, Received: j.Received,
+		Outbox: convert(j.Outbox, func(n noticeJSON) plan.Notice { return n.decode().Notice }),
+	}
+}
+
+func encodeGroup(g plan.RetryGroup) groupJSON {
+	first := g.Shards.TrailingZeroBits()
+	return groupJSON{StampOf(g.Due), g.Retries, g.EarlierCutOffs, first, new(big.Int).Rsh(g.Shards, first).Bytes(), g.Count}
+}
+
+func (j groupJSON) decode() plan.RetryGroup {
+	shards := new(big.Int).SetBytes(j.Shards)
+	return plan.RetryGroup{Due: j.Due.Time(), Retries: j.Retries, EarlierCutOffs: j.EarlierCutOffs, Shards: shards.Lsh(shards, j.First), Count: j.Count}
+}
+
+func (j seriesJSON) decode() plan.Series {
+	return plan.Series{First: j.First.Time(), Every: j.Every, Count: j.Count, Back: j.Back}
+}
+
+func encodeNotices(n plan.NoticeRun) noticeJSON {
+	return noticeJSON{n.Number, StampOf(n.Scheduled), StampOf(n.Previous), StampOf(n.At), n.Backfill, n.Failure, n.More, n.Every, StampOf(n.LastAt)}
+}
+
+func (j noticeJSON) decode() plan.NoticeRun {
+	return plan.NoticeRun{
+		Notice: plan.Notice{Number: j.Number, Scheduled: j.Scheduled.Time(), Previous: j.Previous.Time(), At: j.Ended.Time(), Backfill: j.Backfill, Failure: j.Failure},
+		More:   j.More, Every: j.Every, LastAt: j.LastEnded.Time(),
+	}
+}

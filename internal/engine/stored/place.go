@@ -1,0 +1,70 @@
+package stored
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+
+	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/plan"
+)
+
+// This file says in which queue a row waits, which is part of the format.
+
+// MemberQueue has the declared tasks that a member of the roster wakes for.
+func MemberQueue(member int64) string { return "tasks:" + strconv.FormatInt(member, 36) }
+
+// WaitingQueue has the instances of a method that wait for their schedules.
+func WaitingQueue(method string) string { return "waiting:" + method }
+
+// UrgentQueue has those whose work is due even while the method is paused.
+func UrgentQueue(method string) string { return "urgent:" + method }
+
+// FailedQueue has those that have failed for good, and are due for removal.
+func FailedQueue(method string) string { return "failed:" + method }
+
+// Place sets where and until when a row waits, and its marks, after a step on its state. It gives a
+// declared task no queue, unless that is [store.Running]: the writer picks the member. It reports
+// false for an instance that is over, and is to be removed.
+func Place(row *store.Row, s *plan.Step) (keep bool) {
+	due := s.Due(false)
+	row.Queue, row.Failed, row.OwedSince = "", false, time.Time{}
+	if row.Key != "" {
+		standing := s.Conclude()
+		if standing.Remove {
+			return false
+		}
+		due, row.Failed, row.OwedSince = standing.Due, standing.Failed, Micros(standing.OwedSince)
+		switch {
+		case standing.Failed:
+			row.Queue = FailedQueue(row.Name)
+		case standing.Urgent:
+			row.Queue = UrgentQueue(row.Name)
+		default:
+			row.Queue = WaitingQueue(row.Name)
+		}
+	}
+	if b := s.Batch(); b != nil && len(b.Outbox) > 0 {
+		due = min(cmp.Or(due, plan.Never), b.Outbox[0].At.Add(deliveryTime))
+	}
+	// Someone must look at a lease when it may have ended, even if other work is due before that.
+	for i := range s.Turns {
+		if c := &s.Turns[i].Claim; c.ID != 0 && c.Expires == 0 && (due == 0 || c.Until <= max(due, s.Now)) {
+			row.Queue, due = store.Running, c.Until
+		}
+	}
+	row.Due = Micros(due)
+	return true
+}
+
+// deliveryTime is how long the replica that ended an occurrence has to tell the followers. After
+// that the row is due, so that another does if it has died.
+const deliveryTime = time.Second
+
+// Micros rounds up, so that a row is never due before its work is.
+func Micros(t plan.Time) time.Time {
+	if t == 0 {
+		return time.Time{}
+	}
+	return t.In(nil).Add(time.Microsecond - 1).Truncate(time.Microsecond)
+}
