@@ -104,7 +104,7 @@ func (p *PostProcessor) forget(v reflect.Value) (*component, []string) {
 func (c *component) shutDown(ctx context.Context) error {
 	s, ok := c.value.(interface {
 		scheduling.TaskScheduler
-		Shutdown(context.Context) error
+		scheduling.Shutdowner
 	})
 	if !ok {
 		return nil

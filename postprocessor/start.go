@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	"github.com/springtime/springtime/internal/engine/drain"
-	"github.com/springtime/springtime/internal/standby"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/trigger"
 )
@@ -58,7 +57,7 @@ func (p *PostProcessor) Start(ctx context.Context) error {
 	}
 	if err == nil && p.settings.disabled {
 		slog.InfoContext(ctx, "no task is scheduled, because the property "+enabledKey+" is false")
-		err = p.registrar.Start(standby.Ask(ctx))
+		err = p.registrar.StartStandby(ctx)
 	} else if err == nil {
 		err = p.registrar.Start(ctx)
 	}

@@ -8,17 +8,10 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/successes"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
-
-// backfiller is a future whose scheduler runs batch jobs.
-type backfiller interface {
-	Backfill(context.Context, []time.Time) error
-	CancelBackfill(context.Context) error
-}
 
 // A BackfillOption adjusts a backfill.
 type BackfillOption func(*backfillConfig)
@@ -40,13 +33,13 @@ func (r *ScheduledTaskRegistrar) Backfill(ctx context.Context, name string, from
 	if err != nil {
 		return err
 	}
-	return controlAs(ctx, r, name, "backfill", func(b backfiller) error { return b.Backfill(ctx, times) })
+	return controlAs(ctx, r, name, "backfill", func(b scheduling.Backfiller) error { return b.Backfill(ctx, times) })
 }
 
 // CancelBackfill gives up the occurrences of the task's backfill that have not begun. A run in
 // flight goes on, and is not retried. If no backfill is under way, it does nothing.
 func (r *ScheduledTaskRegistrar) CancelBackfill(ctx context.Context, name string) error {
-	return controlAs(ctx, r, name, "backfill", func(b backfiller) error { return b.CancelBackfill(ctx) })
+	return controlAs(ctx, r, name, "backfill", func(b scheduling.Backfiller) error { return b.CancelBackfill(ctx) })
 }
 
 // PreviewBackfill gives the times that Backfill would run, or why it would refuse.
@@ -57,7 +50,7 @@ func (r *ScheduledTaskRegistrar) PreviewBackfill(ctx context.Context, name strin
 			opt(&c)
 		}
 	}
-	if err := controlAs(ctx, r, name, "backfill", func(backfiller) error { return nil }); err != nil {
+	if err := controlAs(ctx, r, name, "backfill", func(scheduling.Backfiller) error { return nil }); err != nil {
 		return nil, err
 	}
 	task, _ := r.Find(name)
@@ -115,8 +108,8 @@ func nextAfter(t trigger.Trigger, d trigger.Description, after time.Time) (next 
 }
 
 // succeeded finds the occurrences in a range that have a success in the history.
-func (r *ScheduledTaskRegistrar) succeeded(ctx context.Context, name string, from, to time.Time) (successes.Set, error) {
-	found := successes.New()
+func (r *ScheduledTaskRegistrar) succeeded(ctx context.Context, name string, from, to time.Time) (*scheduling.Successes, error) {
+	found := &scheduling.Successes{}
 	query := scheduling.HistoryQuery{From: from, To: to, Outcome: scheduling.OutcomeSucceeded, Limit: maxHistoryPage}
 	for {
 		page, err := r.SearchHistory(ctx, name, query)

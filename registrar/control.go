@@ -31,13 +31,10 @@ type ScheduledTask struct {
 	SharedState scheduling.State
 }
 
-// sharedFuture is a future whose task other replicas run too.
-type sharedFuture interface{ Shared() scheduling.Controller }
-
 func (v view) listed() ScheduledTask {
 	listed := ScheduledTask{Task: v.task, Scheduler: v.scheduler, Status: v.status()}
 	_, listed.Controllable = v.future.(scheduling.Controller)
-	if shared, ok := v.future.(sharedFuture); ok {
+	if shared, ok := v.future.(scheduling.Sharer); ok {
 		if listed.SharedState = listed.Status.State; v.withdrawn() {
 			own, stored := listed.Status, shared.Shared().Status()
 			if listed.SharedState = stored.State; !v.disabled {
@@ -89,10 +86,7 @@ func (r *ScheduledTaskRegistrar) Pause(ctx context.Context, name string) error {
 
 // PauseWithReason is Pause, with a reason that the task's status then gives.
 func (r *ScheduledTaskRegistrar) PauseWithReason(ctx context.Context, name, reason string) error {
-	type pauser interface {
-		PauseWithReason(context.Context, string) error
-	}
-	return controlAs(ctx, r, name, "keep the reason for a pause", func(c pauser) error { return c.PauseWithReason(ctx, reason) })
+	return controlAs(ctx, r, name, "keep the reason for a pause", func(c scheduling.ReasonPauser) error { return c.PauseWithReason(ctx, reason) })
 }
 
 // Resume is [scheduling.Controller.Resume] by name.
@@ -130,17 +124,13 @@ func (r *ScheduledTaskRegistrar) Reset(ctx context.Context, name string) error {
 	if v, ok := r.view(name); ok && v.ended() && !v.cancelled && v.status().Rescheduled {
 		return r.add([]definition{v.definition}) // on a pool, the future ends with the schedule in force
 	}
-	type resetter interface{ Reset(context.Context) error }
-	return controlAs(ctx, r, name, "undo a Reschedule", func(c resetter) error { return c.Reset(ctx) })
+	return controlAs(ctx, r, name, "undo a Reschedule", func(c scheduling.Resetter) error { return c.Reset(ctx) })
 }
 
 // Running lists the task's runs in flight on every replica, oldest first. Each record
 // has its Run, Start and Replica.
 func (r *ScheduledTaskRegistrar) Running(ctx context.Context, name string) (records []scheduling.Record, err error) {
-	type lister interface {
-		Running(context.Context) ([]scheduling.Record, error)
-	}
-	err = controlAs(ctx, r, name, "list runs in flight", func(c lister) error {
+	err = controlAs(ctx, r, name, "list runs in flight", func(c scheduling.RunLister) error {
 		records, err = c.Running(ctx)
 		return err
 	})
@@ -183,7 +173,7 @@ func (r *ScheduledTaskRegistrar) control(ctx context.Context, name string, do fu
 	if err != nil {
 		return err
 	}
-	if shared, ok := v.future.(sharedFuture); ok && v.withdrawn() {
+	if shared, ok := v.future.(scheduling.Sharer); ok && v.withdrawn() {
 		return do(shared.Shared(), ctx)
 	}
 	switch future := v.future.(type) {

@@ -89,7 +89,7 @@ func (r *ScheduledTaskRegistrar) retire(ctx context.Context, entries []*entry) e
 	for _, v := range views {
 		v, err := r.settled(ctx, v)
 		if errs = append(errs, err); v.future != nil {
-			_, shared := v.future.(sharedFuture)
+			_, shared := v.future.(scheduling.Sharer)
 			runs = append(runs, drain.Run{
 				Name: v.task.Name, Grace: r.graceOn(v.entry.on), Done: v.future.Done(), Cancel: v.entry.abort,
 				Shared: shared && v.task.OnCrash == scheduling.CrashRerun,
@@ -114,7 +114,7 @@ func (r *ScheduledTaskRegistrar) graceOn(s scheduling.TaskScheduler) time.Durati
 	if grace != nil {
 		return *grace
 	}
-	if s, ok := s.(interface{ GracePeriod() time.Duration }); ok {
+	if s, ok := s.(scheduling.GraceGiver); ok {
 		return s.GracePeriod()
 	}
 	return drain.DefaultGrace

@@ -9,7 +9,6 @@ import (
 	"github.com/springtime/springtime/internal/engine/drain"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/scheduling"
-	"github.com/springtime/springtime/trigger"
 )
 
 // An entry is a task in the registrar, guarded by its lock.
@@ -132,10 +131,10 @@ func (v view) status() scheduling.Status {
 		s = v.future.Status()
 	}
 	if s.Schedule.Kind == "" || v.disabled {
-		s.Schedule = trigger.Describe(v.task.Trigger)
+		s.Schedule = v.schedule()
 	}
 	if s.Declared.Kind == "" || v.disabled {
-		s.Declared, s.Rescheduled = trigger.Describe(v.task.Trigger), false
+		s.Declared, s.Rescheduled = v.schedule(), false
 	}
 	switch {
 	case v.cancelled && s.State != scheduling.StateFinished:

@@ -112,7 +112,7 @@ func (r *ScheduledTaskRegistrar) updateChains(ctx context.Context) error {
 
 // checkBatchFuture refuses a future that would run a task with shards whole, or ignore a chain.
 func checkBatchFuture(d *definition, future scheduling.Future) error {
-	if _, able := future.(backfiller); able || d.task.Shards == 0 && d.first() == "" {
+	if _, able := future.(scheduling.Backfiller); able || d.task.Shards == 0 && d.first() == "" {
 		return nil
 	}
 	return fmt.Errorf("%w: %s knows nothing of shards or after; use the pool or a cluster scheduler", errors.ErrUnsupported, chain.SchedulerWords(d.scheduler))

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/springtime/springtime/scheduling"
 )
 
 // Health is for a readiness probe. It fails before Start, after Destroy, and while a
@@ -24,7 +26,7 @@ func (r *ScheduledTaskRegistrar) Health(ctx context.Context) error {
 	var errs []error
 	schedulers := r.Schedulers()
 	for _, name := range slices.Sorted(maps.Keys(schedulers)) {
-		if s, ok := schedulers[name].(interface{ Health(context.Context) error }); ok {
+		if s, ok := schedulers[name].(scheduling.HealthChecker); ok {
 			if err := s.Health(ctx); err != nil && name == "" {
 				errs = append(errs, fmt.Errorf("registrar: the default scheduler: %w", err))
 			} else if err != nil {

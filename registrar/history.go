@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/springtime/springtime/internal/paging"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -20,16 +19,13 @@ const (
 // SearchHistory gives a page of the task's records, latest logical time first. It reads the long
 // history if the scheduler keeps one, and otherwise the few records that History gives.
 func (r *ScheduledTaskRegistrar) SearchHistory(ctx context.Context, name string, query scheduling.HistoryQuery) (page scheduling.HistoryPage, err error) {
-	type searcher interface {
-		SearchHistory(context.Context, scheduling.HistoryQuery) (scheduling.HistoryPage, error)
-	}
 	switch query.Limit = cmp.Or(query.Limit, defaultHistoryPage); {
 	case query.Limit < 0 || query.Limit > maxHistoryPage:
 		return page, taskError(name, fmt.Errorf("history: limit %d is outside 1-%d; read more in pages", query.Limit, maxHistoryPage))
 	case !query.To.IsZero() && query.To.Before(query.From):
 		return page, taskError(name, fmt.Errorf("history: the range from %v to %v is backwards; swap them", query.From, query.To))
 	}
-	err = controlAs(ctx, r, name, "keep a long history", func(s searcher) error {
+	err = controlAs(ctx, r, name, "keep a long history", func(s scheduling.HistorySearcher) error {
 		page, err = s.SearchHistory(ctx, query)
 		return err
 	})
@@ -50,7 +46,7 @@ func (r *ScheduledTaskRegistrar) SearchHistory(ctx context.Context, name string,
 func search(records []scheduling.Record, q scheduling.HistoryQuery) (page scheduling.HistoryPage, _ error) {
 	start, err := strconv.Atoi(cmp.Or(q.Page, "0"))
 	if err != nil || start < 0 {
-		return page, paging.Error(q.Page)
+		return page, scheduling.PageError(q.Page)
 	}
 	records = slices.DeleteFunc(records, func(r scheduling.Record) bool {
 		return r.Scheduled.Before(q.From) || !q.To.IsZero() && !r.Scheduled.Before(q.To) || q.Outcome != "" && r.Outcome != q.Outcome

@@ -28,14 +28,15 @@ type InstancesTask[T any] struct {
 }
 
 func (t InstancesTask[T]) define(trigger.Dialect) (definition, error) {
-	d := TriggerTask{Name: t.Name, Trigger: instance.Method{Concurrency: t.Concurrency, Field: t.Instances}, Policy: t.Policy, Scheduler: t.Scheduler}.ranked(rankInstances)
+	d := TriggerTask{Name: t.Name, Policy: t.Policy, Scheduler: t.Scheduler}.ranked(rankInstances)
+	d.task.Instances = &instance.Method{Concurrency: t.Concurrency, Field: t.Instances}
 	if t.Instances == nil {
 		return d, errors.New("it has no field to bind; set Instances")
 	}
 	if t.Policy.Shards != 0 {
 		return d, errors.New("shards do not apply to instances, which are spread over the replicas already; remove them")
 	}
-	if d.field = t.Instances; t.Run != nil {
+	if t.Run != nil {
 		d.task.Run = func(ctx context.Context) error {
 			var data T
 			if err := instance.Decode(instance.DataFrom(ctx), &data); err != nil {
@@ -51,7 +52,7 @@ func (t InstancesTask[T]) define(trigger.Dialect) (definition, error) {
 // not know its type. It reports false if the name is no method of instances.
 func (r *ScheduledTaskRegistrar) Instances(name string) (*scheduling.Instances[json.RawMessage], bool) {
 	v, ok := r.view(name)
-	if !ok || v.field == nil {
+	if !ok || v.task.Instances == nil {
 		return nil, false
 	}
 	untyped := &scheduling.Instances[json.RawMessage]{}
@@ -83,11 +84,11 @@ func (r *ScheduledTaskRegistrar) binding(e *entry, name string) *instance.Bindin
 
 // checkInstances asks a scheduler whether it has instances at all. Nil is the registrar's pool.
 func checkInstances(d definition, s scheduling.TaskScheduler) error {
-	if d.field == nil || s == nil {
+	if d.task.Instances == nil || s == nil {
 		return nil
 	}
 	err := fmt.Errorf("%w: %T cannot run Instances; use the pool or the cluster", errors.ErrUnsupported, s)
-	if able, ok := s.(interface{ CheckInstances() error }); ok {
+	if able, ok := s.(scheduling.InstanceChecker); ok {
 		err = able.CheckInstances()
 	}
 	if err != nil && d.scheduler != "" {
@@ -103,10 +104,10 @@ func checkInstances(d definition, s scheduling.TaskScheduler) error {
 func checkFieldsDiffer(definitions []definition) (errs []error) {
 	names := map[instance.Holder]string{}
 	for _, d := range definitions {
-		if other, taken := names[d.field]; taken {
+		if other, taken := names[d.field()]; taken {
 			errs = append(errs, taskError(d.task.Name, fmt.Errorf("task %q has the same Instances field; give each its own", other)))
-		} else if d.field != nil {
-			names[d.field] = d.task.Name
+		} else if d.field() != nil {
+			names[d.field()] = d.task.Name
 		}
 	}
 	return errs
@@ -115,15 +116,13 @@ func checkFieldsDiffer(definitions []definition) (errs []error) {
 // checkInstancesStay refuses an update that would leave instances behind.
 func (r *ScheduledTaskRegistrar) checkInstancesStay(definitions []definition) (errs []error) {
 	for _, d := range definitions {
-		if v, ok := r.view(d.task.Name); ok && (v.field != d.field || v.field != nil && v.scheduler != d.scheduler) {
+		if v, ok := r.view(d.task.Name); ok && (v.field() != d.field() || v.field() != nil && v.scheduler != d.scheduler) {
 			errs = append(errs, taskError(d.task.Name, errors.New("instances keep their field and their scheduler while the process runs; restart, or Remove the task first")))
 		}
 	}
 	return errs
 }
 
-// standBy schedules only the methods of instances, and has them run nothing, so that this process
-// can still put instances for others.
 func (r *ScheduledTaskRegistrar) standBy(ctx context.Context) error {
 	r.mu.Lock()
 	r.standby = context.WithoutCancel(ctx)
@@ -134,7 +133,7 @@ func (r *ScheduledTaskRegistrar) standBy(ctx context.Context) error {
 
 func (r *ScheduledTaskRegistrar) launchStandby(entries []*entry) error {
 	r.mu.Lock()
-	entries = slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.field == nil || e.ready != nil })
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.task.Instances == nil || e.ready != nil })
 	if r.standby == nil || len(entries) == 0 {
 		r.mu.Unlock()
 		return nil
@@ -154,9 +153,17 @@ func (r *ScheduledTaskRegistrar) launchStandby(entries []*entry) error {
 
 // bindInstances is the part of bind for a method of instances. The lock is held.
 func (r *ScheduledTaskRegistrar) bindInstances(e *entry, task *scheduling.Task) {
-	if method, ok := task.Trigger.(instance.Method); ok {
-		method.Standby = r.standby != nil
-		task.Trigger = method
-		instance.Bind(e.field, r.binding(e, task.Name))
+	if task.Instances == nil {
+		return
 	}
+	method := *task.Instances
+	method.Standby, method.IgnoreTx = r.standby != nil, r.ignoreTx
+	task.Instances = &method
+	instance.Bind(method.Field, r.binding(e, task.Name))
+}
+
+// IgnoreTransactions is for tests: a pool then makes a write to [scheduling.Instances] that names a
+// transaction at once, where it would otherwise refuse it. Call it before Start.
+func (r *ScheduledTaskRegistrar) IgnoreTransactions() error {
+	return r.configure("IgnoreTransactions", false, func() { r.ignoreTx = true })
 }

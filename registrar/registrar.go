@@ -33,6 +33,7 @@ type ScheduledTaskRegistrar struct {
 	pool       *scheduling.PoolScheduler           // its own
 	grace      *time.Duration
 	dialect    trigger.Dialect
+	ignoreTx   bool
 	hooks      *scheduling.Hooks // replaced, never changed
 	misuse     []error           // so that Start fails even if a setter's result was ignored
 
@@ -42,7 +43,7 @@ type ScheduledTaskRegistrar struct {
 	sweepAt int
 
 	values    context.Context // Start's; nil until then
-	standby   context.Context // that of a Start which is to run nothing, in place of values
+	standby   context.Context // StartStandby's, in place of values
 	started   bool            // Start has succeeded
 	destroyed chan struct{}   // made when Destroy begins, closed when it ends
 }

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/springtime/springtime/internal/standby"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -43,7 +42,7 @@ func (r *ScheduledTaskRegistrar) check(definitions []definition) error {
 			continue
 		}
 		switch s := schedulers[d.scheduler].(type) {
-		case interface{ Validate(scheduling.Task) error }:
+		case scheduling.Validator:
 			if err := s.Validate(d.task); err != nil {
 				errs = append(errs, taskError(d.task.Name, err))
 			}
@@ -62,11 +61,19 @@ func (r *ScheduledTaskRegistrar) check(definitions []definition) error {
 // only, but its values reach the runs. If a scheduler fails once scheduling has
 // begun, the registrar is destroyed.
 func (r *ScheduledTaskRegistrar) Start(ctx context.Context) error {
-	start := r.start
-	if standby.Asked(ctx) {
-		start = r.standBy
-	}
-	if err := start(ctx); err != nil {
+	return r.noteStart(r.start(ctx))
+}
+
+// StartStandby is Start for a process that is to run nothing, as under the post-processor's property
+// scheduling.enabled=false. The registrar is healthy, its tasks stay new, and it can put instances
+// for other processes to run.
+func (r *ScheduledTaskRegistrar) StartStandby(ctx context.Context) error {
+	return r.noteStart(r.standBy(ctx))
+}
+
+// noteStart marks the registrar as started, unless there is an error to pass on.
+func (r *ScheduledTaskRegistrar) noteStart(err error) error {
+	if err != nil {
 		return err
 	}
 	r.mu.Lock()

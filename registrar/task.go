@@ -86,7 +86,22 @@ type definition struct {
 	scheduler string
 	rank      rank
 	disabled  bool
-	field     instance.Holder // of an InstancesTask
+}
+
+// field gives that of an InstancesTask, or nil.
+func (d *definition) field() instance.Holder {
+	if d.task.Instances == nil {
+		return nil
+	}
+	return d.task.Instances.Field
+}
+
+// schedule describes what was declared.
+func (d *definition) schedule() trigger.Description {
+	if d.task.Instances != nil {
+		return instance.Schedule()
+	}
+	return trigger.Describe(d.task.Trigger)
 }
 
 func (t TriggerTask) ranked(r rank) definition {

@@ -85,7 +85,7 @@ func (r *ScheduledTaskRegistrar) updateInPlace(ctx context.Context, d definition
 	case d.disabled:
 		// The entry stays, so that a run in flight is still drained by Destroy.
 		r.redefine(v.entry, d)
-		if shared, ok := v.future.(interface{ Disable() }); ok {
+		if shared, ok := v.future.(scheduling.Disabler); ok {
 			shared.Disable()
 		} else if v.future != nil {
 			v.future.Cancel()

@@ -103,16 +103,11 @@ func instanceOf[T any](name string, v *instance.View) Instance[T] {
 		Schedule: v.Schedule, Declared: v.Schedule, State: State(p.Phase()), Active: p.Active(), Next: p.NextAttempt().In(p.Zone), Overdue: v.Overdue,
 		LastSuccess: totals.LastSuccess.In(p.Zone), Runs: totals.Runs, Failures: totals.Failures, Dropped: totals.Dropped,
 	}
-	if v.Superseded {
-		s.Active = 1
-	}
 	switch {
 	case v.Failed:
 		s.State = StateFailed
 	case p.Paused():
 		s.PausedAt, s.PauseReason = p.Notes.PausedAt.In(p.Zone), p.Notes.PauseReason
-	case v.Superseded:
-		s.State = StateRunning
 	}
 	for _, r := range slices.Backward(v.History) {
 		if r.Outcome != plan.Dropped {
@@ -133,8 +128,10 @@ func instanceRecord(name string, r instance.Record, zone *time.Location) Record 
 
 // checkInstances is the part of check for a task that stands for a method of instances.
 func (t *Task) checkInstances() error {
-	switch method, ok := t.Trigger.(instance.Method); {
-	case !ok:
+	switch method := t.Instances; {
+	case method == nil:
+	case t.Trigger != nil:
+		return errors.New("it has both Instances and a trigger; give the triggers to Put")
 	case method.Concurrency < 0:
 		return fmt.Errorf("concurrency %d is negative; use 1 or more, or 0 for no bound", method.Concurrency)
 	case t.AllowOverlap:

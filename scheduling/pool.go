@@ -2,11 +2,11 @@ package scheduling
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/springtime/springtime/internal/engine/drain"
-	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/plan"
 )
 
@@ -18,7 +18,6 @@ type PoolScheduler struct {
 
 	// The rest is guarded by the runner's lock.
 	waiting   waiting
-	instances instanceWorkers
 	scheduled uint64 // counts the tasks, to number them
 	stopped   bool
 
@@ -48,8 +47,8 @@ func NewPoolScheduler(opts ...Option) (*PoolScheduler, error) {
 // Schedule starts a task. Its future is a [Controller]. After Shutdown the error
 // is [ErrShutdown].
 func (p *PoolScheduler) Schedule(task Task) (Future, error) {
-	if _, ok := task.Trigger.(instance.Method); ok {
-		return p.scheduleInstances(task)
+	if task.Instances != nil {
+		return nil, taskError(task.Name, errors.ErrUnsupported)
 	}
 	p.mu.Lock()
 	now, skew := p.now(), p.clock.skew
@@ -96,7 +95,7 @@ func (p *PoolScheduler) PoolSize() int {
 func (p *PoolScheduler) ActiveCount() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return len(p.running) + p.instances.working
+	return len(p.running)
 }
 
 // PendingCount gives the number of tasks that wait for their time or for a worker.
@@ -131,7 +130,7 @@ func (p *PoolScheduler) Shutdown(ctx context.Context) error {
 	for _, report := range tell {
 		report()
 	}
-	if err := drain.Wait(ctx, append(runs, p.stopInstances()...)); err != nil {
+	if err := drain.Wait(ctx, runs); err != nil {
 		return fmt.Errorf("scheduling: shutdown: %w", err)
 	}
 	return nil

@@ -10,12 +10,8 @@ import (
 // A TaskScheduler decides when and where tasks run. To write one, see
 // [ReschedulingRunnable].
 //
-// The registrar and the post-processor also use these methods where they exist:
-//
-//	Validate(Task) error             // refuse a task before any is scheduled
-//	GracePeriod() time.Duration      // how long its runs may go on at Destroy
-//	Shutdown(context.Context) error  // called at Destroy, if it is a component
-//	Health(context.Context) error    // fails while its store is out of reach
+// It may also be a [Validator], [GraceGiver], [Shutdowner], [HealthChecker], [InstanceChecker],
+// [PoolSizer], [ActiveCounter] or [PendingCounter].
 type TaskScheduler interface{ Schedule(Task) (Future, error) }
 
 // A Future is a task that has been scheduled.
@@ -32,22 +28,8 @@ type Future interface {
 // A Controller is a [Future] that can be operated while it is live, as those of the
 // pool, the cluster and River can. The contexts bound the calls, not any run.
 //
-// Those also have these methods, which the registrar uses where they exist:
-//
-//	Reset(context.Context) error                   // undoes a Reschedule
-//	PauseWithReason(context.Context, string) error // Pause, with Status.PauseReason
-//	Running(context.Context) ([]Record, error)     // the runs in flight, oldest first
-//
-// Those of the pool and the cluster run batch jobs, and so have these too:
-//
-//	Backfill(context.Context, []time.Time) error
-//	CancelBackfill(context.Context) error
-//	SearchHistory(context.Context, HistoryQuery) (HistoryPage, error) // with a long history
-//
-// A future whose task other replicas share has one more. Its result controls the
-// stored task, also after Cancel has withdrawn this replica:
-//
-//	Shared() Controller
+// It may also be a [Resetter], [ReasonPauser], [RunLister], [Backfiller], [HistorySearcher],
+// [Sharer] or [Disabler].
 type Controller interface {
 	Future
 	// Pause holds back scheduled runs and retries. A run in flight goes on.

@@ -1,6 +1,7 @@
 package scheduling
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,6 +63,9 @@ type Policy struct {
 	Shards int
 }
 
+// OverdueLimit gives OverdueAfter, or its default.
+func (p Policy) OverdueLimit() time.Duration { return cmp.Or(p.OverdueAfter, time.Hour) }
+
 // CrashPolicy says what becomes of a run whose process died.
 type CrashPolicy uint8
 
@@ -88,7 +92,7 @@ func (t *Task) check() error {
 	if t.Run == nil {
 		return errors.New("it has no function; set Run")
 	}
-	if t.Trigger == nil {
+	if t.Trigger == nil && t.Instances == nil {
 		return errors.New("it has no trigger; set Trigger")
 	}
 	if err := t.checkInstances(); err != nil {

@@ -35,15 +35,8 @@ func (p *PoolScheduler) work(now instant) {
 	}
 }
 
-// attend sees to what is due, tasks before instances.
+// attend starts a worker if a task is due and there is room, and otherwise sets the timer.
 func (p *PoolScheduler) attend(now instant) {
-	if p.attendTasks(now); len(p.instances.methods) > 0 {
-		p.attendInstances(now)
-	}
-}
-
-// attendTasks starts a worker if a task is due and there is room, and otherwise sets the timer.
-func (p *PoolScheduler) attendTasks(now instant) {
 	if p.starting || p.waiting.queued() == 0 {
 		return
 	}

@@ -16,8 +16,7 @@ import (
 func (ts *Tasks) bindInstances() error {
 	var pool *scheduling.PoolScheduler
 	for _, task := range ts.registrar.Tasks() {
-		method, ok := task.Trigger.(instance.Method)
-		if !ok {
+		if task.Instances == nil {
 			continue
 		}
 		if pool == nil {
@@ -27,8 +26,9 @@ func (ts *Tasks) bindInstances() error {
 			}
 			ts.t.Cleanup(func() { _ = pool.Shutdown(context.Background()) }) // it has no run to wait for
 		}
-		method.Standby = true
-		task.Trigger, task.Context, task.Hooks = method, instance.WithoutDatabase(context.Background()), nil
+		method := *task.Instances
+		method.Standby, method.IgnoreTx = true, true
+		task.Instances, task.Hooks = &method, nil
 		future, err := pool.Schedule(task.Task)
 		if err != nil {
 			return err
@@ -46,12 +46,11 @@ func (ts *Tasks) bindInstances() error {
 func (ts *Tasks) RunInstance(name, key string) error {
 	ts.t.Helper()
 	task, ctx := ts.find(name), ts.t.Context()
-	method, ok := task.Trigger.(instance.Method)
-	if !ok {
+	if task.Instances == nil {
 		ts.t.Fatalf("springtest: RunInstance: task %q has no instances; use Run", name)
 	}
 	var untyped scheduling.Instances[json.RawMessage]
-	instance.Bind(&untyped, instance.BindingOf(method.Field))
+	instance.Bind(&untyped, instance.BindingOf(task.Instances.Field))
 	one, found, err := untyped.Get(ctx, key)
 	if !found {
 		ts.t.Fatalf("springtest: RunInstance: task %q, key %q: %v", name, key, cmp.Or(err, scheduling.ErrNoInstance))

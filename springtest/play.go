@@ -8,7 +8,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/postprocessor"
 	"github.com/springtime/springtime/scheduling"
 )
@@ -59,9 +58,9 @@ func play(ctx context.Context, from, to time.Time, limit int, build func() *post
 
 	r, rec := pp.Registrar(), &recorder{limit: limit, full: make(chan struct{})}
 	var err error
-	if r.Use(rec.around) != nil || r.Observe(rec.observe) != nil {
+	if r.Use(rec.around) != nil || r.Observe(rec.observe) != nil || r.IgnoreTransactions() != nil {
 		err = errors.New("build started the post-processor; leave that to Play")
-	} else if err = pp.Start(instance.WithoutDatabase(ctx)); err == nil {
+	} else if err = pp.Start(ctx); err == nil {
 		select {
 		case <-time.After(time.Until(to)):
 			synctest.Wait() // for what is due at that very instant

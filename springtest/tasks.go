@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/declare/nearest"
-	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/postprocessor"
@@ -75,7 +74,7 @@ func (ts *Tasks) Run(name string) error {
 func (ts *Tasks) RunAt(name string, scheduled time.Time) error {
 	ts.t.Helper()
 	task := ts.find(name)
-	if _, ok := task.Trigger.(instance.Method); ok {
+	if task.Instances != nil {
 		ts.t.Fatalf("springtest: task %q is a method of instances; put one, and use RunInstance", name)
 	}
 	first := ts.firstOf(task)
@@ -107,7 +106,7 @@ func (ts *Tasks) firstOf(task registrar.ScheduledTask) registrar.ScheduledTask {
 // previous gives Run.Previous for an occurrence of d, as if the task had run on time until then.
 func previous(task registrar.ScheduledTask, d trigger.Description, scheduled time.Time) time.Time {
 	t, at := task.Trigger, plan.TimeOf(scheduled)
-	if _, ok := t.(instance.Method); ok {
+	if task.Instances != nil {
 		t, _ = schedule.Remake(d, task.Calendars) // a custom trigger comes back nil, and has no fixed times
 	}
 	var begun plan.Time

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
@@ -21,7 +20,7 @@ const limit = 1_000_000
 func (ts *Tasks) FireTimes(name string, from, to time.Time) []time.Time {
 	ts.t.Helper()
 	task := ts.firstOf(ts.find(name))
-	if _, ok := task.Trigger.(instance.Method); ok {
+	if task.Instances != nil {
 		ts.t.Fatalf("springtest: FireTimes: task %q is a method of instances, and has no times of its own; Get gives an instance's next", name)
 	}
 	if err := checkRange(from, to); err != nil {

@@ -143,7 +143,7 @@ func (h *handler) verbsFor(task registrar.ScheduledTask) []Verb {
 	offer(VerbPause, live && !paused)
 	offer(VerbResume, live && paused)
 	offer(VerbRunNow, live)
-	offer(VerbReschedule, live && !hasInstances(task) && task.Status.Schedule.Kind != trigger.KindAfterTask)
+	offer(VerbReschedule, live && task.Instances == nil && task.Status.Schedule.Kind != trigger.KindAfterTask)
 	offer(VerbReset, (live || own == scheduling.StateFinished) && task.Status.Rescheduled)
 	offer(VerbCancel, scheduled(own) || own == scheduling.StatePaused || own == scheduling.StateNew)
 	offer(VerbInterrupt, task.Controllable && inFlight(task))

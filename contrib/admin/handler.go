@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/springtime/springtime/internal/paging"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )
@@ -170,7 +169,7 @@ func statusOf(err error) int {
 	switch {
 	case errors.As(err, &r):
 		return r.status
-	case errors.As(err, new(paging.Error)):
+	case errors.As(err, new(scheduling.PageError)):
 		return http.StatusBadRequest
 	case errors.Is(err, registrar.ErrNotFound), errors.Is(err, scheduling.ErrNoInstance):
 		return http.StatusNotFound

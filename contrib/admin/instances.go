@@ -10,8 +10,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/springtime/springtime/internal/engine/instance"
-	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -49,11 +47,6 @@ type instancesJSON struct {
 	Instances []instanceJSON `json:"instances"`
 	// More is set if there are some after the last. They are not counted, which would take reading all.
 	More bool `json:"more"`
-}
-
-func hasInstances(task registrar.ScheduledTask) bool {
-	_, ok := task.Trigger.(instance.Method)
-	return ok
 }
 
 // instancesOf finds a method's instances, and checks the texts that are to be used as keys.
@@ -173,7 +166,7 @@ func (h *handler) controlInstance(ctx context.Context, c command) error {
 
 // runNow runs every instance of a method only if the command says that this is meant.
 func (h *handler) runNow(ctx context.Context, c command) error {
-	if task, _ := h.registrar.Find(c.Task); hasInstances(task) && !c.All {
+	if task, _ := h.registrar.Find(c.Task); task.Instances != nil && !c.All {
 		return badRequest(`task %.200q has instances; add a "key" to run one, or "all": true to run every one of them now`, c.Task)
 	}
 	return h.registrar.RunNow(ctx, c.Task)

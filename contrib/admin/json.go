@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/times/words"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
@@ -79,7 +78,7 @@ func (h *handler) rowOf(task registrar.ScheduledTask, now time.Time) taskJSON {
 		PausedAt: stamp(s.PausedAt), PauseReason: s.PauseReason, SharedState: task.SharedState,
 		Shards: shardsOf(s.Shards), Backfill: backfillOf(s.Backfill), Backfillable: h.backfillable(task),
 	}
-	if method, ok := task.Trigger.(instance.Method); ok {
+	if method := task.Instances; method != nil {
 		row.Instances, row.Schedule.Words, row.Policy.Concurrency = true, words.Instances, method.Concurrency
 	}
 	if s.Rescheduled {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/scheduling"
 )
 
 const maxErrors = 5
@@ -106,8 +107,8 @@ func latestErrors(failed []*registrar.ScheduledTask) []failureJSON {
 
 func (h *handler) pools() []poolJSON {
 	type pool interface {
-		PoolSize() int
-		ActiveCount() int
+		scheduling.PoolSizer
+		scheduling.ActiveCounter
 	}
 	pools, schedulers := []poolJSON{}, h.registrar.Schedulers()
 	for _, name := range slices.Sorted(maps.Keys(schedulers)) {

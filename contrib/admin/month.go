@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/springtime/springtime/internal/successes"
 	"github.com/springtime/springtime/internal/times/instant"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
@@ -79,7 +78,7 @@ func (m *monthReader) read(ctx context.Context) error {
 		}
 		records, q.Page = append(records, page.Records...), page.Next
 	}
-	succeeded := successes.New()
+	var succeeded scheduling.Successes
 	succeeded.Add(records)
 	for _, r := range records {
 		// A manual run is no occurrence, so no backfill could make good its failure.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/springtime/springtime/internal/overdue"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
@@ -31,7 +30,7 @@ const (
 // problemsOf lists a task's problems, the worst first.
 func problemsOf(task *registrar.ScheduledTask, now time.Time) (problems []problem) {
 	s := &task.Status
-	if s.Overdue > overdue.Limit(task.Policy) || task.OverdueAfter == 0 && fallenBehind(task, now) {
+	if s.Overdue > task.OverdueLimit() || task.OverdueAfter == 0 && fallenBehind(task, now) {
 		problems = append(problems, problemOverdue)
 	}
 	if failing(s) {

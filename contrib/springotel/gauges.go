@@ -64,16 +64,16 @@ func observeSchedulers(meter metric.Meter, r *registrar.ScheduledTaskRegistrar) 
 	_, err := meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
 		for name, scheduler := range label(r.Schedulers()) {
 			named := metric.WithAttributes(attribute.String("scheduler", name))
-			if s, ok := scheduler.(interface{ PoolSize() int }); ok {
+			if s, ok := scheduler.(scheduling.PoolSizer); ok {
 				o.ObserveInt64(size, int64(s.PoolSize()), named)
 			}
-			if s, ok := scheduler.(interface{ ActiveCount() int }); ok {
+			if s, ok := scheduler.(scheduling.ActiveCounter); ok {
 				o.ObserveInt64(active, int64(s.ActiveCount()), named)
 			}
-			if s, ok := scheduler.(interface{ PendingCount() int }); ok {
+			if s, ok := scheduler.(scheduling.PendingCounter); ok {
 				o.ObserveInt64(pending, int64(s.PendingCount()), named)
 			}
-			if s, ok := scheduler.(interface{ Health(context.Context) error }); ok {
+			if s, ok := scheduler.(scheduling.HealthChecker); ok {
 				ctx, cancel := context.WithTimeout(ctx, healthTimeout)
 				o.ObserveInt64(healthy, oneIf(s.Health(ctx) == nil), named)
 				cancel()

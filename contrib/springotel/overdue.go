@@ -9,7 +9,6 @@ import (
 
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/springtime/springtime/internal/overdue"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )
@@ -66,7 +65,7 @@ func statesOf(tasks []registrar.ScheduledTask) (states []taskState) {
 	for _, task := range tasks {
 		if !idle(task) {
 			paused := cmp.Or(task.SharedState, task.Status.State) == scheduling.StatePaused
-			states = append(states, taskState{task.Name, task.Status.Overdue, overdue.Limit(task.Policy), oneIf(paused)})
+			states = append(states, taskState{task.Name, task.Status.Overdue, task.OverdueLimit(), oneIf(paused)})
 		}
 	}
 	return states

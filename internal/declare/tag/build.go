@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/declare/nearest"
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/times/cronexpr"
 	"github.com/springtime/springtime/internal/times/duration"
 	"github.com/springtime/springtime/registrar"
@@ -20,7 +21,7 @@ import (
 
 // A Spec is what a tag declares.
 type Spec struct {
-	// Trigger is nil if the task is disabled, or its schedule wrong or Unknown.
+	// Trigger is nil if the task is disabled or has instances, or its schedule is wrong or Unknown.
 	// It has only the name of a calendar, which the registrar finds.
 	Trigger   trigger.Trigger
 	Disabled  bool
@@ -172,11 +173,14 @@ func (b *builder) policy() {
 	if _, present := b.values[Retries]; p.Backoff > 0 && !present {
 		b.fail(Backoff, errors.New("it has no effect without retries; add retries, or remove it"))
 	}
-	if b.spec.Trigger != nil {
-		task := scheduling.Task{Run: func(context.Context) error { return nil }, Trigger: b.spec.Trigger, Policy: *p}
-		if err := task.Validate(); err != nil {
-			b.problems = append(b.problems, Problem{Err: errors.Unwrap(err)})
-		}
+	task := scheduling.Task{Run: func(context.Context) error { return nil }, Trigger: b.spec.Trigger, Policy: *p}
+	if b.values.OfInstances() {
+		task.Instances = &instance.Method{Concurrency: b.spec.Concurrency}
+	} else if task.Trigger == nil {
+		return
+	}
+	if err := task.Validate(); err != nil {
+		b.problems = append(b.problems, Problem{Err: errors.Unwrap(err)})
 	}
 }
 

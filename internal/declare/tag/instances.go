@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )
@@ -59,7 +58,6 @@ func (b *builder) instances() {
 		}
 	}
 	b.spec.Concurrency = b.count(Concurrency, "runs")
-	b.spec.Trigger = instance.Method{Concurrency: b.spec.Concurrency}
 }
 
 // InstancesTask is Task for a scheduling.Instances field.

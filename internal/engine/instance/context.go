@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-
-	"github.com/springtime/springtime/internal/stack"
 )
 
 type dataKey struct{}
@@ -23,20 +21,9 @@ func DataFrom(ctx context.Context) string {
 
 // Decode reads data into the value that target points to.
 func Decode(data string, target any) error {
-	stack.Grow()
+	GrowStack()
 	if err := json.Unmarshal([]byte(data), target); err != nil {
 		return fmt.Errorf("its data cannot be decoded into a %s; put it again, or delete it: %w", fmt.Sprintf("%T", target)[1:], err)
 	}
 	return nil
 }
-
-type noDatabaseKey struct{}
-
-// WithoutDatabase marks the context of the test kit's Start. The pool then makes a write that
-// names a transaction at once, where it would otherwise refuse it.
-func WithoutDatabase(ctx context.Context) context.Context {
-	return context.WithValue(ctx, noDatabaseKey{}, true)
-}
-
-// HasNoDatabase reports whether ctx is marked.
-func HasNoDatabase(ctx context.Context) bool { return ctx != nil && ctx.Value(noDatabaseKey{}) != nil }

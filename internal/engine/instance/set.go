@@ -24,6 +24,8 @@ type Method struct {
 	Concurrency int
 	// Standby has this process put instances, and run none.
 	Standby bool
+	// IgnoreTx has a pool make a write that names a transaction at once, where it would refuse it.
+	IgnoreTx bool
 	// Field is the one that it was declared with, for the test kit to bind.
 	Field Holder
 }
