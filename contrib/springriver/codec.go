@@ -1,13 +1,14 @@
 package springriver
 
 import (
-	"crypto/rand"
+	"cmp"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/format1"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
 )
@@ -17,33 +18,21 @@ import (
 // theClaim is the ID of a task's claim. It has only one, which the row's text identifies.
 const theClaim = 1
 
-// newClaim names the origin too, which the column keeps if the first release erases the turn.
-func newClaim(origin plan.Origin) string { return fmt.Sprintf("%d:%s", origin, rand.Text()) }
-
-func originOf(claim string) plan.Origin {
-	for _, origin := range []plan.Origin{plan.FromRunNow, plan.FromStart} {
-		if strings.HasPrefix(claim, fmt.Sprintf("%d:", origin)) {
-			return origin
-		}
-	}
-	return plan.FromSchedule
-}
-
 // decode readies a step on the row, at the time that it was read.
 func decode(r *row, d *definition) *step {
-	c, inForce := r.Cursor, d.schedule(r.inForce())
+	c := r.Cursor
 	st := &step{row: r, def: d, Step: plan.Step{
 		State:   &plan.State{Last: plan.Last{Scheduled: plan.TimeOf(c.LastScheduled), Start: plan.TimeOf(c.LastStart), End: plan.TimeOf(c.LastCompletion)}},
 		Totals:  &plan.Totals{Runs: r.Runs, Failures: r.Failures, Dropped: r.Dropped, LastSuccess: plan.TimeOf(r.LastSuccess)},
-		Trigger: d.TriggerFor(inForce), Rules: &d.Rules, Now: plan.TimeOf(r.now),
+		Trigger: d.triggerFor(r.inForce()), Rules: &d.Rules, Now: plan.TimeOf(r.now), Seed: rand.Uint64(),
 	}}
-	r.Notes.Apply(st.State, st.Totals, d.Zone(inForce))
+	r.Notes.Apply(st.State, st.Totals, d.zone(r.inForce()))
 	notes := st.Note()
 	notes.Paused, notes.Change.Until = r.Paused, r.OldUntil.Time()
 	switch {
 	case r.Old != (scheduleKey{}):
-		notes.Change.Old = d.TriggerFor(d.schedule(r.Old))
-	case !st.Changing() && r.Planned != r.inForce().Text: // the first release notes no more of a change
+		notes.Change.Old = d.triggerFor(r.Old)
+	case !st.Changing() && r.Planned != r.inForce().Text: // The first release noted no more of a change.
 		notes.Change = plan.Change{At: plan.TimeOf(r.Changed), Until: plan.TimeOf(r.Changed)}
 	}
 	if r.Pending != (cursor{}) {
@@ -60,7 +49,7 @@ func decode(r *row, d *definition) *step {
 	}
 	if len(r.History) == 0 && r.Last.Outcome != "" {
 		r.History.Add(r.Last.decode())
-		r.History.Recall(st.Totals)
+		format1.RecallOwed(st.Totals, r.History)
 	}
 	return st
 }
@@ -70,30 +59,22 @@ func (r *row) begun() bool {
 	return !r.Cursor.Scheduled.IsZero() && r.Cursor.Scheduled.Equal(r.Cursor.LastScheduled)
 }
 
-// openTurns gives the stored turns or, if the first release wrote the row, those that the
+// openTurns gives the stored turns. The first release stored none, and had only the one that the
 // cursor and the claim tell of.
-func (r *row) openTurns() (turns []turn) {
-	if len(r.Turns) > 0 {
+func (r *row) openTurns() []turn {
+	if len(r.Turns) > 0 || !r.begun() {
 		return r.Turns
 	}
 	stamp := func(t time.Time) stored.Stamp { return stored.StampOf(plan.TimeOf(t)) }
-	c, origin, start := r.Cursor, originOf(r.claim), stamp(r.job.attemptedAt)
-	if start == 0 {
-		start = stamp(r.Changed)
+	c := r.Cursor
+	t := turn{Scheduled: stamp(c.Scheduled), Due: stamp(c.Due), Retries: int32(max(c.Attempt-1, 0))}
+	switch {
+	case r.claim != "":
+		t.Start = cmp.Or(stamp(r.job.attemptedAt), stamp(r.Changed))
+	case t.Retries == 0: // It waits for neither a first attempt nor a retry.
+		t.CutOffs, t.Handovers = 1, 1
 	}
-	if r.begun() {
-		t := turn{Scheduled: stamp(c.Scheduled), Due: stamp(c.Due), Retries: int32(max(c.Attempt-1, 0))}
-		if r.claim != "" && origin == plan.FromSchedule {
-			t.Start = start
-		} else if t.Retries == 0 { // it waits for neither a first attempt nor a retry
-			t.CutOffs, t.Handovers = 1, 1
-		}
-		turns = append(turns, t)
-	}
-	if origin != plan.FromSchedule {
-		turns = append(turns, turn{Origin: origin, Scheduled: start, Due: start, Start: start})
-	}
-	return turns
+	return []turn{t}
 }
 
 func (t turn) decode(leaseUntil time.Time) plan.Turn {
@@ -123,8 +104,9 @@ func (st *step) encode() {
 	r, totals, change := st.row, st.Totals, st.Note().Change
 	r.Changed, r.Paused = r.now, st.Paused()
 	r.Runs, r.Failures, r.Dropped, r.LastSuccess = totals.Runs, totals.Failures, totals.Dropped, utc(totals.LastSuccess)
-	r.Notes = stored.NotesOf(st.State, totals, st.def.Zone(st.def.schedule(r.inForce())))
-	if r.Old, r.OldUntil = (scheduleKey{}), stored.StampOf(change.Until); change.Old != nil {
+	r.Notes = format1.NotesOf(st.State, totals, st.def.zone(r.inForce()))
+	r.Old, r.OldUntil = scheduleKey{}, stored.StampOf(change.Until)
+	if change.Old != nil {
 		r.Old = keyOf(change.Old)
 	}
 	if !st.Changing() {
@@ -150,12 +132,6 @@ func (st *step) encode() {
 		})
 	}
 	r.Cursor, r.Pending = c, cursor{}
-	if st.Active() > 0 && st.Next.Scheduled != 0 {
-		// The first release takes every claim for the cursor's, and after a crash would run that
-		// occurrence at once. To it, the trigger has yet to be asked.
-		r.Pending = cursor{Due: c.Due, Scheduled: c.Scheduled}
-		r.Cursor.Due, r.Cursor.Scheduled, r.Cursor.Attempt = r.now, time.Time{}, 0
-	}
 
 	r.History.Add(st.Records...)
 	for _, last := range slices.Backward(st.Records) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/format1"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
@@ -24,8 +25,7 @@ type version struct {
 	Queue string `json:"queue"`
 }
 
-// A scheduleKey tells schedules apart. Its text may never change: the first release
-// compares it whole, and another text would run a one-time task again.
+// A scheduleKey is how a row stores a schedule.
 type scheduleKey struct {
 	Text       string `json:"schedule"`
 	ZoneOffset string `json:"zone_offset,omitempty"`
@@ -40,19 +40,20 @@ func (c *config) define(task scheduling.Task) (*definition, error) {
 }
 
 func keyOf(t trigger.Trigger) scheduleKey {
-	d, s := trigger.Describe(t), stored.ScheduleOf(t)
-	return scheduleKey{ZoneOffset: s.ZoneOffset, Text: fmt.Sprintf("%s %q zone=%q followClock=%t period=%v initialDelay=%v at=%s misfire=%s fromStart=%t",
-		s.Kind, d.Expression, s.Zone, d.FollowClock, d.Period, d.InitialDelay, d.At.UTC().Format(time.RFC3339Nano), d.Misfire, d.FromStart)}
+	s := stored.ScheduleOf(t)
+	text := fmt.Sprintf("%s %q zone=%q followClock=%t period=%v initialDelay=%v at=%s misfire=%s fromStart=%t",
+		format1.Kind(s), s.Expression, s.ZoneName, s.FollowClock, s.Period, s.InitialDelay, utc(s.At.Time()).Format(time.RFC3339Nano), s.Misfire, s.FromStart)
+	return scheduleKey{Text: text, ZoneOffset: s.ZoneOffset}
 }
 
 // parse is the inverse of keyOf. A text that it cannot read gives a schedule of no kind,
 // which no process can follow.
 func (k scheduleKey) parse() stored.Schedule {
-	s := stored.Schedule{ZoneOffset: k.ZoneOffset}
-	var period, delay, at, misfire string
+	s := stored.Schedule{Zone: stored.Zone{ZoneOffset: k.ZoneOffset}}
+	var kind, period, delay, at, misfire string
 	_, err := fmt.Sscanf(k.Text, "%s %q zone=%q followClock=%t period=%s initialDelay=%s at=%s %s fromStart=%t",
-		&s.Kind, &s.Expression, &s.Zone, &s.FollowClock, &period, &delay, &at, &misfire, &s.FromStart)
-	if err != nil {
+		&kind, &s.Expression, &s.ZoneName, &s.FollowClock, &period, &delay, &at, &misfire, &s.FromStart)
+	if err != nil || format1.SetKind(&s, kind) != nil {
 		return stored.Schedule{}
 	}
 	s.Period, _ = time.ParseDuration(period)
@@ -62,10 +63,11 @@ func (k scheduleKey) parse() stored.Schedule {
 	return s
 }
 
-// is reports that the stored k is own, a key from the code. An offset that the first
-// release erased is taken to have been the same.
+// is reports that the stored k is own, a key from the code. Stored keys may end their kind with a
+// question mark that no parts follow, and those of the first release have no offset.
 func (k scheduleKey) is(own scheduleKey) bool {
-	return k.Text == own.Text && cmp.Or(k.ZoneOffset, own.ZoneOffset) == own.ZoneOffset
+	sameText := k.Text == own.Text || k.parse() == scheduleKey{own.Text, k.ZoneOffset}.parse()
+	return sameText && cmp.Or(k.ZoneOffset, own.ZoneOffset) == own.ZoneOffset
 }
 
 func (v version) is(own version) bool {
@@ -75,7 +77,18 @@ func (v version) is(own version) bool {
 // schedule gives what a stored key stands for.
 func (d *definition) schedule(k scheduleKey) stored.Schedule {
 	if k.is(d.version.scheduleKey) {
-		return d.Schedule
+		return d.Declaration.Schedule
 	}
 	return k.parse()
+}
+
+// triggerFor gives the trigger of a stored key, or nil if only other processes have it.
+func (d *definition) triggerFor(k scheduleKey) trigger.Trigger {
+	t, _ := d.TriggerFor(d.schedule(k))
+	return t
+}
+
+// zone gives the zone that the times of a stored key are in, unless its trigger said another.
+func (d *definition) zone(k scheduleKey) *time.Location {
+	return cmp.Or(d.Describe(d.schedule(k)).Zone, time.Local)
 }

@@ -3,6 +3,7 @@ package springriver
 import (
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/format1"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/trigger"
@@ -10,9 +11,8 @@ import (
 
 // This file has the rules for which version of a task is in force.
 
-// longestDeploy is how long a replaced version is remembered. Until then the row is kept
-// from falling silent, which a process of the first release would take for a rollback.
-// Such a process leaves no sign of itself, so only time can tell that none is left.
+// longestDeploy is how long a replaced version is remembered. Until then a process that starts
+// with it is taken for an old one that restarts, and not for a new deploy.
 const longestDeploy = 7 * 24 * time.Hour
 
 // join is what Schedule does to the row.
@@ -22,7 +22,8 @@ func (st *step) join() error {
 		st.adopt(st.Deploy)
 	}
 	st.Enable()
-	if st.recheck(); st.current() {
+	st.recheck()
+	if st.current() {
 		st.RunAtStart(stored.StartQuiet)
 	}
 	return nil
@@ -35,10 +36,11 @@ func (st *step) recheck() {
 		return
 	}
 	if created := st.row.job.createdAt; !created.IsZero() {
-		stored.RecallQuestion(st.State, plan.TimeOf(created))
+		format1.RecallQuestion(st.State, plan.TimeOf(created))
 	}
 	before := st.Next
-	if st.Recheck(); st.Next != before {
+	st.Recheck()
+	if st.Next != before {
 		st.f.newerCode.Store(true)
 	}
 	st.rechecked = true
@@ -56,7 +58,7 @@ func (st *step) adopt(move func(old trigger.Trigger)) {
 	r, own := st.row, st.def.version
 	before := r.Current
 	r.Previous, r.Current, r.Deployed, r.seenAt = before, own, 0, r.now
-	if !before.scheduleKey.is(own.scheduleKey) && stored.RunsAgain(before.parse(), st.def.Schedule, &st.Step) {
+	if !before.scheduleKey.is(own.scheduleKey) && stored.RunsAgain(before.parse(), st.def.Declaration.Schedule, &st.Step) {
 		st.override(scheduleKey{}, move)
 	} else {
 		st.Trigger = st.triggerInForce()
@@ -71,9 +73,7 @@ func (st *step) override(k scheduleKey, move func(old trigger.Trigger)) {
 	move(old)
 }
 
-func (st *step) triggerInForce() trigger.Trigger {
-	return st.def.TriggerFor(st.def.schedule(st.row.inForce()))
-}
+func (st *step) triggerInForce() trigger.Trigger { return st.def.triggerFor(st.row.inForce()) }
 
 // versionRemedy gives what this process should do about the row's version, or nil. Only a
 // start displaces a version that is in use, so two cannot take turns.

@@ -18,6 +18,9 @@ const (
 	shortSnooze = 200 * time.Millisecond
 	longSnooze  = time.Minute
 
+	// abandonedAfter is far longer than River takes to hand a fetched job to its worker.
+	abandonedAfter = time.Minute
+
 	// cancelMark is the key that River puts in the metadata of a job that is cancelled. Some
 	// versions leave it there at a retry, and then cancel the job again when it is snoozed.
 	cancelMark = "cancel_attempted_at"
@@ -70,12 +73,28 @@ type worker struct {
 // Timeout lifts River's default of a minute. The task's own timeout ends the run;
 // River's is set later than that, and keeps its rescuer away for as long.
 func (w *worker) Timeout(job *river.Job[jobArgs]) time.Duration {
-	if f := w.s.find(job.Args.Task); f != nil {
-		if timeout := f.def.Load().Timeout; timeout > 0 {
-			return max(timeout, timeout+time.Minute) // the sum may overflow
+	f := w.s.find(job.Args.Task)
+	switch {
+	case abandoned(job, f):
+		// From version 0.40 the rescuer passes over a job without a timeout, which would so run for ever.
+		return abandonedAfter
+	case f == nil || f.def.Load().Timeout <= 0:
+		return -1
+	}
+	timeout := f.def.Load().Timeout
+	return max(timeout, timeout+time.Minute) // The sum may overflow.
+}
+
+// abandoned reports a job that was fetched a while ago, and that no run is known to need. Only the
+// rescuer asks about those. The future is nil if this process lacks the task.
+func abandoned(job *river.Job[jobArgs], f *future) bool {
+	now, needed := time.Now(), false
+	if f != nil {
+		if st, _ := f.latest(); st != nil {
+			now, needed = st.row.now, st.row.jobID == job.ID
 		}
 	}
-	return -1
+	return !needed && job.AttemptedAt != nil && now.Sub(*job.AttemptedAt) > abandonedAfter
 }
 
 // NextRetry stays in the future, or River would use its own backoff instead.

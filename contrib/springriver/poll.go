@@ -122,7 +122,8 @@ func (s *Scheduler) keepAlive(ctx context.Context) {
 			continue
 		}
 		s.watch.Wrote(sent)
-		if wait = s.lease / 4; s.outage.Swap(nil) != nil {
+		wait = s.lease / 4
+		if s.outage.Swap(nil) != nil {
 			for _, f := range s.all() {
 				f.forgetComplaint() // so that the next outage is reported too
 			}

@@ -61,19 +61,8 @@ func (st *step) stateRemedy() func() {
 // expire ends a run whose lease has run out, long before River would rescue its job.
 func (st *step) expire() {
 	st.ExpireClaims()
-	st.releaseClaim()
-	st.row.job.spent = true
-}
-
-// releaseClaim follows the end of an attempt. A rerun is due now, since the first release
-// would count the wait for the lease as lateness.
-func (st *step) releaseClaim() {
 	st.row.claim = ""
-	for i := range st.Turns {
-		if t := &st.Turns[i]; t.CutOffs > 0 {
-			t.Due = st.Now
-		}
-	}
+	st.row.job.spent = true
 }
 
 // jobRemedy sees that a job is on its way to run the work that is next in line, and no other.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/format1"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
@@ -32,7 +33,6 @@ type row struct {
 	// only while there is a Previous.
 	seenAt time.Time
 	state
-	unknown stored.Unknown
 
 	// now and job are read with the row: the database's clock, and jobID in River.
 	now time.Time
@@ -60,8 +60,7 @@ type state struct {
 	Failures    int64     `json:"failures"`
 	Dropped     int64     `json:"dropped"`
 
-	// The first release erases the rest whenever it writes the row. That undoes the
-	// controls, and leaves the task on its declared schedule.
+	// Rows of the first release have none of the rest.
 
 	// Deployed is when Previous was replaced.
 	Deployed stored.Stamp `json:"deployed,omitempty"`
@@ -71,10 +70,10 @@ type state struct {
 	// Old and OldUntil are those of a [plan.Change].
 	Old      scheduleKey  `json:"old,omitzero"`
 	OldUntil stored.Stamp `json:"old_until,omitempty"`
-	// Pending is the pending occurrence while a run that was asked for is in flight.
+	// Pending is only read. In rows that have it, it stands for the pending occurrence of Cursor.
 	Pending cursor         `json:"pending,omitzero"`
 	Turns   []turn         `json:"turns,omitempty"`
-	Notes   stored.Notes   `json:"notes,omitzero"`
+	Notes   format1.Notes  `json:"notes,omitzero"`
 	History stored.History `json:"history,omitempty"`
 }
 
@@ -91,16 +90,16 @@ type cursor struct {
 
 // A turn is a stored [plan.Turn].
 type turn struct {
-	Origin      plan.Origin  `json:"origin,omitempty"`
-	Scheduled   stored.Stamp `json:"scheduled"`
-	Due         stored.Stamp `json:"due"`
-	Previous    stored.Stamp `json:"previous,omitempty"`
-	Retries     int32        `json:"retries,omitempty"`
+	Origin         plan.Origin  `json:"origin,omitempty"`
+	Scheduled      stored.Stamp `json:"scheduled"`
+	Due            stored.Stamp `json:"due"`
+	Previous       stored.Stamp `json:"previous,omitempty"`
+	Retries        int32        `json:"retries,omitempty"`
 	CutOffs        int32        `json:"cuts,omitempty"`
-	Handovers   int32        `json:"handovers,omitempty"`
+	Handovers      int32        `json:"handovers,omitempty"`
 	EarlierCutOffs int32        `json:"earlier_cuts,omitempty"`
-	NoRetry     bool         `json:"no_retry,omitempty"`
-	Interrupted bool         `json:"interrupted,omitempty"`
+	NoRetry        bool         `json:"no_retry,omitempty"`
+	Interrupted    bool         `json:"interrupted,omitempty"`
 	// Start is set while it is claimed.
 	Start  stored.Stamp `json:"start,omitempty"`
 	Holder string       `json:"holder,omitempty"`

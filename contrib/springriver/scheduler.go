@@ -95,6 +95,9 @@ func (s *Scheduler) Connect(ctx context.Context, client *river.Client[pgx.Tx], p
 
 // Validate refuses a task that cannot run on River as it asks to.
 func (s *Scheduler) Validate(task scheduling.Task) error {
+	if task.Instances != nil {
+		return taskError(task.Name, fmt.Errorf("%w: River cannot keep Instances; put the method on a cluster scheduler, or insert a job for each", errors.ErrUnsupported))
+	}
 	if err := stored.Check(task); err != nil {
 		return taskError(task.Name, err)
 	}

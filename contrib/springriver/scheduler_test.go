@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/stored"
-	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -52,7 +53,10 @@ func TestScheduleRefusals(t *testing.T) {
 		"cannot store its name":         func(task *scheduling.Task) { task.Name = "a\x00" },
 		`task "export": overlap cannot`: func(task *scheduling.Task) { task.AllowOverlap = true },
 		"retries 40000 is more":         func(task *scheduling.Task) { task.Retries = 40000 },
-		"call Connect first":            func(*scheduling.Task) {},
+		`task "export": unsupported operation: River cannot keep Instances`: func(task *scheduling.Task) {
+			task.Trigger, task.Instances = nil, &instance.Method{}
+		},
+		"call Connect first": func(*scheduling.Task) {},
 	} {
 		task := scheduling.Task{Name: "export", Trigger: hourly, Run: func(context.Context) error { return nil }}
 		spoil(&task)
@@ -100,27 +104,34 @@ func TestAKeyReadsBackAsItsSchedule(t *testing.T) {
 	} {
 		assert.Equal(t, stored.ScheduleOf(when), keyOf(when).parse())
 	}
-	assert.Zero(t, scheduleKey{Text: "from a later release"}.parse())
+	assert.Zero(t, scheduleKey{Text: "no schedule"}.parse())
 }
 
-func TestTheFirstReleaseSeesNoOccurrenceDuringAManualRun(t *testing.T) {
-	now := time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
-	nightly, err := trigger.Cron("0 0 0 * * *", trigger.In(time.UTC))
+func TestAStoredKeyWithAnEmptyListOfPartsIsTheSameSchedule(t *testing.T) {
+	monthEnd, err := trigger.Cron("0 0 0 L * *", trigger.In(time.UTC))
 	require.NoError(t, err)
-	d, err := new(config).define(scheduling.Task{Trigger: nightly})
-	require.NoError(t, err)
-	r := &row{now: now, state: state{Current: d.version, Planned: d.version.Text}}
-	st := decode(r, d)
-	st.Start()
-	st.RunNow()
-	r.claim = newClaim(st.Claim(plan.Claim{ID: theClaim}).Origin)
-	st.encode()
-	assert.Zero(t, r.Cursor.Scheduled)
-	assert.Equal(t, st.Next, decode(r, d).Next)
+	own := keyOf(monthEnd)
+	assert.True(t, scheduleKey{Text: strings.Replace(own.Text, "cron ", "cron? ", 1)}.is(own))
+	assert.False(t, scheduleKey{Text: strings.Replace(own.Text, "cron ", "cron?runAtStart=true ", 1)}.is(own))
+}
 
-	r.Pending, r.Turns = cursor{}, nil // as that release leaves it
-	erased := decode(r, d)
-	erased.Finish(theClaim, plan.Result{Start: erased.Now, Outcome: plan.Succeeded})
-	erased.Prepare()
-	assert.Equal(t, st.Next, erased.Next)
+func TestTheRescuerEndsAJobThatNoRunNeeds(t *testing.T) {
+	s, err := NewScheduler(river.NewWorkers())
+	require.NoError(t, err)
+	hourly, err := trigger.FixedRate(time.Hour)
+	require.NoError(t, err)
+	d, err := s.define(scheduling.Task{Name: "export", Trigger: hourly})
+	require.NoError(t, err)
+	// The database's clock is a day behind this process's.
+	now, f := time.Now().AddDate(0, 0, -1), s.newFuture(d)
+	s.futures[d.Name], f.view = f, &step{row: &row{jobID: 7, now: now}}
+	timeout := func(task string, id int64, fetched time.Time) time.Duration {
+		job := &river.Job[jobArgs]{JobRow: &rivertype.JobRow{ID: id, AttemptedAt: &fetched}, Args: jobArgs{Task: task}}
+		return (&worker{s: s}).Timeout(job)
+	}
+
+	assert.Negative(t, timeout("export", 8, now), "a job that has just been fetched")
+	assert.Negative(t, timeout("export", 7, now.Add(-time.Hour)), "the job of a long run")
+	assert.Equal(t, time.Minute, timeout("export", 6, now.Add(-time.Hour)), "a job that the row has left behind")
+	assert.Equal(t, time.Minute, timeout("retired", 5, now), "the job of a task that this process lacks")
 }

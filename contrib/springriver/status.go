@@ -29,7 +29,8 @@ func (c controller) Status() scheduling.Status {
 	now.Now, now.Events = now.Now.Add(age), nil
 	status := stored.Status(c.name, &now, r.History)
 	status.Schedule, status.Declared = st.def.Describe(st.def.schedule(r.inForce())), trigger.Describe(st.def.Trigger)
-	if status.Rescheduled = r.rescheduled(); status.Last.Err != nil {
+	status.Rescheduled = r.rescheduled()
+	if status.Last.Err != nil {
 		status.Last.Err = errors.New(r.Last.Error) // the history has only its beginning
 	}
 	switch {
@@ -67,7 +68,8 @@ func (f *future) refresh(ctx context.Context) (*step, error) {
 	asked := time.Now()
 	rows, err := f.s.store.read(ctx, f.s.store.pool, []string{f.name})
 	if r := rows[f.name]; err == nil && r != nil {
-		if err = r.check(); err == nil {
+		err = r.check()
+		if err == nil {
 			f.observe(f.decode(r), asked)
 		}
 	}

@@ -125,7 +125,8 @@ func (st *step) clockWasSetBack() bool { return st.row.Changed.Sub(st.row.now) >
 
 func (st *step) rewind() {
 	r := st.row
-	if st.Rewind(); r.leaseUntil.After(r.now) {
+	st.Rewind()
+	if r.leaseUntil.After(r.now) {
 		r.leaseUntil = r.now.Add(st.f.s.lease)
 	}
 	if r.seenAt.After(r.now) {

@@ -1,8 +1,8 @@
 package springriver
 
 import (
-	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -13,7 +13,6 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/springtime/springtime/internal/engine/lease"
-	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
 )
 
@@ -131,8 +130,9 @@ func (s *store) read(ctx context.Context, q querier, names []string) (map[string
 		decoded := r
 		rows[r.name] = &decoded
 		at, _ := time.Parse(time.RFC3339Nano, scheduled) // a job without one is replaced
-		if decoded.job.scheduled = plan.TimeOf(at); r.format <= format {
-			decoded.unknown, decoded.damage = stored.Decode(encoded, &decoded.state)
+		decoded.job.scheduled = plan.TimeOf(at)
+		if r.format <= format {
+			decoded.damage = json.Unmarshal([]byte(encoded), &decoded.state)
 		}
 		return nil
 	})
@@ -140,11 +140,15 @@ func (s *store) read(ctx context.Context, q querier, names []string) (map[string
 }
 
 func (s *store) save(ctx context.Context, tx pgx.Tx, r *row) error {
-	if due := cmp.Or(r.Pending, r.Cursor).Due; due.Year() > maxYear {
+	if due := r.Cursor.Due; due.Year() > maxYear {
 		return fmt.Errorf("its next time, %v, is after the year %d; use an earlier one", due, maxYear)
 	}
-	_, err := tx.Exec(ctx, `UPDATE `+s.tasks+` SET job_id = $2, claim = $3, lease_until = $4, seen_at = $5, state = $6 WHERE name = $1`,
-		r.name, r.jobID, r.claim, r.leaseUntil, r.seenAt, stored.Encode(&r.state, r.unknown))
+	encoded, err := json.Marshal(&r.state)
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, `UPDATE `+s.tasks+` SET job_id = $2, claim = $3, lease_until = $4, seen_at = $5, state = $6 WHERE name = $1`,
+		r.name, r.jobID, r.claim, r.leaseUntil, r.seenAt, string(encoded))
 	return err
 }
 

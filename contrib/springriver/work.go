@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -48,10 +49,11 @@ func (f *future) work(riverCtx context.Context, job *river.Job[jobArgs]) error {
 	defer f.leave(a)
 
 	s, later := f.s, river.JobSnooze(time.Second)
-	held := &lease.Lease{Timing: s.watch.Timing, Since: time.Now(), Renew: func(ctx context.Context) error {
+	held := &lease.Lease{Timing: s.watch.Timing, Since: time.Now(), Renew: func(ctx context.Context) (time.Time, error) {
 		ctx, cancel := context.WithTimeout(ctx, s.watch.Timing.CallTimeout())
 		defer cancel()
-		return s.store.renew(ctx, f.name, a.claim, s.lease)
+		asked := time.Now()
+		return asked, s.store.renew(ctx, f.name, a.claim, s.lease)
 	}}
 	if !a.persist(riverCtx, "claiming", a.begin) {
 		return later
@@ -105,7 +107,8 @@ func (a *attempt) holds(r *row) bool { return a.claim != "" && a.claim == r.clai
 // begin claims the work that is next in line, if the job is the one for it.
 func (a *attempt) begin(st *step) error {
 	r, s := st.row, a.f.s
-	if a.granted = nil; a.holds(r) { // the answer to an earlier commit was lost
+	a.granted = nil
+	if a.holds(r) { // the answer to an earlier commit was lost
 		a.granted, r.leaseUntil = st, r.now.Add(s.lease)
 		return nil
 	}
@@ -131,7 +134,7 @@ func (a *attempt) begin(st *step) error {
 		}
 		a.f.mu.Lock()
 		defer a.f.mu.Unlock()
-		a.claim, a.granted = newClaim(t.Origin), st
+		a.claim, a.granted = rand.Text(), st
 		r.claim, r.leaseUntil = a.claim, r.now.Add(s.lease)
 	}
 	return nil
@@ -145,7 +148,7 @@ func (a *attempt) finish(st *step, result plan.Result) error {
 	}
 	origin, scheduled := claimed.Origin, claimed.Scheduled
 	st.Finish(theClaim, result)
-	st.releaseClaim()
+	r.claim = ""
 	// The lease now covers the time that River takes to store the verdict.
 	r.leaseUntil = r.now.Add(a.f.s.lease)
 

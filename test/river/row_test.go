@@ -1,7 +1,6 @@
 package river_test
 
 import (
-	"context"
 	"fmt"
 	"testing"
 	"time"
@@ -32,12 +31,6 @@ func (f *fleet) countWrites() (count func() int) {
 		require.NoError(f.t, f.pool.QueryRow(f.t.Context(), "SELECT last_value - (NOT is_called)::int FROM "+f.schema+".writes").Scan(&n))
 		return n
 	}
-}
-
-// eraseNewFields does to the rows what a write by the first release does.
-func (f *fleet) eraseNewFields() {
-	f.exec(`UPDATE %s.springtime_river_task SET state = (SELECT jsonb_object_agg(key, value) FROM jsonb_each(state)
-		WHERE key IN ('current', 'previous', 'planned', 'cursor', 'changed', 'last', 'last_success', 'runs', 'failures', 'dropped'))`, f.schema)
 }
 
 func later(period time.Duration) trigger.Trigger {
@@ -78,33 +71,6 @@ func TestALateBacklogGoesInAFewWritesAndGetsNoJobs(t *testing.T) {
 	assert.Equal(t, 1, writes())
 	require.Len(t, f.jobs(), 1)
 	assert.WithinDuration(t, status.Next, f.jobs()[0].ScheduledAt, time.Millisecond)
-}
-
-func TestUnknownFieldsAreKept(t *testing.T) {
-	f := newFleet(t)
-	future := f.node().schedule(scheduling.Task{Trigger: later(time.Hour)})
-	f.exec(`UPDATE %s.springtime_river_task SET state = jsonb_set(state, '{cursor,shard}', '7') || '{"later": {"a": 1}}'`, f.schema)
-	require.NoError(t, future.(scheduling.Controller).RunNow(t.Context()))
-	f.await("the run", func() bool { return future.Status().Runs == 1 })
-	assert.Equal(t, "7 1", f.value("concat_ws(' ', state #> '{cursor,shard}', state #> '{later,a}')"))
-}
-
-func TestLosingTheNewFieldsUndoesOnlyTheControls(t *testing.T) {
-	f, release := newFleet(t), make(chan struct{})
-	c := f.node().schedule(scheduling.Task{Trigger: later(time.Hour), Run: func(context.Context) error { <-release; return nil }}).(scheduling.Controller)
-	require.NoError(t, c.Pause(t.Context()))
-	require.NoError(t, c.Reschedule(t.Context(), later(24*time.Hour)))
-	require.NoError(t, c.RunNow(t.Context()))
-	f.awaitRuns(1)
-	f.eraseNewFields()
-	close(release)
-
-	f.await("the run", func() bool { return c.Status().Runs == 1 })
-	status := c.Status()
-	assert.True(t, status.Last.Manual)
-	assert.Equal(t, scheduling.StateScheduled, status.State)
-	assert.False(t, status.Rescheduled)
-	assert.WithinDuration(t, time.Now().Add(time.Hour), status.Next, time.Minute)
 }
 
 func TestAScheduleWithNewKeysHasAKeyOfItsOwn(t *testing.T) {
