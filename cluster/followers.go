@@ -3,18 +3,14 @@ package cluster
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
+	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
-
-// deliveryTime is how long the replica that ended an occurrence has to tell the followers.
-// After that the row is due, so that another does if it has died.
-const deliveryTime = time.Second
 
 // outgoing is the notices in a row's outbox, and where they go.
 type outgoing struct {
@@ -23,37 +19,20 @@ type outgoing struct {
 	zone      *time.Location
 }
 
-// followers names those that any live replica declares, so that one which lacks a follower
-// does not stop it on the others.
-func (st *state) followers() (names []string) {
-	for _, v := range st.variants {
-		names = append(names, v.Schedule.Followers()...)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func (st *state) outgoing() *outgoing {
-	if notices := st.plan.Outbox(); len(notices) > 0 {
-		return &outgoing{notices, st.followers(), st.plan.Zone}
+func (e *edit) outgoing() *outgoing {
+	if notices := e.Outbox(); len(notices) > 0 {
+		return &outgoing{notices, e.state.Followers(), e.Zone}
 	}
 	return nil
 }
 
-// due is when a replica should next look at the row.
-func (st *state) due() plan.Time {
-	due := st.plan.Due(false)
-	if b := st.plan.Batch(); b != nil && len(b.Outbox) > 0 {
-		if deliver := b.Outbox[0].At.Add(deliveryTime); due == 0 || deliver < due {
-			return deliver
-		}
-	}
-	return due
-}
-
 // deliver passes on the notices that the row was last seen to have. If that fails they stay
 // in the outbox, and are delivered again.
-func (t *task) deliver() {
+func (n *entry) deliver() {
+	if n.id.Key != "" {
+		return
+	}
+	t := n.task
 	t.s.mu.Lock()
 	out := t.outgoing
 	t.s.mu.Unlock()
@@ -67,9 +46,9 @@ func (t *task) deliver() {
 		}
 	}
 	if failure == nil {
-		_ = t.tryOnce(&request{change: func(e *edit) error { e.Delivered(out.notices); return nil }})
-	} else if !isStoreError(failure) && !errors.Is(failure, errLocked) {
-		t.complain(failure)
+		_ = n.tryOnce(&request{change: func(e *edit) error { e.Delivered(out.notices); return nil }})
+	} else if !link.IsOutage(failure) && !errors.Is(failure, link.ErrLocked) {
+		n.complain(failure)
 	}
 }
 
@@ -80,18 +59,13 @@ func (t *task) deliverTo(name string, out *outgoing) error {
 	}
 	t.s.mu.Lock()
 	follower := t.s.tasks[name]
-	t.s.mu.Unlock()
-	if follower == nil { // only other replicas have it, and receiving takes none of its code
-		d, err := stored.Define(scheduling.Task{Name: name, Trigger: after, Hooks: t.defined().Hooks})
-		if err != nil {
-			return err
-		}
-		follower = t.s.newTask(d)
-		follower.session, follower.cancelled = t.session, true
+	if follower == nil || follower.method != nil { // Only other replicas have it, and receiving takes none of its code.
+		follower = t.session.foreignTask(store.ID{Name: name}, t.definition.Hooks)
 	}
+	t.s.mu.Unlock()
 	return follower.tryOnce(&request{fresh: true, change: func(e *edit) error {
-		if len(e.variants) == 0 {
-			e.variants = []variant{{Schedule: stored.ScheduleOf(after), Since: stored.StampOf(e.Now), Members: []int64{}}}
+		if !e.state.Exists() {
+			e.state.Variants = []stored.Variant{{Declaration: stored.Declaration{Schedule: stored.ScheduleOf(after)}, Since: stored.StampOf(e.Now)}}
 			e.Trigger = after
 			e.Start()
 		}

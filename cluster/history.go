@@ -1,14 +1,20 @@
 package cluster
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
+	"unicode/utf8"
 
+	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/stored"
-	"github.com/springtime/springtime/internal/paging"
-	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -24,21 +30,21 @@ const (
 	farthest = 1 << 53
 )
 
-// WithLongHistory keeps every record of every task for that long, for the registrar's
-// SearchHistory. It takes a [BatchStore]. Give all replicas the same retention: the shortest holds.
+// WithLongHistory keeps every record of every task and instance for that long, for the registrar's
+// SearchHistory. Give all replicas the same retention: the shortest holds.
 func WithLongHistory(retention time.Duration) Option {
 	return func(c *config) { c.retention, c.longHistory = retention, true }
 }
 
-// entries gives the long history the records that the state has gained.
-func (st *state) entries(now plan.Time) []HistoryEntry {
-	recorded := now.In(nil).Truncate(time.Microsecond)
-	entries := make([]HistoryEntry, len(st.recorded))
-	for i, r := range st.recorded {
+// entries gives the long history the records that the edit has made.
+func (e *edit) entries() []store.Entry {
+	recorded := e.Now.In(nil).Truncate(time.Microsecond)
+	entries := make([]store.Entry, len(e.Records))
+	for i, r := range e.Records {
 		// The count of all records keeps apart those that are written at one instant.
-		serial := st.totals.Runs + st.totals.Dropped - int64(len(entries)-i)
-		entries[i] = HistoryEntry{
-			Scheduled: r.Scheduled.In(nil).Truncate(time.Microsecond), ID: recorded.UnixMilli()<<20 | serial&(1<<20-1),
+		count := e.Totals.Runs + e.Totals.Dropped - int64(len(entries)-i)
+		entries[i] = store.Entry{
+			Position: store.Position{Scheduled: r.Scheduled.In(nil).Truncate(time.Microsecond), Serial: recorded.UnixMilli()<<20 | count&(1<<20-1), Key: e.row.Key},
 			Recorded: recorded, Outcome: string(r.Outcome), Data: stored.EncodeRecord(r),
 		}
 	}
@@ -47,7 +53,7 @@ func (st *state) entries(now plan.Time) []HistoryEntry {
 
 // SearchHistory gives a page of the long history, latest logical time first.
 func (t *task) SearchHistory(ctx context.Context, q scheduling.HistoryQuery) (page scheduling.HistoryPage, err error) {
-	c := t.s.client
+	l := t.s.link
 	if t.s.retention == 0 {
 		return page, taskError(t.name, fmt.Errorf("%w: no long history is kept; pass WithLongHistory", errors.ErrUnsupported))
 	}
@@ -55,61 +61,61 @@ func (t *task) SearchHistory(ctx context.Context, q scheduling.HistoryQuery) (pa
 	if err != nil {
 		return page, taskError(t.name, err)
 	}
-	entries, err := c.store.(BatchStore).ReadHistory(ctx, c.namespace, query)
+	entries, err := l.Store.History(ctx, l.Namespace, query)
 	if err != nil {
-		return page, taskError(t.name, storeError{err})
+		return page, taskError(t.name, fmt.Errorf("the store cannot be used: %w", err))
 	}
 	if len(entries) == query.Limit {
 		entries = entries[:len(entries)-1]
 		last := entries[len(entries)-1]
-		page.Next = fmt.Sprintf("%d_%d", last.Scheduled.UnixMicro(), last.ID)
+		page.Next = fmt.Sprintf("%d_%d_%x", last.Scheduled.UnixMicro(), last.Serial, last.Key)
 	}
-	row, d := t.lastSeen()
-	zone := time.Local
-	if st, err := decode(row, d, c.clock.now()); err == nil && st.plan.Zone != nil {
-		zone = st.plan.Zone
+	var zone *time.Location
+	if state, err := decode(t.lastSeen()); err == nil {
+		zone = state.Plan.Zone
 	}
 	for _, e := range entries {
 		r, err := stored.DecodeRecord(e.Data)
 		if err != nil {
 			return page, taskError(t.name, fmt.Errorf("its record for %v is damaged: %w", e.Scheduled, err))
 		}
-		page.Records = append(page.Records, stored.Record(t.name, r, zone))
+		page.Records = append(page.Records, t.record(instance.Record{Key: e.Key, Record: r}, zone))
 	}
 	return page, nil
 }
 
 // entryQuery asks for one entry more than the page holds, to learn whether it is the last.
-func entryQuery(name string, q scheduling.HistoryQuery) (HistoryEntryQuery, error) {
-	query := HistoryEntryQuery{Name: name, From: time.UnixMicro(-farthest), Before: time.UnixMicro(farthest), Outcome: string(q.Outcome), Limit: max(q.Limit, 1) + 1}
+func entryQuery(name string, q scheduling.HistoryQuery) (store.HistoryQuery, error) {
+	query := store.HistoryQuery{
+		Name: name, From: time.UnixMicro(-farthest), Before: store.Position{Scheduled: time.UnixMicro(farthest)},
+		Key: q.Key, Outcome: string(q.Outcome), Limit: max(q.Limit, 1) + 1,
+	}
 	if q.From.After(query.From) {
 		query.From = q.From.Truncate(time.Microsecond)
 	}
-	if !q.To.IsZero() && q.To.Before(query.Before) {
-		query.Before = q.To.Truncate(time.Microsecond)
+	if !q.To.IsZero() && q.To.Before(query.Before.Scheduled) {
+		query.Before.Scheduled = q.To.Truncate(time.Microsecond)
 	}
-	if q.Page != "" {
-		var before int64
-		if _, err := fmt.Sscanf(q.Page, "%d_%d", &before, &query.BeforeID); err != nil {
-			return query, paging.Error(q.Page)
-		}
-		query.Before = time.UnixMicro(before)
+	if q.Page == "" {
+		return query, nil
 	}
+	scheduled, rest, _ := strings.Cut(q.Page, "_")
+	serial, key, whole := strings.Cut(rest, "_")
+	micros, badTime := strconv.ParseInt(scheduled, 10, 64)
+	number, badSerial := strconv.ParseInt(serial, 10, 64)
+	text, badKey := hex.DecodeString(key)
+	if !whole || cmp.Or(badTime, badSerial, badKey) != nil || !utf8.Valid(text) || bytes.ContainsRune(text, 0) {
+		return query, scheduling.PageError(q.Page)
+	}
+	query.Before = store.Position{Scheduled: time.UnixMicro(micros), Serial: number, Key: string(text)}
 	return query, nil
 }
 
 // prune removes some of the records that are past the retention, and reports whether any are left.
 func (s *Scheduler) prune(ctx context.Context) (more bool) {
-	c, before := s.client, s.client.clock.now().Add(-s.retention).In(nil)
+	before := s.link.Clock.Now().Add(-s.retention).In(nil)
 	for range pruneCalls {
-		removed := 0
-		err := c.call(ctx, writing, func(ctx context.Context) (err error) {
-			if err = c.prepareBatches(ctx); err == nil {
-				removed, err = c.store.(BatchStore).PruneHistory(ctx, c.namespace, before, pruneRows)
-			}
-			return err
-		})
-		if err != nil || removed < pruneRows { // the client reports a failure
+		if removed, err := s.link.Prune(ctx, before, pruneRows); err != nil || removed < pruneRows { // The link reports a failure.
 			return false
 		}
 	}

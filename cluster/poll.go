@@ -1,249 +1,251 @@
 package cluster
 
 import (
+	"context"
 	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
 
-	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/lease"
+	"github.com/springtime/springtime/internal/engine/link"
+	"github.com/springtime/springtime/internal/engine/stored"
 )
 
-// A poller finds the rows that are due and gives them workers. It sleeps until the next row
-// of its share is due, or for a second at most.
+// A poller finds the rows that are due and gives them workers. It peeks at all its queues with one
+// call a second, and claims from each when its time comes.
 type poller struct {
 	s       *Scheduler
 	session *session
-	wake    chan struct{} // signals that pollAt has moved
-	// behind is set while more is due than this replica has workers for.
+	wake    chan struct{}
+	// behind is set while more of this replica's own tasks are due than it has workers for.
 	behind atomic.Bool
-	// backlog is set while it has read more rows than it had workers for. Behind may be only a guess.
-	backlog atomic.Bool
 
-	// These are guarded by the scheduler's lock.
-	pollAt time.Time
-	// skip has the rows that were due and that this replica could not claim, each with the
-	// time at which to try again.
-	skip map[string]time.Time
-	// upcoming is nil unless polls go by name. It has the tasks that were due soon at listedAt,
-	// and those that were seen since.
-	upcoming map[*task]struct{}
-	listedAt time.Time
-
-	// These are the poller's own.
-	ahead     []copyOfRow // due rows of its share that no worker was free for
-	tookAhead int         // how many of those it has used since the last poll
-	helpAt    time.Time   // when next to look at the other shares
-	reached   time.Time   // how far it has got through its own
-	passed    int         // the rows of the last poll that it could not claim
-	clockedAt time.Time   // when a poll by name last read the clock
-	warnedAt  time.Time
+	// The rest is guarded by the scheduler's lock.
+	peekAt time.Time
+	// uncommittedAt is when an instance that is due soon was last put within a transaction.
+	uncommittedAt time.Time
+	// queues are those of the last peek, by name, and turns has them in the order in which they are served.
+	queues map[string]*queue
+	turns  []*queue
+	// full is set while a due queue waits for room.
+	full bool
 }
 
-func newPoller(n *session) *poller {
-	return &poller{s: n.s, session: n, wake: make(chan struct{}, 1), skip: map[string]time.Time{}}
+// A queue is what the poller knows of one in the store.
+type queue struct {
+	name string
+	// method is nil for a queue of declared tasks. Of those, this replica helps with all but its own.
+	method *task
+	helped bool
+	// first is when to claim from it, or zero. None of its rows is known to be due before from.
+	first, from time.Time
+	// awaited is set if first was in the future when it was learnt, and so others may wake for it too.
+	awaited bool
 }
 
-// pollIn sees that the next poll is no further off than that. The lock is held.
-func (p *poller) pollIn(wait time.Duration) {
-	if wait < time.Until(p.pollAt) {
-		p.pollAt = time.Now().Add(wait)
-		signal(p.wake)
+func newPoller(n *session) *poller { return &poller{s: n.s, session: n, wake: make(chan struct{}, 1)} }
+
+// peekIn sees that the next peek is no further off than that. The lock is held.
+func (p *poller) peekIn(wait time.Duration) {
+	if wait < time.Until(p.peekAt) {
+		p.peekAt = time.Now().Add(wait)
+		lease.Signal(p.wake)
 	}
 }
 
-// workerFreed is called with the lock held.
-func (p *poller) workerFreed() {
-	if p.behind.Load() {
-		p.pollIn(0)
-		signal(p.wake) // for awaitWorkers
+// expect has the poller wake for a row that this replica has just written, if that is its to claim.
+func (p *poller) expect(name string, due time.Time) {
+	p.s.mu.Lock()
+	defer p.s.mu.Unlock()
+	if name == store.Running && p.s.link.Clock.Until(due) <= 0 {
+		lease.Signal(p.session.sweeps)
 	}
-	p.session.instances.workerFreed()
+	if q := p.queues[name]; q != nil && !q.helped && q.note(due) && p.s.link.Clock.Until(due) < time.Until(p.peekAt) {
+		lease.Signal(p.wake)
+	}
+}
+
+// expectUncommitted follows a put within a transaction. Nothing tells when that commits, so peeks come often at first.
+func (p *poller) expectUncommitted(due time.Time) {
+	p.s.mu.Lock()
+	defer p.s.mu.Unlock()
+	if wait := p.s.link.Clock.Until(due); wait < p.s.link.Timing.PollEvery() {
+		p.uncommittedAt = time.Now()
+		p.peekIn(wait)
+	}
+}
+
+// note takes in the time of one of the queue's rows, and reports whether that is now the first.
+func (q *queue) note(due time.Time) bool {
+	if due.IsZero() {
+		return false
+	}
+	if due.Before(q.from) {
+		q.from = due
+	}
+	earlier := q.first.IsZero() || due.Before(q.first)
+	if earlier {
+		q.first, q.awaited = due, false
+	}
+	return earlier
+}
+
+// roomMade follows the end of a run, or of its hold on a worker. The lock is held.
+func (p *poller) roomMade() {
+	if p.full {
+		lease.Signal(p.wake)
+	}
 }
 
 func (p *poller) run() {
-	for p.sleep() {
-		runtime.Gosched() // runs that are ending free their workers first
-		wait, err := p.poll()
-		if err != nil {
-			lease.Sleep(p.session.ctx, p.s.client.timing.RetryEvery(), nil)
-			wait = 0
-		} else {
-			closeOnce(p.session.clocked)
-		}
-		p.s.mu.Lock()
-		p.pollIn(wait)
-		p.s.mu.Unlock()
-	}
-}
-
-// sleep waits until it is time to poll, and reports whether the session goes on.
-func (p *poller) sleep() bool {
-	for {
-		p.s.mu.Lock()
-		wait := time.Until(p.pollAt)
-		p.s.mu.Unlock()
-		if live := lease.Sleep(p.session.ctx, wait, p.wake); !live || wait <= 0 {
-			return live
+	s, ctx := p.s, p.session.ctx
+	for wait := time.Duration(0); lease.Sleep(ctx, wait, p.wake); {
+		runtime.Gosched() // Runs that are ending free their workers first.
+		var err error
+		if wait, err = p.poll(ctx); err != nil {
+			lease.Sleep(ctx, s.link.Timing.RetryEvery(), nil)
+			s.mu.Lock()
+			p.peekIn(0)
+			s.mu.Unlock()
 		}
 	}
 }
 
-// poll claims what it can, and gives the longest wait until the next poll.
-func (p *poller) poll() (wait time.Duration, err error) {
-	s, pollEvery := p.s, p.s.client.timing.PollEvery()
-	s.mu.Lock()
-	p.pollAt = time.Now().Add(pollEvery)
-	free, skip := s.size-s.working, p.skipped()
-	if len(skip) <= maxSkip {
-		p.upcoming = nil
-	}
-	s.mu.Unlock()
-	if len(skip) > maxSkip {
-		return p.pollByName(free)
-	}
-
-	if rows := p.takeAhead(free); rows != nil {
-		p.claim(rows, p.session.members().share(), false)
-		return p.waitUnless(true, pollEvery), nil
-	}
-
-	// Rows of other replicas' tasks may be many, so their names are learnt in growing steps. A
-	// replica with no worker free still looks at one row, to notice starvation.
-	share, limit := p.session.members().share(), max(free, 1)+2*p.passed
-	_, shared := s.client.store.(ShareStore)
-	if !shared {
-		limit += free * int(share.Of-1)
-	} else if p.behind.Load() {
-		limit += min(p.tookAhead+free, free*readAhead) // A slow replica would only throw more away.
-	}
-	p.tookAhead = 0
-	if !time.Now().Before(p.helpAt) {
-		share.Behind, p.helpAt = p.helpBefore(), time.Now().Add(pollEvery)
-	}
-	if limit = min(limit, maxRows); !drain.Closed(p.session.joined) {
-		limit = 0
-	}
-	rows, next, err := s.client.poll(p.session.ctx, limit, skip, share)
-	if err != nil || limit == 0 {
-		return pollEvery, err
-	}
-	if !shared && len(rows) > free {
-		rows = ownFirst(rows, share)
-	}
-	more := p.claim(rows, share, false) || len(rows) == limit
-	if shared && len(rows) > free+p.passed {
-		p.ahead = slices.DeleteFunc(rows[free+p.passed:], func(row copyOfRow) bool { return !share.has(row.Row) })
-	}
-	if wait = pollEvery; shared && share.Of > 1 {
-		wait = time.Until(p.helpAt)
-	}
-	if !next.IsZero() {
-		wait = min(wait, s.client.clock.until(next))
-	}
-	return p.waitUnless(more, wait), nil
-}
-
-// readAhead is the most further rounds of claims one poll reads for, in a backlog.
-const readAhead = 7
-
-// takeAhead gives rows for the free workers from the last poll, while that is recent.
-func (p *poller) takeAhead(free int) (rows []copyOfRow) {
-	if len(p.ahead) == 0 || time.Since(p.ahead[0].at) > p.s.client.timing.PollEvery()/2 {
-		if len(p.ahead) > 0 {
-			p.tookAhead = max(p.tookAhead-free, 0) // so that the next poll reads no more than was used
-		}
-		p.ahead = nil
-		return nil
-	}
-	n := min(free, len(p.ahead))
-	rows, p.ahead, p.tookAhead = p.ahead[:n], p.ahead[n:], p.tookAhead+n
-	return rows
-}
-
-// waitUnless gives no wait if there is more to claim and a worker for it. Otherwise the
-// first worker to be freed ends the wait.
-func (p *poller) waitUnless(more bool, wait time.Duration) time.Duration {
+// poll makes one peek or one claim if either is due, and otherwise gives the wait until one will be.
+func (p *poller) poll(ctx context.Context) (wait time.Duration, err error) {
 	p.s.mu.Lock()
-	defer p.s.mu.Unlock()
-	if p.behind.Store(more); more && p.s.working < p.s.size {
-		return 0
+	untilPeek := time.Until(p.peekAt)
+	q, wait := p.next()
+	p.s.mu.Unlock()
+	switch {
+	case untilPeek <= 0:
+		return 0, p.peek(ctx)
+	case q != nil:
+		return 0, p.claim(ctx, q)
 	}
-	return wait
+	return min(wait, untilPeek), nil
 }
 
-// claim gives the rows to free workers, and waits until it is known who has them. It reports
-// whether any was left for want of a worker. If the rows are old copies, those that another
-// replica has most likely run are read again first.
-func (p *poller) claim(rows []copyOfRow, share Share, old bool) (more bool) {
-	began := time.Now()
-	claims, waiting := p.assign(rows)
-	p.backlog.Store(waiting != nil || len(p.ahead) > 0 || p.tookAhead > 0)
-	decided := make(chan bool, len(claims))
-	var helping atomic.Int32
-	for _, c := range claims {
-		row, _ := c.task.lastSeen()
-		own := share.has(row.Row)
-		if own {
-			p.reached = row.Due
+// next gives the first queue in line that is due and has room, or else the wait until another is due.
+// The lock is held.
+func (p *poller) next() (_ *queue, wait time.Duration) {
+	wait, p.full = p.s.link.Timing.PollEvery(), false
+	for _, q := range p.turns {
+		if q.first.IsZero() {
+			continue
 		}
-		go c.run(old && !own && !row.written, func(won bool) {
-			if !own && won {
-				helping.Add(1)
+		switch until := p.s.link.Clock.Until(q.first); {
+		case until > 0:
+			wait = min(wait, until)
+		case p.room(q) > 0:
+			return q, 0
+		default:
+			p.full = true
+			if q.method == nil && !q.helped {
+				p.behind.Store(true)
 			}
-			decided <- won
-		})
-	}
-	// A claim that hangs holds up no other for long.
-	patience := time.NewTimer(p.s.client.timing.PollEvery())
-	defer patience.Stop()
-	lost := false
-	for range claims {
-		select {
-		case won := <-decided:
-			lost = lost || !won
-		case <-patience.C:
-			return true
 		}
 	}
-	if helping.Load() > 0 && !lost && !share.Behind.IsZero() {
-		p.helpAt = time.Now() // nobody else is seeing to that share
-	}
-	if len(claims) > 0 && p.backlog.Load() {
-		p.session.awaitWorkers(time.Since(began), &p.s.working, p.wake)
-	}
-	if waiting != nil {
-		p.warnIfStarved(waiting)
-	}
-	return waiting != nil
+	return nil, wait
 }
 
-// assign makes a claim for each row that may be this replica's, while workers are free. It
-// also gives the first task that must wait for one.
-func (p *poller) assign(rows []copyOfRow) (claims []*claim, waiting *task) {
-	s := p.s
+// peek learns what is due, and when more will be.
+func (p *poller) peek(ctx context.Context) error {
+	s, pollEvery := p.s, p.s.link.Timing.PollEvery()
+	s.mu.Lock()
+	const shortest = 2 * time.Millisecond
+	p.peekAt = time.Now().Add(min(pollEvery, max(time.Since(p.uncommittedAt)/2, shortest)))
+	queues := p.listQueues()
+	s.mu.Unlock()
+
+	names := []string{store.Running}
+	for _, q := range queues {
+		names = append(names, q.name)
+	}
+	first, err := s.link.Peek(ctx, names)
+	if err != nil {
+		return err
+	}
+	closeOnce(p.session.clocked)
+	running, first := first[0], first[1:]
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p.passed = 0
-	for _, row := range rows {
-		t := s.tasks[row.Name]
+	now := s.link.Clock.Now().In(nil)
+	// A row of another replica's is left to it for a while. A replica that is behind itself helps only
+	// those that are well behind it, as one that has died soon is.
+	helpBefore := now.Add(-pollEvery / 4)
+	for i, q := range slices.Backward(queues) { // This replica's own queue follows those that it helps with.
 		switch {
-		case t == nil || s.stopped || !drain.Closed(t.enrolled):
-			p.skip[row.Name] = time.Now().Add(remindEvery)
-			p.passed++
+		case q.helped && first[i].After(helpBefore):
 			continue
-		case t.deciding > 0 || len(s.claims[row.Name]) > 0 && t.definition.Shards == 0:
-			p.skip[row.Name] = time.Now().Add(s.client.timing.PollEvery())
-			p.passed++
-			continue
-		case row.order > t.seen.order:
-			t.see(row)
+		case q.method == nil && !q.helped && !first[i].IsZero() && first[i].Before(helpBefore):
+			helpBefore = first[i].Add(-pollEvery)
 		}
-		if s.working >= s.size {
-			return claims, t
+		q.from = first[i]
+		q.note(q.first)
+		if q.note(first[i]) {
+			q.awaited = first[i].After(now)
 		}
-		claims = append(claims, s.newClaim(t))
+		p.warnIfStarved(q, now)
 	}
-	return claims, nil
+	switch until := running.Sub(now); {
+	case running.IsZero():
+	case until <= 0 || len(p.session.unanswered) > 0:
+		lease.Signal(p.session.sweeps)
+	case p.session.view().OnDuty(running):
+		p.peekIn(max(until, pollEvery/4))
+	}
+	return nil
+}
+
+// listQueues starts afresh with the queues that this replica claims from, in the order in which they
+// are served: declared tasks first, and then the methods in turn. The lock is held.
+func (p *poller) listQueues() []*queue {
+	var queues []*queue
+	if view := p.session.view(); view.Self != 0 && len(p.s.tasks) > len(p.s.methods) {
+		for _, member := range slices.Concat(view.Departed, view.IDs) {
+			if member != view.Self {
+				queues = append(queues, &queue{name: stored.MemberQueue(member), helped: true})
+			}
+		}
+		queues = append(queues, &queue{name: stored.MemberQueue(view.Self)})
+	}
+	for _, t := range p.s.methods {
+		if t.session == p.session {
+			for _, name := range []string{stored.UrgentQueue(t.name), stored.WaitingQueue(t.name), stored.FailedQueue(t.name)} {
+				queues = append(queues, &queue{name: name, method: t})
+			}
+		}
+	}
+	p.turns, p.queues = slices.Clone(queues), make(map[string]*queue, len(queues))
+	for _, q := range queues {
+		p.queues[q.name] = q
+	}
+	return queues
+}
+
+// sendToBack has a method that was just served wait for the others. The lock is held.
+func (p *poller) sendToBack(q *queue) {
+	if i := slices.Index(p.s.methods, q.method); i >= 0 {
+		p.s.methods = append(slices.Delete(p.s.methods, i, i+1), q.method)
+		p.turns = append(slices.DeleteFunc(p.turns, func(other *queue) bool { return other == q }), q)
+	}
+}
+
+// room gives how many rows of the queue may be claimed now. The lock is held.
+func (p *poller) room(q *queue) int {
+	s := p.s
+	// Results that wait to be stored hold no worker, but must not pile up without bound.
+	free := min(s.size-s.working-s.reserved, s.size+link.MaxRows-len(s.runs), link.MaxRows)
+	switch t := q.method; {
+	case s.stopped || t != nil && t.cancelled:
+		return 0
+	case t != nil:
+		return t.definition.Instances.Room(t.working, min(free, instance.Workers(s.size)-s.instancesWorking))
+	}
+	return free
 }

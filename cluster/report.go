@@ -6,36 +6,41 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/scheduling"
 )
 
 const (
-	// remindEvery is how often trouble that goes on is reported.
-	remindEvery = time.Minute
 	// notableSkew is how wrong a replica's clock must be to deserve a warning.
 	notableSkew = 5 * time.Second
-	// starvedAfter is how long a due task may wait for a worker without a warning.
+	// starvedAfter is how long due work may wait for a worker without a warning.
 	starvedAfter = time.Second
 )
 
-func (t *task) tell(events ...scheduling.Event) {
-	if len(events) > 0 {
-		stored.Report(t.defined().Task, t.s.wall(), events...)
+// tell passes events of the row on to its task's hooks.
+func (n *entry) tell(events ...scheduling.Event) {
+	for _, e := range events {
+		e.Key = n.id.Key
+		if e.Kind == scheduling.EventError && e.Key != "" {
+			e.Err = fmt.Errorf("instance %q: %w", e.Key, e.Err)
+		}
+		if e.Kind == scheduling.EventError {
+			e.Err = taskError(n.id.Name, e.Err)
+		}
+		stored.Report(n.task.defined().Task, n.task.s.wall(), e)
 	}
 }
 
-func (t *task) tellError(err error) {
-	t.tell(scheduling.Event{Kind: scheduling.EventError, Err: taskError(t.name, err)})
-}
-
-// complain is tellError for trouble that goes on. It does not wait for the hooks.
-func (t *task) complain(err error) {
+// complain tells of trouble that goes on, once a minute for each task. It does not wait for the hooks.
+func (n *entry) complain(err error) {
+	t := n.task
 	t.s.mu.Lock()
 	defer t.s.mu.Unlock()
-	if time.Since(t.complainedAt) >= remindEvery {
+	if time.Since(t.complainedAt) >= link.RemindEvery && !t.foreign {
 		t.complainedAt = time.Now()
-		go t.tellError(err)
+		go n.tell(scheduling.Event{Kind: scheduling.EventError, Err: err})
 	}
 }
 
@@ -48,11 +53,10 @@ func (s *Scheduler) audience() map[*scheduling.Hooks]bool {
 	for _, t := range s.tasks {
 		hooks[t.definition.Hooks] = true
 	}
-	for _, m := range s.methods {
-		hooks[m.definition.Hooks] = true
-	}
-	for _, c := range s.allClaims() {
-		hooks[c.task.definition.Hooks] = true
+	for r := range s.runs {
+		if !r.task.foreign {
+			hooks[r.task.definition.Hooks] = true
+		}
 	}
 	return hooks
 }
@@ -66,10 +70,8 @@ func (s *Scheduler) tellAll(err error) (heard bool) {
 	return heard
 }
 
-func (s *Scheduler) storeFailed(err error) {
-	if !s.tellAll(fmt.Errorf("cluster: no run starts on this replica while %w", err)) {
-		s.client.health.unreport() // The first task is only now being scheduled.
-	}
+func (s *Scheduler) storeFailed(err error) (heard bool) {
+	return s.tellAll(fmt.Errorf("cluster: no run starts on this replica while %w", err))
 }
 
 func loggerOf(hooks *scheduling.Hooks) *slog.Logger {
@@ -77,7 +79,7 @@ func loggerOf(hooks *scheduling.Hooks) *slog.Logger {
 }
 
 func (s *Scheduler) warnOfSkew() {
-	skew := s.wall().Sub(s.client.clock.now().In(nil))
+	skew := s.wall().Sub(s.link.Clock.Now().In(nil))
 	if skew.Abs() < notableSkew {
 		return
 	}
@@ -86,46 +88,63 @@ func (s *Scheduler) warnOfSkew() {
 	}
 }
 
-// warnIfStarved tells of a due task for which no worker has come free for too long.
-func (p *poller) warnIfStarved(t *task) {
+// warnIfStarved tells of a due queue for which no worker has come free for too long. The lock is held.
+func (p *poller) warnIfStarved(q *queue, now time.Time) {
 	s, patience := p.s, starvedAfter
-	if p.session.members().share().Of > 1 {
-		patience += 2 * s.client.timing.PollEvery() // another replica may yet take it
+	if len(p.session.view().IDs) > 1 {
+		patience += 2 * s.link.Timing.PollEvery() // Another replica may yet take it.
 	}
-	row, d := t.lastSeen()
-	waiting := -s.client.clock.until(row.Due)
-	if waiting < patience || time.Since(p.warnedAt) < remindEvery {
+	waiting := now.Sub(q.first)
+	if q.first.IsZero() || waiting < patience || time.Since(s.starvedAt) < link.RemindEvery || p.room(q) > 0 {
 		return
+	}
+	if t := q.method; t != nil && (t.method.shared.Paused() || t.definition.Instances.Room(t.working, 1) < 1) {
+		return // It waits because it was told to.
 	}
 	blocker := s.longestRun()
-	if blocker == "" || blocker == t.name { // shards are meant to wait for each other
+	if blocker == nil || blocker == q.method {
 		return
 	}
-	p.warnedAt = time.Now()
-	go func() {
-		loggerOf(d.Hooks).Warn("scheduled task is kept waiting by another; raise the pool size with cluster.WithPoolSize, or add replicas",
-			"task", t.name, "blocker", blocker, "waiting", waiting.Round(time.Millisecond), "poolSize", s.size)
-		t.tell(scheduling.Event{Kind: scheduling.EventStarved, Blocker: blocker})
-	}()
+	s.background.Go(func() {
+		rows, _ := s.link.Queued(p.session.ctx, store.QueueQuery{Queue: q.name, Until: now, Limit: 2}) // The link reports a failure.
+		for _, row := range rows {
+			if row.Name != blocker.name { // Shards are meant to wait for each other.
+				s.tellStarved(row.Name, blocker.name, waiting)
+				return
+			}
+		}
+	})
 }
 
-// longestRun names the task that has held a worker longest, if every worker has been held for
-// a while by a run.
-func (s *Scheduler) longestRun() (name string) {
-	if s.client.health.failure(writing, s.client.timing) != nil {
-		return "" // the workers wait for the store
-	}
+func (s *Scheduler) tellStarved(name, blocker string, waiting time.Duration) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	t := s.tasks[name]
+	news := t != nil && time.Since(s.starvedAt) >= link.RemindEvery
+	if news {
+		s.starvedAt = time.Now()
+	}
+	s.mu.Unlock()
+	if news {
+		loggerOf(t.defined().Hooks).Warn("scheduled task is kept waiting by another; raise the pool size with cluster.WithPoolSize, or add replicas",
+			"task", name, "blocker", blocker, "waiting", waiting.Round(time.Millisecond), "poolSize", s.size)
+		t.tell(scheduling.Event{Kind: scheduling.EventStarved, Blocker: blocker})
+	}
+}
+
+// longestRun gives the task that has held a worker longest, if all that are held have been for a while. The lock is held.
+func (s *Scheduler) longestRun() (blocker *task) {
+	if s.link.WriteFailure() != nil {
+		return nil // The workers wait for the store.
+	}
 	longest := time.Duration(0)
-	for _, c := range s.allClaims() {
-		switch held := time.Since(c.began); {
-		case !c.working:
+	for r := range s.runs {
+		switch held := time.Since(r.began); {
+		case !r.working:
 		case held < starvedAfter:
-			return ""
+			return nil
 		case held > longest:
-			name, longest = c.task.name, held
+			blocker, longest = r.task, held
 		}
 	}
-	return name
+	return blocker
 }

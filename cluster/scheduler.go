@@ -10,33 +10,43 @@ import (
 	"sync"
 	"time"
 
+	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/internal/engine/drain"
-	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/lease"
+	"github.com/springtime/springtime/internal/engine/link"
+	"github.com/springtime/springtime/internal/engine/roster"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/scheduling"
 )
+
+// A Store keeps the schedules that replicas share, and the clock that they go by. Packages sqlstore,
+// redisstore and memstore have one each, and package store says how to write another.
+type Store = store.Store
 
 // A Scheduler runs each occurrence of a task on one of the replicas that share its
 // store. It has no goroutine while it has no task.
 type Scheduler struct {
 	config
-	client *client
+	link *link.Link
 	// lifetime ends when Shutdown returns. A write that fails after that is not tried again.
-	lifetime context.Context
-	abandon  context.CancelFunc
-	sessions sync.WaitGroup
+	lifetime   context.Context
+	abandon    context.CancelFunc
+	background sync.WaitGroup
 
 	// No trigger, hook, task or store is called under mu.
-	mu          sync.Mutex
-	tasks       map[string]*task    // those that are live
-	claims      map[string][]*claim // by the name of their task
-	methods     []*method           // of instances, until they are over
-	working     int                 // the claims that hold a worker
-	session     *session
-	stopped     bool
-	setBackAt   time.Time // when the store's clock was last seen to go back
-	statusReads statusReads
+	mu sync.Mutex
+	// tasks are those that are live. The methods of instances among them are in methods too, the one
+	// that was served longest ago first.
+	tasks   map[string]*task
+	methods []*task
+	runs    map[*run]struct{}
+	// working counts the runs that hold a worker, and instancesWorking those of them that are of
+	// instances. Reserved are the workers that a claim on its way may need.
+	working, instancesWorking, reserved int
+	session                             *session
+	stopped                             bool
+	starvedAt                           time.Time // when the last warning was given
+	statusReads                         statusReads
 }
 
 // NewScheduler makes a scheduler over store. Every replica makes its own, and
@@ -49,26 +59,26 @@ func NewScheduler(store Store, opts ...Option) (*Scheduler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cluster: %w", err)
 	}
-	s := &Scheduler{config: c, tasks: map[string]*task{}, claims: map[string][]*claim{}}
+	s := &Scheduler{config: c, tasks: map[string]*task{}, runs: map[*run]struct{}{}}
 	s.lifetime, s.abandon = context.WithCancel(context.Background())
-	s.client = &client{store: store, namespace: c.namespace, timing: lease.Timing(c.lease), failed: s.storeFailed, stepped: s.clockStepped}
-	s.client.watch.Timing = s.client.timing
+	s.link = &link.Link{Store: store, Namespace: c.namespace, Timing: lease.Timing(c.lease), Failed: s.storeFailed, Stepped: s.clockStepped}
+	s.link.Watch.Timing, s.link.Random.Source = s.link.Timing, c.random
 	return s, nil
 }
 
 // Validate reports why Schedule would refuse the task.
 func (s *Scheduler) Validate(task scheduling.Task) error {
-	return taskError(task.Name, cmp.Or(stored.Check(task), checkName("name", task.Name), s.client.checkBatches(s.batchFeature(&task))))
+	return taskError(task.Name, cmp.Or(stored.Check(task), checkName("name", task.Name)))
 }
+
+// CheckInstances reports why the scheduler cannot run [scheduling.Instances]. It always can.
+func (*Scheduler) CheckInstances() error { return nil }
 
 func (s *Scheduler) define(task scheduling.Task) (*stored.Definition, error) {
 	if err := s.Validate(task); err != nil {
 		return nil, err
 	}
 	d, err := stored.Define(task)
-	if err == nil && s.batchFeature(&task) != "" {
-		err = s.client.prepareAtStart()
-	}
 	return d, taskError(task.Name, err)
 }
 
@@ -81,9 +91,6 @@ func (s *Scheduler) Schedule(given scheduling.Task) (scheduling.Future, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, ok := d.Trigger.(instance.Method); ok {
-		return s.scheduleInstances(d)
-	}
 	t := s.newTask(d)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -92,13 +99,31 @@ func (s *Scheduler) Schedule(given scheduling.Task) (scheduling.Future, error) {
 		return nil, taskError(t.name, fmt.Errorf("%w; make a new one", scheduling.ErrShutdown))
 	case s.tasks[t.name] != nil:
 		return nil, taskError(t.name, errors.New("the name is used twice; give each task its own"))
-	}
-	if s.session == nil {
+	case d.Instances != nil && d.Instances.Standby:
+		t.session = s.newSession() // It is never started, so the process makes no call of its own accord.
+	case s.session == nil:
 		s.session = s.newSession()
+		s.session.start()
+		fallthrough
+	default:
+		t.session = s.session
 	}
-	s.tasks[t.name], t.session = t, s.session
-	s.session.enlist(t)
+	s.tasks[t.name] = t
+	if t.method != nil {
+		s.methods = append(s.methods, t)
+		t.session.poller.peekIn(0)
+		return methodFuture{future{task: t}}, nil
+	}
+	if len(s.tasks) == len(s.methods)+1 {
+		t.session.poller.peekIn(0) // Until now it had no queue of declared tasks to look at.
+	}
+	t.session.enlist(t)
 	return future{task: t}, nil
+}
+
+// sortedTasks lists the live tasks by name, so that chance plays no part in their order. The lock is held.
+func (s *Scheduler) sortedTasks() []*task {
+	return slices.SortedFunc(maps.Values(s.tasks), func(a, b *task) int { return cmp.Compare(a.name, b.name) })
 }
 
 // Forget deletes what is stored of a task that no replica has any more. If the
@@ -108,18 +133,46 @@ func (s *Scheduler) Forget(ctx context.Context, name string) error {
 		return taskError(name, err)
 	}
 	s.mu.Lock()
-	live := s.tasks[name] != nil || s.claims[name] != nil
+	live := s.tasks[name] != nil
+	for r := range s.runs {
+		live = live || r.id.Name == name
+	}
 	s.mu.Unlock()
 	if live {
 		return taskError(name, errors.New("it is scheduled here; cancel it on every replica first"))
 	}
-	if err := s.client.store.Delete(ctx, s.namespace, name); err != nil {
-		return taskError(name, err)
+	rows := caller{ctx: ctx, link: s.link}
+	for removed := false; !removed; {
+		row, err := rows.Load(store.ID{Name: name})
+		if removed = row.Version == 0; err == nil && !removed {
+			removed, err = rows.Swap(store.Swap{Row: store.Row{ID: row.ID, Version: s.link.Random.Version()}, Replaces: row.Version, Remove: true}, 0)
+		}
+		if err != nil {
+			return taskError(name, err)
+		}
 	}
 	// A replica that still has the task declares it again at its next heartbeat.
-	return taskError(name, await(ctx, func() error {
-		return retryLocked(ctx, func() error { return s.client.editRoster(func(r *roster) { r.Last++ }) })
+	return taskError(name, link.Await(ctx, func() error {
+		return link.RetryLocked(ctx, func() error { return roster.Recall(s.link) })
 	}))
+}
+
+// Health fails while the store cannot be read or refuses writes, and after Shutdown.
+func (s *Scheduler) Health(ctx context.Context) error {
+	s.mu.Lock()
+	stopped := s.stopped
+	s.mu.Unlock()
+	if stopped {
+		return fmt.Errorf("cluster: %w", scheduling.ErrShutdown)
+	}
+	err := link.Await(ctx, func() error {
+		_, err := s.link.Peek(ctx, []string{store.Running})
+		return err
+	})
+	if err = cmp.Or(err, s.link.WriteFailure()); err != nil {
+		return fmt.Errorf("cluster: %w", err)
+	}
+	return nil
 }
 
 // PoolSize gives how many runs this replica may have in flight.
@@ -142,48 +195,40 @@ func (s *Scheduler) Shutdown(ctx context.Context) error {
 	s.mu.Lock()
 	first := !s.stopped
 	s.stopped = true
-	tasks := slices.Collect(maps.Values(s.tasks))
+	tasks := s.sortedTasks()
 	var runs []drain.Run
-	for _, c := range s.allClaims() {
-		runs = append(runs, drain.Run{Name: c.task.name, Grace: s.grace, Done: c.ended, Cancel: c.cancel})
+	for r := range s.runs {
+		runs = append(runs, drain.Run{Name: r.id.Name, Grace: s.grace, Done: r.ended, Cancel: r.cancel})
 	}
 	s.mu.Unlock()
 	if first {
-		defer s.close()
+		defer s.abandon() // This gives up whatever still waits for the store.
 	}
 	for _, t := range tasks {
 		t.Cancel()
 	}
-	if err := drain.Wait(ctx, append(runs, s.stopInstances()...)); err != nil {
+	slices.SortFunc(runs, func(a, b drain.Run) int { return cmp.Compare(a.Name, b.Name) })
+	if err := drain.Wait(ctx, runs); err != nil {
 		return fmt.Errorf("cluster: shutdown: %w", err)
 	}
 	// Saying goodbye only spares the others a wait, so it is not worth much of ours.
 	gone := make(chan struct{})
-	go func() { s.sessions.Wait(); close(gone) }()
+	go func() { s.background.Wait(); close(gone) }()
 	lease.Sleep(ctx, time.Second, gone)
 	return nil
 }
 
-// allClaims lists the claims of every task. The lock is held.
-func (s *Scheduler) allClaims() []*claim {
-	return slices.Concat(slices.Collect(maps.Values(s.claims))...)
-}
-
-// close gives up whatever still waits for the store.
-func (s *Scheduler) close() {
-	s.abandon()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.session != nil {
-		clear(s.session.disabling)
-		s.endIfIdle()
-	}
-}
-
 // endIfIdle ends the session once it has nothing to do. The lock is held.
 func (s *Scheduler) endIfIdle() {
-	if s.session != nil && len(s.tasks)+len(s.methods)+len(s.claims)+len(s.session.disabling) == 0 {
+	if s.session != nil && len(s.tasks)+len(s.runs)+s.reserved+len(s.session.disabling) == 0 {
 		s.session.end()
 		s.session = nil
 	}
+}
+
+func taskError(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cluster: task %.255q: %w", name, err)
 }

@@ -1,13 +1,13 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
@@ -40,29 +40,29 @@ type listing struct {
 // Status is cluster-wide. While the store is away it gives what was last seen, and says so.
 func (f future) Status() scheduling.Status {
 	s := f.s
-	current := !f.live() && !f.shared || s.freshen(f.task)
+	current := f.ended() || s.freshen(f.task)
 	s.mu.Lock()
 	row, d, cancelled := f.seen, f.definition, f.cancelled && !f.shared
 	s.mu.Unlock()
-
-	own, now := trigger.Describe(d.Trigger), s.client.clock.now()
+	own := trigger.Describe(d.Trigger)
 	status := scheduling.Status{Schedule: own, Declared: own, State: scheduling.StateNew}
-	if st, err := decode(row, d, now); err == nil && row.Version != 0 {
-		status = stored.Status(f.name, &newEdit(st, d, now).Step, st.history)
-		status.Schedule, status.Declared, status.Rescheduled = d.Describe(st.schedule()), d.Describe(st.declared()), st.override != nil
+	if e, err := f.open(row); err == nil && e.state.Exists() {
+		status = stored.Status(f.name, &e.Step, e.state.History)
+		status.Schedule, status.Declared = d.Describe(e.state.InForce()), d.Describe(e.state.Declared().Schedule)
+		status.Rescheduled = e.state.Override != nil
 	}
 	if cancelled {
 		status.State, status.Next, status.Overdue = scheduling.StateCancelled, time.Time{}, 0
 	}
 	if !current {
-		status.StaleSince = s.wall().Add(-time.Since(row.at)).Round(0)
+		status.StaleSince = s.wall().Add(-time.Since(row.At)).Round(0)
 	}
 	return status
 }
 
 // freshen sees that the copy of t's row is a second old at most, and reports whether it could.
 func (s *Scheduler) freshen(t *task) bool {
-	if s.client.health.failure(reading, s.client.timing) != nil {
+	if s.link.ReadFailure() != nil {
 		return false
 	}
 	s.mu.Lock()
@@ -81,7 +81,7 @@ func (s *Scheduler) freshen(t *task) bool {
 	defer cancel()
 	err := drain.Await(ctx, t.enrolled)
 	if err == nil && lone {
-		err = await(ctx, func() error { return s.refresh(ctx, []*task{t}) })
+		err = link.Await(ctx, func() error { return s.refresh(ctx, []*task{t}) })
 	} else if err == nil {
 		l := s.list()
 		if err = drain.Await(ctx, l.done); err == nil {
@@ -113,32 +113,32 @@ func (s *Scheduler) list() *listing {
 	return l
 }
 
-// read gives the task's state as the store has it now.
-func (t *task) read(ctx context.Context) (*state, error) {
-	var row copyOfRow
-	if err := await(ctx, func() (err error) { row, err = t.s.client.load(t.name); return err }); err != nil {
+// read opens the task's row as the store has it now.
+func (t *task) read(ctx context.Context) (*edit, error) {
+	var row link.Copy
+	if err := link.Await(ctx, func() (err error) { row, err = t.s.link.Load(t.id); return err }); err != nil {
 		return nil, taskError(t.name, err)
 	}
-	st, err := decode(row, t.defined(), t.s.client.clock.now())
-	return st, taskError(t.name, err)
+	e, err := t.open(row)
+	return e, taskError(t.name, err)
 }
 
 // History is cluster-wide, and has the latest ten records. Of an error it keeps the
 // first 500 characters of the text.
-func (t *task) History(ctx context.Context) ([]scheduling.Record, error) {
-	st, err := t.read(ctx)
+func (f future) History(ctx context.Context) ([]scheduling.Record, error) {
+	e, err := f.read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	records, err := st.history.Records()
-	return stored.Records(t.name, records, cmp.Or(st.plan.Zone, time.Local)), taskError(t.name, err)
+	records, err := e.state.History.Records()
+	return stored.Records(f.name, records, e.Zone), taskError(f.name, err)
 }
 
 // Running lists the runs in flight on every replica.
-func (t *task) Running(ctx context.Context) ([]scheduling.Record, error) {
-	st, err := t.read(ctx)
+func (f future) Running(ctx context.Context) ([]scheduling.Record, error) {
+	e, err := f.read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return stored.Records(t.name, st.plan.Running(), st.plan.Zone), nil
+	return stored.Records(f.name, e.Running(), e.Zone), nil
 }

@@ -3,77 +3,96 @@ package cluster
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/engine/link"
+	"github.com/springtime/springtime/internal/engine/roster"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
 
-// A task is this replica's part in a stored task.
+// A task is this replica's part in a name: a declared task, or a method of instances.
 type task struct {
-	s        *Scheduler
-	session  *session
-	name     string
+	// entry is the row with the empty key.
+	entry
+	s       *Scheduler
+	session *session
+	name    string
+	// method is nil for a declared task.
+	method *method
+	// foreign is set if this replica lacks the code. It can then only pass the rows on.
+	foreign  bool
 	enrolled chan struct{} // closed once it is declared in the store, or has ended
 	done     chan struct{}
-	// requests keeps changes to the row apart, so a trigger is never asked concurrently.
-	requests combiner[*request]
-	// running is the row as it was last written, if that had a claim. Only requests use it.
-	running struct {
-		version int64
-		row     *parsedRow
-	}
 
 	// The rest is guarded by the scheduler's lock.
 	definition *stored.Definition
 	since      stored.Stamp // when that schedule was first declared
-	seen       copyOfRow    // the newest copy
-	// elders are up to two replicas that declared it in that copy, and joined before this one.
-	elders [2]int64
-
-	// freeShards and outgoing are the work that the copy had for whoever comes next, and
-	// deciding counts the claims that are on their way to the store.
-	freeShards, deciding int
-	outgoing             *outgoing
-	// watchUntil is when watchForShards ends, or zero if it has.
-	watchUntil time.Time
+	// elders, freeShards and outgoing are what the newest copy of the row had.
+	elders     roster.Elders
+	freeShards int
+	outgoing   *outgoing
+	// claims counts its runs. Of those, working hold a worker, and taking have yet to find their turns.
+	claims, working, taking int
 
 	cancelled, disabled, finished bool
 	// watched is set if it may end on another replica, and someone waits for Done.
 	watched bool
 	// queued is set while it waits to be declared, and rewound if the clock was set back since.
 	queued, rewound bool
-	// blockedSince is when its row was first found due and could not be claimed.
-	blockedSince, complainedAt time.Time
+	complainedAt    time.Time
 }
 
 func (s *Scheduler) newTask(d *stored.Definition) *task {
-	return &task{s: s, name: d.Name, definition: d, enrolled: make(chan struct{}), done: make(chan struct{}), seen: copyOfRow{at: time.Now()}}
+	t := &task{s: s, name: d.Name, definition: d, enrolled: make(chan struct{}), done: make(chan struct{})}
+	t.entry = entry{task: t, id: store.ID{Name: d.Name}, rows: s.link, seen: link.Copy{At: time.Now()}}
+	if d.Instances != nil {
+		t.method = &method{shared: &plan.Method{}}
+		close(t.enrolled) // Each instance has a schedule of its own, so there is none to declare.
+	}
+	return t
 }
 
-func (t *task) lastSeen() (copyOfRow, *stored.Definition) {
-	t.s.mu.Lock()
-	defer t.s.mu.Unlock()
-	return t.seen, t.definition
+// foreignTask stands for a name that this replica has no code for.
+func (n *session) foreignTask(id store.ID, hooks *scheduling.Hooks) *task {
+	d := &stored.Definition{Task: scheduling.Task{Name: id.Name, Hooks: hooks}}
+	if id.Key != "" {
+		d.Instances = &instance.Method{}
+	}
+	t := n.s.newTask(d)
+	t.session, t.foreign, t.cancelled = n, true, true
+	return t
 }
 
 func (t *task) defined() *stored.Definition {
-	_, d := t.lastSeen()
-	return d
+	t.s.mu.Lock()
+	defer t.s.mu.Unlock()
+	return t.definition
 }
 
+// live reports that this replica may begin its runs.
 func (t *task) live() bool {
 	t.s.mu.Lock()
 	defer t.s.mu.Unlock()
 	return !t.cancelled && !t.finished
 }
 
-func (t *task) wasStored() bool {
-	row, _ := t.lastSeen()
-	return row.Version != 0
+// addWorking counts workers that its runs take, or give back if n is negative. The lock is held.
+func (t *task) addWorking(n int) {
+	t.working += n
+	t.s.working += n
+	if t.method != nil {
+		t.s.instancesWorking += n
+	}
+	if n < 0 {
+		t.session.poller.roomMade()
+	}
 }
 
 // declaredSince gives when the task's schedule was first declared, which may be now.
@@ -84,97 +103,51 @@ func (t *task) declaredSince(now plan.Time) stored.Stamp {
 	return t.since
 }
 
-// takeChores tells what the next declaration must do besides.
-func (t *task) takeChores() (starting, rewound bool) {
-	t.s.mu.Lock()
-	defer t.s.mu.Unlock()
-	rewound, t.rewound, t.queued = t.rewound, false, false
-	return !drain.Closed(t.enrolled), rewound
-}
-
-func (t *task) markEnrolled() {
-	t.s.mu.Lock()
-	defer t.s.mu.Unlock()
-	closeOnce(t.enrolled)
-	t.session.poller.reconsider(t.name)
-	if due := t.seen.Due; !due.IsZero() && !t.cancelled {
-		t.session.poller.pollIn(t.s.client.clock.until(due))
-	}
-}
-
-// retracting reports that the task was cancelled and has no successor here, and whether that
-// was because it is disabled.
-func (t *task) retracting() (gone, disabled bool) {
-	t.s.mu.Lock()
-	defer t.s.mu.Unlock()
-	return t.cancelled && t.s.tasks[t.name] == nil, t.disabled
-}
-
 // isOver reports a row that has ended, and not by another replica's schedule or an operator's,
 // which may yet be undone.
-func (st *state) isOver(d *stored.Definition) bool {
-	return st.plan.Ended() && st.override == nil && st.declared().Is(d.Schedule)
+func (e *edit) isOver() bool {
+	return e.task.method == nil && e.Ended() && e.state.Override == nil && e.state.Declared().Equal(e.definition.Declaration)
 }
 
-// observe takes in a copy of the row, and its state. The task ends if the row is over.
-func (t *task) observe(row copyOfRow, st *state) {
-	members := t.session.members()
-	t.s.mu.Lock()
-	defer t.s.mu.Unlock()
-	live := !t.cancelled && !t.finished
+// observe follows a newer copy of the task's own row, whose state the edit has. The lock is held.
+func (t *task) observe(e *edit) {
+	if t.method != nil {
+		shared := e.state.Method
+		t.method.shared = &shared
+		return
+	}
+	view, live := t.session.view(), !t.cancelled && !t.finished
+	t.elders, t.freeShards, t.outgoing = view.EldersAmong(e.state.Variants), e.shardsToTake(), e.outgoing()
 	switch {
-	case row.order < t.seen.order:
-	case row.Version == 0:
-		if live && drain.Closed(t.enrolled) {
-			t.session.enlist(t)
-		}
-	default:
-		t.see(row)
-		t.elders, t.freeShards, t.outgoing = members.eldersIn(st), st.freeShards(members, t.s.client.clock.now()), st.outgoing()
-		if live && row.annex != "" && !hasAnnex(row.Row) {
-			t.session.enlist(t) // the first release has rewritten it, and with it when it is due
-		}
-		if live && st.isOver(t.definition) {
-			t.finished = true
-			t.withdraw()
-		}
-	}
-}
-
-// see keeps a newer copy of the row. The lock is held.
-func (t *task) see(row copyOfRow) {
-	if row.Version != t.seen.Version {
-		t.blockedSince = time.Time{}
-	} else if !row.annexRead {
-		row.annex, row.annexRead = t.seen.annex, t.seen.annexRead
-	}
-	t.seen = row
-	if upcoming := t.session.poller.upcoming; upcoming != nil {
-		upcoming[t] = struct{}{}
+	case !live:
+	case e.isOver() && e.definition == t.definition:
+		t.finished = true
+		t.withdraw()
+	case drain.Closed(t.enrolled) && (!e.state.Exists() || stranded(t.seen.Row, view)):
+		t.session.enlist(t)
 	}
 }
 
 // withdraw follows a cancel or the end of the schedule. The lock is held.
 func (t *task) withdraw() {
 	delete(t.s.tasks, t.name)
+	if t.method != nil {
+		t.s.methods = slices.DeleteFunc(t.s.methods, func(other *task) bool { return other == t })
+	}
 	closeOnce(t.enrolled)
-}
-
-// claimed reports that the task has a claim on this replica. The lock is held.
-func (t *task) claimed() bool {
-	return slices.ContainsFunc(t.s.claims[t.name], func(c *claim) bool { return c.task == t })
 }
 
 // closeIfOver closes Done before it tells of the end, so that an observer may wait for Done.
 func (t *task) closeIfOver() {
-	t.s.mu.Lock()
-	over := (t.cancelled || t.finished) && !t.claimed() && !drain.Closed(t.done)
+	s := t.s
+	s.mu.Lock()
+	over := (t.cancelled || t.finished) && t.claims == 0 && !drain.Closed(t.done)
 	if over {
 		close(t.done)
-		t.s.endIfIdle()
 	}
 	finished := over && t.finished
-	t.s.mu.Unlock()
+	s.endIfIdle()
+	s.mu.Unlock()
 	if finished {
 		t.tell(scheduling.Event{Kind: scheduling.EventFinished})
 	}
@@ -186,45 +159,53 @@ func closeOnce(c chan struct{}) {
 	}
 }
 
-// Cancel withdraws this replica. The stored schedule stays for the others.
-func (t *task) Cancel() bool { return t.cancel(false) }
+// Cancel withdraws this replica. What is stored stays for the others, and instances can still be put.
+func (t *task) Cancel() bool { return t.withdrawAs(false) }
 
 // Disable is Cancel for a task whose schedule was set to "-". Once every replica has done so,
 // what passes is not owed to the task when it is scheduled again.
-func (t *task) Disable() { t.cancel(true) }
+func (t *task) Disable() { t.withdrawAs(true) }
 
-func (t *task) cancel(disabled bool) bool {
+func (t *task) withdrawAs(disabled bool) (stoppedRun bool) {
 	s := t.s
 	s.mu.Lock()
 	if t.cancelled || t.finished {
 		s.mu.Unlock()
 		return false
 	}
-	lastRunBegun := t.definition.Schedule.Plain().Kind == string(trigger.KindOneTime) &&
-		slices.ContainsFunc(s.claims[t.name], func(c *claim) bool { return c.task == t && !c.stored })
-	t.cancelled, t.disabled = true, disabled
-	if disabled {
-		t.session.disabling[t] = struct{}{}
+	stoppedRun = true
+	if t.claims > 0 && t.definition.Declaration.Schedule.Kind == trigger.KindOneTime {
+		for r := range s.runs {
+			stoppedRun = stoppedRun && (r.task != t || r.recorded)
+		}
 	}
-	if !s.stopped {
+	t.cancelled, t.disabled = true, disabled
+	if t.method == nil && !s.stopped {
 		t.session.enlist(t)
+		if disabled {
+			t.session.disabling[t] = struct{}{}
+		}
 	}
 	t.withdraw()
 	s.mu.Unlock()
 	t.closeIfOver()
 	t.tell(scheduling.Event{Kind: scheduling.EventCancelled})
-	return !lastRunBegun
+	return stoppedRun
 }
 
 // Done is closed once no run is in flight on this replica and none will start.
 func (t *task) Done() <-chan struct{} {
 	t.s.mu.Lock()
 	defer t.s.mu.Unlock()
-	// Only these go on for ever. Any other may end on another replica.
-	endless := []trigger.Kind{trigger.KindCron, trigger.KindFixedRate, trigger.KindFixedDelay, trigger.KindAfterTask}
-	if !slices.Contains(endless, trigger.Kind(t.definition.Schedule.Plain().Kind)) && !t.watched && t.s.tasks[t.name] == t {
+	if t.method == nil && !t.watched && t.s.tasks[t.name] == t && mayEnd(&t.definition.Declaration.Schedule) {
 		t.watched = true
 		t.session.watched = append(t.session.watched, t)
 	}
 	return t.done
+}
+
+// mayEnd reports a schedule whose last run may be made by another replica.
+func mayEnd(s *stored.Schedule) bool {
+	return s.Kind == trigger.KindOneTime || s.Kind == trigger.KindCustom || s.EndAt != 0 || s.Dialect != "" || s.Calendar != "" ||
+		s.Kind == trigger.KindCron && len(strings.Fields(s.Expression)) > 6 // The seventh field is the year.
 }

@@ -74,7 +74,7 @@ func (s *Step) Backfill(occurrences []time.Time) error {
 			if previous := Previous(s.Trigger, t, before); previous != 0 && s.Trigger != nil {
 				left[t] = t.Sub(previous)
 			}
-			f.First, f.Last = earliest(f.First, t), max(f.Last, t)
+			f.First, f.Last = Earliest(f.First, t), max(f.Last, t)
 		}
 		before = t
 	}

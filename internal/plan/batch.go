@@ -60,7 +60,7 @@ func (s *State) dueWithBatch(due Time) Time {
 		return due
 	}
 	_, backfill := s.firstBackfill()
-	return earliest(due, earliest(s.noticeDue(), backfill))
+	return Earliest(due, Earliest(s.noticeDue(), backfill))
 }
 
 // concluded passes on how a turn ended, whether it was run whole or in shards.

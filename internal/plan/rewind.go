@@ -78,7 +78,7 @@ func (s *Step) forgetFuture(d *trigger.Description) {
 		last.Scheduled = min(last.Scheduled, s.Now)
 	case hasGrid(d) && n != nil && s.Now < n.Missed.Last && n.Missed.Last <= last.Scheduled:
 		if n.Missed.Last < last.Scheduled {
-			n.Ran = Span{earliest(n.Ran.First, n.Missed.Last+1), max(n.Ran.Last, last.Scheduled)}
+			n.Ran = Span{Earliest(n.Ran.First, n.Missed.Last+1), max(n.Ran.Last, last.Scheduled)}
 		}
 		if last.Scheduled = max(n.Missed.First-1, s.Now); d.Kind == trigger.KindFixedRate {
 			last.Scheduled = gridPointBy(n.Missed.First.Add(-d.Period), s.Now, d.Period)

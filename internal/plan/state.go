@@ -217,7 +217,7 @@ func (s *State) asking() bool { return s.Next.Due != 0 && s.Next.Scheduled == 0 
 func (s *State) Due(overlap bool) Time {
 	var expiry Time
 	for i := range s.Turns {
-		expiry = earliest(expiry, s.Turns[i].Claim.Expires)
+		expiry = Earliest(expiry, s.Turns[i].Claim.Expires)
 	}
 	if s.occupied(overlap) {
 		return expiry
@@ -226,7 +226,7 @@ func (s *State) Due(overlap bool) Time {
 	if s.Batch() != nil {
 		due = s.dueWithBatch(due)
 	}
-	return earliest(due, expiry)
+	return Earliest(due, expiry)
 }
 
 // first gives the work that is next in line, and its time, leaving a backfill aside. The turn is

@@ -30,7 +30,7 @@ func (t *Totals) Add(r *Record, origin Origin) {
 		t.Runs, t.Failures = t.Runs+1, t.Failures+1
 	}
 	if origin.scheduled() && !r.Backfill && r.Reason != DropPaused && r.Scheduled > t.MadeUpTo {
-		t.OwedSince = earliest(t.OwedSince, r.Scheduled)
+		t.OwedSince = Earliest(t.OwedSince, r.Scheduled)
 	}
 }
 
@@ -76,10 +76,10 @@ func (s *State) NextAttempt() Time {
 	if s.Paused() {
 		return 0
 	}
-	next := earliest(s.Next.Due, s.groupDue())
+	next := Earliest(s.Next.Due, s.groupDue())
 	for i := range s.Turns {
 		if t := &s.Turns[i]; !t.Claimed() && t.Origin != FromRunNow && t.Origin != FromBackfill {
-			next = earliest(next, t.Due)
+			next = Earliest(next, t.Due)
 		}
 	}
 	return next
@@ -104,7 +104,7 @@ func (s *Step) Overdue() time.Duration {
 	oldest, madeUpTo, covered := s.Totals.OwedSince, s.Totals.MadeUpTo, Time(0)
 	waits := func(occurrence Time) {
 		if occurrence > madeUpTo {
-			oldest = earliest(oldest, occurrence)
+			oldest = Earliest(oldest, occurrence)
 		} else {
 			covered = occurrence
 		}

@@ -79,8 +79,8 @@ func (t Time) Sub(u Time) time.Duration {
 	return t.In(time.UTC).Sub(u.In(time.UTC))
 }
 
-// earliest gives the earlier of two times, either of which may be none.
-func earliest(a, b Time) Time {
+// Earliest gives the earlier of two times, either of which may be none.
+func Earliest(a, b Time) Time {
 	if a == 0 || b != 0 && b < a {
 		return b
 	}

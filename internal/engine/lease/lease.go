@@ -123,3 +123,11 @@ func Sleep(ctx context.Context, d time.Duration, signal <-chan struct{}) bool {
 	}
 	return ctx.Err() == nil
 }
+
+// Signal ends a [Sleep] on c, now or at its next start. It never waits.
+func Signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

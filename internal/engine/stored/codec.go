@@ -67,7 +67,7 @@ func (s *State) Encode() string {
 	p := &s.Plan
 	j := stateJSON{
 		Variants: s.Variants, Override: s.Override, Last: encodeLast(p.Last), Turns: convert(p.Turns, encodeTurn),
-		Notes: encodeNotes(p.Notes, s.Replaced), Batch: encodeBatch(p.Batch(), s.ShardsBegun),
+		Notes: encodeNotes(p.Notes, s.Replaced), Batch: encodeBatch(p.Batch()),
 		Totals: encodeTotals(s.Totals), Token: s.Token, Writes: s.Writes, Method: s.encodeMethod(),
 	}
 	if p.Next.Scheduled == 0 {
@@ -103,7 +103,7 @@ func Decode(text string) (*State, error) {
 		s.Plan.Notes = j.Notes.decode()
 	}
 	if j.Batch != nil {
-		s.Plan.Note().Batch, s.ShardsBegun = j.Batch.decode(), j.Batch.Split.Members
+		s.Plan.Note().Batch = j.Batch.decode()
 	}
 	if m := j.Method; m != nil {
 		s.Method = plan.Method{PausedAt: m.PausedAt.Time(), Resumed: m.Resumed.Time(), PauseReason: m.PauseReason}

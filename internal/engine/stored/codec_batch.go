@@ -18,13 +18,12 @@ type batchJSON struct {
 }
 
 type splitJSON struct {
-	Whole    turnJSON      `json:"whole"`
-	Count    int32         `json:"count"`
-	Begun    int32         `json:"begun"`
-	Failed   int32         `json:"failed,omitempty"`
-	At       Stamp         `json:"at"`
-	Retrying []groupJSON   `json:"retrying,omitempty"`
-	Members  map[int64]int `json:"members,omitempty"`
+	Whole    turnJSON    `json:"whole"`
+	Count    int32       `json:"count"`
+	Begun    int32       `json:"begun"`
+	Failed   int32       `json:"failed,omitempty"`
+	At       Stamp       `json:"at"`
+	Retrying []groupJSON `json:"retrying,omitempty"`
 }
 
 type groupJSON struct {
@@ -67,7 +66,7 @@ type noticeJSON struct {
 	LastEnded Stamp         `json:"lastEnded,omitempty"`
 }
 
-func encodeBatch(b *plan.Batch, shardsBegun map[int64]int) *batchJSON {
+func encodeBatch(b *plan.Batch) *batchJSON {
 	if b == nil {
 		return nil
 	}
@@ -82,7 +81,7 @@ func encodeBatch(b *plan.Batch, shardsBegun map[int64]int) *batchJSON {
 		Outbox: convert(b.Outbox, func(n plan.Notice) noticeJSON { return encodeNotices(plan.NoticeRun{Notice: n}) }),
 	}
 	if s := &b.Split; s.Count > 0 {
-		j.Split = splitJSON{encodeTurn(s.Whole), s.Count, s.Begun, s.Failed, StampOf(s.At), convert(s.Retrying, encodeGroup), shardsBegun}
+		j.Split = splitJSON{encodeTurn(s.Whole), s.Count, s.Begun, s.Failed, StampOf(s.At), convert(s.Retrying, encodeGroup)}
 	}
 	return j
 }

@@ -1,8 +1,8 @@
 package stored
 
 import (
-	"cmp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/springtime/springtime/cluster/store"
@@ -13,6 +13,13 @@ import (
 
 // MemberQueue has the declared tasks that a member of the roster wakes for.
 func MemberQueue(member int64) string { return "tasks:" + strconv.FormatInt(member, 36) }
+
+// MemberOf gives the member whose queue that is, if it is one's.
+func MemberOf(queue string) (member int64, ok bool) {
+	text, ok := strings.CutPrefix(queue, "tasks:")
+	member, err := strconv.ParseInt(text, 36, 64)
+	return member, ok && err == nil
+}
 
 // WaitingQueue has the instances of a method that wait for their schedules.
 func WaitingQueue(method string) string { return "waiting:" + method }
@@ -45,7 +52,7 @@ func Place(row *store.Row, s *plan.Step) (keep bool) {
 		}
 	}
 	if b := s.Batch(); b != nil && len(b.Outbox) > 0 {
-		due = min(cmp.Or(due, plan.Never), b.Outbox[0].At.Add(deliveryTime))
+		due = plan.Earliest(due, b.Outbox[0].At.Add(deliveryTime))
 	}
 	// Someone must look at a lease when it may have ended, even if other work is due before that.
 	for i := range s.Turns {

@@ -26,8 +26,6 @@ type State struct {
 	Token int64
 	// Writes are the ids of the latest requests that must not take effect unnoticed.
 	Writes []int32
-	// ShardsBegun counts the shards of the open occurrence that each member has begun.
-	ShardsBegun map[int64]int
 
 	// Method and Summary are about all the instances of the row's name. Only a row without a key has them.
 	Method  plan.Method

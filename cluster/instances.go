@@ -1,0 +1,181 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/engine/link"
+	"github.com/springtime/springtime/internal/engine/stored"
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+// This file has what users do to single instances.
+
+// A caller reaches the store for one call of a user's, within any transaction of theirs. It is bounded
+// by their context alone, and says nothing of the store's health: it may wait for another transaction,
+// or fail because of theirs.
+type caller struct {
+	ctx  context.Context
+	link *link.Link
+	tx   store.Tx
+}
+
+func isCaller(r rows) bool {
+	_, is := r.(caller)
+	return is
+}
+
+func (c caller) get(ids ...store.ID) ([]store.Row, error) {
+	l, sent := c.link, time.Now()
+	now, rows, err := l.Store.Get(c.ctx, l.Namespace, c.tx, ids)
+	if err == nil {
+		l.ReadClock(now, sent)
+	}
+	return rows, err
+}
+
+func (c caller) Load(id store.ID) (link.Copy, error) {
+	row := c.link.CopyOf(store.Row{ID: id})
+	rows, err := c.get(id)
+	if len(rows) > 0 {
+		row.Row = rows[0]
+	}
+	return row, err
+}
+
+func (c caller) Swap(s store.Swap, _ time.Duration) (bool, error) {
+	written, err := c.link.Store.Put(c.ctx, c.link.Namespace, c.tx, s)
+	return written && err == nil, err
+}
+
+// PutInstance first takes the key for a new one, which most are, and so needs one statement.
+func (t *task) PutInstance(ctx context.Context, p instance.Put) (written bool, err error) {
+	d := t.defined()
+	if trigger.Describe(p.Trigger).Kind == trigger.KindCustom {
+		return false, errors.New("a custom trigger cannot be stored; use one from package trigger, or have each run put the next with trigger.At")
+	}
+	schedule, err := d.Override(p.Trigger)
+	if err != nil {
+		return false, err
+	}
+	next, err := d.TriggerFor(schedule)
+	if err != nil {
+		return false, err
+	}
+	err = t.writeFor(ctx, p.Key, p.Options, &request{change: func(e *edit) error {
+		written = !p.IfAbsent || !e.state.Exists()
+		if !written {
+			return errUnchanged
+		}
+		var before *trigger.Description
+		if e.state.Exists() {
+			described := d.Describe(e.state.InForce())
+			before = &described
+		}
+		old := e.Trigger
+		e.Trigger = next
+		if err := e.Put(before, old); err != nil {
+			return err
+		}
+		e.state.Variants, e.data = []stored.Variant{{Declaration: stored.Declaration{Schedule: schedule}}}, p.Data
+		return nil
+	}})
+	return written && err == nil, err
+}
+
+func (t *task) DeleteInstance(ctx context.Context, key string, o instance.Options) (found bool, err error) {
+	err = t.writeFor(ctx, key, o, &request{fresh: true, change: func(e *edit) error {
+		found = e.state.Exists()
+		if !found {
+			return errUnchanged
+		}
+		e.Delete()
+		e.state.History, e.data = nil, "null" // The row stays until a run in flight ends, but the user's data does not.
+		return nil
+	}})
+	return found && err == nil, err
+}
+
+// writeFor makes a user's request on an instance. Unless that is fresh, it first tries it on a missing row.
+func (t *task) writeFor(ctx context.Context, key string, o instance.Options, r *request) error {
+	s := t.s
+	if s.lifetime.Err() != nil {
+		return scheduling.ErrShutdown
+	}
+	c := caller{ctx: ctx, link: s.link, tx: o.Tx}
+	if !r.fresh && s.link.Clock.OlderThan(s.lease) { // A delay counts by the store's clock.
+		if _, err := c.get(); err != nil {
+			return err
+		}
+	}
+	n := t.entryFor(key)
+	n.rows, n.seen = c, s.link.CopyOf(store.Row{ID: n.id})
+	err := link.RetryLocked(ctx, func() error { return n.try(r) })
+	n.report(r)
+	if due := n.seen.Due; err == nil && o.Tx != nil && !due.IsZero() {
+		t.session.poller.expectUncommitted(due)
+	}
+	return err
+}
+
+func (t *task) EditInstance(ctx context.Context, key string, change func(*plan.Step) error) error {
+	if err := t.readMethod(ctx, methodAge); err != nil {
+		return err
+	}
+	return t.entryFor(key).request(ctx, func(e *edit) error {
+		switch {
+		case !e.state.Exists():
+			return instance.ErrNotFound
+		case e.unfollowed != nil:
+			return e.unfollowedError()
+		}
+		return change(&e.Step)
+	})
+}
+
+func (e *edit) unfollowedError() error {
+	return fmt.Errorf("this replica cannot follow its stored schedule %q; put it again, or delete it: %w", e.definition.Describe(e.state.InForce()), e.unfollowed)
+}
+
+func (t *task) ListInstances(ctx context.Context, q instance.Query) (views []instance.View, _ error) {
+	if err := t.readMethod(ctx, 0); err != nil {
+		return nil, err
+	}
+	// The method's own row has the empty key.
+	query := store.ListQuery{Name: t.name, From: max(q.From, instance.After("")), Failed: q.Failed}
+	for more := true; more && len(views) < q.Limit; {
+		query.Limit = q.Limit - len(views)
+		rows, err := t.s.link.List(ctx, query)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			query.From = instance.After(row.Key)
+			if view, exists := t.view(row); exists {
+				views = append(views, view)
+			}
+		}
+		more = len(rows) == query.Limit
+	}
+	return views, nil
+}
+
+func (t *task) view(row link.Copy) (_ instance.View, exists bool) {
+	e, err := t.open(row)
+	if err == nil && e.unfollowed != nil {
+		err = e.unfollowedError()
+	}
+	if err != nil {
+		return instance.View{Key: row.Key, Data: row.Data, Failed: true, Err: err}, true
+	}
+	history, err := e.state.History.Records()
+	view := instance.ViewOf(&e.Step, row.Key, row.Data, history)
+	view.Err = err
+	return view, e.state.Exists()
+}

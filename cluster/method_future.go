@@ -1,0 +1,211 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/engine/lease"
+	"github.com/springtime/springtime/internal/engine/link"
+	"github.com/springtime/springtime/internal/engine/stored"
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+// A methodFuture is the future of a method. The controls that differ are those which concern all its instances together.
+type methodFuture struct{ future }
+
+var _ interface {
+	scheduling.Controller
+	instance.Set
+} = methodFuture{}
+
+// Shared gives a controller that Cancel does not end.
+func (f methodFuture) Shared() scheduling.Controller { return methodFuture{future{f.task, true}} }
+
+// changePause tells of an event if the change reports one.
+func (f methodFuture) changePause(ctx context.Context, kind plan.Kind, change func(*plan.Method, plan.Time) bool) error {
+	return f.control(ctx, func(e *edit) error {
+		if change(&e.state.Method, e.Now) {
+			e.Events = append(e.Events, plan.Event{Kind: kind})
+		}
+		return nil
+	})
+}
+
+func (f methodFuture) Pause(ctx context.Context) error { return f.PauseWithReason(ctx, "") }
+
+// PauseWithReason returns once no replica will claim by what it read before the pause.
+func (f methodFuture) PauseWithReason(ctx context.Context, reason string) error {
+	err := f.changePause(ctx, plan.EventPaused, func(m *plan.Method, now plan.Time) bool { return m.Pause(reason, now) })
+	if err == nil {
+		lease.Sleep(ctx, methodAge, nil)
+	}
+	return err
+}
+
+func (f methodFuture) Resume(ctx context.Context) error {
+	err := f.changePause(ctx, plan.EventResumed, (*plan.Method).Resume)
+	f.s.mu.Lock()
+	defer f.s.mu.Unlock()
+	f.session.poller.peekIn(0)
+	return err
+}
+
+func (f methodFuture) RunNow(ctx context.Context) error {
+	if f.ended() {
+		return taskError(f.name, scheduling.ErrEnded)
+	}
+	return taskError(f.name, instance.RunAll(ctx, f))
+}
+
+func (f methodFuture) Reschedule(context.Context, trigger.Trigger) error {
+	return taskError(f.name, instance.ErrNoSchedule)
+}
+
+func (f methodFuture) Backfill(context.Context, []time.Time) error {
+	return taskError(f.name, fmt.Errorf("%w: each instance has its own schedule; backfill one by its key", errors.ErrUnsupported))
+}
+
+// Interrupt reaches a run on another replica at its next renewal.
+func (f methodFuture) Interrupt(ctx context.Context) error {
+	running, err := f.running(ctx)
+	results, found := make(chan error), false
+	for _, e := range running {
+		n := f.entryFor(e.row.Key)
+		go func() { results <- n.interrupt(func(change func(*edit) error) error { return n.request(ctx, change) }) }()
+	}
+	for range running {
+		if result := <-results; !errors.Is(result, scheduling.ErrNotRunning) {
+			found, err = true, cmp.Or(err, result)
+		}
+	}
+	if !found {
+		err = cmp.Or(err, scheduling.ErrNotRunning)
+	}
+	return taskError(f.name, err)
+}
+
+// running opens the instances that have a run in flight on any replica.
+func (t *task) running(ctx context.Context) (edits []*edit, _ error) {
+	rows, err := t.s.link.Queued(ctx, store.QueueQuery{Queue: store.Running, Name: t.name, Limit: 100 * link.MaxRows})
+	for _, row := range rows {
+		if e, err := t.open(row); err == nil && row.Key != "" && e.Active() > 0 {
+			edits = append(edits, e)
+		}
+	}
+	return edits, err
+}
+
+// Running lists the runs in flight on every replica.
+func (f methodFuture) Running(ctx context.Context) (records []scheduling.Record, _ error) {
+	running, err := f.running(ctx)
+	for _, e := range running {
+		for _, r := range e.Running() {
+			records = append(records, f.record(instance.Record{Key: e.row.Key, Record: r}, e.Zone))
+		}
+	}
+	slices.SortFunc(records, func(a, b scheduling.Record) int { return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Key, b.Key)) })
+	return records, taskError(f.name, err)
+}
+
+func (t *task) record(r instance.Record, zone *time.Location) scheduling.Record {
+	record := stored.Record(t.name, r.Record, zone)
+	record.Key = r.Key
+	return record
+}
+
+// History is cluster-wide, and has the latest ten records of all the instances.
+func (f methodFuture) History(ctx context.Context) (records []scheduling.Record, _ error) {
+	if err := link.Await(ctx, f.flush); err != nil {
+		return nil, taskError(f.name, err)
+	}
+	e, err := f.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range e.state.Summary.History {
+		records = append(records, f.record(r, nil))
+	}
+	return records, nil
+}
+
+// Status is cluster-wide, and has other replicas' runs within a second of their end. While the
+// store is away it gives the counts that were last seen, and says so.
+func (f methodFuture) Status() scheduling.Status {
+	s, ended := f.s, f.ended()
+	backlog, current := backlog{}, ended
+	if !ended && s.link.ReadFailure() == nil {
+		backlog, current = f.look()
+	}
+	s.mu.Lock()
+	row := f.seen
+	if ended {
+		backlog.active = f.working
+	}
+	s.mu.Unlock()
+	state, err := decode(row)
+	if err != nil {
+		state = &stored.State{}
+	}
+	shared, totals := &state.Method, &state.Summary.Totals
+	status := scheduling.Status{
+		Schedule: instance.Schedule(), Declared: instance.Schedule(), State: scheduling.State(shared.Phase(backlog.active)), Active: backlog.active,
+		PausedAt: shared.PausedAt.In(nil), PauseReason: shared.PauseReason,
+		LastSuccess: totals.LastSuccess.In(nil), Runs: totals.Runs, Failures: totals.Failures, Dropped: totals.Dropped,
+	}
+	if last := state.Summary.Last; last.Outcome != "" {
+		status.Last = f.record(last, nil)
+	}
+	switch {
+	case ended:
+		status.State = scheduling.StateCancelled
+	case !current:
+		status.StaleSince = s.wall().Add(-time.Since(row.At)).Round(0)
+	case !shared.Paused():
+		status.Next, status.Overdue = backlog.next, shared.Overdue(backlog.owedSince, s.link.Clock.Now())
+	}
+	return status
+}
+
+// A backlog is what the store has of a method's instances at one moment.
+type backlog struct {
+	active int
+	next   time.Time
+	// owedSince is the earliest time since which any has waited for a worker or owed a success.
+	owedSince plan.Time
+}
+
+// look reads the method's row, and what its status needs of its instances.
+func (t *task) look() (b backlog, current bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), statusWait)
+	defer cancel()
+	l := t.s.link
+	if link.Await(ctx, t.flush) != nil && l.ReadFailure() != nil || t.readMethod(ctx, 0) != nil {
+		return backlog{}, false
+	}
+	first, err := l.Peek(ctx, []string{stored.WaitingQueue(t.name), store.Running})
+	if err != nil {
+		return backlog{}, false
+	}
+	var owed time.Time
+	err = l.Read(ctx, func(ctx context.Context) (err error) {
+		owed, err = l.Store.Owed(ctx, l.Namespace, t.name)
+		return err
+	})
+	var running []*edit
+	if err == nil && !first[1].IsZero() {
+		running, err = t.running(ctx)
+	}
+	b = backlog{active: len(running), next: first[0], owedSince: plan.Earliest(plan.TimeOf(first[0]), plan.TimeOf(owed))}
+	for _, e := range running {
+		b.owedSince = plan.Earliest(b.owedSince, e.Now.Add(-e.Overdue()))
+	}
+	return b, err == nil
+}

@@ -1,0 +1,293 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/engine/lease"
+	"github.com/springtime/springtime/internal/engine/link"
+	"github.com/springtime/springtime/internal/engine/stored"
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/scheduling"
+)
+
+// ErrLeaseLost is the [context.Cause] of a run whose replica could not renew its lease
+// in time, and is wrapped by the error that tells of a refused result.
+var ErrLeaseLost = lease.ErrLost
+
+type tokenKey struct{}
+
+// TokenFrom gives the fencing token of the run that ctx belongs to. Each claim of a
+// task has a larger one, so a system that refuses a token smaller than one it has seen
+// is safe from a holder that froze and woke.
+func TokenFrom(ctx context.Context) (token int64, ok bool) {
+	token, ok = ctx.Value(tokenKey{}).(int64)
+	return token, ok
+}
+
+// A run is this replica's claim on a task, a shard or an instance. It lasts until after the write that
+// gives the claim up.
+type run struct {
+	*entry
+	claim  int64
+	began  time.Time
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	ended  chan struct{}
+	lease  lease.Lease
+	// patience is how long its result may wait to be written with others.
+	patience time.Duration
+
+	// working is set while it holds a worker, and recorded once its result is written. They are
+	// guarded by the scheduler's lock.
+	working, recorded bool
+
+	// These are what take found. The turn is not Claimed if there was none to have.
+	turn       plan.Turn
+	described  scheduling.Run
+	token      int64
+	data       string
+	definition *stored.Definition
+}
+
+// start gives a worker to a claim that was asked for at that time. The lock is held.
+func (n *entry) start(claim int64, asked time.Time, patience time.Duration) {
+	t, s := n.task, n.task.s
+	r := &run{entry: n, claim: claim, began: time.Now(), ended: make(chan struct{}), patience: patience, working: true}
+	r.ctx, r.cancel = context.WithCancelCause(context.Background())
+	r.lease.Timing, r.lease.Since, r.lease.Renew = s.link.Timing, asked, r.renew
+	s.runs[r] = struct{}{}
+	t.claims++
+	t.taking++
+	t.addWorking(1)
+	go r.do()
+}
+
+// do takes a turn if one is due, makes its attempt, and stores the result.
+func (r *run) do() {
+	instance.GrowStack()
+	defer r.end()
+	defer r.deliver()
+	if !r.begin() {
+		return
+	}
+	result := r.attempt()
+	r.freeWorker() // The next claim need not wait for this result.
+	r.finish(result)
+	r.claimShards()
+}
+
+// begin reports whether there is a turn to run. If not, the claim has been given up.
+func (r *run) begin() bool {
+	t, s := r.task, r.task.s
+	taking := &request{change: r.take, takes: r.claim}
+	try := func() error { return link.RetryLocked(s.lifetime, func() error { return r.try(taking) }) }
+	err := try()
+	// After a failure only the row can tell what was written. A slow answer may have outlasted the lease.
+	for (link.IsOutage(err) || err == nil && r.turn.Claimed() && !r.leaseIsYoung()) && lease.Sleep(s.lifetime, s.link.Timing.RetryEvery(), nil) {
+		taking.fresh = true
+		err = try()
+	}
+	taken := err == nil && r.turn.Claimed()
+	s.mu.Lock()
+	t.taking--
+	s.mu.Unlock()
+	if taken {
+		r.claimShards()
+	} else {
+		r.freeWorker()
+	}
+	r.report(taking)
+
+	switch {
+	case taken && t.live():
+		return true
+	case taken || errors.Is(err, link.ErrLocked):
+		r.freeWorker()
+		release := &request{change: func(e *edit) error { e.Release(r.claim); return nil }}
+		_ = r.persist(s.lifetime, r.keepLease, release) // Otherwise the claim expires.
+		r.report(release)
+	case errors.Is(err, errDamaged):
+		r.putAsideDamaged(err)
+	}
+	return false
+}
+
+func (r *run) leaseIsYoung() bool { return time.Since(r.lease.Since) <= r.task.s.lease/2 }
+
+// take is the change that makes a turn of the claim. Most often that is the one which the claim in the
+// row stands for, and then nothing is written.
+func (r *run) take(e *edit) error {
+	t, s := r.task, r.task.s
+	r.turn = plan.Turn{}
+	holdsRow, claimedAt := e.row.Version == r.claim, e.Now
+	if holdsRow {
+		claimedAt = plan.TimeOf(e.row.ClaimedAt)
+	}
+	plain, isPlain := e.Plain(claimedAt)
+	e.Release(r.claim) // Another writer may have spelt the claim out, or an answer was lost.
+	if !t.live() {
+		t.retract(e)
+		return nil
+	}
+	if e.row.Key == "" {
+		if !e.state.Exists() {
+			return errUnchanged
+		}
+		e.Enable()
+		isPlain = !t.declare(e, (*plan.Step).Deploy) && isPlain
+	}
+	if e.unfollowed != nil {
+		r.putAside(e)
+		return nil
+	}
+	e.ExpireClaims()
+	if e.leavesShardsToOthers() {
+		return nil
+	}
+	turn := e.Claim(plan.Claim{ID: r.claim, Holder: s.replica, Until: plan.TimeOf(e.row.Due)})
+	if turn == nil {
+		if len(e.Outbox()) > 0 { // This run delivers them next, and should that fail, not again at once.
+			e.notBefore = e.Now.Add(s.link.Timing.RetryEvery())
+		}
+		return nil
+	}
+	e.implied = holdsRow && isPlain && r.leaseIsYoung() && len(e.Records)+len(e.Events) == 0 &&
+		turn.Scheduled == plain.Scheduled && turn.Origin == plain.Origin && turn.Shards == 0
+	if !e.implied {
+		r.lease.Since, turn.Claim.Until = time.Now(), s.link.Clock.Latest().Add(s.lease)
+	}
+	e.state.Token = nextToken(e.state, claimedAt)
+	r.turn, r.described, r.token, r.data, r.definition = *turn, stored.Run(&e.Step, turn), e.state.Token, e.row.Data, e.definition
+	return nil
+}
+
+// putAside leaves a row whose schedule this replica cannot follow to another, or to the next release.
+// The longer it has been due, the longer it waits.
+func (r *run) putAside(e *edit) {
+	s, overdue := r.task.s, e.Now.Sub(e.Due(false))
+	e.notBefore = e.Now.Add(min(max(overdue/4, s.link.Timing.RetryEvery()), link.RemindEvery))
+	switch {
+	case e.row.Key != "":
+		r.complain(e.unfollowedError())
+	case overdue > s.lease:
+		r.complain(fmt.Errorf("it is due, but this replica cannot follow the stored schedule %q, and no other has run it; "+
+			"start one that can, or reset the task: %w", e.definition.Describe(e.state.InForce()), e.unfollowed))
+	}
+}
+
+// putAsideDamaged keeps a row that cannot be decoded as it is, and has it reported again later.
+func (n *entry) putAsideDamaged(damage error) {
+	n.complain(damage)
+	s, old := n.task.s, n.lastSeen()
+	next := store.Row{ID: n.id, Version: s.link.Random.Version(), State: old.State, Due: stored.Micros(s.link.Clock.Now().Add(link.RemindEvery))}
+	if n.id.Key != "" {
+		next.Queue, next.Failed, next.OwedSince = stored.FailedQueue(n.id.Name), true, cmp.Or(old.OwedSince, old.ClaimedAt)
+	} else if n.task.live() {
+		next.Queue = stored.MemberQueue(n.task.session.view().Self)
+	}
+	_, _ = s.link.Swap(store.Swap{Row: next, Replaces: old.Version, KeepData: true}, 0) // Otherwise a sweep finds it.
+}
+
+func (r *run) attempt() plan.Result {
+	start := max(r.task.s.link.Clock.Now(), r.turn.Claim.Start)
+	described := r.described
+	described.Key, described.Lateness = r.id.Key, start.Sub(r.turn.Due)
+	ctx := context.WithValue(r.ctx, tokenKey{}, r.token)
+	if r.id.Key != "" {
+		ctx = instance.WithData(ctx, r.data)
+	}
+	return r.lease.Attempt(ctx, r.definition.Task, described, start, func() bool { return !r.task.live() })
+}
+
+// renew counts the lease afresh. Meanwhile it looks at the row, but a slow read must not cost the lease.
+func (r *run) renew(ctx context.Context) (since time.Time, err error) {
+	go r.check()
+	var renewed time.Time
+	if err := link.Await(ctx, func() (err error) { renewed, err = r.task.session.lease.Renew(r.claim); return err }); err != nil {
+		return time.Time{}, err
+	}
+	return renewed, nil
+}
+
+// check cancels the attempt if another replica has interrupted it, or its claim is gone.
+func (r *run) check() {
+	row, err := r.task.s.link.Load(r.id)
+	if err != nil || row.Version == r.claim {
+		return
+	}
+	state, err := decode(row)
+	if err != nil {
+		return
+	}
+	switch turn := state.Plan.Turn(r.claim); {
+	case turn == nil:
+		r.cancel(ErrLeaseLost)
+	case turn.Interrupted:
+		r.cancel(scheduling.ErrInterrupted)
+	}
+}
+
+// keepLease renews the lease while a write waits for a lock on the row.
+func (r *run) keepLease() {
+	if time.Since(r.lease.Since) < r.lease.Timing.RenewEvery() {
+		return
+	}
+	if since, err := r.task.session.lease.Renew(r.claim); err == nil {
+		r.lease.Since = since
+	}
+}
+
+// finish writes the attempt's result, however long the store is away.
+func (r *run) finish(result plan.Result) {
+	finishing := &request{once: true, patience: r.patience}
+	finishing.change = func(e *edit) error {
+		if e.Finish(r.claim, result) {
+			return nil
+		}
+		// An earlier try may have been written, and the row have forgotten it or have been removed by it.
+		if tried := finishing.latest.records; finishing.unsure && len(tried) > 0 &&
+			(r.id.Key != "" || slices.Contains(e.state.History, stored.EncodeRecord(tried[0]))) {
+			return errLanded
+		}
+		return ErrLeaseLost
+	}
+	s := r.task.s
+	err := r.persist(s.lifetime, r.keepLease, finishing)
+	s.mu.Lock()
+	r.recorded = err == nil
+	s.mu.Unlock()
+	r.report(finishing)
+	if err != nil {
+		scheduled := r.described.Scheduled.Format(time.RFC3339)
+		r.tell(scheduling.Event{Kind: scheduling.EventError, Err: fmt.Errorf("the result of the run for %s is refused: %w", scheduled, err)})
+	}
+}
+
+func (r *run) freeWorker() {
+	r.task.s.mu.Lock()
+	defer r.task.s.mu.Unlock()
+	if r.working {
+		r.working = false
+		r.task.addWorking(-1)
+	}
+}
+
+func (r *run) end() {
+	r.cancel(nil)
+	r.freeWorker()
+	t, s := r.task, r.task.s
+	s.mu.Lock()
+	delete(s.runs, r)
+	close(r.ended)
+	t.claims--
+	t.session.poller.roomMade()
+	s.mu.Unlock()
+	t.closeIfOver()
+}
