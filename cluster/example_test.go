@@ -7,14 +7,14 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/cluster"
-	"github.com/springtime/springtime/internal/memstore"
+	"github.com/springtime/springtime/cluster/memstore"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
 
 // Three replicas schedule the same one-time task, and one of them runs it.
 func Example() {
-	store := memstore.New(time.Now) // in a service, from package sqlstore or redisstore
+	store := memstore.New() // in a service, from package sqlstore or redisstore
 	soon, err := trigger.After(10 * time.Millisecond)
 	check(err)
 	task := scheduling.Task{Name: "backfill", Trigger: soon, Run: func(ctx context.Context) error {

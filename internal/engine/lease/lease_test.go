@@ -36,7 +36,7 @@ func TestAnAttemptLastsAsLongAsItsLease(t *testing.T) {
 					lease.Sleep(ctx, time.Hour, nil)
 					return ctx.Err()
 				}}
-				held := &lease.Lease{Timing: length, Since: time.Now(), Renew: c.renew}
+				held := &lease.Lease{Timing: length, Since: time.Now(), Renew: func(ctx context.Context) (time.Time, error) { return time.Now(), c.renew(ctx) }}
 				result := held.Attempt(t.Context(), task, scheduling.Run{}, 0, func() bool { return false })
 				assert.Equal(t, c.took, result.Duration)
 				if assert.Equal(t, c.stop, result.Stop); c.says != "" {
@@ -49,7 +49,7 @@ func TestAnAttemptLastsAsLongAsItsLease(t *testing.T) {
 
 func TestASlowClaimIsConfirmedFirst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		held := &lease.Lease{Timing: length, Since: time.Now(), Renew: func(context.Context) error { return lease.ErrLost }}
+		held := &lease.Lease{Timing: length, Since: time.Now(), Renew: func(context.Context) (time.Time, error) { return time.Time{}, lease.ErrLost }}
 		assert.NoError(t, held.Confirm(t.Context()))
 		time.Sleep(7 * time.Second)
 		assert.ErrorIs(t, held.Confirm(t.Context()), lease.ErrLost)
