@@ -1,6 +1,6 @@
 // Package cluster runs each occurrence of a task once across the replicas of a
 // service. Its [Scheduler] is an ordinary [scheduling.TaskScheduler] over a [Store]
-// from package sqlstore or redisstore.
+// from package sqlstore or redisstore, or memstore in a test.
 //
 // The store keeps each task's next time and trigger context, and its clock decides
 // what is due. A replica with a free worker claims an occurrence under a lease, and
@@ -28,11 +28,4 @@
 // it has. A custom trigger may be asked on any replica, and more than once, so it must
 // depend on its [trigger.Context] alone; it is asked again at each start, so that new
 // code moves the pending time.
-//
-// # Writing a store
-//
-// A service needs only [Scheduler] and [Option] of this package's types. The others are for
-// whoever writes a [Store], which package storetest checks. No interface will gain a method.
-// The structs of the optional interfaces may gain fields that a store is free to ignore, so
-// name the fields in their literals.
 package cluster
