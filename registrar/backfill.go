@@ -33,13 +33,13 @@ func (r *ScheduledTaskRegistrar) Backfill(ctx context.Context, name string, from
 	if err != nil {
 		return err
 	}
-	return controlAs(ctx, r, name, "backfill", func(b scheduling.Backfiller) error { return b.Backfill(ctx, times) })
+	return r.controlBackfill(ctx, name, func(b scheduling.Backfiller) error { return b.Backfill(ctx, times) })
 }
 
 // CancelBackfill gives up the occurrences of the task's backfill that have not begun. A run in
 // flight goes on, and is not retried. If no backfill is under way, it does nothing.
 func (r *ScheduledTaskRegistrar) CancelBackfill(ctx context.Context, name string) error {
-	return controlAs(ctx, r, name, "backfill", func(b scheduling.Backfiller) error { return b.CancelBackfill(ctx) })
+	return r.controlBackfill(ctx, name, func(b scheduling.Backfiller) error { return b.CancelBackfill(ctx) })
 }
 
 // PreviewBackfill gives the times that Backfill would run, or why it would refuse.
@@ -50,7 +50,7 @@ func (r *ScheduledTaskRegistrar) PreviewBackfill(ctx context.Context, name strin
 			opt(&c)
 		}
 	}
-	if err := controlAs(ctx, r, name, "backfill", func(scheduling.Backfiller) error { return nil }); err != nil {
+	if err := r.controlBackfill(ctx, name, func(scheduling.Backfiller) error { return nil }); err != nil {
 		return nil, err
 	}
 	task, _ := r.Find(name)
@@ -67,44 +67,22 @@ func (r *ScheduledTaskRegistrar) PreviewBackfill(ctx context.Context, name strin
 
 // occurrences lists those of the schedule in force, in [from, to).
 func occurrences(task ScheduledTask, from, to time.Time) (times []time.Time, err error) {
-	d, stamp := task.Status.Schedule, func(t time.Time) string { return t.Format(time.RFC3339) }
-	switch {
-	case from.IsZero() || to.IsZero():
-		return nil, errors.New("the range has no start or no end; give both")
-	case !from.Before(to):
-		return nil, fmt.Errorf("the range from %s to %s is backwards or empty; the end is not included, so give a later one", stamp(from), stamp(to))
-	case to.After(time.Now().Add(time.Second)):
-		return nil, fmt.Errorf("the range ends at %s, in the future; end it now or earlier", stamp(to))
-	case d.Kind == trigger.KindAfterTask:
-		return nil, fmt.Errorf("it has no times of its own; backfill %q, which it follows", d.Expression)
-	case !schedule.HasFixedTimes(d):
-		return nil, fmt.Errorf("its schedule, %v, has no fixed times; only cron has those, and a fixed rate with startAt", d)
-	}
-	t := task.Trigger
-	if !plan.Same(d, trigger.Describe(t)) {
-		if t, err = schedule.Remake(d, task.Calendars); err != nil {
+	t, d := task.Trigger, task.Status.Schedule
+	if schedule.HasFixedTimes(d) && !plan.Same(d, trigger.Describe(t)) {
+		t, err = schedule.Remake(d, task.Calendars)
+		if err != nil {
 			return nil, err
 		}
 	}
-	for after := from.Add(-1); len(times) <= plan.MaxBackfill; after = times[len(times)-1] {
-		next, ok, err := nextAfter(t, d, after)
-		if err != nil || !ok || !next.Before(to) {
-			return times, err
-		}
-		times = append(times, next)
-	}
-	return nil, fmt.Errorf("the range from %s to %s has more than %d occurrences; take it in parts", stamp(from), stamp(to), plan.MaxBackfill)
+	return plan.BackfillTimes(t, d, from, to, time.Now())
 }
 
-// nextAfter gives the first fixed time later than after, whatever the misfire policy.
-func nextAfter(t trigger.Trigger, d trigger.Description, after time.Time) (next time.Time, ok bool, err error) {
-	if d.Kind == trigger.KindCron {
-		return schedule.Next(t, trigger.Context{Now: after})
+// controlBackfill is control for a task that can be backfilled.
+func (r *ScheduledTaskRegistrar) controlBackfill(ctx context.Context, name string, do func(scheduling.Backfiller) error) error {
+	if v, ok := r.view(name); ok && v.task.Instances != nil {
+		return taskError(name, fmt.Errorf("%w: each instance has its own schedule; backfill it by its key, through its Instances", errors.ErrUnsupported))
 	}
-	if next = d.At; !next.After(after) {
-		next = next.Add(after.Sub(next) / d.Period * d.Period).Add(d.Period)
-	}
-	return next, d.EndAt.IsZero() || !next.After(d.EndAt), nil
+	return controlAs(ctx, r, name, "backfill", do)
 }
 
 // succeeded finds the occurrences in a range that have a success in the history.
@@ -114,8 +92,9 @@ func (r *ScheduledTaskRegistrar) succeeded(ctx context.Context, name string, fro
 	for {
 		page, err := r.SearchHistory(ctx, name, query)
 		found.Add(page.Records)
-		if query.Page = page.Next; err != nil || page.Next == "" {
+		if err != nil || page.Next == "" {
 			return found, err
 		}
+		query.Page = page.Next
 	}
 }

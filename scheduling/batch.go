@@ -48,7 +48,8 @@ func (t *Task) checkBatch(kind trigger.Kind) error {
 // from a range, and says how they are run.
 func (r *ReschedulingRunnable) Backfill(ctx context.Context, times []time.Time) error {
 	return r.control(ctx, func(now *instant) (events []Event, err error) {
-		return r.step(now, func(s *plan.Step) { err = s.Backfill(times) }), err
+		events = r.step(now, func(s *plan.Step) { err = s.Backfill(times) })
+		return events, err
 	})
 }
 

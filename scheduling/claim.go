@@ -2,8 +2,8 @@ package scheduling
 
 import (
 	"context"
-	"slices"
 
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/plan"
 )
 
@@ -61,6 +61,9 @@ func (r *ReschedulingRunnable) scopeOf(turn *plan.Turn) *scope {
 		grid:  (&plan.Step{State: &p.State, Trigger: r.trigger}).GridOf(turn),
 		shard: int16(turn.Shard), shards: int16(turn.Shards), manual: turn.Origin == plan.FromRunNow, backfill: turn.Backfill,
 	}
+	if in := p.instance; in != nil {
+		made.parent, made.key = instance.WithData(made.parent, in.data), in.key
+	}
 	if shares {
 		p.scope = made
 	}
@@ -104,21 +107,26 @@ func (c *claim) finish(now *instant) {
 	if p := r.progress; len(p.Turns) == 0 {
 		p.Turns, c.spareTurns = nil, p.Turns
 	}
-	i := slices.Index(n.running, c)
-	n.running = slices.Delete(n.running, i, i+1)
+	n.running = without(n.running, c)
 	r.publish(now, events)
 }
 
 // interrupt cancels the contexts of the task's attempts, and reports whether there are any.
 func (r *ReschedulingRunnable) interrupt(cause error) bool {
+	return r.runner.interrupt(func(other *ReschedulingRunnable) bool { return other == r }, cause)
+}
+
+// interrupt cancels the contexts of the chosen runnables' attempts, and reports whether there are any.
+func (n *runner) interrupt(chosen func(*ReschedulingRunnable) bool, cause error) bool {
 	var contexts []*runContext
-	r.runner.mu.Lock()
-	for _, c := range r.runner.running {
-		if c.task == r {
-			c.interrupted, contexts = true, append(contexts, c.ctx)
+	n.mu.Lock()
+	for _, c := range n.running {
+		if chosen(c.task) {
+			c.interrupted = true
+			contexts = append(contexts, c.ctx)
 		}
 	}
-	r.runner.mu.Unlock()
+	n.mu.Unlock()
 	for _, ctx := range contexts {
 		ctx.interrupt(cause)
 	}

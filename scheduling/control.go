@@ -39,21 +39,23 @@ func (r *ReschedulingRunnable) control(ctx context.Context, step command) error 
 	}
 	events, err := step(&now)
 	r.publish(&now, events)
-	if n.dispatcher.attend(now); err != nil {
+	n.dispatcher.attend(now)
+	if err != nil {
 		return taskError(r.name, err)
 	}
 	return nil
 }
 
-// catchUp makes the steps that were put off, in order. Their callers are gone, so an error
+// makePutOffSteps makes the steps that were put off, in order. Their callers are gone, so an error
 // becomes an event.
-func (r *ReschedulingRunnable) catchUp(now *instant) (events []Event) {
+func (r *ReschedulingRunnable) makePutOffSteps(now *instant) (events []Event) {
 	putOff := r.runner.putOff
 	for len(putOff[r]) > 0 && !r.ended() {
 		step := putOff[r][0]
 		putOff[r] = putOff[r][1:]
 		more, err := step(now)
-		if events = append(events, more...); err != nil {
+		events = append(events, more...)
+		if err != nil {
 			events = append(events, Event{Kind: EventError, Err: taskError(r.name, err)})
 		}
 	}
@@ -135,7 +137,8 @@ func (r *ReschedulingRunnable) Update(ctx context.Context, task Task) error {
 	}
 	return r.revise(ctx, func(v *revision) {
 		same := plan.Same(trigger.Describe(task.Trigger), trigger.Describe(v.declaredTrigger()))
-		if v.Run, v.Policy, v.Followers = task.Run, task.Policy, task.Followers; task.Calendars != nil {
+		v.Run, v.Policy, v.Followers = task.Run, task.Policy, task.Followers
+		if task.Calendars != nil {
 			v.Calendars = task.Calendars
 		}
 		// A policy that does not suit a Reschedule's trigger brings the declared one back.
@@ -143,7 +146,8 @@ func (r *ReschedulingRunnable) Update(ctx context.Context, task Task) error {
 			v.Trigger, v.declared, v.moved = task.Trigger, nil, true
 			return
 		}
-		if v.recheck = true; v.declared == nil {
+		v.recheck = true
+		if v.declared == nil {
 			v.Trigger = task.Trigger
 			return
 		}
@@ -167,18 +171,23 @@ func (v *revision) declaredTrigger() trigger.Trigger {
 func (r *ReschedulingRunnable) revise(ctx context.Context, edit func(*revision)) error {
 	return r.control(ctx, func(now *instant) ([]Event, error) {
 		p, old := r.ensureProgress(), r.trigger
-		v := revision{declared: p.declared, Task: Task{
+		v := revision{Task: Task{
 			Run: r.run, Trigger: old, Policy: r.settings.Policy,
 			Context: r.settings.parent, Hooks: r.settings.ownHooks, Calendars: r.settings.calendars, Followers: r.settings.rules.Followers,
 		}}
+		if p.override != nil {
+			v.declared = p.override.declared
+		}
 		var revised definition
 		var itsTraits traits
 		events, err := r.stepUnlocked(now, func(s *plan.Step) (err error) {
 			edit(&v)
-			if revised, itsTraits, err = r.runner.define(&v.Task, s.Now); err != nil {
+			revised, itsTraits, err = r.runner.define(&v.Task, s.Now)
+			if err != nil {
 				return err
 			}
-			switch s.Trigger, s.Rules = revised.trigger, &revised.settings.rules; {
+			s.Trigger, s.Rules = revised.trigger, &revised.settings.rules
+			switch {
 			case v.moved:
 				s.Reschedule(old)
 				return failure(s)
@@ -187,9 +196,14 @@ func (r *ReschedulingRunnable) revise(ctx context.Context, edit func(*revision))
 			}
 			return nil
 		})
-		if err == nil {
-			r.definition, r.traits, p.declared, p.scope = revised, itsTraits, v.declared, nil
+		if err != nil {
+			return nil, err
 		}
-		return events, err
+		r.definition, r.traits = revised, itsTraits
+		p.scope, p.override = nil, nil
+		if v.declared != nil {
+			p.override = &override{v.declared}
+		}
+		return events, nil
 	})
 }

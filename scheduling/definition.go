@@ -23,9 +23,9 @@ type definition struct {
 // custom trigger calls the user's code.
 type traits struct {
 	onWall    bool // it follows the wall clock, and not elapsed time
-	once      bool
-	callsUser bool
-	follows   bool
+	once      bool // it has one occurrence
+	callsUser bool // asking it runs the user's code
+	follows   bool // it is an AfterTask
 }
 
 // settings are the parts of a definition that many tasks have in common. They never change.
@@ -38,24 +38,34 @@ type settings struct {
 	calendars schedule.Calendars
 }
 
-// define checks a task, and gives its trigger the calendar that it names. The lock is not held.
+// define checks a task, and gives what a runnable keeps of it. The lock is not held.
 func (n *runner) define(task *Task, now plan.Time) (definition, traits, error) {
-	if err := task.check(); err != nil {
+	t, itsTraits, err := bindTrigger(task, now)
+	if err != nil {
 		return definition{}, traits{}, err
+	}
+	return definition{task.Run, t, n.settingsFor(task)}, itsTraits, nil
+}
+
+// bindTrigger checks a task, and gives its trigger the calendar that it names. The lock is not held.
+func bindTrigger(task *Task, now plan.Time) (trigger.Trigger, traits, error) {
+	if err := task.check(); err != nil {
+		return nil, traits{}, err
 	}
 	t, d := task.Trigger, trigger.Describe(task.Trigger)
 	if d.Roll != "" {
 		var err error
-		if t, err = schedule.Bind(t, task.Calendars); err == nil {
+		t, err = schedule.Bind(t, task.Calendars)
+		if err == nil {
 			err = schedule.Check(t, now.In(time.Local))
 		}
 		if err != nil {
-			return definition{}, traits{}, err
+			return nil, traits{}, err
 		}
 	}
 	once := d.Kind == trigger.KindOneTime
 	elapsed := d.Kind == trigger.KindFixedRate || d.Kind == trigger.KindFixedDelay || once && d.At.IsZero()
-	return definition{task.Run, t, n.settingsFor(task)}, traits{onWall: !elapsed, once: once, callsUser: plan.CallsUser(&d), follows: d.Kind == trigger.KindAfterTask}, nil
+	return t, traits{onWall: !elapsed, once: once, callsUser: plan.CallsUser(&d), follows: d.Kind == trigger.KindAfterTask}, nil
 }
 
 func (n *runner) settingsFor(task *Task) *settings {

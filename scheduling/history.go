@@ -74,7 +74,8 @@ func (h *history) add(r *plan.Record, size int) {
 	} else {
 		i, h.oldest = h.oldest, (h.oldest+1)%size
 	}
-	if h.packed[i] = packed; h.whole != nil {
+	h.packed[i] = packed
+	if h.whole != nil {
 		h.whole[i] = whole
 	}
 }
@@ -88,38 +89,40 @@ func (h *history) at(n int) plan.Record {
 	return unpack(h.packed[i], h.whole[i])
 }
 
-func (r *ReschedulingRunnable) record(p plan.Record, zone *time.Location) Record {
-	return Record{
-		Run: Run{
-			Name: r.name, Scheduled: p.Scheduled.In(zone), Attempt: p.Attempt, Lateness: p.Lateness,
-			Manual: p.Manual, Backfill: p.Backfill, Shard: int(p.Shard), Shards: int(p.Shards),
-		},
-		Start: p.Start.In(zone), Duration: p.Duration, Outcome: Outcome(p.Outcome), Err: p.Err, Reason: DropReason(p.Reason), Count: p.Count,
+// all gives the records, oldest first.
+func (h *history) all() []plan.Record {
+	records := make([]plan.Record, len(h.packed))
+	for n := range records {
+		records[n] = h.at(n)
 	}
+	return records
 }
+
+// last gives the latest attempt.
+func (h *history) last() plan.Record { return unpack(h.lastPacked, h.lastWhole) }
 
 // History implements [Controller]. See [WithHistory].
-func (r *ReschedulingRunnable) History(context.Context) (records []Record, _ error) {
+func (r *ReschedulingRunnable) History(context.Context) ([]Record, error) {
 	r.runner.mu.Lock()
 	defer r.runner.mu.Unlock()
-	if p := r.progress; p != nil {
-		for n := range p.history.packed {
-			records = append(records, r.record(p.history.at(n), p.Zone))
-		}
+	if r.progress == nil {
+		return nil, nil
 	}
-	return records, nil
+	return recordsOf(r.name, "", r.progress.history.all(), r.progress.Zone), nil
 }
 
-// Running gives the runs in flight, oldest first. Their records have only Run and Start.
-func (r *ReschedulingRunnable) Running(context.Context) (records []Record, _ error) {
+// Running implements [RunLister]. Its records have only Run and Start.
+func (r *ReschedulingRunnable) Running(context.Context) ([]Record, error) {
 	r.runner.mu.Lock()
 	defer r.runner.mu.Unlock()
-	if p := r.progress; p != nil {
-		running := p.Running()
-		slices.SortStableFunc(running, func(a, b plan.Record) int { return cmp.Compare(a.Start, b.Start) })
-		for _, begun := range running {
-			records = append(records, r.record(begun, p.Zone))
-		}
+	return r.running(), nil
+}
+
+func (r *ReschedulingRunnable) running() []Record {
+	if r.progress == nil {
+		return nil
 	}
-	return records, nil
+	begun := r.progress.Running()
+	slices.SortStableFunc(begun, func(a, b plan.Record) int { return cmp.Compare(a.Start, b.Start) })
+	return recordsOf(r.name, r.key(), begun, r.progress.Zone)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/springtime/springtime/internal/engine/instance"
@@ -49,9 +50,9 @@ var ErrNoInstance = instance.ErrNotFound
 
 // Put creates or replaces an instance, and returns once that is stored.
 //
-// The same recurring trigger again changes only the data. Any other Put starts the schedule
-// afresh: a delay counts from now, and a one-time trigger runs again even if it has run or is
-// running. A pause stays.
+// The same recurring trigger again changes only the data. Any other trigger replaces a recurring one
+// as in [Controller.Reschedule], so what is due runs first. A one-time instance starts afresh: its
+// delay counts from now, and it runs again even if it has run or is running. A pause stays.
 func (in *Instances[T]) Put(ctx context.Context, key string, t trigger.Trigger, data T, opts ...InstanceOption) error {
 	_, err := in.put(ctx, instance.Put{Key: key, Trigger: t, Options: applyAll(opts)}, data)
 	return err
@@ -108,6 +109,28 @@ func (in *Instances[T]) RunNow(ctx context.Context, key string) error {
 	return in.edit(ctx, key, (*plan.Step).RunNow)
 }
 
+// Backfill runs an instance's occurrences from from up to but not including to, oldest first, by
+// the rules of the registrar's Backfill. Its Status.Backfill shows the progress.
+func (in *Instances[T]) Backfill(ctx context.Context, key string, from, to time.Time) error {
+	return in.withKey(ctx, key, func(set instance.Set, _ string) error {
+		return set.EditInstance(ctx, key, func(s *plan.Step) error {
+			times, err := plan.BackfillTimes(s.Trigger, trigger.Describe(s.Trigger), from, to, s.Now.In(nil))
+			if err != nil {
+				return fmt.Errorf("backfill: %w", err)
+			}
+			// A pending occurrence that a pause of the method has passed over must not count as under way.
+			s.CatchUp()
+			return s.Backfill(times)
+		})
+	})
+}
+
+// CancelBackfill gives up the occurrences of an instance's backfill that have not begun. A run in
+// flight goes on, and is not retried.
+func (in *Instances[T]) CancelBackfill(ctx context.Context, key string) error {
+	return in.edit(ctx, key, (*plan.Step).CancelBackfill)
+}
+
 func (in *Instances[T]) edit(ctx context.Context, key string, change func(*plan.Step)) error {
 	return in.withKey(ctx, key, func(set instance.Set, _ string) error {
 		return set.EditInstance(ctx, key, func(s *plan.Step) error { change(s); return nil })
@@ -120,13 +143,13 @@ func (in *Instances[T]) withKey(ctx context.Context, key string, call func(set i
 		if key == "" {
 			return errors.New("the key is empty; give each instance one, such as its order's id")
 		}
-		err := checkKey("key", key)
-		if err == nil {
-			if err = call(set, name); err != nil {
-				err = fmt.Errorf("instance %q: %w", key, err)
-			}
+		if err := checkKey("key", key); err != nil {
+			return err
 		}
-		return err
+		if err := call(set, name); err != nil {
+			return fmt.Errorf("instance %q: %w", key, err)
+		}
+		return nil
 	})
 }
 

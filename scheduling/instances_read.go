@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/plan"
@@ -79,9 +78,7 @@ func (in *Instances[T]) List(ctx context.Context, q InstanceQuery) (page []Insta
 // the registrar has the history of the whole method.
 func (in *Instances[T]) History(ctx context.Context, key string) (records []Record, err error) {
 	err = in.withView(ctx, key, func(name string, v *instance.View) error {
-		for _, r := range v.History {
-			records = append(records, instanceRecord(name, instance.Record{Key: key, Record: r}, v.Plan.Zone))
-		}
+		records = recordsOf(name, key, v.History, v.Plan.Zone)
 		return nil
 	})
 	return records, err
@@ -89,7 +86,7 @@ func (in *Instances[T]) History(ctx context.Context, key string) (records []Reco
 
 func (in *Instances[T]) withView(ctx context.Context, key string, read func(name string, v *instance.View) error) error {
 	return in.withKey(ctx, key, func(set instance.Set, name string) error {
-		views, err := set.ListInstances(ctx, instance.Query{From: key, Limit: 1})
+		views, err := set.ListInstances(ctx, instance.Query{From: key, Limit: 1, Exact: true})
 		if len(views) == 0 || views[0].Key != key {
 			return cmp.Or(err, ErrNoInstance)
 		}
@@ -98,32 +95,20 @@ func (in *Instances[T]) withView(ctx context.Context, key string, read func(name
 }
 
 func instanceOf[T any](name string, v *instance.View) Instance[T] {
-	p, totals := &v.Plan, &v.Totals
-	s := Status{
-		Schedule: v.Schedule, Declared: v.Schedule, State: State(p.Phase()), Active: p.Active(), Next: p.NextAttempt().In(p.Zone), Overdue: v.Overdue,
-		LastSuccess: totals.LastSuccess.In(p.Zone), Runs: totals.Runs, Failures: totals.Failures, Dropped: totals.Dropped,
-	}
-	switch {
-	case v.Failed:
+	s := statusOf(&v.Plan, &v.Totals)
+	s.Schedule, s.Declared, s.Overdue = v.Schedule, v.Schedule, v.Overdue
+	if v.Failed {
 		s.State = StateFailed
-	case p.Paused():
-		s.PausedAt, s.PauseReason = p.Notes.PausedAt.In(p.Zone), p.Notes.PauseReason
 	}
 	for _, r := range slices.Backward(v.History) {
 		if r.Outcome != plan.Dropped {
-			s.Last = instanceRecord(name, instance.Record{Key: v.Key, Record: r}, p.Zone)
+			s.Last = recordOf(name, v.Key, r, v.Plan.Zone)
 			break
 		}
 	}
 	one := Instance[T]{Key: v.Key, Status: s}
 	one.Err = errors.Join(v.Err, instance.Decode(v.Data, &one.Data))
 	return one
-}
-
-func instanceRecord(name string, r instance.Record, zone *time.Location) Record {
-	record := (&ReschedulingRunnable{name: name}).record(r.Record, zone)
-	record.Key, record.Replica = r.Key, r.Holder
-	return record
 }
 
 // checkInstances is the part of check for a task that stands for a method of instances.

@@ -2,8 +2,8 @@ package scheduling
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/springtime/springtime/internal/engine/drain"
@@ -17,15 +17,16 @@ type PoolScheduler struct {
 	grace time.Duration
 
 	// The rest is guarded by the runner's lock.
-	waiting   waiting
-	scheduled uint64 // counts the tasks, to number them
-	stopped   bool
+	waiting waiting
+	methods []*poolMethod // those that are not over
+	stopped bool
 
-	size     int
-	workers  int
-	starting bool // a worker has been started and has yet to look at the queues
-	timer    *time.Timer
-	wakeAt   plan.Time // the timer's steady time, or plan.Never
+	size            int
+	workers         int
+	instanceWorkers int  // those of the workers that instances hold
+	starting        bool // a worker has been started and has yet to look at the queues
+	timer           *time.Timer
+	wakeAt          plan.Time // the timer's steady time, or plan.Never
 
 	fullSince  plan.Time // when the last free worker was taken
 	quietUntil plan.Time // no starvation warning before this
@@ -48,28 +49,30 @@ func NewPoolScheduler(opts ...Option) (*PoolScheduler, error) {
 // is [ErrShutdown].
 func (p *PoolScheduler) Schedule(task Task) (Future, error) {
 	if task.Instances != nil {
-		return nil, taskError(task.Name, errors.ErrUnsupported)
+		return p.scheduleMethod(task)
 	}
 	p.mu.Lock()
 	now, skew := p.now(), p.clock.skew
+	r := p.newRunnable(task.Name)
 	p.mu.Unlock()
-	r, err := p.newRunnable(&task, now, skew)
-	if err != nil {
+	if err := r.start(&task, now, skew); err != nil {
 		return nil, err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.stopped {
-		return nil, taskError(task.Name, fmt.Errorf("%w; make a new one", ErrShutdown))
+		return nil, shutdownError(task.Name)
 	}
 	if skew != p.clock.skew {
 		r.followClock(p.clock.skew - skew)
 	}
-	p.scheduled++
-	r.entry.Order = p.scheduled
 	r.changed()
 	p.attend(now)
 	return r, nil
+}
+
+func shutdownError(task string) error {
+	return taskError(task, fmt.Errorf("%w; make a new one", ErrShutdown))
 }
 
 // SetPoolSize changes the number of workers. Shrinking interrupts no run.
@@ -102,7 +105,7 @@ func (p *PoolScheduler) ActiveCount() int {
 func (p *PoolScheduler) PendingCount() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.waiting.queued()
+	return p.waiting.queued() - p.waiting.instances
 }
 
 // GracePeriod gives how long Shutdown lets runs go on.
@@ -116,12 +119,22 @@ func (p *PoolScheduler) Shutdown(ctx context.Context) error {
 	p.stopped = true
 	var runs []drain.Run
 	var tell []func()
+	for _, m := range slices.Clone(p.methods) {
+		if !m.cancelled {
+			tell = append(tell, m.cancel())
+		}
+		runs = append(runs, drain.Run{Name: m.name, Grace: p.grace, Done: m.done, Cancel: func(cause error) { p.interrupt(m.has, cause) }})
+	}
 	for _, r := range p.tasks() {
+		if r.instance() != nil {
+			continue
+		}
 		if settings := r.settings; !r.cancelled && settings.hooks.hears(EventCancelled, "") {
-			tell = append(tell, func() { r.report(settings, Event{Kind: EventCancelled}) })
+			tell = append(tell, func() { p.report(r.name, settings, Event{Kind: EventCancelled}) })
 		}
 		r.cancelled = true
-		if r.changed(); !r.over() {
+		r.changed()
+		if !r.over() {
 			runs = append(runs, drain.Run{Name: r.name, Grace: p.grace, Done: r.done(), Cancel: func(cause error) { r.interrupt(cause) }})
 		}
 	}
@@ -136,12 +149,13 @@ func (p *PoolScheduler) Shutdown(ctx context.Context) error {
 	return nil
 }
 
-// tasks lists every task that is not over, once.
+// tasks lists every task and instance that is not over, once.
 func (p *PoolScheduler) tasks() (tasks []*ReschedulingRunnable) {
 	listed := map[*ReschedulingRunnable]bool{}
 	for _, c := range p.running {
 		if r := c.task; r.place == nowhere && !listed[r] {
-			tasks, listed[r] = append(tasks, r), true
+			listed[r] = true
+			tasks = append(tasks, r)
 		}
 	}
 	return p.waiting.appendTo(tasks)
@@ -160,7 +174,7 @@ func (p *PoolScheduler) followClock(step time.Duration) {
 		r.followClock(step)
 		p.waiting.remove(r)
 	}
-	p.waiting.wall = taskQueue{} // It has moved on to a time that may no longer have come.
+	p.waiting.wall = taskQueue{} // The old queue is at a time that the clock may now be before.
 	for _, r := range tasks {
 		p.requeue(r)
 	}

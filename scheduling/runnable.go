@@ -42,43 +42,59 @@ var _ Controller = (*ReschedulingRunnable)(nil)
 
 // progress is all that changes as a task runs and is controlled.
 type progress struct {
+	instance *instancePart // nil for a task
 	plan.State
-	totals  plan.Totals
-	history history
-	scope   *scope // nil until a run needs it
-	// declared is the definition's trigger while a Reschedule is in force.
-	declared trigger.Trigger
+	totals   plan.Totals
+	history  history
+	scope    *scope    // nil until a run needs it
+	override *override // nil unless a Reschedule is in force
 	// stepping is not nil while a step is being made without the lock, and is closed after it.
 	stepping chan struct{}
 	done     chan struct{} // nil until someone asks for it
 }
 
-// newRunnable checks a task, and finds its first occurrence. The lock is not held.
-func (n *runner) newRunnable(task *Task, now instant, skew time.Duration) (r *ReschedulingRunnable, err error) {
-	r = &ReschedulingRunnable{name: task.Name, runner: n}
-	r.entry.Value = r
-	if r.definition, r.traits, err = n.define(task, now.wall); err != nil {
-		return nil, taskError(task.Name, err)
+// An override is what must be kept to undo a Reschedule.
+type override struct{ declared trigger.Trigger }
+
+// newRunnable makes one that has a number, and nothing to run yet. The lock is held.
+func (n *runner) newRunnable(name string) *ReschedulingRunnable {
+	n.runnables++
+	r := &ReschedulingRunnable{name: name, runner: n}
+	r.entry.Value, r.entry.Order = r, n.runnables
+	return r
+}
+
+// seed gives each runnable, in each process, jitter of its own.
+func (r *ReschedulingRunnable) seed() uint64 { return r.runner.seed + r.entry.Order }
+
+// start checks a task, and finds its first occurrence. The lock is not held.
+func (r *ReschedulingRunnable) start(task *Task, now instant, skew time.Duration) (err error) {
+	n := r.runner
+	r.definition, r.traits, err = n.define(task, now.wall)
+	if err != nil {
+		return taskError(task.Name, err)
 	}
 	state := n.states.Get().(*plan.State)
 	defer func() {
 		*state = plan.State{}
 		n.states.Put(state)
 	}()
-	s := plan.Step{State: state, Trigger: r.trigger, Rules: &r.settings.rules, Now: now.in(r.onWall, skew)}
+	s := plan.Step{State: state, Trigger: r.trigger, Rules: &r.settings.rules, Now: now.in(r.onWall, skew), Seed: r.seed()}
 	s.Start()
 	if err := failure(&s); err != nil {
-		return nil, taskError(task.Name, err)
+		return taskError(task.Name, err)
 	}
 	s.RunAtStart(0)
-	if r.first, r.zone = s.Next, s.Zone; s.Notes != nil {
+	r.first, r.zone = s.Next, s.Zone
+	if s.Notes != nil {
 		r.progress = &progress{State: *s.State}
 	}
-	if r.finished = s.Ended(); r.finished {
+	r.finished = s.Ended()
+	if r.finished {
 		r.settings.hooks.logger().WarnContext(r.settings.parent, "scheduled task will never run: its trigger gave no first time", "task", r.name)
-		r.report(r.settings, Event{Kind: EventFinished})
+		n.report(r.name, r.settings, Event{Kind: EventFinished})
 	}
-	return r, nil
+	return nil
 }
 
 // ensureProgress gives the progress to change, and makes it if need be.
@@ -95,7 +111,10 @@ func (r *ReschedulingRunnable) due() (at plan.Time) {
 	case r.cancelled:
 	case p == nil:
 		at = r.first.Due
-	case p.stepping == nil:
+	case p.stepping != nil:
+	case p.instance != nil:
+		at = p.instance.standing.Due
+	default:
 		at = p.Due(r.settings.AllowOverlap)
 	}
 	if r.setBack {
@@ -122,7 +141,7 @@ func (r *ReschedulingRunnable) Cancel() bool {
 	r.cancelled = true
 	r.changed()
 	r.runner.mu.Unlock()
-	r.report(settings, Event{Kind: EventCancelled})
+	r.runner.report(r.name, settings, Event{Kind: EventCancelled})
 	return stopped
 }
 
@@ -143,7 +162,8 @@ func (r *ReschedulingRunnable) Done() <-chan struct{} {
 func (r *ReschedulingRunnable) done() <-chan struct{} {
 	p := r.ensureProgress()
 	if p.done == nil {
-		if p.done = make(chan struct{}); r.over() {
+		p.done = make(chan struct{})
+		if r.over() {
 			close(p.done)
 		}
 	}
@@ -162,28 +182,24 @@ func (r *ReschedulingRunnable) Status() Status {
 	inForce, callsUser, cancelled := r.trigger, r.callsUser, r.cancelled
 	r.runner.mu.Unlock()
 
-	s := Status{
-		Schedule: trigger.Describe(inForce), Rescheduled: p.declared != nil, State: State(p.Phase()), Active: p.Active(),
-		LastSuccess: p.totals.LastSuccess.In(p.Zone), Runs: p.totals.Runs, Failures: p.totals.Failures, Dropped: p.totals.Dropped,
-	}
-	if s.Declared = s.Schedule; s.Rescheduled {
-		s.Declared = trigger.Describe(p.declared)
+	s := statusOf(&p.State, &p.totals)
+	s.Schedule = trigger.Describe(inForce)
+	s.Declared = s.Schedule
+	if p.override != nil {
+		s.Declared, s.Rescheduled = trigger.Describe(p.override.declared), true
 	}
 	if s.Runs > 0 {
-		s.Last = r.record(unpack(p.history.lastPacked, p.history.lastWhole), p.Zone)
+		s.Last = recordOf(r.name, "", p.history.last(), p.Zone)
 	}
 	if cancelled {
-		s.State = StateCancelled
+		s.State, s.Next, s.PausedAt, s.PauseReason = StateCancelled, time.Time{}, time.Time{}, ""
+		s.Shards, s.Backfill = ShardProgress{}, BackfillProgress{}
 		return s
 	}
-	if p.Paused() {
-		s.PausedAt, s.PauseReason = p.Notes.PausedAt.In(p.Zone), p.Notes.PauseReason
-	}
-	step := plan.Step{State: &p.State, Totals: &p.totals, Now: now}
-	if !callsUser { // A worker may be asking it.
+	step := plan.Step{State: &p.State, Totals: &p.totals, Now: now, Seed: r.seed()}
+	if !callsUser { // A worker may be asking the user's code, which is never asked twice at once.
 		step.Trigger = inForce
 	}
-	s.Shards, s.Backfill = ShardProgress(p.ShardProgress()), BackfillProgress(p.BackfillProgress())
-	s.Next, s.Overdue = p.NextAttempt().In(p.Zone), step.Overdue()
+	s.Overdue = step.Overdue()
 	return s
 }

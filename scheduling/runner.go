@@ -1,6 +1,7 @@
 package scheduling
 
 import (
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,6 +16,7 @@ type runner struct {
 	dispatcher  dispatcher
 	historySize int
 	hooks       Hooks
+	seed        uint64
 	// recent lets tasks with the same policy and hooks share their settings.
 	recent atomic.Pointer[settings]
 	// states has empty states in which to find first occurrences, so that Schedule makes no garbage.
@@ -25,6 +27,7 @@ type runner struct {
 	running   []*claim                            // oldest first
 	followers map[string]*ReschedulingRunnable    // the live tasks that follow another, by name
 	putOff    map[*ReschedulingRunnable][]command // the controls that wait for a trigger to answer
+	runnables uint64                              // counts the runnables, to number them
 	claims    int64                               // counts the claims, to number them
 	step      plan.Step                           // for every step made under the lock, so that none allocates
 }
@@ -42,6 +45,7 @@ type dispatcher interface {
 func (n *runner) init(c config, d dispatcher) {
 	n.dispatcher, n.historySize, n.hooks, n.clock = d, c.history, c.hooks, newClock(c.wall)
 	n.followers, n.putOff = map[string]*ReschedulingRunnable{}, map[*ReschedulingRunnable][]command{}
+	n.seed = rand.Uint64()
 	n.states.New = func() any { return &plan.State{} }
 	n.recent.Store(&settings{hooks: &n.hooks})
 }
@@ -69,4 +73,12 @@ func (n *runner) unlocked(now *instant, f func()) {
 		*now = n.now()
 	}()
 	f()
+}
+
+// report tells the hooks of an event. The lock is not held, so the caller passes the settings.
+func (n *runner) report(name string, s *settings, e Event) {
+	if s.hooks.hears(e.Kind, e.Reason) {
+		e.Task, e.Time = name, n.clock.read().wall.In(time.Local)
+		s.hooks.report(s.parent, e)
+	}
 }

@@ -19,10 +19,16 @@ func NewReschedulingRunnable(task Task, opts ...Option) (*ReschedulingRunnable, 
 	if len(task.Followers) > 0 || trigger.Describe(task.Trigger).Kind == trigger.KindAfterTask {
 		return nil, taskError(task.Name, fmt.Errorf("%w: a lone runnable cannot reach the other task of an after; use the pool or a cluster scheduler", errors.ErrUnsupported))
 	}
+	if task.Instances != nil {
+		return nil, taskError(task.Name, fmt.Errorf("%w: a lone runnable cannot run Instances; use the pool or a cluster scheduler", errors.ErrUnsupported))
+	}
 	n, alone := &runner{}, &standalone{changed: make(chan struct{}, 1)}
 	n.init(c, alone)
-	alone.task, err = n.newRunnable(&task, n.clock.read(), n.clock.skew)
-	return alone.task, err
+	alone.task = n.newRunnable(task.Name)
+	if err := alone.task.start(&task, n.clock.read(), n.clock.skew); err != nil {
+		return nil, err
+	}
+	return alone.task, nil
 }
 
 // standalone is the dispatcher of a runnable that no pool holds.

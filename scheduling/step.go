@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/plan"
 )
 
@@ -34,7 +35,11 @@ func (r *ReschedulingRunnable) step(now *instant, transition func(*plan.Step)) [
 	}
 	s := &r.runner.step
 	s.State, s.Totals, s.Trigger, s.Rules = &p.State, &p.totals, r.trigger, &r.settings.rules
-	if s.Now = now.in(r.onWall, r.runner.clock.skew); r.setBack {
+	s.Now, s.Seed = now.in(r.onWall, r.runner.clock.skew), r.seed()
+	if p.instance != nil {
+		s.Method = &p.instance.method.state
+	}
+	if r.setBack {
 		r.setBack = false
 		s.Rewind()
 	}
@@ -49,7 +54,11 @@ func (r *ReschedulingRunnable) step(now *instant, transition func(*plan.Step)) [
 func (r *ReschedulingRunnable) stepUnlocked(now *instant, transition func(*plan.Step) error) (events []Event, err error) {
 	n, p := r.runner, r.ensureProgress()
 	state, totals, skew, setBack := p.Clone(), p.totals, n.clock.skew, r.setBack
-	s := &plan.Step{State: &state, Totals: &totals, Trigger: r.trigger, Rules: &r.settings.rules, Now: now.in(r.onWall, skew)}
+	s := &plan.Step{State: &state, Totals: &totals, Trigger: r.trigger, Rules: &r.settings.rules, Now: now.in(r.onWall, skew), Seed: r.seed()}
+	if p.instance != nil {
+		method := p.instance.method.state
+		s.Method = &method
+	}
 	p.stepping = make(chan struct{})
 	n.dispatcher.requeue(r)
 	n.unlocked(now, func() {
@@ -59,11 +68,13 @@ func (r *ReschedulingRunnable) stepUnlocked(now *instant, transition func(*plan.
 		err = transition(s)
 	})
 	close(p.stepping)
-	if p.stepping = nil; err != nil {
+	p.stepping = nil
+	if err != nil {
 		return nil, err
 	}
 	p.State, p.totals, r.setBack = state, totals, false
 	r.followClock(n.clock.skew - skew) // The copy missed any step of the clock meanwhile.
+	s.State, s.Totals = &p.State, &p.totals
 	return r.collect(s), nil
 }
 
@@ -71,6 +82,11 @@ func (r *ReschedulingRunnable) stepUnlocked(now *instant, transition func(*plan.
 // so that is left to the task's next step, for which it falls due at once.
 func (r *ReschedulingRunnable) followClock(step time.Duration) {
 	switch p := r.progress; {
+	case r.instance() != nil:
+		// An instance waits for the clock to reach its time again, but a manual run stays due.
+		if step < 0 {
+			r.keepManualRunsDue()
+		}
 	case r.onWall:
 		r.setBack = r.setBack || step < 0
 	case p != nil:
@@ -80,16 +96,30 @@ func (r *ReschedulingRunnable) followClock(step time.Duration) {
 	}
 }
 
-// collect puts a step's records in the history, and gives those of its events that are heard.
+func (r *ReschedulingRunnable) keepManualRunsDue() {
+	p, now := r.progress, r.runner.clock.setBack
+	for i := range p.Turns {
+		if t := &p.Turns[i]; t.Origin == plan.FromRunNow && !t.Claimed() {
+			t.Due = min(t.Due, now)
+			p.instance.standing.Due = min(p.instance.standing.Due, now)
+		}
+	}
+}
+
+// collect ends a step. It puts the records in the history, and gives the events that are heard.
 func (r *ReschedulingRunnable) collect(s *plan.Step) (events []Event) {
+	p, kept := r.progress, r.runner.historySize
+	if in := p.instance; in != nil {
+		in.standing = s.Conclude()
+		in.method.summary.Add(in.key, s.Records, kept)
+		kept = instance.KeptRecords
+	}
 	for i := range s.Records {
-		r.progress.history.add(&s.Records[i], r.runner.historySize)
+		p.history.add(&s.Records[i], kept)
 	}
 	for i := range s.Events {
 		if e := &s.Events[i]; r.settings.hooks.hears(EventKind(e.Kind), DropReason(e.Reason)) {
-			events = append(events, Event{
-				Kind: EventKind(e.Kind), Scheduled: e.Scheduled.In(s.Zone), Reason: DropReason(e.Reason), Count: e.Count, Err: e.Err,
-			})
+			events = append(events, eventOf(r.key(), e, s.Zone))
 		}
 	}
 	return events
@@ -110,14 +140,18 @@ func failure(s *plan.Step) (err error) {
 // publish tells the dispatcher, those who wait on Done and then the hooks what a step did.
 func (r *ReschedulingRunnable) publish(now *instant, events []Event) {
 	if len(r.runner.putOff) > 0 {
-		events = append(events, r.catchUp(now)...)
+		events = append(events, r.makePutOffSteps(now)...)
 	}
 	if r.progress != nil && r.progress.Batch() != nil {
-		notices := r.progress.Outbox() // A task that was cancelled during its run is about to lose them.
-		r.changed()                    // Until then the queue holds it at a time that has passed.
+		// The queue must learn of the step before the lock is let go. That takes the notices
+		// from a task that was cancelled during its run, so they are read first.
+		notices := r.progress.Outbox()
+		r.changed()
 		r.notifyFollowers(now, notices)
 	}
-	if !r.ended() && r.progress != nil && r.progress.Ended() {
+	if in := r.instance(); in != nil {
+		r.finished = in.standing.Remove
+	} else if !r.ended() && r.progress != nil && r.progress.Ended() {
 		r.finished = true
 		if r.settings.hooks.hears(EventFinished, "") {
 			events = append(events, Event{Kind: EventFinished})
@@ -130,7 +164,7 @@ func (r *ReschedulingRunnable) publish(now *instant, events []Event) {
 	settings := r.settings
 	r.runner.unlocked(now, func() {
 		for _, e := range events {
-			isolate(func() { r.report(settings, e) })
+			isolate(func() { r.runner.report(r.name, settings, e) })
 		}
 	})
 }
@@ -142,17 +176,12 @@ func (r *ReschedulingRunnable) changed() {
 		if p.done != nil && r.over() && !drain.Closed(p.done) {
 			close(p.done)
 		}
+		if p.instance != nil && r.over() {
+			p.instance.method.forget(r)
+		}
 	}
 	if r.follows || len(r.runner.followers) > 0 {
 		r.runner.noteFollower(r)
 	}
 	r.runner.dispatcher.requeue(r)
-}
-
-// report tells the hooks of an event. The lock is not held, so the caller passes the settings.
-func (r *ReschedulingRunnable) report(s *settings, e Event) {
-	if s.hooks.hears(e.Kind, e.Reason) {
-		e.Task, e.Time = r.name, r.runner.clock.read().wall.In(time.Local)
-		s.hooks.report(s.parent, e)
-	}
 }

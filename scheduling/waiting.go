@@ -14,10 +14,14 @@ const longestWait = 100 * 365 * 24 * time.Hour
 
 type taskQueue = queue.Queue[*ReschedulingRunnable]
 
-// waiting holds a pool's tasks, but for those that only wait for their own runs to end.
+// waiting holds a pool's tasks and instances, but for those that only wait for their own runs to end.
 type waiting struct {
 	// steady and wall have the tasks that wait for a time on that clock.
 	steady, wall taskQueue
+	// instances counts those in wall that are no tasks.
+	instances int
+	// lines has the methods with instances in line, the one that was served longest ago first.
+	lines []*poolMethod
 	// held has those that wait for something else, such as Resume.
 	held map[*ReschedulingRunnable]struct{}
 
@@ -33,15 +37,22 @@ const (
 	nowhere place = iota
 	inSteady
 	inWall
+	inWallAsInstance
+	inLine
 	inHeld
 )
 
+// queued counts those in steady and wall.
 func (w *waiting) queued() int { return w.steady.Len() + w.wall.Len() }
 
 // put moves r to where its state says.
 func (w *waiting) put(r *ReschedulingRunnable, skew time.Duration) {
 	w.remove(r)
 	switch at := r.due(); {
+	case at != 0 && r.instance() != nil:
+		r.place = inWallAsInstance
+		w.instances++
+		w.wall.Push(&r.entry, uint64(at))
 	case at != 0 && r.onWall:
 		r.place = inWall
 		w.wall.Push(&r.entry, uint64(at))
@@ -49,7 +60,8 @@ func (w *waiting) put(r *ReschedulingRunnable, skew time.Duration) {
 		r.place = inSteady
 		w.steady.Push(&r.entry, uint64(at.Add(-skew)))
 	case !r.over() && r.progress.Active() == 0:
-		r.place, w.held[r] = inHeld, struct{}{}
+		r.place = inHeld
+		w.held[r] = struct{}{}
 	}
 }
 
@@ -60,6 +72,11 @@ func (w *waiting) remove(r *ReschedulingRunnable) {
 		w.steady.Remove(&r.entry)
 	case inWall:
 		w.wall.Remove(&r.entry)
+	case inWallAsInstance:
+		w.instances--
+		w.wall.Remove(&r.entry)
+	case inLine:
+		w.leaveLine(r)
 	case inHeld:
 		delete(w.held, r)
 	}
@@ -67,10 +84,15 @@ func (w *waiting) remove(r *ReschedulingRunnable) {
 }
 
 // first gives the task that has been due longest, and a wait that is zero or negative. If none is
-// due it gives nil, and how long to wait before asking again.
+// due it gives nil, and how long to wait before asking again. The instances that are due before
+// that task join their lines.
 func (w *waiting) first(now instant) (*ReschedulingRunnable, time.Duration) {
 	r, wait := firstOf(&w.steady, now.steady)
 	other, otherWait := firstOf(&w.wall, now.wall)
+	for other != nil && other.place == inWallAsInstance {
+		w.joinLine(other)
+		other, otherWait = firstOf(&w.wall, now.wall)
+	}
 	if otherWait < wait || otherWait == wait && other != nil && other.entry.Order < r.entry.Order {
 		return other, otherWait
 	}
@@ -92,5 +114,8 @@ func firstOf(q *taskQueue, now plan.Time) (*ReschedulingRunnable, time.Duration)
 func (w *waiting) appendTo(tasks []*ReschedulingRunnable) []*ReschedulingRunnable {
 	tasks = slices.AppendSeq(tasks, w.steady.All())
 	tasks = slices.AppendSeq(tasks, w.wall.All())
+	for _, m := range w.lines {
+		tasks = m.line.AppendTo(tasks)
+	}
 	return slices.AppendSeq(tasks, maps.Keys(w.held))
 }

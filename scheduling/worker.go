@@ -24,27 +24,46 @@ func (p *PoolScheduler) work(now instant) {
 	}()
 	var c claim
 	for p.workers <= p.size {
-		r, _ := p.waiting.first(now)
+		r, _ := p.next(now)
 		if r == nil {
 			return
 		}
 		p.waiting.prefetch()
-		if r.claim(&c, &now) {
-			c.run(&now)
-		}
+		p.serve(r, &c, &now)
 	}
 }
 
-// attend starts a worker if a task is due and there is room, and otherwise sets the timer.
+// next is [waiting.first], but gives an instance that may begin if no task is due.
+func (p *PoolScheduler) next(now instant) (*ReschedulingRunnable, time.Duration) {
+	r, wait := p.waiting.first(now)
+	if r == nil && len(p.waiting.lines) > 0 {
+		r = p.firstInLine()
+	}
+	return r, wait
+}
+
+// serve claims the work that is due, and runs it.
+func (p *PoolScheduler) serve(r *ReschedulingRunnable, c *claim, now *instant) {
+	if r.place == inLine {
+		m := r.method()
+		p.lendWorker(m)
+		defer p.takeWorkerBack(m)
+	}
+	if r.claim(c, now) {
+		c.run(now)
+	}
+}
+
+// attend starts a worker if something is due and there is room, and otherwise sets the timer.
 func (p *PoolScheduler) attend(now instant) {
-	if p.starting || p.waiting.queued() == 0 {
+	if p.starting || p.waiting.queued() == 0 && len(p.waiting.lines) == 0 {
 		return
 	}
 	full := p.workers >= p.size
 	if full && p.wakeAt <= max(now.steady+plan.Time(starvedAfter), p.quietUntil) {
 		return // The timer will look for starvation soon enough.
 	}
-	r, wait := p.waiting.first(now)
+	r, wait := p.next(now)
 	switch {
 	case full:
 		// Whichever worker ends first takes the task; the timer only watches for starvation.
@@ -58,6 +77,9 @@ func (p *PoolScheduler) attend(now instant) {
 			p.work(p.now())
 		}()
 		return
+	}
+	if p.waiting.queued() == 0 {
+		return // Those in line wait for a worker or a control, and not for a time.
 	}
 	if p.waiting.wall.Len() > 0 && !p.clock.single() {
 		wait = min(wait, wallPoll)
@@ -119,6 +141,6 @@ func (p *PoolScheduler) warnIfStarved(now *instant) {
 		settings.hooks.logger().WarnContext(settings.parent, "scheduled task is kept waiting by another; "+
 			"raise the pool size with the property scheduling.pool.size or scheduling.WithPoolSize",
 			"task", r.name, "blocker", blocker, "waiting", (-wait).Round(time.Millisecond), "poolSize", size)
-		r.report(settings, Event{Kind: EventStarved, Blocker: blocker})
+		p.report(r.name, settings, Event{Kind: EventStarved, Blocker: blocker})
 	})
 }

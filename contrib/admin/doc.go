@@ -7,7 +7,7 @@
 //	GET  ?api=tasks            a filtered page of tasks, and what is wrong
 //	GET  ?api=task&name=…      one task, with its history and its runs in flight
 //	GET  ?api=preview&name=…   what a new schedule would mean
-//	GET  ?api=history&name=…   its records, by range and outcome
+//	GET  ?api=history&name=…   its records, by range, outcome and key
 //	GET  ?api=month&name=…     how each day of a month went
 //	GET  ?api=backfill&name=…  what a backfill would run
 //	GET  ?api=instances&name=… a page of a method's instances

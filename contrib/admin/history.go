@@ -78,7 +78,12 @@ func (h *handler) serveHistory(w http.ResponseWriter, r *http.Request, query url
 	}
 	q := scheduling.HistoryQuery{
 		Outcome: scheduling.Outcome(strings.TrimPrefix(p.choice("outcome", allowed...), stateAll)),
-		Limit:   p.number("size", defaultPageSize, maxPageSize), Page: query.Get("page"),
+		Limit:   p.number("size", defaultPageSize, maxPageSize), Page: query.Get("page"), Key: query.Get("key"),
+	}
+	if q.Key != "" {
+		if _, err := h.instancesOf(task.Name, q.Key); err != nil {
+			return err
+		}
 	}
 	q.From, q.To, err = readRange(query.Get("from"), query.Get("to"), h.zoneOf(task))
 	if err = p.failure(err); err != nil {

@@ -98,7 +98,7 @@ func (s *Step) underWay(occurrence Time) bool {
 	if split := s.split(); split != nil && is(split.Whole) || slices.ContainsFunc(s.Turns, is) {
 		return true
 	}
-	mayBeDropped := s.Paused() || s.Notes != nil && s.Notes.Resumed != 0 || s.Rules.MaxLateness > 0
+	mayBeDropped := s.Paused() || s.Method.Paused() || s.Notes != nil && s.Notes.Resumed != 0 || s.Rules.MaxLateness > 0
 	return s.Next.Scheduled == occurrence && !mayBeDropped
 }
 

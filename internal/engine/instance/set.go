@@ -78,6 +78,8 @@ type Query struct {
 	From   string
 	Failed bool
 	Limit  int
+	// Exact is set if only the instance with the key From is wanted. A set may ignore it.
+	Exact bool
 }
 
 // A View is an instance at one moment.

@@ -28,9 +28,10 @@ type Entry[T any] struct {
 	// Order breaks ties: of two entries with one time, the lower comes first.
 	Order uint64
 
-	at    uint64
-	index int32 // in late or, once it has been told, in sorted or its bucket
-	late  bool
+	at uint64
+	// index is its place in a heap. In sorted or in a bucket, it is only set when needed.
+	index  int32
+	inHeap bool
 }
 
 func (e *Entry[T]) cell() cell[T] { return cell[T]{e.at, e} }
@@ -49,7 +50,7 @@ type Queue[T any] struct {
 	// indexed is set once the entries of sorted have been told their index.
 	indexed bool
 	// late has the entries that were pushed after their tick had begun.
-	late lateHeap[T]
+	late entryHeap[T]
 
 	// occupied has a bit for each bucket that is not empty.
 	occupied [levels]uint64
@@ -63,10 +64,12 @@ func (q *Queue[T]) Len() int { return q.len }
 // Push adds an entry that is in no queue.
 func (q *Queue[T]) Push(e *Entry[T], at uint64) {
 	q.len++
-	if e.at = at; at>>tickBits > q.tick {
+	e.at = at
+	if at>>tickBits > q.tick {
 		// The entry is at hand, so it is told its index at once.
 		b := q.addToBucket(e.cell())
-		if e.index = b.len - 1; b.indexed == e.index {
+		e.index = b.len - 1
+		if b.indexed == e.index {
 			b.indexed++
 		}
 	} else {
@@ -76,15 +79,17 @@ func (q *Queue[T]) Push(e *Entry[T], at uint64) {
 
 // Remove takes out an entry that is in this queue, which keeps no pointer to it.
 func (q *Queue[T]) Remove(e *Entry[T]) {
-	switch q.len--; {
-	case e.late:
+	q.len--
+	switch {
+	case e.inHeap:
 		heap.Remove(&q.late, int(e.index))
 	case e.at>>tickBits == q.tick:
 		q.removeSorted(e)
 	default:
 		level, digit := q.bucketOf(e.at)
 		b := &q.buckets[level][digit]
-		if b.remove(e, &q.spares); b.len == 0 {
+		b.remove(e, &q.spares)
+		if b.len == 0 {
 			q.occupied[level] &^= 1 << digit
 		}
 	}

@@ -1,0 +1,45 @@
+package scheduling
+
+import (
+	"time"
+
+	"github.com/springtime/springtime/internal/plan"
+)
+
+// This file gives users' types for those of package plan, for tasks and instances alike.
+
+// statusOf fills in all that a state and its totals tell. That leaves the schedules, Last and Overdue.
+func statusOf(state *plan.State, totals *plan.Totals) Status {
+	zone := state.Zone
+	s := Status{
+		State: State(state.Phase()), Active: state.Active(), Next: state.NextAttempt().In(zone),
+		LastSuccess: totals.LastSuccess.In(zone), Runs: totals.Runs, Failures: totals.Failures, Dropped: totals.Dropped,
+		Shards: ShardProgress(state.ShardProgress()), Backfill: BackfillProgress(state.BackfillProgress()),
+	}
+	if state.Paused() {
+		s.PausedAt, s.PauseReason = state.Notes.PausedAt.In(zone), state.Notes.PauseReason
+	}
+	return s
+}
+
+func recordOf(name, key string, r plan.Record, zone *time.Location) Record {
+	return Record{
+		Run: Run{
+			Name: name, Key: key, Scheduled: r.Scheduled.In(zone), Attempt: r.Attempt, Lateness: r.Lateness,
+			Manual: r.Manual, Backfill: r.Backfill, Shard: int(r.Shard), Shards: int(r.Shards),
+		},
+		Start: r.Start.In(zone), Duration: r.Duration, Outcome: Outcome(r.Outcome), Err: r.Err,
+		Reason: DropReason(r.Reason), Count: r.Count, Replica: r.Holder,
+	}
+}
+
+func recordsOf(name, key string, records []plan.Record, zone *time.Location) (converted []Record) {
+	for _, r := range records {
+		converted = append(converted, recordOf(name, key, r, zone))
+	}
+	return converted
+}
+
+func eventOf(key string, e *plan.Event, zone *time.Location) Event {
+	return Event{Kind: EventKind(e.Kind), Key: key, Scheduled: e.Scheduled.In(zone), Reason: DropReason(e.Reason), Count: e.Count, Err: e.Err}
+}

@@ -1,0 +1,63 @@
+package scheduling
+
+import (
+	"slices"
+
+	"github.com/springtime/springtime/internal/engine/instance"
+)
+
+// An instance waits for its time in the same queue as the tasks. Once it is due it moves to its
+// method's line, so that it holds up no task and no other method while it may not begin.
+
+// joinLine moves an instance that is due from the queue to its method's line. Manual runs go first.
+func (w *waiting) joinLine(r *ReschedulingRunnable) {
+	w.remove(r)
+	in := r.instance()
+	if in.method.line.Len() == 0 {
+		w.lines = append(w.lines, in.method)
+	}
+	at := uint64(in.standing.Due)
+	if in.standing.Urgent {
+		at = 0
+	}
+	r.place = inLine
+	in.method.line.Push(&r.entry, at)
+}
+
+func (w *waiting) leaveLine(r *ReschedulingRunnable) {
+	m := r.method()
+	m.line.Remove(&r.entry)
+	if m.line.Len() == 0 {
+		w.lines = without(w.lines, m)
+	}
+}
+
+// firstInLine gives the instance that a free worker should take, or nil if none may begin.
+func (p *PoolScheduler) firstInLine() *ReschedulingRunnable {
+	free := instance.Workers(p.size) - p.instanceWorkers
+	for _, m := range p.waiting.lines {
+		bounds, r := m.task.Instances, m.line.First().Value
+		if !bounds.Standby && bounds.Room(m.workers, free) > 0 && (!m.state.Paused() || r.instance().standing.Urgent) {
+			return r
+		}
+	}
+	return nil
+}
+
+// lendWorker counts a worker as the method's, and gives the other methods their turns before its next.
+func (p *PoolScheduler) lendWorker(m *poolMethod) {
+	p.instanceWorkers++
+	m.workers++
+	p.waiting.lines = append(without(p.waiting.lines, m), m)
+}
+
+func (p *PoolScheduler) takeWorkerBack(m *poolMethod) {
+	p.instanceWorkers--
+	m.workers--
+}
+
+// without removes an element that the list has once.
+func without[T comparable](list []T, element T) []T {
+	i := slices.Index(list, element)
+	return slices.Delete(list, i, i+1)
+}

@@ -1,0 +1,254 @@
+package scheduling
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/engine/queue"
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/trigger"
+)
+
+// A poolMethod is a method of instances on a pool, and its future. It has only what its instances
+// have in common. Each of them is a runnable, which the pool queues and runs as it does a task.
+type poolMethod struct {
+	pool *PoolScheduler
+	name string
+	done chan struct{}
+
+	// The rest is guarded by the runner's lock.
+	task      Task
+	settings  *settings
+	state     plan.Method
+	summary   instance.Summary
+	instances map[string]*ReschedulingRunnable
+	// line has the instances that are due, and wait for a worker.
+	line queue.Heap[*ReschedulingRunnable]
+	// workers counts those that its instances hold.
+	workers   int
+	cancelled bool
+}
+
+var _ interface {
+	Controller
+	Resetter
+	ReasonPauser
+	RunLister
+	instance.Set
+} = (*poolMethod)(nil)
+
+// CheckInstances implements [InstanceChecker]. A pool can always run them.
+func (*PoolScheduler) CheckInstances() error { return nil }
+
+func (p *PoolScheduler) scheduleMethod(task Task) (Future, error) {
+	if err := task.Validate(); err != nil {
+		return nil, err
+	}
+	m := &poolMethod{
+		pool: p, name: task.Name, done: make(chan struct{}),
+		task: task, settings: p.settingsFor(&task), instances: map[string]*ReschedulingRunnable{},
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stopped {
+		return nil, shutdownError(task.Name)
+	}
+	p.methods = append(p.methods, m)
+	return m, nil
+}
+
+// control changes a method that is live, and reports the event that change gives, if any.
+func (m *poolMethod) control(change func(now plan.Time) EventKind) error {
+	p := m.pool
+	p.mu.Lock()
+	if m.cancelled {
+		p.mu.Unlock()
+		return taskError(m.name, ErrEnded)
+	}
+	now := p.now()
+	kind, settings := change(now.wall), m.settings
+	p.attend(now)
+	p.mu.Unlock()
+	if kind != "" {
+		isolate(func() { p.report(m.name, settings, Event{Kind: kind}) })
+	}
+	return nil
+}
+
+func (m *poolMethod) Pause(ctx context.Context) error { return m.PauseWithReason(ctx, "") }
+
+func (m *poolMethod) PauseWithReason(_ context.Context, reason string) error {
+	return m.control(func(now plan.Time) EventKind {
+		if m.state.Pause(reason, now) {
+			return EventPaused
+		}
+		return ""
+	})
+}
+
+func (m *poolMethod) Resume(context.Context) error {
+	return m.control(func(now plan.Time) EventKind {
+		if m.state.Resume(now) {
+			return EventResumed
+		}
+		return ""
+	})
+}
+
+func (m *poolMethod) Reschedule(context.Context, trigger.Trigger) error {
+	return taskError(m.name, instance.ErrNoSchedule)
+}
+
+func (*poolMethod) Reset(context.Context) error { return nil }
+
+func (m *poolMethod) Update(_ context.Context, task Task) error {
+	if task.Instances == nil {
+		return taskError(m.name, instance.ErrNoSchedule)
+	}
+	if err := task.check(); err != nil {
+		return taskError(m.name, err)
+	}
+	return m.control(func(plan.Time) EventKind {
+		m.task.Run, m.task.Policy, m.task.Instances = task.Run, task.Policy, task.Instances
+		m.settings = m.pool.settingsFor(&m.task)
+		for _, r := range m.instances {
+			r.run, r.settings = m.task.Run, m.settings
+		}
+		return ""
+	})
+}
+
+func (m *poolMethod) RunNow(ctx context.Context) error {
+	var keys []string
+	m.pool.mu.Lock()
+	cancelled := m.cancelled
+	for r := range m.all() {
+		keys = append(keys, r.key())
+	}
+	m.pool.mu.Unlock()
+	if cancelled {
+		return taskError(m.name, ErrEnded)
+	}
+	slices.Sort(keys)
+	for _, key := range keys {
+		if err := m.EditInstance(ctx, key, instance.RunNow); err != nil && !errors.Is(err, ErrNoInstance) {
+			return taskError(m.name, fmt.Errorf("instance %q: %w", key, err))
+		}
+	}
+	return nil
+}
+
+func (m *poolMethod) Interrupt(context.Context) error {
+	if !m.pool.interrupt(m.has, ErrInterrupted) {
+		return taskError(m.name, ErrNotRunning)
+	}
+	return nil
+}
+
+// has reports that r is one of its instances. The lock is held.
+func (m *poolMethod) has(r *ReschedulingRunnable) bool { return r.method() == m }
+
+func (m *poolMethod) Cancel() bool {
+	m.pool.mu.Lock()
+	if m.cancelled {
+		m.pool.mu.Unlock()
+		return false
+	}
+	report := m.cancel()
+	m.pool.mu.Unlock()
+	report()
+	return true
+}
+
+// cancel ends every instance. It is called with the lock, and what it gives is called without.
+func (m *poolMethod) cancel() (report func()) {
+	m.cancelled = true
+	lost, settings := 0, m.settings
+	for _, r := range m.instances {
+		if r.exists() && r.progress.Active() == 0 {
+			lost++
+		}
+		r.cancelled = true
+		r.changed()
+	}
+	m.closeIfOver()
+	return func() {
+		if lost > 0 {
+			settings.hooks.logger().Warn("instances end with the pool that holds them; use the cluster to keep them", "task", m.name, "instances", lost)
+		}
+		m.pool.report(m.name, settings, Event{Kind: EventCancelled})
+	}
+}
+
+func (m *poolMethod) closeIfOver() {
+	if m.cancelled && len(m.instances) == 0 && !drain.Closed(m.done) {
+		close(m.done)
+		m.pool.methods = without(m.pool.methods, m)
+	}
+}
+
+func (m *poolMethod) Done() <-chan struct{} { return m.done }
+
+func (m *poolMethod) Status() Status {
+	m.pool.mu.Lock()
+	defer m.pool.mu.Unlock()
+	now := m.pool.now().wall
+	var next plan.Time
+	var overdue time.Duration
+	for r := range m.all() {
+		p := r.progress
+		if at := p.NextAttempt(); at != 0 {
+			next = min(cmp.Or(next, at), at)
+		}
+		step := plan.Step{State: &p.State, Totals: &p.totals, Now: now}
+		overdue = max(overdue, step.Overdue())
+	}
+
+	active := len(m.running())
+	s := statusOf(&plan.State{}, &m.summary.Totals)
+	s.Schedule, s.Declared = instance.Schedule(), instance.Schedule()
+	s.State, s.Active = State(m.state.Phase(active)), active
+	if last := m.summary.Last; s.Runs > 0 {
+		s.Last = recordOf(m.name, last.Key, last.Record, nil)
+	}
+	switch {
+	case m.cancelled:
+		s.State = StateCancelled
+	case m.state.Paused():
+		s.PausedAt, s.PauseReason = m.state.PausedAt.In(nil), m.state.PauseReason
+	default:
+		s.Next, s.Overdue = next.In(nil), m.state.Overdue(now.Add(-overdue), now)
+	}
+	return s
+}
+
+func (m *poolMethod) History(context.Context) (records []Record, _ error) {
+	m.pool.mu.Lock()
+	defer m.pool.mu.Unlock()
+	for _, r := range m.summary.History {
+		records = append(records, recordOf(m.name, r.Key, r.Record, nil))
+	}
+	return records, nil
+}
+
+func (m *poolMethod) Running(context.Context) ([]Record, error) {
+	m.pool.mu.Lock()
+	defer m.pool.mu.Unlock()
+	return m.running(), nil
+}
+
+// running gives the runs in flight, oldest first. The lock is held.
+func (m *poolMethod) running() (records []Record) {
+	for _, c := range m.pool.running {
+		if m.has(c.task) {
+			records = append(records, c.task.running()...)
+		}
+	}
+	return records
+}

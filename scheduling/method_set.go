@@ -1,0 +1,263 @@
+package scheduling
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/trigger"
+)
+
+// This file has what a pool does to single instances: it is the [instance.Set].
+
+// instancesPerLock is how many instances a search looks at before it lets others have the lock.
+const instancesPerLock = 1024
+
+var (
+	errNoTransactions = fmt.Errorf("%w: the pool keeps instances in memory, so it cannot join a transaction; "+
+		"leave the option out, or use a cluster scheduler over that database", errors.ErrUnsupported)
+	// errOnlyLooked has a step thrown away.
+	errOnlyLooked = errors.New("the step only looked")
+)
+
+// An instancePart is what the runnable of an instance has, and that of a task lacks.
+type instancePart struct {
+	method    *poolMethod
+	key, data string
+	// standing is what the latest step concluded.
+	standing plan.Standing
+}
+
+// instance gives nil for a task. Like the three below, it is called with the lock.
+func (r *ReschedulingRunnable) instance() *instancePart {
+	if r.progress == nil {
+		return nil
+	}
+	return r.progress.instance
+}
+
+func (r *ReschedulingRunnable) method() *poolMethod {
+	if in := r.instance(); in != nil {
+		return in.method
+	}
+	return nil
+}
+
+func (r *ReschedulingRunnable) key() string {
+	if in := r.instance(); in != nil {
+		return in.key
+	}
+	return ""
+}
+
+// exists is false for an instance whose first Put is still being made, and for a deleted one whose run goes on.
+func (r *ReschedulingRunnable) exists() bool { return r.trigger != nil && !r.progress.Deleted() }
+
+// add makes a runnable for a key, which goes again unless a Put gives it a schedule.
+func (m *poolMethod) add(key string) *ReschedulingRunnable {
+	r := m.pool.newRunnable(m.name)
+	r.run, r.settings, r.onWall = m.task.Run, m.settings, true
+	r.progress = &progress{instance: &instancePart{method: m, key: key, standing: plan.Standing{Remove: true}}}
+	m.instances[key] = r
+	return r
+}
+
+// forget follows the end of an instance.
+func (m *poolMethod) forget(r *ReschedulingRunnable) {
+	if m.instances[r.key()] == r {
+		delete(m.instances, r.key())
+		m.closeIfOver()
+	}
+}
+
+// all gives the instances that exist. It is called with the lock, and lets go of it now and then
+// so that a million instances keep no run waiting. It may miss those that are put meanwhile.
+func (m *poolMethod) all() iter.Seq[*ReschedulingRunnable] {
+	return func(yield func(*ReschedulingRunnable) bool) {
+		seen := 0
+		for _, r := range m.instances {
+			if r.exists() && !yield(r) {
+				return
+			}
+			seen++
+			if seen%instancesPerLock == 0 {
+				m.pool.mu.Unlock()
+				m.pool.mu.Lock()
+			}
+		}
+	}
+}
+
+// find gives the runnable with that key, or nil, once no step is being made on it. It is called
+// with the lock, and may let go of it for a while.
+func (m *poolMethod) find(ctx context.Context, key string, now *instant) (*ReschedulingRunnable, error) {
+	for !m.cancelled {
+		r := m.instances[key]
+		if r == nil || !r.stepping() {
+			return r, nil
+		}
+		if err := r.awaitStep(ctx, now); err != nil {
+			return nil, err
+		}
+	}
+	return nil, ErrEnded
+}
+
+// change calls f with the lock and what find gives, and then publishes the step that f made on it.
+func (m *poolMethod) change(ctx context.Context, key string, f func(r *ReschedulingRunnable, now *instant) ([]Event, error)) error {
+	p := m.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := p.now()
+	r, err := m.find(ctx, key, &now)
+	if err != nil {
+		return err
+	}
+	if r == nil {
+		r = m.add(key)
+	}
+	events, err := f(r, &now)
+	r.publish(&now, events)
+	p.attend(now)
+	return err
+}
+
+// definition gives the method's, unless it cannot honour the options.
+func (m *poolMethod) definition(o instance.Options) (Task, error) {
+	m.pool.mu.Lock()
+	defer m.pool.mu.Unlock()
+	if o.Tx != nil && !m.task.Instances.IgnoreTx {
+		return Task{}, errNoTransactions
+	}
+	return m.task, nil
+}
+
+func (m *poolMethod) PutInstance(ctx context.Context, put instance.Put) (written bool, err error) {
+	task, err := m.definition(put.Options)
+	if err != nil {
+		return false, err
+	}
+	task.Trigger, task.Instances = put.Trigger, nil
+	bound, itsTraits, err := bindTrigger(&task, m.pool.clock.read().wall)
+	if err != nil {
+		return false, err
+	}
+	err = m.change(ctx, put.Key, func(r *ReschedulingRunnable, now *instant) ([]Event, error) {
+		exists := r.exists()
+		if exists && put.IfAbsent {
+			return nil, nil
+		}
+		events, err := r.stepUnlocked(now, func(s *plan.Step) error {
+			old := s.Trigger
+			s.Trigger = bound
+			if !exists {
+				return s.Put(nil, nil)
+			}
+			before := trigger.Describe(old)
+			return s.Put(&before, old)
+		})
+		if err == nil {
+			// Every instance follows the wall clock, as it would in a store.
+			r.trigger, r.callsUser = bound, itsTraits.callsUser
+			r.instance().data, r.progress.scope = put.Data, nil
+			written = true
+		}
+		return events, err
+	})
+	return written, err
+}
+
+func (m *poolMethod) DeleteInstance(ctx context.Context, key string, o instance.Options) (found bool, err error) {
+	if _, err := m.definition(o); err != nil {
+		return false, err
+	}
+	err = m.change(ctx, key, func(r *ReschedulingRunnable, now *instant) ([]Event, error) {
+		found = r.exists()
+		if !found {
+			return nil, nil
+		}
+		events := r.step(now, (*plan.Step).Delete)
+		r.progress.history = history{}
+		return events, nil
+	})
+	return found, err
+}
+
+func (m *poolMethod) EditInstance(ctx context.Context, key string, change func(*plan.Step) error) error {
+	return m.change(ctx, key, func(r *ReschedulingRunnable, now *instant) ([]Event, error) {
+		if !r.exists() {
+			return nil, ErrNoInstance
+		}
+		return r.stepUnlocked(now, change)
+	})
+}
+
+func (m *poolMethod) ListInstances(ctx context.Context, q instance.Query) (views []instance.View, _ error) {
+	// An instance may go after its key was chosen, and a short page would pass for the last.
+	for q.Limit > 0 {
+		keys, err := m.firstKeys(q)
+		if err != nil {
+			return nil, err
+		}
+		last := len(keys) < q.Limit || q.Exact
+		for _, key := range keys {
+			switch v, err := m.view(ctx, key); {
+			case err == nil:
+				views = append(views, v)
+				q.Limit--
+			case !errors.Is(err, ErrNoInstance):
+				return nil, err
+			}
+			q.From = instance.After(key)
+		}
+		if last {
+			break
+		}
+	}
+	return views, nil
+}
+
+func (m *poolMethod) firstKeys(q instance.Query) (keys []string, _ error) {
+	if q.Exact {
+		return []string{q.From}, nil
+	}
+	m.pool.mu.Lock()
+	defer m.pool.mu.Unlock()
+	if m.cancelled {
+		return nil, ErrEnded
+	}
+	for r := range m.all() {
+		in := r.instance()
+		if in.key < q.From || q.Failed && !in.standing.Failed {
+			continue
+		}
+		if len(keys) == q.Limit && in.key > keys[q.Limit-1] {
+			continue
+		}
+		// A key that is deleted and put again during the search may be seen twice.
+		if i, seen := slices.BinarySearch(keys, in.key); !seen {
+			keys = slices.Insert(keys[:min(len(keys), q.Limit-1)], i, in.key)
+		}
+	}
+	return keys, nil
+}
+
+// view looks at an instance through a step, since that may ask its trigger.
+func (m *poolMethod) view(ctx context.Context, key string) (v instance.View, err error) {
+	err = m.change(ctx, key, func(r *ReschedulingRunnable, now *instant) ([]Event, error) {
+		if !r.exists() {
+			return nil, ErrNoInstance
+		}
+		data, records := r.instance().data, r.progress.history.all()
+		_, _ = r.stepUnlocked(now, func(s *plan.Step) error {
+			v = instance.ViewOf(s, key, data, records)
+			return errOnlyLooked
+		})
+		return nil, nil
+	})
+	return v, err
+}
