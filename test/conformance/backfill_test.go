@@ -112,7 +112,7 @@ func TestABackfillSurvivesACrash(t *testing.T) {
 			if runOf(ctx).Scheduled.Year() == 1990 {
 				return nil
 			}
-			a.cut()
+			a.Cut()
 			return f.untilCancelled(ctx)
 		}})
 		_ = s.Backfill(f.Context(), "job", year(1990), year(1993)) // the cut may come before the answer

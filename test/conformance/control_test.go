@@ -23,7 +23,7 @@ func TestRunNowIsOneAttemptOutsideTheSchedule(t *testing.T) {
 		r := f.runs()[0]
 		assert.True(f, r.Manual)
 		assert.Equal(f, 1, r.Attempt)
-		assert.WithinRange(f, r.Scheduled, f.began, r.start.Add(tick), "the time of the request")
+		assert.WithinRange(f, r.Scheduled, f.began, r.Start.Add(tick), "the time of the request")
 	})
 }
 

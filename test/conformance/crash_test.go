@@ -18,11 +18,11 @@ func (f *fleet) crashInARun(t task) {
 	f.Helper()
 	r := f.start(withBriefLease)
 	t.Run = func(ctx context.Context) error {
-		r.cut()
+		r.Cut()
 		return f.untilCancelled(ctx)
 	}
 	must(r.Schedule(r.define(t)))
-	f.eventually(func(a *assert.Assertions) { a.True(r.isCut(), "%s has not begun a run", r.name) })
+	f.eventually(func(a *assert.Assertions) { a.True(r.IsCut(), "%s has not begun a run", r.Name) })
 }
 
 func TestARunMayOutlastItsLease(t *testing.T) {
@@ -48,11 +48,11 @@ func TestACrashedRunIsRerunAfterALease(t *testing.T) {
 		status := f.start(withBriefLease).schedule(hourly).awaitNext(f.at(hour))
 		require.Equal(f, []time.Duration{0, 0}, f.logical())
 		runs := f.runs()
-		assert.False(f, runs[1].start.Before(f.at(briefLease)), "the rerun waits for the lease")
+		assert.False(f, runs[1].Start.Before(f.at(briefLease)), "the rerun waits for the lease")
 		if f.Virtual { // A row in the dead replica's share waits for another's next poll.
-			assert.WithinDuration(f, f.at(briefLease), runs[1].start, second)
+			assert.WithinDuration(f, f.at(briefLease), runs[1].Start, second)
 		}
-		assert.Equal(f, f.Fencing, runs[1].token > runs[0].token)
+		assert.Equal(f, f.Fencing, runs[1].Token > runs[0].Token)
 		assert.Equal(f, scheduling.OutcomeSucceeded, status.Last.Outcome)
 		assert.Equal(f, [2]int64{2, 1}, [2]int64{status.Runs, status.Failures})
 	}, shared)
@@ -103,12 +103,12 @@ func TestAHolderThatCannotRenewIsCancelledAndItsResultRefused(t *testing.T) {
 		})})
 		f.awaitRuns(1)
 		onB := f.start().schedule(task{Trigger: f.hourlyFrom(0), Run: rerun.then(fail)})
-		a.cut()
+		a.Cut()
 		f.awaitRuns(2)
 		if begun := <-cancelled; f.Virtual {
 			assert.Equal(f, 1, begun, "it is cancelled before another begins")
 		}
-		a.mend()
+		a.Mend()
 		late.open()
 		f.linger()
 		assert.Equal(f, scheduling.StateRunning, onB.Status().State)
@@ -122,12 +122,12 @@ func TestAHolderThatCannotRenewIsCancelledAndItsResultRefused(t *testing.T) {
 // outage cuts every replica off for a while, and calls meanwhile at its beginning.
 func (f *fleet) outage(d time.Duration, meanwhile func()) {
 	for _, r := range f.replicas {
-		r.cut()
+		r.Cut()
 	}
 	meanwhile()
 	f.sleep(d)
 	for _, r := range f.replicas {
-		r.mend()
+		r.Mend()
 	}
 }
 
@@ -175,7 +175,7 @@ func TestAnOutageShowsInHealthStatusAndControls(t *testing.T) {
 		health := as[healthChecker](f, r.scheduler).Health
 		require.NoError(f, health(f.Context()), "a failing task is no reason")
 
-		r.cut()
+		r.Cut()
 		f.eventually(func(a *assert.Assertions) { a.Error(health(f.Context())) })
 		status := j.await(func(a *assert.Assertions, s scheduling.Status) { a.NotZero(s.StaleSince) })
 		assert.WithinRange(f, status.StaleSince, f.at(-tick), time.Now())
@@ -184,7 +184,7 @@ func TestAnOutageShowsInHealthStatusAndControls(t *testing.T) {
 		defer cancel()
 		assert.Error(f, j.controller().Pause(ctx))
 
-		r.mend()
+		r.Mend()
 		f.eventually(func(a *assert.Assertions) { a.NoError(health(f.Context())) })
 		j.await(func(a *assert.Assertions, s scheduling.Status) { a.Zero(s.StaleSince) })
 		require.NoError(f, r.Shutdown(f.Context()))

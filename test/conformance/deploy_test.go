@@ -75,7 +75,7 @@ func (f *fleet) awaitGap(period time.Duration) {
 
 func TestTheOldScheduleReturnsWhenTheNewOneIsWithdrawn(t *testing.T) {
 	conformEach(t, map[string]func(*job){
-		"by a crash": func(j *job) { j.replica.cut() },
+		"by a crash": func(j *job) { j.replica.Cut() },
 		"by Cancel":  func(j *job) { j.Cancel() },
 	}, func(f *fleet, withdraw func(*job)) {
 		old := f.deploy(f.hourlyFrom(hour))

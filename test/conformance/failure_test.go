@@ -30,7 +30,7 @@ func TestAFailureIsRetriedAndStopsNoSchedule(t *testing.T) {
 		j := f.start().schedule(task{Trigger: f.hourlyFrom(0), Run: c.run, Policy: policy{Timeout: c.timeout, Retries: 1, Backoff: tick}})
 		status := j.awaitNext(f.at(hour))
 		require.Equal(f, []int{1, 2}, f.attempts())
-		f.assertAt(f.at(c.timeout+tick), f.runs()[1].start, "the retry")
+		f.assertAt(f.at(c.timeout+tick), f.runs()[1].Start, "the retry")
 		assert.Equal(f, c.outcome, status.Last.Outcome)
 		assert.ErrorContains(f, status.Last.Err, c.text)
 		assert.Equal(f, [2]int64{2, 2}, [2]int64{status.Runs, status.Failures})
@@ -49,7 +49,7 @@ func TestRetriesBackOff(t *testing.T) {
 		require.Equal(f, []int{1, 2, 3, 4}, f.attempts())
 		assert.Equal(f, []time.Duration{0, 0, 0, 0}, f.logical())
 		for i, want := range []time.Duration{0, tick, 3 * tick, 7 * tick} {
-			f.assertAt(f.at(want), f.runs()[i].start, "the attempt")
+			f.assertAt(f.at(want), f.runs()[i].Start, "the attempt")
 			assert.True(f, !f.Virtual || f.runs()[i].Lateness == 0, "backoff is not lateness")
 		}
 		events := f.awaitEvents(3, scheduling.EventRetrying)

@@ -26,9 +26,9 @@ func TestAFollowerThatCameInAnOutageRunsAfterTheNextUpdate(t *testing.T) {
 		r := f.start()
 		s := r.serve(task{Trigger: f.hourlyFrom(10 * second)})
 		post := registrar.TriggerTask{Name: "post", Run: succeed, Trigger: follower("post", "job").Trigger}
-		r.cut()
+		r.Cut()
 		require.Error(f, s.Update(f.Context(), post))
-		r.mend()
+		r.Mend()
 		f.linger()
 		f.ok(s.Update(f.Context(), post))
 		f.awaitRunsWhere(1, named("post"))

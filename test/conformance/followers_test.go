@@ -97,11 +97,11 @@ func TestAFollowerRunsThoughTheProcessDiesBetweenTheTwo(t *testing.T) {
 		dying := first
 		dying.Hooks = &scheduling.Hooks{Observers: []scheduling.Observer{func(e scheduling.Event) {
 			if e.Kind == scheduling.EventDropped {
-				a.cut()
+				a.Cut()
 			}
 		}}}
 		must(a.Schedule(a.define(dying)))
-		f.eventually(func(as *assert.Assertions) { as.True(a.isCut()) })
+		f.eventually(func(as *assert.Assertions) { as.True(a.IsCut()) })
 
 		b := f.start(withBriefLease)
 		b.schedule(first)

@@ -27,7 +27,7 @@ func TestAnInstanceThatFailsForGoodStaysToBeRetried(t *testing.T) {
 		o.put("a", after(0))
 		status := o.awaitState("a", scheduling.StateFailed)
 		assert.Equal(f, []int{1, 2, 3}, f.attempts())
-		f.assertAt(f.runs()[0].Scheduled.Add(3*tick), f.runs()[2].start, "the second retry")
+		f.assertAt(f.runs()[0].Scheduled.Add(3*tick), f.runs()[2].Start, "the second retry")
 		assert.Equal(f, []any{int64(3), "broken"}, []any{status.Failures, status.Last.Err.Error()})
 		assert.Len(f, must(o.History(f.Context(), "a")), 3)
 		assert.Equal(f, []string{"a"}, o.keys(scheduling.InstanceQuery{Failed: true}))
@@ -55,7 +55,8 @@ func TestAFailedInstanceIsRemovedAfterFourteenDays(t *testing.T) {
 		if f.Shared {
 			o.replica.exit()
 		}
-		if f.until(14*day - 5*second); f.Shared {
+		f.until(14*day - 5*second)
+		if f.Shared {
 			o = f.start().orders(failing)
 		}
 		f.linger()
@@ -74,7 +75,7 @@ func TestThePolicyAppliesToEachInstance(t *testing.T) {
 		o.awaitState("late", scheduling.StateFailed)
 		assert.Equal(f, "late", f.awaitEvents(1, scheduling.EventDropped)[0].Key)
 		assert.Equal(f, []string{"slow"}, f.keys())
-		assert.Positive(f, f.runs()[0].start.Sub(f.runs()[0].Scheduled), "jitter")
+		assert.Positive(f, f.runs()[0].Start.Sub(f.runs()[0].Scheduled), "jitter")
 	}, instances)
 }
 

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -15,7 +16,7 @@ import (
 const methodName = "orders"
 
 func instances(s *subject) bool {
-	return !slices.Contains([]string{"lone", "minimal", "river"}, s.Name)
+	return !slices.Contains([]string{"lone", "river"}, s.Name)
 }
 
 func only(names ...string) need {
@@ -39,14 +40,12 @@ func doing(b body) func(context.Context, string) error {
 
 func (r *replica) declareOrders(t ordersTask) *orders {
 	f := r.fleet
-	o, hooks := &orders{fleet: f, replica: r, tasks: registrar.New()}, f.hooks(r)
-	if t.Name, t.Instances = methodName, &o.Instances; t.Run == nil {
+	o := &orders{fleet: f, replica: r, tasks: registrar.New()}
+	t.Name, t.Instances = cmp.Or(t.Name, methodName), &o.Instances
+	if t.Run == nil {
 		t.Run = doing(succeed)
 	}
-	f.ok(o.tasks.SetScheduler(r.scheduler))
-	f.ok(o.tasks.Use(hooks.Middleware[0]))
-	f.ok(o.tasks.Observe(hooks.Observers[0]))
-	f.ok(o.tasks.SetErrorHandler(hooks.ErrorHandler))
+	r.connect(o.tasks)
 	f.ok(o.tasks.Add(t))
 	return o
 }

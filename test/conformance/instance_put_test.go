@@ -25,7 +25,7 @@ func TestAOneTimeInstanceRunsWithItsDataAndIsRemoved(t *testing.T) {
 		put := time.Now()
 		f.ok(o.Put(f.Context(), "42", after(tick), "é\x00<'"))
 		first := f.awaitRuns(1)[0]
-		f.assertAt(put.Add(tick), first.start, "the run")
+		f.assertAt(put.Add(tick), first.Start, "the run")
 		assert.Equal(f, []any{methodName, "42", 1, "é\x00<'"}, []any{first.Name, first.Key, first.Attempt, <-given})
 		o.awaitLeft()
 

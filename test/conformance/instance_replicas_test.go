@@ -50,7 +50,7 @@ func TestAReplicaWithSchedulingDisabledPutsForTheOthers(t *testing.T) {
 		f.linger()
 		assert.Empty(f, f.runs())
 		worker := f.start().orders(ordersTask{})
-		assert.Equal(f, worker.replica, f.awaitRuns(1)[0].replica)
+		assert.Equal(f, worker.replica.Name, f.awaitRuns(1)[0].On.Name)
 	}, instances, shared)
 }
 
@@ -59,7 +59,7 @@ func TestAnInstanceWhoseReplicaCrashesFollowsOnCrash(t *testing.T) {
 		r := f.start(withSteadyLease)
 		r.orders(ordersTask{Policy: policy{OnCrash: onCrash}, Run: doing(f.untilCancelled)}).put("a", after(0))
 		f.awaitRuns(1)
-		r.cut()
+		r.Cut()
 		o := f.start(withSteadyLease).orders(ordersTask{Policy: policy{OnCrash: onCrash}})
 		if onCrash == scheduling.CrashSkip {
 			assert.Equal(f, scheduling.OutcomeCrashed, o.awaitState("a", scheduling.StateFailed).Last.Outcome)
@@ -70,7 +70,7 @@ func TestAnInstanceWhoseReplicaCrashesFollowsOnCrash(t *testing.T) {
 		runs := f.runs()
 		require.Equal(f, []int{1, 2}, f.attempts())
 		assert.WithinDuration(f, runs[0].Scheduled, runs[1].Scheduled, 0)
-		assert.Greater(f, runs[1].token, runs[0].token)
+		assert.Greater(f, runs[1].Token, runs[0].Token)
 	}, instances, shared)
 }
 
@@ -94,14 +94,14 @@ func TestAnInstancesResultWaitsOutAnOutage(t *testing.T) {
 		f.awaitRuns(1)
 		b := f.start(withBriefLease).orders(slow)
 		f.sleep(briefLease + 2*second) // The run outlasts its first lease.
-		a.replica.cut()
-		b.replica.cut()
+		a.replica.Cut()
+		b.replica.Cut()
 		g.open()
 		f.sleep(briefLease + second)
 		require.Error(f, b.Put(f.Context(), "b", after(0), ""))
 		assert.NotZero(f, b.status().StaleSince)
-		a.replica.mend()
-		b.replica.mend()
+		a.replica.Mend()
+		b.replica.Mend()
 		b.awaitLeft()
 		assert.Len(f, f.runs(), 1)
 	}, instances, shared, virtual)

@@ -65,14 +65,14 @@ func (j *job) outcomes() []scheduling.Outcome {
 
 func (j *job) Status() scheduling.Status { return j.replica.fresh(j.Future.Status) }
 
-// fresh reads a status again if it is stale though the wire is whole, as it is after a stall.
+// fresh reads a status again if it is stale though the link is whole, as it is after a stall.
 func (r *replica) fresh(read func() scheduling.Status) (status scheduling.Status) {
 	if r.fleet.Virtual {
 		return read()
 	}
 	r.fleet.eventually(func(a *assert.Assertions) {
 		status = read()
-		a.True(status.StaleSince.IsZero() || r.isCut(), "the status is stale")
+		a.True(status.StaleSince.IsZero() || r.IsCut(), "the status is stale")
 	})
 	return status
 }

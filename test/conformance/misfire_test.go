@@ -48,7 +48,7 @@ func TestWhatPassesDuringARunIsRunOrReported(t *testing.T) {
 		case trigger.MisfireSkip:
 			f.assertAt(runs[0].Scheduled.Add(5*tick), runs[1].Scheduled, "the first occurrence after the run")
 		case trigger.MisfireOnce:
-			assert.Less(f, runs[1].Scheduled.Sub(runs[0].start), 2*tick, "one that passed runs")
+			assert.Less(f, runs[1].Scheduled.Sub(runs[0].Start), 2*tick, "one that passed runs")
 			f.assertAt(runs[0].Scheduled.Add(5*tick), runs[2].Scheduled, "the first occurrence after the run")
 		case trigger.MisfireAll:
 			f.assertGrid(f.runs(), tick)
@@ -138,7 +138,7 @@ func TestJitterKeepsTheGridAndIsNotLateness(t *testing.T) {
 		f.assertGrid(runs, tick)
 		waits := map[time.Duration]bool{}
 		for _, r := range runs {
-			wait := r.start.Sub(r.Scheduled)
+			wait := r.Start.Sub(r.Scheduled)
 			if waits[wait] = true; f.Virtual {
 				assert.LessOrEqual(f, wait, tick)
 				assert.LessOrEqual(f, r.Lateness, time.Microsecond, "a store counts in microseconds")

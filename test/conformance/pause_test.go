@@ -73,7 +73,7 @@ func TestResumeStartsASingleOverdueRunAtOnce(t *testing.T) {
 		j.resume()
 		last := f.awaitRuns(c.attempt)[c.attempt-1]
 		assert.Equal(f, c.attempt, last.Attempt)
-		f.assertAt(f.at(5*second), last.start, "the start")
+		f.assertAt(f.at(5*second), last.Start, "the start")
 		assert.Zero(f, j.Status().Dropped)
 	}, virtual)
 }

@@ -72,7 +72,7 @@ func TestWhatPassesWhileATaskIsDisabledEverywhereNeverRuns(t *testing.T) {
 		reload(everySecond)
 		f.awaitRunsWhere(1, scheduledAfter(enabled))
 		f.assertNoneScheduledIn(disabled, enabled)
-		assert.Empty(f, f.runsWhere(func(r run) bool { return r.start.After(enabled) && r.Scheduled.Before(enabled.Add(-second)) }))
+		assert.Empty(f, f.runsWhere(func(r run) bool { return r.Start.After(enabled) && r.Scheduled.Before(enabled.Add(-second)) }))
 	})
 }
 
@@ -86,7 +86,7 @@ func TestDisablingATaskOnOneReplicaDoesNotStopTheOthers(t *testing.T) {
 		f.ok(pp.Reload(f.Context()))
 		f.awaitListedAs(pp, "first", scheduling.StateDisabled)
 		for _, r := range f.awaitRunsWhere(2, scheduledAfter(time.Now())) {
-			assert.Equal(f, b.name, r.replica.name)
+			assert.Equal(f, b.Name, r.On.Name)
 		}
 		f.awaitAccounted(second)
 		assert.Zero(f, f.dropped(scheduling.DropPaused))
@@ -100,13 +100,13 @@ func TestThePropertiesHoldAfterAReloadThatFailedHalfway(t *testing.T) {
 		f.awaitRuns(1)
 		f.awaitListedAs(pp, "second", scheduling.StateScheduled)
 
-		r.cut()
+		r.Cut()
 		values["first"], values["second"] = "-", "0 0 1 29 2 *"
 		ctx, cancel := context.WithTimeout(f.Context(), 2*second)
 		defer cancel()
 		require.Error(f, pp.Reload(ctx))
 
-		r.mend()
+		r.Mend()
 		values["first"], values["second"] = everySecond, onLeapDay
 		f.eventually(func(a *assert.Assertions) { a.NoError(pp.Reload(f.Context())) })
 		f.awaitRunsWhere(1, scheduledAfter(time.Now()))

@@ -11,9 +11,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/postprocessor"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/test/harness"
 )
 
 const (
@@ -28,9 +30,10 @@ const (
 // A replica is one process of a fleet.
 type replica struct {
 	scheduler
-	wire
+	*harness.Replica
 	fleet *fleet
-	name  string
+	// store is the cluster's, beneath the link.
+	store cluster.Store
 	// db is the store's database, if it is one of package sqlstore.
 	db *sql.DB
 
@@ -38,6 +41,10 @@ type replica struct {
 	// retention is that of the long history, if it keeps one.
 	retention time.Duration
 	wall      func() time.Time
+	// options are for a cluster scheduler, and override those above.
+	options []cluster.Option
+	// wrap, unless it is nil, stands between a cluster scheduler's link and its store.
+	wrap func(cluster.Store) cluster.Store
 
 	exits []func()
 	stop  func() error
@@ -53,9 +60,18 @@ func withLongHistory(r *replica) { r.retention = hour }
 
 func withGrace(grace time.Duration) replicaOption { return func(r *replica) { r.grace = grace } }
 
+func with(opts ...cluster.Option) replicaOption {
+	return func(r *replica) { r.options = append(r.options, opts...) }
+}
+
+func over(wrap func(cluster.Store) cluster.Store) replicaOption {
+	return func(r *replica) { r.wrap = wrap }
+}
+
 // start starts a replica. The first is named A, the second B, and so on.
 func (f *fleet) start(opts ...replicaOption) *replica {
-	r := &replica{fleet: f, name: string(rune('A' + len(f.replicas))), lease: 15 * time.Second, grace: 20 * time.Second}
+	r := &replica{fleet: f, lease: 15 * time.Second, grace: 20 * time.Second}
+	r.Replica = f.links.Add(string(rune('A' + len(f.replicas))))
 	for _, opt := range opts {
 		opt(r)
 	}
@@ -80,13 +96,16 @@ func (r *replica) exit() {
 	require.NoError(r.fleet, r.stop())
 }
 
+// hooks have the fleet watch a task on this replica.
+func (r *replica) hooks() *scheduling.Hooks { return r.fleet.log.Hooks(r.Replica) }
+
 // define completes a task: it is named "job", does nothing, and is watched by the fleet.
 func (r *replica) define(t task) task {
 	t.Name = cmp.Or(t.Name, "job")
 	if t.Run == nil {
 		t.Run = succeed
 	}
-	hooks := r.fleet.hooks(r)
+	hooks := r.hooks()
 	if t.Hooks != nil {
 		hooks.Middleware = append(hooks.Middleware, t.Hooks.Middleware...)
 		hooks.Observers = append(hooks.Observers, t.Hooks.Observers...)
@@ -126,7 +145,7 @@ func (r *replica) application(values properties, components ...any) *postprocess
 
 // connect puts a registrar's tasks on this replica, where the fleet watches them.
 func (r *replica) connect(tasks *registrar.ScheduledTaskRegistrar) {
-	f, hooks := r.fleet, r.fleet.hooks(r)
+	f, hooks := r.fleet, r.hooks()
 	f.ok(tasks.SetScheduler(r.scheduler))
 	f.ok(tasks.Use(hooks.Middleware[0]))
 	f.ok(tasks.Observe(hooks.Observers[0]))

@@ -145,7 +145,7 @@ func TestCancelWithdrawsOneReplica(t *testing.T) {
 		onA.awaitDone()
 		before := len(f.runs())
 		for _, r := range f.awaitRuns(before + 3)[before:] {
-			assert.Equal(f, "B", r.replica.name)
+			assert.Equal(f, "B", r.On.Name)
 		}
 		f.assertGrid(f.runs(), tick)
 		assert.NotEqual(f, scheduling.StateCancelled, onB.Status().State)
@@ -159,7 +159,7 @@ func TestAReplicaRunsOnlyTheTasksThatItHas(t *testing.T) {
 		b.schedule(task{Name: "B", Trigger: rate(tick)})
 		f.awaitRunsWhere(2, named("A"))
 		f.awaitRunsWhere(2, named("B"))
-		assert.Empty(f, f.runsWhere(func(r run) bool { return r.Name != r.replica.name }))
+		assert.Empty(f, f.runsWhere(func(r run) bool { return r.Name != r.On.Name }))
 		assert.Empty(f, f.failures())
 	}, shared)
 }
@@ -190,7 +190,7 @@ func TestControlsReachEveryReplicaAndSurviveRestarts(t *testing.T) {
 		onC.resume()
 		onC.awaitNext(firstOf(leapDay()))
 		require.Len(f, onC.history(), 1)
-		assert.Equal(f, f.runs()[0].replica.name, onC.history()[0].Replica)
+		assert.Equal(f, f.runs()[0].On.Name, onC.history()[0].Replica)
 	}, shared)
 }
 
@@ -248,7 +248,7 @@ func TestListingsThatOverlapAreASecondOldAtMost(t *testing.T) {
 			j.pause()
 		}
 		f.linger()
-		b.lag.Store(int64(time.Millisecond))
+		b.SetLatency(time.Millisecond)
 		var listings sync.WaitGroup
 		for range 4 {
 			listings.Go(func() {

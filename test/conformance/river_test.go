@@ -25,14 +25,14 @@ func openRiver(f *fleet) starter {
 	schema := borrowSchema(f, url)
 	return func(r *replica) scheduler {
 		config := must(pgxpool.ParseConfig(url))
-		config.ConnConfig.DialFunc = r.dial
+		config.ConnConfig.DialFunc = r.Dial
 		pool := must(pgxpool.NewWithConfig(context.Background(), config))
 		r.onExit(pool.Close)
 
 		riverWorkers := river.NewWorkers()
 		s := must(springriver.NewScheduler(riverWorkers, springriver.WithLease(r.lease), springriver.WithGracePeriod(r.grace)))
 		client := must(river.NewClient(riverpgxv5.New(pool), &river.Config{
-			ID: r.name, Schema: schema, Workers: riverWorkers, Logger: quiet, FetchCooldown: 20 * time.Millisecond,
+			ID: r.Name, Schema: schema, Workers: riverWorkers, Logger: quiet, FetchCooldown: 20 * time.Millisecond,
 			Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
 		}))
 		require.NoError(f, s.Connect(f.Context(), client, pool))

@@ -116,7 +116,7 @@ func TestACrashRepeatsOnlyItsShard(t *testing.T) {
 		sharded := task{Trigger: f.hourlyFrom(0), Run: inShard(2, f.untilCancelled), Policy: policy{Shards: 4}}
 		a := f.start(withSteadyLease)
 		a.schedule(sharded).awaitEnded(3)
-		a.cut()
+		a.Cut()
 
 		// The count changes in the same deploy.
 		sharded.Run, sharded.Shards = succeed, 2
@@ -141,7 +141,7 @@ func TestAddingShardsInADeployRepeatsNothing(t *testing.T) {
 		next.exit() // a rollback
 		f.awaitRunsWhere(1, scheduledAfter(f.runs()[len(f.runs())-1].Scheduled))
 		f.assertGrid(f.runsWhere(func(r run) bool { return r.Shard == 0 }), second)
-		shards := f.runsWhere(func(r run) bool { return r.replica == old && r.Shards > 0 })
+		shards := f.runsWhere(func(r run) bool { return r.On == old.Replica && r.Shards > 0 })
 		for _, r := range shards {
 			assert.WithinDuration(f, shards[0].Scheduled, r.Scheduled, 0, "code without shards gets them only to finish the occurrence that was open")
 		}

@@ -36,7 +36,7 @@ func TestStatusFollowsARun(t *testing.T) {
 		f.assertAt(f.at(tick), f.at(last.Duration), "the duration")
 		f.assertAt(f.at(tick), status.LastSuccess, "the success")
 		if f.Shared {
-			assert.Equal(f, r.name, last.Replica)
+			assert.Equal(f, r.Name, last.Replica)
 		}
 	})
 }

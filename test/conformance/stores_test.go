@@ -18,6 +18,7 @@ import (
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/redisstore"
 	"github.com/springtime/springtime/cluster/sqlstore"
+	"github.com/springtime/springtime/test/harness"
 	"github.com/springtime/springtime/test/servers"
 )
 
@@ -65,30 +66,42 @@ func roomyPostgres() (*servers.Server, error) {
 	return s, s.Start()
 }
 
-// A connector opens a case's store for one of its replicas, over that replica's wire.
+// A connector opens a case's store for one of its replicas.
 type connector func(*replica) (cluster.Store, error)
 
 func clusterOn(open func(*fleet) connector) func(*fleet) starter {
 	return func(f *fleet) starter {
-		connect, namespace := open(f), rand.Text()
+		connect := open(f)
+		f.namespace = rand.Text()
 		return func(r *replica) scheduler {
-			store, err := connect(r)
+			var err error
+			r.store, err = connect(r)
 			require.NoError(f, err)
-			var longHistory cluster.Option
-			if r.retention > 0 {
-				longHistory = cluster.WithLongHistory(r.retention)
+			opts := []cluster.Option{
+				cluster.WithNamespace(f.namespace), cluster.WithLease(r.lease), cluster.WithGracePeriod(r.grace), cluster.WithPoolSize(workers),
 			}
-			return must(cluster.NewScheduler(store, longHistory, cluster.WithNamespace(namespace), cluster.WithReplica(r.name),
-				cluster.WithLease(r.lease), cluster.WithGracePeriod(r.grace), cluster.WithPoolSize(workers)))
+			if r.retention > 0 {
+				opts = append(opts, cluster.WithLongHistory(r.retention))
+			}
+			store := r.store
+			if r.wrap != nil {
+				store = r.wrap(store)
+			}
+			return must(r.NewScheduler(store, append(opts, r.options...)...))
 		}
 	}
+}
+
+func openMemory(f *fleet) connector {
+	f.memory = harness.NewMemory()
+	return func(*replica) (cluster.Store, error) { return f.memory, nil }
 }
 
 func openPostgres(f *fleet) connector {
 	url := postgres.get(f).URL
 	return func(r *replica) (cluster.Store, error) {
 		config := must(pgx.ParseConfig(url))
-		config.DialFunc = r.dial
+		config.DialFunc = r.Dial
 		return sqlstore.Postgres(f.Context(), r.openDB(stdlib.GetConnector(*config), 4))
 	}
 }
@@ -97,7 +110,7 @@ func openMariaDB(f *fleet) connector {
 	source := mariaDB.get(f).URL
 	return func(r *replica) (cluster.Store, error) {
 		config := must(mysql.ParseDSN(source))
-		config.DialFunc, config.Logger = r.dial, &mysql.NopLogger{}
+		config.DialFunc, config.Logger = r.Dial, &mysql.NopLogger{}
 		return sqlstore.MySQL(f.Context(), r.openDB(must(mysql.NewConnector(config)), 4))
 	}
 }
@@ -114,7 +127,7 @@ func (r *replica) openDB(c driver.Connector, idle int) *sql.DB {
 func openRedis(f *fleet) connector {
 	addr := redisServer.get(f).Addr
 	return func(r *replica) (cluster.Store, error) {
-		client := redis.NewClient(&redis.Options{Addr: addr, Dialer: r.dial})
+		client := redis.NewClient(&redis.Options{Addr: addr, Dialer: r.Dial})
 		r.onExit(func() { client.Close() })
 		return redisstore.New(f.Context(), client)
 	}
@@ -128,7 +141,7 @@ func openSQLite(f *fleet) connector {
 	free := make(chan sqliteConn, 1)
 	free <- conn.(sqliteConn)
 	return func(r *replica) (cluster.Store, error) {
-		return sqlstore.SQLite(f.Context(), r.openDB(lender{free, &r.wire}, 0))
+		return sqlstore.SQLite(f.Context(), r.openDB(lender{free}, 0))
 	}
 }
 
@@ -141,15 +154,11 @@ type sqliteConn interface {
 
 type lender struct {
 	free chan sqliteConn
-	wire *wire
 }
 
 func (l lender) Driver() driver.Driver { return new(sqlite.Driver) }
 
 func (l lender) Connect(ctx context.Context) (driver.Conn, error) {
-	if err := l.wire.cross(); err != nil {
-		return nil, err
-	}
 	select {
 	case conn := <-l.free:
 		return borrowed{conn, l.free}, nil

@@ -52,14 +52,13 @@ var (
 	poolTraits    = traits{Overlap: true, Drains: true, LocalClock: true, Shards: true, Followers: true}
 	loneTraits    = traits{Overlap: true, LocalClock: true, Shards: true}
 	clusterTraits = traits{Shared: true, Fencing: true, Drains: true, Shards: true, Followers: true}
-	minimalTraits = traits{Shared: true, Fencing: true, Drains: true}
 	riverTraits   = traits{Shared: true, Drains: true}
 
 	subjects = []*subject{
 		inBubble("pool", poolTraits, openPool),
 		inBubble("lone", loneTraits, openLone),
+		inBubble("memory", clusterTraits, clusterOn(openMemory)),
 		inBubble("sqlite", clusterTraits, clusterOn(openSQLite)),
-		inBubble("minimal", minimalTraits, clusterOn(openMinimal)),
 		onServer("postgres", clusterTraits, clusterOn(openPostgres)),
 		onServer("mariadb", clusterTraits, clusterOn(openMariaDB)),
 		onServer("redis", clusterTraits, clusterOn(openRedis)),
@@ -82,6 +81,7 @@ func onServer(name string, t traits, open func(*fleet) starter) *subject {
 type need func(*subject) bool
 
 func shared(s *subject) bool       { return s.Shared }
+func clustered(s *subject) bool    { return s.Fencing }
 func virtual(s *subject) bool      { return s.Virtual }
 func hasShards(s *subject) bool    { return s.Shards }
 func hasFollowers(s *subject) bool { return s.Followers }
@@ -119,7 +119,7 @@ func conformEach[Row any](t *testing.T, rows map[string]Row, test func(*fleet, R
 func TestMain(m *testing.M) {
 	// The cases mostly wait, so their subjects' slots bound them, not the processors.
 	_ = flag.Set("test.parallel", "10000")
-	logging.Disable() // go-redis would log each refusal of a cut wire.
+	logging.Disable() // go-redis would log each refusal of a cut link.
 	defer postgres.close()
 	defer mariaDB.close()
 	defer redisServer.close()

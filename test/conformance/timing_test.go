@@ -30,7 +30,7 @@ func TestAGridDoesNotDrift(t *testing.T) {
 		runs := f.awaitRuns(3)
 		f.assertGrid(runs, c.period)
 		for _, r := range runs {
-			f.assertAt(r.Scheduled, r.start, "the start")
+			f.assertAt(r.Scheduled, r.Start, "the start")
 			assert.Equal(f, scheduling.Run{Name: "job", Scheduled: r.Scheduled, Previous: r.Previous, Attempt: 1, Lateness: r.Lateness}, r.Run)
 		}
 		if f.Virtual {
@@ -44,7 +44,7 @@ func TestAFixedDelayCountsFromTheEnd(t *testing.T) {
 		f.start().schedule(task{Trigger: delay(tick), Run: takes(2 * tick)})
 		runs := f.awaitRuns(3)
 		for i, r := range runs[1:] {
-			f.assertAt(runs[i].Scheduled.Add(3*tick), r.start, "the next start")
+			f.assertAt(runs[i].Scheduled.Add(3*tick), r.Start, "the next start")
 		}
 	})
 }
@@ -72,7 +72,7 @@ func TestAOneTimeTaskRunsOnce(t *testing.T) {
 		require.Len(f, f.runs(), 1)
 		r := f.runs()[0]
 		f.assertAt(f.at(c.due), r.Scheduled, "the logical time")
-		f.assertAt(f.at(max(c.due, 0)), r.start, "the start")
+		f.assertAt(f.at(max(c.due, 0)), r.Start, "the start")
 		assert.GreaterOrEqual(f, r.Lateness, -c.due)
 		assert.Zero(f, status.Next)
 		assert.False(f, j.Cancel())
@@ -177,7 +177,7 @@ func TestARunHasTheValuesOfTheTasksContext(t *testing.T) {
 			},
 		}).awaitFinished()
 		assert.Equal(f, scheduling.OutcomeSucceeded, status.Last.Outcome)
-		assert.Equal(f, f.Fencing, f.runs()[0].token > 0)
+		assert.Equal(f, f.Fencing, f.runs()[0].Token > 0)
 	})
 }
 

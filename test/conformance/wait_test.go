@@ -74,7 +74,7 @@ func scheduledAfter(t time.Time) func(run) bool {
 	return func(r run) bool { return r.Scheduled.After(t) }
 }
 
-func on(replica *replica) func(run) bool { return func(r run) bool { return r.replica == replica } }
+func on(replica *replica) func(run) bool { return func(r run) bool { return r.On == replica.Replica } }
 
 func named(name string) func(run) bool { return func(r run) bool { return r.Name == name } }
 
@@ -124,7 +124,7 @@ func (f *fleet) assertGrid(runs []run, period time.Duration) {
 	f.Helper()
 	for i, r := range runs {
 		require.Equal(f, time.Duration(i)*period, r.Scheduled.Sub(runs[0].Scheduled), "the logical time of run %d", i)
-		require.False(f, r.start.Before(r.Scheduled), "run %d began early", i)
+		require.False(f, r.Start.Before(r.Scheduled), "run %d began early", i)
 	}
 }
 

@@ -3,10 +3,8 @@ package simulate
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
-	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/test/simulate/check"
 	"github.com/springtime/springtime/trigger"
@@ -93,46 +91,4 @@ func (p *process) recordInstances() {
 			h.Left = append(h.Left, check.Instance{Key: in.Key, Data: in.Data, State: in.Status.State})
 		}
 	})
-}
-
-var _ cluster.InstanceStore = fullConnection{}
-
-func (c fullConnection) PrepareInstances(ctx context.Context) error {
-	_, err := call(ctx, c.p, false, func() (struct{}, error) { return struct{}{}, c.store.PrepareInstances(ctx) })
-	return err
-}
-
-// PutInstance, like ClaimInstances, cannot be repeated, so a store whose client sends it twice must apply it once.
-func (c fullConnection) PutInstance(ctx context.Context, namespace, method string, put cluster.InstancePut) (bool, error) {
-	return call(ctx, c.p, true, sync.OnceValues(func() (bool, error) { return c.store.PutInstance(ctx, namespace, method, put) }))
-}
-
-func (c fullConnection) ClaimInstances(ctx context.Context, namespace, method string, want cluster.InstanceClaimRequest) ([]cluster.InstanceRow, error) {
-	return call(ctx, c.p, true, sync.OnceValues(func() ([]cluster.InstanceRow, error) { return c.store.ClaimInstances(ctx, namespace, method, want) }))
-}
-
-func (c fullConnection) PeekInstances(ctx context.Context, namespace string, methods []string) (time.Time, []cluster.InstancePeek, error) {
-	type answer struct {
-		now   time.Time
-		peeks []cluster.InstancePeek
-	}
-	a, err := call(ctx, c.p, false, func() (a answer, err error) {
-		a.now, a.peeks, err = c.store.PeekInstances(ctx, namespace, methods)
-		return a, err
-	})
-	return a.now, a.peeks, err
-}
-
-func (c fullConnection) ListInstances(ctx context.Context, namespace, method, from string, failed bool, limit int) ([]cluster.InstanceRow, error) {
-	return call(ctx, c.p, false, func() ([]cluster.InstanceRow, error) {
-		return c.store.ListInstances(ctx, namespace, method, from, failed, limit)
-	})
-}
-
-func (c fullConnection) ClaimedInstances(ctx context.Context, namespace, method string) ([]cluster.InstanceRow, error) {
-	return call(ctx, c.p, false, func() ([]cluster.InstanceRow, error) { return c.store.ClaimedInstances(ctx, namespace, method) })
-}
-
-func (c fullConnection) SwapInstances(ctx context.Context, namespace, method string, swaps []cluster.InstanceSwap) ([]string, error) {
-	return call(ctx, c.p, true, sync.OnceValues(func() ([]string, error) { return c.store.SwapInstances(ctx, namespace, method, swaps) }))
 }

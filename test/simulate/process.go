@@ -10,48 +10,44 @@ import (
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/test/harness"
 	"github.com/springtime/springtime/test/simulate/check"
 )
 
 // A process is a registrar over a cluster scheduler, as a service has them.
-//
-// Goroutines cannot be killed or frozen, so a process is cut off at its edges: once
-// it is dead nothing that it does is stored or recorded, and while it is frozen its
-// calls to the store and its runs do not return.
+// Once it is dead nothing that it does is recorded, and while it is frozen its runs do not return.
 type process struct {
 	*check.Process // guarded by the world's lock
 	w              *world
+	replica        *harness.Replica
 	scheduler      *cluster.Scheduler
 	registrar      *registrar.ScheduledTaskRegistrar
 	instances      scheduling.Instances[int]
-	dead           chan struct{}
 	// turn is held by the one start or reload that is under way.
 	turn chan struct{}
 
-	// Guarded by the world's lock.
-	release release
-	dice    dice
-	skew    time.Duration
-	onWrite func()
+	release release // guarded by the world's lock
 }
 
 func (w *world) start(r release) {
-	p := &process{w: w, release: r, registrar: registrar.New(), dead: make(chan struct{}), turn: make(chan struct{}, 1)}
+	p := &process{w: w, release: r, registrar: registrar.New(), turn: make(chan struct{}, 1)}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	n := len(w.processes) + 1
-	p.dice = newDice(w.seed, uint64(n))
+	d := newDice(w.seed, uint64(n))
 	p.Process = &check.Process{
-		Name: fmt.Sprint("p", n), Workers: oneOf(p.dice, 1, workers, workers, workers),
+		Name: fmt.Sprint("p", n), Workers: oneOf(d, 1, workers, workers, workers),
 		Life: check.Span{From: w.now(), To: check.Forever}, Stopping: check.Forever,
 	}
 	var history cluster.Option
 	if w.history.Workload == check.Batches {
 		history = cluster.WithLongHistory(time.Hour)
 	}
-	p.scheduler = must(cluster.NewScheduler(w.store.connect(p), history,
-		cluster.WithLease(lease), cluster.WithReplica(p.Name), cluster.WithPoolSize(p.Workers),
-		cluster.WithGracePeriod(oneOf(p.dice, 0, time.Second, 20*time.Second)), cluster.WithWallClock(p.wallClock)))
+	p.replica = w.fleet.Add(p.Name)
+	p.replica.SetLatency(w.latency)
+	p.scheduler = must(p.replica.NewScheduler(w.store, history,
+		cluster.WithLease(lease), cluster.WithPoolSize(p.Workers),
+		cluster.WithGracePeriod(oneOf(d, 0, time.Second, 20*time.Second))))
 	w.processes, w.history.Processes = append(w.processes, p), append(w.history.Processes, p.Process)
 	p.declare(r, nil, w.now())
 	p.turn <- struct{}{}
@@ -115,7 +111,7 @@ func (p *process) reload(r release) {
 			})
 			return
 		}
-		sleep(time.Second, p.dead)
+		harness.Sleep(time.Second, p.replica.Dead())
 	}
 }
 
@@ -171,7 +167,7 @@ func (p *process) exit(killed bool) {
 				r.To = min(r.To, now)
 			}
 		}
-		close(p.dead)
+		p.replica.Kill()
 	})
 }
 
@@ -183,15 +179,10 @@ func (p *process) stopping() (stopping bool) {
 // record changes the history under the lock, unless the process is dead.
 func (p *process) record(change func(*check.History)) {
 	p.w.locked(func() {
-		if !closed(p.dead) {
+		if !p.replica.IsDead() {
 			change(p.w.history)
 		}
 	})
-}
-
-func (p *process) wallClock() (now time.Time) {
-	p.w.locked(func() { now = time.Now().Add(p.skew) })
-	return now
 }
 
 func (p *process) observe(e scheduling.Event) {

@@ -122,7 +122,8 @@ func (w *world) described(d trigger.Description) (found check.Schedule) {
 	d.At, d.Zone = d.At.UTC(), nil
 	for _, s := range w.schedules {
 		known := trigger.Describe(w.trigger(s))
-		if known.At, known.Zone = known.At.UTC(), nil; known == d {
+		known.At, known.Zone = known.At.UTC(), nil
+		if known == d {
 			found = s
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/test/harness"
 	"github.com/springtime/springtime/test/simulate/check"
 )
 
@@ -46,7 +47,8 @@ func (n *poisoning) strikes(p *process, r *check.Run) bool {
 	if n == nil || r.Task != n.task {
 		return false
 	}
-	if n.first = cmp.Or(n.first, r); r.Scheduled != n.first.Scheduled || len(n.victims) == cap(n.victims) {
+	n.first = cmp.Or(n.first, r)
+	if r.Scheduled != n.first.Scheduled || len(n.victims) == cap(n.victims) {
 		return false
 	}
 	n.victims <- p
@@ -67,7 +69,8 @@ func (p *process) runWith(ctx context.Context, data int) error {
 	}
 	job := work{length: time.Millisecond, result: check.Succeeded}
 	p.record(func(h *check.History) {
-		if h.Runs = append(h.Runs, r); !closed(p.w.calm) {
+		h.Runs = append(h.Runs, r)
+		if !closed(p.w.calm) {
 			job = newWork(newDice(p.w.seed+uint64(r.Task[0])<<32+uint64(r.Shard+r.Data)<<40, uint64(r.From/time.Second)<<8+uint64(r.Attempt)))
 			if p.w.poison.strikes(p, r) {
 				job.length = lease
@@ -84,11 +87,11 @@ func (p *process) runWith(ctx context.Context, data int) error {
 	defer context.AfterFunc(ctx, noteCancellation)()
 
 	if job.stubborn {
-		sleep(job.length, p.dead)
-	} else if !sleep(job.length, ctx.Done()) {
+		harness.Sleep(job.length, p.replica.Dead())
+	} else if !harness.Sleep(job.length, ctx.Done()) {
 		job.result = check.Failed
 	}
-	p.awake()
+	p.replica.Awake()
 	noteCancellation()
 	p.record(func(*check.History) { r.To, r.Result = p.w.now(), job.result })
 

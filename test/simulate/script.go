@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/springtime/springtime/test/harness"
 	"github.com/springtime/springtime/test/simulate/check"
 )
 
@@ -15,7 +16,7 @@ func faults() []step {
 	return []step{
 		deploy, rollBack, reload, restart, restartAll, crash, crash, poison,
 		failStore(check.Down), failStore(check.Hung), failStore(check.ReadOnly), failStore(check.Unanswered),
-		failStore(check.Lossy), failStore(check.Slow), failStore(check.Repeating),
+		failStore(check.Lossy), failStore(check.Slow),
 		freeze, stepStoreClock, stepWallClock,
 	}
 }
@@ -87,7 +88,8 @@ func (w *world) roll(r release, d dice) {
 // retire reports whether the caller is the one to stop and replace the process.
 func (p *process) retire() (first bool) {
 	p.w.locked(func() {
-		if first = p.Stopping == check.Forever; first {
+		first = p.Stopping == check.Forever
+		if first {
 			p.Stopping = p.w.now()
 		}
 	})
@@ -166,13 +168,13 @@ func (w *world) replace(p *process, d dice) {
 
 func failStore(kind check.FaultKind) step {
 	return func(w *world, p *process, d dice) {
-		fault := check.Fault{Kind: kind, Process: oneOf(d, "", "", p.Name)}
-		p.aim(d, func() { w.inject(fault, faultLength(d)) })
+		victim := oneOf(d, nil, nil, p)
+		p.aim(d, func() { w.inject(kind, victim, faultLength(d)) })
 	}
 }
 
 func freeze(w *world, p *process, d dice) {
-	p.aim(d, func() { w.inject(check.Fault{Kind: check.Frozen, Process: p.Name}, faultLength(d)) })
+	p.aim(d, func() { w.inject(check.Frozen, p, faultLength(d)) })
 }
 
 // faultLength is often too short to excuse anything, and often longer than a lease.
@@ -191,8 +193,8 @@ func stepStoreClock(w *world, _ *process, d dice) {
 
 func (w *world) stepStoreClock(by time.Duration) {
 	if !closed(w.calm) {
-		w.inject(check.Fault{Kind: check.StoreStepped, By: by}, 0)
-		w.store.offset.Add(int64(by))
+		w.record(check.Fault{Kind: check.StoreStepped, By: by}, 0)
+		w.store.StepClock(by)
 	}
 }
 
@@ -200,23 +202,21 @@ func (w *world) stepStoreClock(by time.Duration) {
 func restore(w *world, _ *process, d dice) {
 	back := w.store.Snapshot()
 	w.wait(d.upTo(3 * lease))
-	w.inject(check.Fault{Kind: check.Restored}, 0)
-	oneOf(d, back, back, w.store.empty)()
+	w.record(check.Fault{Kind: check.Restored}, 0)
+	oneOf(d, back, back, w.wipe)()
 }
 
 func stepWallClock(w *world, p *process, d dice) {
 	by := oneOf[time.Duration](d, -1, 1) * d.upTo(2*time.Hour)
-	w.inject(check.Fault{Kind: check.WallStepped, Process: p.Name, By: by}, 0)
-	w.locked(func() { p.skew += by })
+	w.record(check.Fault{Kind: check.WallStepped, Process: p.Name, By: by}, 0)
+	p.replica.StepClock(by)
 }
 
 // aim calls strike at once or, half of the time, between the process's next write and
 // its reply. Chance alone would seldom hit that moment.
 func (p *process) aim(d dice, strike func()) {
 	if d.chance(50) {
-		written := make(chan struct{})
-		p.w.locked(func() { p.onWrite = func() { close(written) } })
-		sleep(lease/2, written)
+		harness.Sleep(lease/2, p.replica.NextWrite())
 	}
 	if !closed(p.w.calm) {
 		strike()

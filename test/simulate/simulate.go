@@ -1,5 +1,5 @@
 // Package simulate plays seeded histories of a cluster in synctest time: replicas come
-// and go, operators control their tasks, and the store fails in many ways. It uses the
+// and go, operators control their tasks, and the store fails in many ways. It drives the
 // public API alone, and package check judges what it records.
 //
 // To add a feature, give it a workload or steps, facts in [check.History], and rules in package check.
@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/springtime/springtime/test/harness"
 	"github.com/springtime/springtime/test/simulate/check"
 )
 
@@ -25,8 +26,8 @@ const (
 
 // Play gives the history of a seed. It must be called in a synctest bubble.
 //
-// The seed fixes the tasks, the steps and their times. The order of goroutines that wake
-// together, and the scheduler's own random numbers, such as jitter, may differ between plays.
+// The seed fixes the tasks, the steps, their times, and the random numbers of the links and the
+// schedulers. Only the order of goroutines that wake together may differ between plays.
 func Play(name check.Workload, seed uint64) *check.History {
 	w := newWorld(name, seed)
 	w.begin()
@@ -42,7 +43,12 @@ type world struct {
 	seed  uint64
 	dice  dice // for the script's goroutine alone
 	epoch time.Time
-	store *store
+	fleet *harness.Fleet
+	store *harness.Memory
+	// latency is the most that a call to the store takes each way while all is well.
+	latency time.Duration
+	// wipe empties the store.
+	wipe func()
 	// calm is closed when the disorder is over.
 	calm chan struct{}
 	// steps are the goroutines that carry out steps, and exits those that outlast a process.
@@ -58,8 +64,10 @@ type world struct {
 
 func newWorld(name check.Workload, seed uint64) *world {
 	w := &world{workload: workloadOf(name), seed: seed, dice: newDice(seed, 0), epoch: time.Now(), calm: make(chan struct{})}
-	w.history, w.store = &check.History{Workload: name, Lease: lease}, newStore(w.dice)
-	w.store.plain = w.store.plain && name == check.Tasks
+	w.history = &check.History{Workload: name, Lease: lease}
+	w.fleet, w.latency = harness.NewFleet(seed), oneOf(w.dice, time.Millisecond, 20*time.Millisecond)
+	w.store = harness.NewMemory()
+	w.store.OnSwap, w.wipe = w.readRecords, w.store.Snapshot()
 	return w
 }
 
@@ -72,7 +80,7 @@ func (w *world) locked(f func()) {
 }
 
 // wait sleeps for d, or until the disorder is over.
-func (w *world) wait(d time.Duration) { sleep(d, w.calm) }
+func (w *world) wait(d time.Duration) { harness.Sleep(d, w.calm) }
 
 func (w *world) begin() {
 	first := w.firstRelease(w)
@@ -120,7 +128,6 @@ func (w *world) end() {
 	w.steps.Wait()
 	w.exits.Wait()
 	time.Sleep(2 * lease) // A bubble must outlast its goroutines, and the schedulers' last calls have timeouts.
-	w.readRecords()
 }
 
 // live gives the processes that have been neither killed nor told to stop.
@@ -129,18 +136,6 @@ func (w *world) live() (live []*process) {
 		live = slices.DeleteFunc(slices.Clone(w.processes), func(p *process) bool { return p.Stopping != check.Forever })
 	})
 	return live
-}
-
-// sleep waits for d, and reports whether it did so without being woken.
-func sleep(d time.Duration, wake <-chan struct{}) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return true
-	case <-wake:
-		return false
-	}
 }
 
 func closed(c <-chan struct{}) bool {

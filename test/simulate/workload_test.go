@@ -113,3 +113,27 @@ func TestTheRulesOfInstancesCatch(t *testing.T) {
 		"paused":       {func(h sample) { h.call(check.Control{Kind: check.Pause, Key: "k"}, 6*second) }},
 	})
 }
+
+// replacedSample has an instance that recurs every ten seconds. At 21, while jitter still holds its
+// occurrence of 20 back, it is put as a one-time instance for 33.
+func replacedSample() sample {
+	h := instanceSample()
+	h.setPolicy(scheduling.Policy{Jitter: 2 * second})
+	h.Controls, h.Runs = nil, nil
+	h.call(check.Control{Kind: check.Put, Key: "k", Schedule: every(10 * second)}, 5*second)
+	h.call(check.Control{Kind: check.Put, Key: "k", Schedule: check.Schedule{Kind: check.At, Offset: 33 * second}}, 21*second)
+	h.addOfPut(1, 10*second, 11*second)
+	h.addOfPut(2, 20*second, 22*second)
+	h.addOfPut(2, 33*second, 34*second)
+	h.Runs[1].Previous = 10 * second
+	return h
+}
+
+func TestTheRulesOfAPutOverARecurringInstanceCatch(t *testing.T) {
+	spoil(t, replacedSample, map[string][]func(sample){
+		"lost":         {func(h sample) { h.Runs = slices.Delete(h.Runs, 1, 2) }, func(h sample) { h.Runs = h.Runs[:2] }},
+		"repeated":     {func(h sample) { h.addOfPut(2, 20*second, 40*second) }},
+		"superseded":   {func(h sample) { h.Runs[1].Data = 1 }},
+		"off schedule": {func(h sample) { h.addOfPut(2, 30*second, 40*second) }, func(h sample) { h.Runs[1].Previous = 0 }},
+	})
+}

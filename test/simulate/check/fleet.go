@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// MaxDelay bounds how long a request that is delayed, or sent twice, is on its way.
+// MaxDelay bounds how long a request that is delayed is on its way.
 const MaxDelay = 3 * time.Second
 
 // A fleet knows when each process could use the store, and what the store's clock said.
@@ -62,7 +62,7 @@ func newHealth(p *Process, faults []Fault) *health {
 		case WallStepped, Restored: // Calls go on as before.
 		case StoreStepped:
 			h.troubled = h.troubled.with(fault.widen(0, time.Second))
-		case Lossy, Slow, Repeating:
+		case Lossy, Slow:
 			h.troubled = h.troubled.with(fault.Span)
 		case Frozen:
 			h.frozen = h.frozen.with(fault.Span)

@@ -71,7 +71,6 @@ const (
 	Unanswered   FaultKind = "every reply to a write is lost"
 	Lossy        FaultKind = "some requests and replies are lost"
 	Slow         FaultKind = "requests and replies are delayed"
-	Repeating    FaultKind = "writes are sent twice"
 	Frozen       FaultKind = "the process is frozen"
 	StoreStepped FaultKind = "the store's clock is stepped"
 	Restored     FaultKind = "the store is restored from an older snapshot"

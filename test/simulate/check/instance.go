@@ -56,7 +56,7 @@ func newInstance(t task, key string) *instance {
 		schedule Schedule
 	}
 	t.occurrences = group(t.runs, func(r *Run) id {
-		put := in.put(r)
+		put := in.origin(r)
 		switch {
 		case put.Schedule.Once() && !r.Manual:
 			return id{put: r.Data}
@@ -71,6 +71,29 @@ func newInstance(t task, key string) *instance {
 // put gives the call whose data the run had.
 func (in *instance) put(r *Run) control {
 	return in.bound([]*Control{in.Controls[r.Data-1]})[0]
+}
+
+// origin gives the call whose schedule the run followed. That is its put, unless the put replaced a
+// recurring schedule which had made the occurrence due: that runs first, with the new data.
+func (in *instance) origin(r *Run) control {
+	put := in.put(r)
+	if r.Manual || in.keepsPlace(put) && put.Schedule.gives(r.Scheduled) {
+		return put
+	}
+	for _, old := range filter(in.writes, in.keepsPlace) {
+		inForce, _ := in.held(old, func(w control) bool { return w.Schedule != old.Schedule })
+		stored, _ := in.held(old, func(w control) bool { return w.Kind == Delete })
+		due := old.Schedule.gives(r.Scheduled) && in.when(r.Scheduled).From <= inForce.To
+		if due && stored.touches(put.effect) {
+			return old
+		}
+	}
+	return put
+}
+
+// runsOf gives the runs that followed the put's own schedule, and the manual ones that had its data.
+func (in *instance) runsOf(put control) []*Run {
+	return filter(in.runs, func(r *Run) bool { return r.Data == put.Data && in.origin(r).Control == put.Control })
 }
 
 // keepsPlace reports that the put is of a recurring trigger.
@@ -92,7 +115,7 @@ func (in *instance) checkOrigins() {
 	for _, r := range in.runs {
 		put := in.put(r)
 		possible, _ := in.latest(put)
-		s, due := put.Schedule, in.when(r.Scheduled)
+		s, due := in.origin(r).Schedule, in.when(r.Scheduled)
 		switch {
 		case put.Key != in.key || put.Declined || !possible.touches(Span{in.claimed(r).From, r.From}):
 			in.report("superseded", r.From, "%v has the data of a put that was not in force", r)
@@ -121,6 +144,13 @@ func (in *instance) checkTokens() {
 	}
 }
 
+// surelyEnds reports whether a success leaves a one-time instance nothing to do. A manual run does not
+// stand in for its occurrence while a schedule that it replaced is still owed a run.
+func (in *instance) surelyEnds(r *Run) bool {
+	owed := r.Manual && slices.ContainsFunc(in.runs, func(o *Run) bool { return o.From >= r.From && in.origin(o).Data != o.Data })
+	return r.Cause == "" && !in.forfeited(r) && !owed
+}
+
 // checkAnswers demands that PutIfAbsent and Delete see an instance that is surely there, and none that is surely not.
 func (in *instance) checkAnswers() {
 	for _, c := range filter(in.calls(PutIfAbsent, Delete), func(c control) bool { return !c.Failed }) {
@@ -128,9 +158,10 @@ func (in *instance) checkAnswers() {
 		for _, put := range filter(in.writes, func(w control) bool { return w.Kind != Delete && w != c }) {
 			possible, sure := in.held(put, func(w control) bool { return w != c })
 			// A one-time instance is there until its run has succeeded, and any that was asked for meanwhile is over.
-			for _, r := range filter(in.runs, func(r *Run) bool { return put.Schedule.Once() && r.Data == put.Data && r.Result == Succeeded }) {
+			for _, r := range filter(in.runsOf(put), func(r *Run) bool { return put.Schedule.Once() && r.Result == Succeeded }) {
 				stored := in.health[r.Process].settled(r.To)
-				if sure.To = min(sure.To, r.To); r.Cause == "" && !in.forfeited(r) && !in.called(Span{in.claimed(r).From, stored}, RunNow) {
+				sure.To = min(sure.To, r.To)
+				if in.surelyEnds(r) && !in.called(Span{in.claimed(r).From, stored}, RunNow) {
 					possible.To = min(possible.To, stored)
 				}
 			}
@@ -152,7 +183,7 @@ func (in *instance) checkKeyPauses() {
 		_, sure := own.reign(c, Resume, Delete)
 		for _, r := range in.runs {
 			// After a success it stays only for a manual run that was asked for, however that ends.
-			done := slices.ContainsFunc(in.runs, func(o *Run) bool { return o.Data == r.Data && o.Result == Succeeded && o.To <= r.To })
+			done := slices.ContainsFunc(in.runsOf(in.put(r)), func(o *Run) bool { return o.Result == Succeeded && o.To <= r.To })
 			if done && in.put(r).Schedule.Once() && in.health[r.Process].settled(r.To) >= c.Call.From {
 				sure.To = min(sure.To, r.To)
 			}

@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"time"
 
 	"github.com/springtime/springtime/scheduling"
 )
@@ -19,7 +20,8 @@ func (in *instance) mayBeGivenUp(s Span) bool {
 	return crashes > maxReruns || crashes > 0 && in.anyPolicy(s, skips) || in.called(s, Interrupt)
 }
 
-// checkNoneIsSkipped demands each occurrence of a recurring trigger up to its latest run, however often it was put again.
+// checkNoneIsSkipped demands each occurrence of a recurring trigger up to its latest run, however often it was put
+// again, and those that it had made due when another schedule was put over it.
 func (in *instance) checkNoneIsSkipped() {
 	for _, put := range filter(in.writes, in.keepsPlace) {
 		s := put.Schedule
@@ -28,17 +30,33 @@ func (in *instance) checkNoneIsSkipped() {
 		for _, r := range filter(in.runs, func(r *Run) bool { return !r.Manual && sure.covers(in.claimed(r)) }) {
 			until = max(until, r.Scheduled)
 		}
-		if sure.To == Forever {
+		latest := until
+		switch {
+		case sure.To == Forever:
 			until = in.clock(in.End) - in.jitter() - notice
+		case !put.Failed && in.followed(put, sure.To):
+			until = max(until, in.clock(sure.To)-in.doubt(at(sure.To)))
 		}
 		for next := s.Offset; next < until; next += s.Period {
 			ran := slices.ContainsFunc(in.runs, func(r *Run) bool { return !r.Manual && r.Scheduled == next })
 			waited := Span{in.when(next).From, min(in.nextStart(next), in.End)}
-			if !ran && waited.From > sure.From && !in.mayBeGivenUp(waited) && !in.mayBePaused(waited) {
+			deleted := next > latest && sure.To < Forever && in.called(waited.widen(0, MaxDelay), Delete)
+			if !ran && !deleted && waited.From > sure.From && !in.mayBeGivenUp(waited) && !in.mayBePaused(waited) {
 				in.report("lost", waited.From, "occurrence %s of %v never ran", seconds(next), s)
 			}
 		}
 	}
+}
+
+// followed reports whether the instance had surely moved on to the put's schedule by t. Until then it runs
+// what the schedule before had made due, and a further put drops the occurrences of the one in between.
+func (in *instance) followed(put control, t time.Duration) bool {
+	replaces := slices.ContainsFunc(in.writes, func(w control) bool {
+		return in.keepsPlace(w) && w.Schedule != put.Schedule && w.effect.From <= put.effect.To
+	})
+	return !replaces || slices.ContainsFunc(in.runs, func(r *Run) bool {
+		return !r.Manual && in.origin(r).Schedule == put.Schedule && put.effect.To < in.when(r.Scheduled).From && r.From < t
+	})
 }
 
 // mayBePaused reports a pause of the method or the key during s.
@@ -64,13 +82,13 @@ func (in *instance) checkEnd() {
 		if _, sure := in.latest(put); sure.To < Forever {
 			continue
 		}
-		runs, since := filter(in.runs, func(r *Run) bool { return r.Data == put.Data }), Span{put.Call.From, in.End}
+		runs, since := in.runsOf(put), Span{put.Call.From, in.End}
 		succeeded := filter(runs, func(r *Run) bool { return r.Result == Succeeded })
 		switch {
 		case len(left) == 0 && (in.keepsPlace(put) || len(succeeded) == 0):
 			in.report("lost", put.Call.To, "put %d is gone", put.Data)
 		case len(left) == 0 || in.keepsPlace(put) || in.mayBePaused(at(in.End)) || in.setBack(since):
-		case slices.ContainsFunc(succeeded, func(r *Run) bool { return r.Cause == "" && !in.forfeited(r) }):
+		case slices.ContainsFunc(succeeded, in.surelyEnds):
 			in.report("not removed", succeeded[0].To, "it stays after %v", succeeded[0])
 		case left[0].State != scheduling.StateFailed:
 			in.report("stalled", put.Call.To, "put %d is still %s", put.Data, left[0].State)
