@@ -2,78 +2,83 @@ package redisstore
 
 import (
 	"context"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/cluster/store"
 )
 
-// A namespace's long history is three keys:
-//
-//   - The hash history has "recorded outcome data" at each entry's place.
-//   - The set order, which is sorted by its text, has each place twice: after a colon, and
-//     after the outcome and a colon. Any page is one range of it.
-//   - The set recorded has the places by the time of recording, for pruning.
+func encodePosition(p store.Position) string { return stamp(p.Scheduled) + sortable(p.Serial) + p.Key }
 
-// place identifies an entry by text that sorts as its time and ID do.
-func place(name string, scheduled time.Time, id int64) string {
-	return fmt.Sprintf("%s\x00%016x%016x", name, uint64(scheduled.UnixMicro())^signBit, uint64(id)^signBit)
+func decodeEntry(position, value string) store.Entry {
+	recorded, rest, _ := strings.Cut(value, separator)
+	outcome, data, _ := strings.Cut(rest, separator)
+	return store.Entry{
+		Position: store.Position{
+			Scheduled: parseStamp(position[:numberWidth]),
+			Serial:    parseSortable(position[numberWidth : 2*numberWidth]),
+			Key:       position[2*numberWidth:],
+		},
+		Recorded: parseStamp(recorded), Outcome: outcome, Data: data,
+	}
 }
 
-const signBit = 1 << 63
+// entryFunctions take a field of the hash entries, and its value.
+const entryFunctions = `
+-- These are the members of the set order: one for each filter that a query may have.
+local function listings(field, value)
+  local name, position = string.match(field, '^(%Z*)%z(.*)')
+  local key, outcome = string.sub(position, 2 * numberWidth + 1), string.match(value, '%z(%Z*)') or ''
+  local function under(k, o) return name .. '\0' .. k .. '\0' .. o .. '\0' .. position end
+  return under('', ''), under('', outcome), under(key, ''), under(key, outcome)
+end
 
-const recordFunction = `
-local function record(place, time, outcome, data)
-  if redis.call('HGET', history, place) then return end
-  redis.call('HSET', history, place, time .. ' ' .. outcome .. ' ' .. data)
-  redis.call('ZADD', order, 0, ':' .. place, 0, outcome .. ':' .. place)
-  redis.call('ZADD', recorded, time, place)
+local function record(field, value)
+  if redis.call('HGET', entries, field) then return end
+  local all, byOutcome, byKey, byBoth = listings(field, value)
+  redis.call('HSET', entries, field, value)
+  redis.call('ZADD', order, 0, all, 0, byOutcome, 0, byKey, 0, byBoth)
+  redis.call('ZADD', recorded, 0, string.sub(value, 1, numberWidth) .. field)
 end`
 
-// PrepareBatches has no keys to make, but the history needs one more command.
-func (s *store) PrepareBatches(ctx context.Context) error {
-	return s.checkAllowed(ctx, "zrevrangebylex KEY + -")
-}
-
-var readHistoryScript = redis.NewScript(keyNames + `
-local prefix, page = ARGV[1] .. ':', {}
-for _, member in ipairs(redis.call('ZREVRANGEBYLEX', order, '(' .. prefix .. ARGV[2], '[' .. prefix .. ARGV[3], 'LIMIT', 0, ARGV[4])) do
-  local entry = redis.call('HGET', history, string.sub(member, #prefix + 1))
-  if entry then page[#page + 1] = string.sub(member, -32) .. entry end
+var historyScript = redis.NewScript(layout + `
+local name, key, outcome, from, before, limit = unpack(ARGV)
+local prefix, answer = name .. '\0' .. key .. '\0' .. outcome .. '\0', {}
+for _, member in ipairs(redis.call('ZREVRANGEBYLEX', order, '(' .. prefix .. before, '[' .. prefix .. from, 'LIMIT', 0, limit)) do
+  local position = string.sub(member, #prefix + 1)
+  local value = redis.call('HGET', entries, name .. '\0' .. position)
+  if value then
+    answer[#answer + 1] = position
+    answer[#answer + 1] = value
+  end
 end
-return page`)
+return answer`)
 
-func (s *store) ReadHistory(ctx context.Context, namespace string, want cluster.HistoryEntryQuery) (page []cluster.HistoryEntry, err error) {
-	answer, err := s.run(ctx, readHistoryScript, keys(namespace),
-		[]string{want.Outcome, place(want.Name, want.Before, want.BeforeID), place(want.Name, want.From, 0), strconv.Itoa(want.Limit)})
-	for _, text := range answer {
-		scheduled, _ := strconv.ParseUint(text[:16], 16, 64)
-		id, _ := strconv.ParseUint(text[16:32], 16, 64)
-		recorded, rest, _ := strings.Cut(text[32:], " ")
-		outcome, data, _ := strings.Cut(rest, " ")
-		page = append(page, cluster.HistoryEntry{
-			Scheduled: time.UnixMicro(int64(scheduled ^ signBit)), ID: int64(id ^ signBit), Recorded: instant(recorded), Outcome: outcome, Data: data,
-		})
+func (s *redisStore) History(ctx context.Context, namespace string, q store.HistoryQuery) (entries []store.Entry, err error) {
+	answer, err := s.run(ctx, historyScript, keys(namespace), q.Name, q.Key, q.Outcome, stamp(q.From), encodePosition(q.Before), strconv.Itoa(q.Limit))
+	for i := 0; i < len(answer); i += 2 {
+		entries = append(entries, decodeEntry(answer[i], answer[i+1]))
 	}
-	return page, err
+	return entries, err
 }
 
-var pruneHistoryScript = once(keyNames + `
-local old = redis.call('ZRANGEBYSCORE', recorded, '-inf', '(' .. ARGV[1], 'LIMIT', 0, ARGV[2])
-for _, place in ipairs(old) do
-  local outcome = string.match(redis.call('HGET', history, place) or '', ' (%S*)') or ''
-  redis.call('ZREM', order, ':' .. place, outcome .. ':' .. place)
-  redis.call('ZREM', recorded, place)
-  redis.call('HDEL', history, place)
-end
-return {tostring(#old)}`)
+var pruneScript = redis.NewScript(onceFunction + layout + entryFunctions + `
+return once(function()
+  local old = redis.call('ZRANGEBYLEX', recorded, '-', '(' .. ARGV[1], 'LIMIT', 0, ARGV[2])
+  for _, member in ipairs(old) do
+    local field = string.sub(member, numberWidth + 1)
+    redis.call('ZREM', order, listings(field, redis.call('HGET', entries, field) or ''))
+    redis.call('ZREM', recorded, member)
+    redis.call('HDEL', entries, field)
+  end
+  return {tostring(#old)}
+end)`)
 
-func (s *store) PruneHistory(ctx context.Context, namespace string, before time.Time, limit int) (int, error) {
-	answer, err := s.runOnce(ctx, pruneHistoryScript, namespace, keys(namespace), []string{strconv.FormatInt(before.UnixMicro(), 10), strconv.Itoa(limit)})
+func (s *redisStore) Prune(ctx context.Context, namespace string, before time.Time, limit int) (int, error) {
+	answer, err := s.runOnce(ctx, pruneScript, namespace, stamp(before), strconv.Itoa(limit))
 	if err != nil {
 		return 0, err
 	}

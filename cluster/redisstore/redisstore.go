@@ -4,31 +4,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"strconv"
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/cluster/store"
 )
 
 const (
-	format    = 1
+	format    = 2
 	formatKey = "springtime:format"
 )
 
-type store struct {
+type redisStore struct {
 	client  redis.UniversalClient
 	callers callers
 }
 
-var (
-	_ cluster.ShareStore = (*store)(nil)
-	_ cluster.BatchStore = (*store)(nil)
-)
-
 // New gives a store over a client of one server, of Sentinel or of Redis Cluster. It refuses
 // a Ring of several servers, and a user whose ACL lacks a command that the store needs.
-func New(ctx context.Context, client redis.UniversalClient) (cluster.Store, error) {
+func New(ctx context.Context, client redis.UniversalClient) (store.Store, error) {
 	if client == nil {
 		return nil, errors.New("redisstore: the client is nil; pass one from redis.NewClient")
 	}
@@ -36,42 +31,45 @@ func New(ctx context.Context, client redis.UniversalClient) (cluster.Store, erro
 		return nil, errors.New("redisstore: a Ring turns to an empty server when one is down, and every task would start afresh; " +
 			"pass a client of the one server that is to keep the tasks, of Sentinel or of Redis Cluster")
 	}
-	// Scripts are sent by their digest, and in full when the server has forgotten them. Sending
-	// this one in full shows that the user may.
-	stored, err := client.Eval(ctx, `redis.call('SETNX', KEYS[1], ARGV[1]) return redis.call('GET', KEYS[1])`, []string{formatKey}, format).Int()
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("redisstore: %s: %w", formatKey, err)
-	case stored > format:
-		return nil, fmt.Errorf("redisstore: the keys have format %d, and this release reads up to %d; upgrade springtime", stored, format)
-	}
-	s := &store{client: client}
-	if err := s.checkAllowed(ctx, "time", "hget KEY 0", "hset KEY 0 0", "hdel KEY 0", "zadd KEY 0 0", "zrem KEY 0", "zrangebyscore KEY 0 0"); err != nil {
-		return nil, err
+	s := &redisStore{client: client}
+	if err := s.open(ctx); err != nil {
+		return nil, fmt.Errorf("redisstore: %w", err)
 	}
 	return s, nil
 }
 
-var deniedScript = redis.NewScript(`
-local denied = {}
-for _, command in ipairs(ARGV) do
-  local words = {}
-  for word in string.gmatch(command, '%S+') do words[#words + 1] = word == 'KEY' and KEYS[1] or word end
-  local answer = redis.pcall(unpack(words))
-  local failure = type(answer) == 'table' and answer.err or ''
-  if string.find(failure, "can't run this") or string.find(failure, 'no permissions') then denied[#denied + 1] = words[1] end
-end
-return denied`)
-
-// checkAllowed tries commands for hashes and sets, with the format's key in place of KEY.
-// That is a string, so a command that is allowed changes nothing.
-func (s *store) checkAllowed(ctx context.Context, commands ...string) error {
-	denied, err := deniedScript.Run(ctx, s.client, []string{formatKey}, commands).StringSlice()
-	switch {
-	case err != nil:
-		return fmt.Errorf("redisstore: %w", err)
-	case len(denied) > 0:
-		return fmt.Errorf("redisstore: this user may not run every command that the store needs; add +%s to its ACL", strings.Join(denied, " +"))
+func (s *redisStore) open(ctx context.Context) error {
+	stored, err := s.readFormat(ctx)
+	if err != nil {
+		return err
+	}
+	if stored > format {
+		return fmt.Errorf("the keys have format %d, and this release reads up to %d; upgrade springtime", stored, format)
+	}
+	if err := s.checkAllowed(ctx, commands...); err != nil {
+		return err
+	}
+	if stored < format {
+		return fmt.Errorf("the keys have format %d, and must be migrated to format %d", stored, format)
 	}
 	return nil
+}
+
+// This writes only to a new store, so that a replica can start on a server that is full.
+const formatScript = `
+if not redis.call('GET', KEYS[1]) then redis.call('SETNX', KEYS[1], ARGV[1]) end
+return {redis.call('GET', KEYS[1])}`
+
+// readFormat gives the stored format, which is this one if there was none. Other scripts are sent
+// in full only when the server has forgotten them. Sending this one in full shows that the user may.
+func (s *redisStore) readFormat(ctx context.Context) (int, error) {
+	answer, err := await(ctx, func() *redis.Cmd { return s.client.Eval(ctx, formatScript, []string{formatKey}, format) })
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", formatKey, err)
+	}
+	stored, err := strconv.Atoi(answer[0])
+	if err != nil {
+		return 0, fmt.Errorf("%s holds %q, which is not the number of a format; give springtime a database in which nothing else uses that key", formatKey, answer[0])
+	}
+	return stored, nil
 }

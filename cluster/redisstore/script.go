@@ -3,45 +3,57 @@ package redisstore
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"strconv"
 	"sync"
 
 	"github.com/redis/go-redis/v9"
 )
 
-// Every call is a script, even one that only reads: a Cluster client with ReadOnly would send
-// a plain read to a replica, which may be behind. Numbers stay strings in the scripts, since
-// Lua would round them.
+// run sends a script. Every call is one, even if it only reads: a Cluster client with ReadOnly would
+// send a plain read to a replica, which may be behind.
+func (s *redisStore) run(ctx context.Context, script *redis.Script, keys []string, args ...string) ([]string, error) {
+	return await(ctx, func() *redis.Cmd { return script.Run(ctx, s.client, keys, args) })
+}
 
-// key gives one of a namespace's keys, which are all in one hash slot. The prefix within the
-// braces keeps the hash tag from being empty.
-func key(namespace, name string) string { return "{springtime:" + namespace + "}:" + name }
-
-func (s *store) run(ctx context.Context, script *redis.Script, keys, args []string) ([]string, error) {
-	answer, err := script.Run(ctx, s.client, keys, args).StringSlice()
-	if redis.HasErrorPrefix(err, "NOPERM") {
-		return nil, fmt.Errorf("%w; allow this user the keys ~{springtime:*", err)
+// await gives the answer to a command, unless ctx ends first. By default go-redis waits for
+// a reply until its own timeout, and no option makes it notice a cancellation.
+func await(ctx context.Context, send func() *redis.Cmd) ([]string, error) {
+	answered := make(chan *redis.Cmd, 1)
+	go func() { answered <- send() }()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case cmd := <-answered:
+		if err := cmd.Err(); err != nil {
+			return nil, withACLFix(err)
+		}
+		return cmd.StringSlice()
 	}
-	return answer, err
 }
 
-// once makes a script that writes safe against go-redis, which sends a command again when its
-// reply is lost. The script leaves its answer as a receipt, and a repeat only reads that.
-// Call it with [store.runOnce]. A receipt that may not expire is better than none.
-func once(body string) *redis.Script {
-	return redis.NewScript(`
+// onceFunction makes a script safe against go-redis, which sends a command again when its reply is
+// lost. The function once calls write and keeps its list of texts in a receipt, and on a repeat only
+// reads that. Send such a script with [redisStore.runOnce].
+const onceFunction = `
 local receipt, call = table.remove(KEYS), table.remove(ARGV)
-local last = redis.call('HGET', receipt, 'call')
-if last == call then return cjson.decode(redis.call('HGET', receipt, 'answer')) end
-if last and tonumber(last) > tonumber(call) then return redis.error_reply('ERR the caller has given this call up') end
-local answer = (function() ` + body + ` end)()
-redis.call('HSET', receipt, 'call', call, 'answer', cjson.encode(answer))
-redis.pcall('EXPIRE', receipt, 600)
-return answer`)
+local function once(write)
+  local last = redis.call('HGET', receipt, 'call')
+  if last == call then return cjson.decode(redis.call('HGET', receipt, 'answer')) end
+  if last and tonumber(last) > tonumber(call) then error('the caller has given this call up') end
+  local answer = write()
+  redis.call('HSET', receipt, 'call', call, 'answer', cjson.encode(answer))
+  redis.call('EXPIRE', receipt, 600)
+  return answer
+end`
+
+func (s *redisStore) runOnce(ctx context.Context, script *redis.Script, namespace string, args ...string) ([]string, error) {
+	c := s.callers.take()
+	c.calls++
+	defer s.callers.put(c)
+	return s.run(ctx, script, append(keys(namespace), key(namespace, "receipt:"+c.id)), append(args, strconv.Itoa(c.calls))...)
 }
 
-// A caller makes one call at a time, so that it needs only one receipt.
+// A caller waits for one call at a time, so that it needs only one receipt.
 type caller struct {
 	id    string
 	calls int
@@ -68,11 +80,4 @@ func (c *callers) put(idle caller) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.idle = append(c.idle, idle)
-}
-
-func (s *store) runOnce(ctx context.Context, script *redis.Script, namespace string, keys, args []string) ([]string, error) {
-	c := s.callers.take()
-	c.calls++
-	defer s.callers.put(c)
-	return s.run(ctx, script, append(keys, key(namespace, "receipt:"+c.id)), append(args, strconv.Itoa(c.calls)))
 }
