@@ -1,42 +1,39 @@
 package sqlstore
 
 import (
-	"encoding/json"
-	"fmt"
-	"regexp"
+	"encoding/hex"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 )
 
-// A database in an encoding such as EUC_JP refuses most characters, but holds ASCII. The
-// scheduler's data is JSON, so it is stored with JSON's own escapes, which a replica of any
-// release reads.
+// A PostgreSQL database in an encoding such as EUC_JP refuses most characters, and the drivers
+// disagree on how to send the rest. All of them hold ASCII alike.
 
-func escapeJSON(data string) string {
-	var escaped strings.Builder
-	for _, r := range data {
-		if r < utf8.RuneSelf {
-			escaped.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&escaped, `\u%04X`, unit)
+// escape is followed by a byte in hexadecimal. It stands for itself and for all greater bytes, so
+// escaped texts sort as the texts do.
+const escape = '~'
+
+func toASCII(text string) string {
+	escaped := make([]byte, 0, len(text))
+	for _, b := range []byte(text) {
+		if b < escape {
+			escaped = append(escaped, b)
+		} else {
+			escaped = hex.AppendEncode(append(escaped, escape), []byte{b})
 		}
 	}
-	return escaped.String()
+	return string(escaped)
 }
 
-// escapes matches an escaped backslash, so that it starts nothing, or what escapeJSON writes.
-var escapes = regexp.MustCompile(`\\\\|(?:\\u(?:00[89A-F][0-9A-F]|0[1-9A-F][0-9A-F]{2}|[1-9A-F][0-9A-F]{3}))+`)
-
-func unescapeJSON(stored string) string {
-	return escapes.ReplaceAllStringFunc(stored, func(match string) string {
-		if match == `\\` {
-			return match
+func fromASCII(stored string) string {
+	var text []byte
+	for {
+		before, after, found := strings.Cut(stored, string(escape))
+		text = append(text, before...)
+		if !found {
+			return string(text)
 		}
-		var text string
-		_ = json.Unmarshal([]byte(`"`+match+`"`), &text) // The pattern admits only valid escapes.
-		return text
-	})
+		digits := after[:min(2, len(after))]
+		text, _ = hex.AppendDecode(text, []byte(digits)) // Only toASCII writes them.
+		stored = after[len(digits):]
+	}
 }

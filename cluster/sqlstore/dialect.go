@@ -2,102 +2,109 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
-	"strings"
 	"time"
 
-	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/cluster/store"
 )
 
-// A dialect is what differs between the databases. The statements that they share are
-// written once, from its parts.
+// A dialect is what differs between the databases.
 type dialect interface {
-	// use calls f, whose statements may each commit by themselves, and transact calls it in one
-	// transaction. Either calls f again if the database undid its work because of a rival's.
-	use(ctx context.Context, f func(conn) error) error
-	transact(ctx context.Context, f func(conn) error) error
-	// has reports whether a table exists.
-	has(ctx context.Context, c conn, table string) (bool, error)
-	// create runs the statements of a schema, while other replicas may be doing the same.
-	create(ctx context.Context, c conn, schema string) error
-	// swap follows the rule of SwapAnnexed, and gives the names that it wrote.
-	swap(ctx context.Context, namespace string, swaps []cluster.AnnexedSwap) ([]string, error)
-	// deleteFirst deletes up to limit rows of a selection, and gives their number.
-	deleteFirst(ctx context.Context, rows selection, limit int) (int64, error)
+	connections
+	phrases
 
+	// tables gives the statements that create the tables. They may be repeated.
+	tables() []string
+	has(ctx context.Context, c conn, table string) (bool, error)
+	// create runs such statements, while other replicas may be doing the same.
+	create(ctx context.Context, statements []string) error
+
+	// claim follows [store.Store.Claim], for a queue that has a name.
+	claim(ctx context.Context, namespace string, request store.ClaimRequest) (store.Claimed, error)
+	// swap follows [store.Store.Swap], for one batch in the order of its IDs. It gives those that it wrote.
+	swap(ctx context.Context, namespace string, swaps []store.Swap) ([]store.ID, error)
+	// lock is [phrases.rows] within a caller's transaction: it gives the latest versions, and locks them.
+	lock(ctx context.Context, c conn, namespace string, ids []store.ID) (answer, error)
+}
+
+// connections are the ways to reach a database.
+type connections interface {
+	// use calls f on a connection of the store's pool. It calls f again if the database undid its
+	// work because of a rival's.
+	use(ctx context.Context, how access, f func(conn) error) error
+	// within calls f in a caller's transaction.
+	within(ctx context.Context, tx callerTx, f func(conn) error) error
+}
+
+// An access says what a call needs of its connection. The zero value is for reading.
+type access struct {
+	writes bool
+	// atomic asks for a transaction. Without one, each statement may commit by itself.
+	atomic bool
+	// waits is for a call that may wait for a lock for as long as a user holds it.
+	waits bool
+}
+
+// phrases are the parts from which the shared statements are written.
+type phrases interface {
+	// chunk is how many rows, IDs or queues one statement may list.
+	chunk() int
 	table(name string) query
-	// now is the clock in Unix microseconds. It is the same throughout a statement.
+	// now is the clock in Unix microseconds.
 	now() query
-	// among is the condition that a column has one of the values, of which there may be none.
-	among(column string, values []string) query
-	// first selects up to limit rows of a selection that pass the filters, which are conditions
-	// that the index does not help with. It may be part of a UNION.
-	first(columns string, rows selection, limit int, filters ...query) query
-	// decode gives the data that swap was given, from the text that it stored.
-	decode(stored string) string
+	// first selects up to limit rows of a selection. It may be part of a UNION.
+	first(columns string, rows selection, limit int) query
+	// deleteFirst deletes the rows that first would give.
+	deleteFirst(rows selection, limit int) query
+	// heads selects the queue and the due time of the first row in each of the queues.
+	heads(namespace string, queues []string) query
+	// rows selects the rows that have those IDs, which are in order.
+	rows(columns, namespace string, ids []store.ID) query
+	// before is the condition that an entry comes before a position.
+	before(p store.Position) query
+	// ifAbsent ends an INSERT so that it passes over the rows that the table has. One row
+	// counts as affected if and only if a statement's only row is inserted.
+	ifAbsent(table string) query
 }
 
 // A selection is rows in the order of an index, so that the first few cost little to find
 // however many follow.
 type selection struct {
-	table, index, order string
-	where               query
+	index index
+	order string
+	where query
+	// filter, unless it is empty, is a further condition that the index does not help with.
+	filter query
 }
 
-// all is the condition that each of any number of conditions holds.
-func all(conditions ...query) query {
-	return join(" AND ", append([]query{q(`true`)}, conditions...), func(condition query) query { return condition })
-}
-
-// An insertion is rows for a table whose primary key is the namespace and their first
-// columns. Each value is a string or a *int64.
-type insertion struct {
-	table   string
-	columns []string
-	rows    [][]any
-	// keyColumns is how many of the columns are in the primary key.
-	keyColumns int
-	// overwrites is whether a row replaces the one with its key. If not, it is passed over.
-	overwrites bool
-}
-
-// statement inserts from a source that has the columns, on PostgreSQL and SQLite.
-func (in insertion) statement(table query, namespace string, source, where query) query {
-	action := q(`NOTHING`)
-	if in.overwrites {
-		action = q(`UPDATE SET ?`, join(", ", in.columns[in.keyColumns:], func(column string) query { return q(column + ` = excluded.` + column) }))
+// passes is the filter as a condition.
+func (s selection) passes() query {
+	if s.filter.text == "" {
+		return q(`true`)
 	}
-	columns, key := q(strings.Join(in.columns, ", ")), q(strings.Join(in.columns[:in.keyColumns], ", "))
-	return q(`INSERT INTO ? AS t (namespace, ?) SELECT ?, ? FROM ? WHERE ? ON CONFLICT (namespace, ?) DO ?`,
-		table, columns, namespace, columns, source, where, key, action)
+	return s.filter
 }
 
-// swapping makes the statement that inserts [tasks] follow the rule of cluster.Swap.
-func swapping(statement query) query {
-	return q(`? WHERE t.version IN (excluded.replaces, excluded.version) RETURNING name`, statement)
+// queued selects the rows of a queue whose due times meet a condition.
+func queued(namespace string, queue, due query) selection {
+	return selection{index: byDue, order: "due", where: q(`namespace = ? AND queue = ? AND due ?`, namespace, queue, due)}
 }
 
-func tasks(swaps []cluster.AnnexedSwap) insertion {
-	in := insertion{table: tasksTable, columns: []string{"name", "replaces", "due", "data", "version"}, keyColumns: 1, overwrites: true}
-	for _, s := range swaps {
-		in.rows = append(in.rows, []any{s.Name, number(s.Replaces), micros(s.Due), s.Data, number(s.Version)})
-	}
-	return in
+// claimable selects the rows that a request may take, and then those that are due later.
+func claimable(namespace string, r store.ClaimRequest, now query) (due, later selection) {
+	queue := q(`?`, r.Queue)
+	return queued(namespace, queue, q(`BETWEEN ? AND ?`, r.From.UnixMicro(), now)), queued(namespace, queue, q(`> ?`, now))
 }
 
-func number(n int64) *int64 { return &n }
+// claiming is the assignments of a claim.
+func claiming(r store.ClaimRequest, now query) query {
+	return q(`version = ?, holder = ?, claimed_at = ?, queue = ?, due = ? + ?`, r.Version, r.Holder, now, store.Running, now, r.Lease.Microseconds())
+}
 
-// micros gives a time as it is stored: in Unix microseconds, or NULL for never.
+// micros gives a time as it is stored: in Unix microseconds, or NULL for none.
 func micros(t time.Time) *int64 {
 	if t.IsZero() {
 		return nil
 	}
-	return number(t.UnixMicro())
-}
-
-func instant(n sql.NullInt64) time.Time {
-	if !n.Valid {
-		return time.Time{}
-	}
-	return time.UnixMicro(n.Int64)
+	n := t.UnixMicro()
+	return &n
 }

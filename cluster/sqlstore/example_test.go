@@ -64,6 +64,7 @@ func ExamplePostgresSchema() {
 		}
 	}
 	// Output:
-	// springtime_tasks
+	// springtime_schedules
+	// springtime_long_history
 	// springtime_format
 }

@@ -10,20 +10,22 @@ import (
 	"strings"
 	"time"
 
-	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/cluster/store"
 )
 
-// MySQL gives a store in db's database, on MySQL 8 or MariaDB 10.6 or later. It imports no
-// driver: open db with github.com/go-sql-driver/mysql, whose parameters may be as the
-// application needs them, as long as autocommit is on. Leave it two connections that runs
-// cannot use up, or leases go unrenewed.
-func MySQL(ctx context.Context, db *sql.DB) (s cluster.Store, err error) {
+// MySQL gives a store in db's database, on MySQL 8 or MariaDB 10.6 or later. Open db with
+// github.com/go-sql-driver/mysql, whose parameters may be as the application needs them, as long
+// as autocommit is on.
+func MySQL(ctx context.Context, db *sql.DB) (s store.Store, err error) {
 	if db == nil {
 		return nil, errNoDB
 	}
-	m := &mysql{db: db}
-	if err = m.learn(ctx); err == nil {
-		s, err = open(ctx, m, firstSchema("MySQLSchema", MySQLSchema()), batchSchema("MySQLBatchSchema", MySQLBatchSchema()))
+	m := &mysql{pool: newPool(db)}
+	m.steps = steps{m}
+	defer m.pool.release()
+	err = m.learn(ctx, m.over(sqlSender{db}))
+	if err == nil {
+		s, err = open(ctx, m, "MySQLSchema")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("sqlstore: MySQL through %T: %w", db.Driver(), err)
@@ -32,18 +34,21 @@ func MySQL(ctx context.Context, db *sql.DB) (s cluster.Store, err error) {
 }
 
 type mysql struct {
-	db       *sql.DB
+	steps
+	pool     *pool
 	database string
 	// waitTimeout is the sessions' own, which each of our transactions shortens and restores.
-	waitTimeout int64
+	waitTimeout int
+	// dirtyReads is whether the sessions' own isolation level is READ UNCOMMITTED.
+	dirtyReads bool
 }
 
 // learn refuses a server or a session on which the store would not be right.
-func (m *mysql) learn(ctx context.Context) error {
-	var version string
+func (m *mysql) learn(ctx context.Context, c conn) error {
+	var version, variable, isolation string
 	var database sql.NullString
 	var autocommit bool
-	err := conn{to: m.db}.scan(ctx, q(`SELECT version(), database(), @@autocommit + 0, @@wait_timeout`), &version, &database, &autocommit, &m.waitTimeout)
+	err := c.scan(ctx, q(`SELECT version(), database(), @@autocommit + 0, @@wait_timeout`), &version, &database, &autocommit, &m.waitTimeout)
 	if err != nil {
 		return err
 	}
@@ -61,21 +66,37 @@ func (m *mysql) learn(ctx context.Context) error {
 	case !autocommit:
 		return errors.New("autocommit is off, so each connection would keep reading old rows; add autocommit=1 to the data source name of the store's *sql.DB")
 	}
-	return nil
+	// The variable's name depends on the server and its version.
+	err = c.scan(ctx, q(`SHOW SESSION VARIABLES WHERE Variable_name IN ('transaction_isolation', 'tx_isolation')`), &variable, &isolation)
+	m.dirtyReads = isolation == "READ-UNCOMMITTED"
+	return err
 }
 
 func (*mysql) over(to sender) conn { return conn{to: to, binary: true} }
 
-func (m *mysql) use(_ context.Context, f func(conn) error) error { return f(m.over(m.db)) }
+func (m *mysql) use(ctx context.Context, how access, f func(conn) error) error {
+	return m.pool.use(ctx, how, func(one *sql.Conn) (err error) {
+		for {
+			if how.atomic || m.dirtyReads && !how.writes {
+				err = m.transact(ctx, one, f)
+			} else {
+				err = f(m.over(sqlSender{one}))
+			}
+			if !isRolledBack(err) {
+				return err
+			}
+		}
+	})
+}
 
-// transact asks for read committed, which takes no locks on the gaps between rows. Rivals that
-// insert one row can still deadlock, and InnoDB then rolls one back with error 1213.
-func (m *mysql) transact(ctx context.Context, f func(conn) error) error {
-	one, err := m.db.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer one.Close()
+// isRolledBack reports whether InnoDB has undone a whole transaction: for a deadlock (1213), or
+// for a row that has changed since its snapshot (1020, under MariaDB's innodb_snapshot_isolation).
+func isRolledBack(err error) bool {
+	return err != nil && (strings.Contains(err.Error(), "Error 1213") || strings.Contains(err.Error(), "Error 1020"))
+}
+
+// transact asks for read committed, which takes no locks on the gaps between rows.
+func (m *mysql) transact(ctx context.Context, one *sql.Conn, f func(conn) error) error {
 	defer func() {
 		restoring, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
@@ -83,20 +104,31 @@ func (m *mysql) transact(ctx context.Context, f func(conn) error) error {
 			_ = one.Raw(func(any) error { return driver.ErrBadConn }) // The pool discards it.
 		}
 	}()
-	if err := setWaitTimeout(ctx, one, int64(idleLimit(ctx))); err != nil {
+	if err := setWaitTimeout(ctx, one, idleLimit(ctx)); err != nil {
 		return err
 	}
-	for {
-		err := inTransaction(ctx, one, sql.LevelReadCommitted, func(tx *sql.Tx) error { return f(m.over(tx)) })
-		if err == nil || !strings.Contains(err.Error(), "Error 1213") {
-			return err
-		}
-	}
+	return inTransaction(ctx, one, sql.LevelReadCommitted, func(tx sender) error { return f(m.over(tx)) })
 }
 
-func setWaitTimeout(ctx context.Context, one *sql.Conn, seconds int64) error {
-	return conn{to: one}.exec(ctx, q(fmt.Sprintf(`SET SESSION wait_timeout = %d`, seconds)))
+func setWaitTimeout(ctx context.Context, one *sql.Conn, seconds int) error {
+	_, err := one.ExecContext(ctx, fmt.Sprintf(`SET SESSION wait_timeout = %d`, seconds))
+	return err
 }
+
+func (m *mysql) within(_ context.Context, tx callerTx, f func(conn) error) error {
+	if tx.sql == nil {
+		return errOtherDatabase
+	}
+	err := f(m.over(sqlSender{tx.sql}))
+	if isRolledBack(err) {
+		// Otherwise the caller's later statements would each commit alone, and Commit would report success.
+		_ = tx.sql.Rollback()
+		return fmt.Errorf("%w: the server has undone all of it: %w", ErrTxConflict, err)
+	}
+	return err
+}
+
+func (*mysql) tables() []string { return mysqlTables() }
 
 func (*mysql) has(ctx context.Context, c conn, table string) (exists bool, err error) {
 	err = c.scan(ctx, q(`SELECT count(*) > 0 FROM information_schema.tables WHERE table_schema = database() AND table_name = ?`, table), &exists)
@@ -104,11 +136,8 @@ func (*mysql) has(ctx context.Context, c conn, table string) (exists bool, err e
 }
 
 // create sends the statements one by one, as the driver needs without multiStatements.
-func (*mysql) create(ctx context.Context, c conn, schema string) error {
-	for statement := range strings.SplitSeq(strings.TrimSuffix(schema, ";\n"), ";\n") {
-		if err := c.exec(ctx, q(statement)); err != nil {
-			return err
-		}
-	}
-	return nil
+func (m *mysql) create(ctx context.Context, statements []string) error {
+	return m.use(ctx, access{writes: true}, func(c conn) error {
+		return c.exec(ctx, mapped(statements, func(statement string) query { return q(statement) })...)
+	})
 }

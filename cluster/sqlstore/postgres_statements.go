@@ -3,136 +3,113 @@ package sqlstore
 import (
 	"context"
 	"crypto/rand"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-
-	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/cluster/store"
 )
 
-// swap tries an update first, which costs a seventh less than an insert that meets a conflict.
-// What that leaves unwritten may be a row that is missing.
-func (p *postgres) swap(ctx context.Context, namespace string, swaps []cluster.AnnexedSwap) (names []string, err error) {
-	if !slices.ContainsFunc(swaps, func(s cluster.AnnexedSwap) bool { return s.Replaces == 0 }) {
-		if names, err = p.write(ctx, namespace, swaps, p.update(namespace, swaps)); err != nil || len(names) == len(swaps) {
-			return names, err
-		}
-		swaps = slices.DeleteFunc(slices.Clone(swaps), func(s cluster.AnnexedSwap) bool { return slices.Contains(names, s.Name) })
-	}
-	more, err := p.write(ctx, namespace, swaps, p.upsert(namespace, swaps))
-	return append(names, more...), err
-}
+// A table of queues fills and empties faster than its statistics follow. So these statements leave
+// the planner no choice: they find rows by subqueries on one index, and write them by ctid.
 
-// lock selects from the row that w replaces, if it can lock that at once.
-func (p *postgres) lock(column, namespace string) query {
-	return q(`(SELECT ? FROM ? WHERE namespace = ? AND name = w.name AND version IN (w.replaces, w.version) FOR UPDATE SKIP LOCKED)`,
-		q(column), p.table(tasksTable), namespace)
-}
+func (*postgres) chunk() int { return batchRows }
 
-func (p *postgres) update(namespace string, swaps []cluster.AnnexedSwap) query {
-	return q(`UPDATE ? AS t SET replaces = w.replaces, due = w.due, data = w.data, version = w.version FROM ? WHERE t.ctid = ? RETURNING t.name`,
-		p.table(tasksTable), p.source(tasks(swaps)), p.lock("ctid", namespace))
-}
-
-// upsert passes a row on if it can be locked, or is missing.
-func (p *postgres) upsert(namespace string, swaps []cluster.AnnexedSwap) query {
-	return swapping(p.insert(namespace, tasks(swaps), q(`coalesce(?, (SELECT false FROM ? WHERE namespace = ? AND name = w.name), true)`,
-		p.lock("true", namespace), p.table(tasksTable), namespace)))
-}
-
-// write runs a statement that gives the names of the rows it wrote, and adds what is annexed to those.
-func (p *postgres) write(ctx context.Context, namespace string, swaps []cluster.AnnexedSwap, statement query) (names []string, err error) {
-	if more := extras(swaps); len(more) > 0 {
-		statement = q(`WITH written AS (?), ? SELECT name FROM written`, statement, join(", ", more, func(in insertion) query {
-			return q(`? AS (?)`, q("into_"+in.table), p.insert(namespace, in, q(`name = ANY(ARRAY(SELECT name FROM written))`)))
-		}))
-	}
-	err = p.use(ctx, func(c conn) error {
-		names, err = c.texts(ctx, statement)
-		return err
-	})
-	return names, err
-}
-
-// insert takes a condition that knows a row as w.
-func (p *postgres) insert(namespace string, in insertion, where query) query {
-	return in.statement(p.table(in.table), namespace, p.source(in), where)
-}
-
-// source gives the rows under the name w. It sends each column as an array.
-func (p *postgres) source(in insertion) query {
-	arrays := join(", ", in.columns, func(column string) query {
-		i := slices.Index(in.columns, column)
-		if _, isText := in.rows[0][i].(string); !isText {
-			return bigints(in.rows, func(row []any) *int64 { return row[i].(*int64) })
-		}
-		if column == "data" {
-			return texts(in.rows, func(row []any) string { return p.encode(row[i].(string)) })
-		}
-		return texts(in.rows, func(row []any) string { return row[i].(string) })
-	})
-	return q(`unnest(?) AS w (?)`, arrays, q(strings.Join(in.columns, ", ")))
-}
-
-func (p *postgres) deleteFirst(ctx context.Context, rows selection, limit int) (n int64, err error) {
-	err = p.use(ctx, func(c conn) error {
-		n, err = c.count(ctx, q(`DELETE FROM ? WHERE ctid = ANY(ARRAY?)`, p.table(rows.table), p.first("ctid", rows, limit)))
-		return err
-	})
-	return n, err
-}
-
-func (p *postgres) table(name string) query { return q(pgx.Identifier{p.schema, name}.Sanitize()) }
+func (p *postgres) table(name string) query { return q(quoteIdentifier(p.schema) + "." + name) }
 
 func (*postgres) now() query {
 	return q(`(extract(epoch FROM statement_timestamp()) * 1000000)::bigint`)
 }
 
-func (*postgres) among(column string, values []string) query {
-	return q(`(? = ANY(?))`, q(column), texts(values, func(s string) string { return s }))
-}
-
 // first gives the inner query no filter, and a limit that the planner cannot see. Its plan
 // then follows the index even where the statistics promise few rows and would have it sort
 // them all, and is read only as far as the outer query needs.
-func (p *postgres) first(columns string, rows selection, limit int, filters ...query) query {
-	return q(`(SELECT ? FROM (SELECT ctid, * FROM ? WHERE ? ORDER BY ? LIMIT (SELECT NULL::bigint)) AS found WHERE ? LIMIT ?)`,
-		q(columns), p.table(rows.table), rows.where, q(rows.order), all(filters...), limit)
+func (p *postgres) first(columns string, rows selection, limit int) query {
+	return q(`(SELECT `+columns+` FROM (SELECT ctid, * FROM ? WHERE ? ORDER BY `+rows.order+` LIMIT (SELECT NULL::bigint)) AS found WHERE ? LIMIT ?)`,
+		p.table(rows.index.table), rows.where, rows.passes(), limit)
 }
 
-func (p *postgres) encode(data string) string {
-	if p.ascii {
-		return escapeJSON(data)
-	}
-	return data
+func (p *postgres) deleteFirst(rows selection, limit int) query {
+	return q(`DELETE FROM ? WHERE ctid = ANY(ARRAY?)`, p.table(rows.index.table), p.first("ctid", rows, limit))
 }
 
-func (p *postgres) decode(stored string) string {
-	if p.ascii {
-		return unescapeJSON(stored)
+func (p *postgres) heads(namespace string, queues []string) query {
+	return q(`SELECT w.queue, ? FROM unnest(?) AS w (queue)`, p.first("due", queued(namespace, q(`w.queue`), q(`IS NOT NULL`)), 1), texts(queues))
+}
+
+func (p *postgres) rows(columns, namespace string, ids []store.ID) query {
+	return p.lookUp(columns, namespace, ids, `OFFSET 0`)
+}
+
+func (p *postgres) lock(ctx context.Context, c conn, namespace string, ids []store.ID) (answer, error) {
+	return readWithClock(ctx, c, p, p.lookUp(rowColumns, namespace, ids, `FOR UPDATE`))
+}
+
+// lookUp ends its subquery with a clause that keeps the planner from making a join of it.
+func (p *postgres) lookUp(columns, namespace string, ids []store.ID, clause string) query {
+	wanted := unnest("name, instance_key", mapped(ids, func(id store.ID) []any { return []any{id.Name, id.Key} }))
+	return q(`SELECT found.* FROM ?, LATERAL (SELECT `+columns+` ? `+clause+`) AS found`, wanted, p.fromRow(namespace))
+}
+
+// fromRow is the rest of a SELECT from the row that has the ID in w.
+func (p *postgres) fromRow(namespace string) query {
+	return q(`FROM ? WHERE namespace = ? AND name = w.name AND instance_key = w.instance_key`, p.table(schedulesTable), namespace)
+}
+
+func (*postgres) before(p store.Position) query { return beforeByRowValue(p) }
+
+func (*postgres) ifAbsent(string) query { return q(`ON CONFLICT DO NOTHING`) }
+
+// claim hides its limit from the planner, as first does.
+func (p *postgres) claim(ctx context.Context, namespace string, r store.ClaimRequest) (store.Claimed, error) {
+	table := p.table(schedulesTable)
+	due, later := claimable(namespace, r, p.now())
+	statement := withTimes(q(`WITH claimed AS (UPDATE ? SET ? WHERE ctid = ANY(ARRAY(
+SELECT ctid FROM ? WHERE ? ORDER BY due LIMIT (SELECT ?::bigint) FOR UPDATE SKIP LOCKED)) RETURNING `+rowColumns+`)
+SELECT * FROM claimed`, table, claiming(r, p.now()), table, due.where, r.Limit), q(`NULL`), p.first("due", later, 1))
+	var a answer
+	err := p.use(ctx, access{writes: true}, func(c conn) (err error) {
+		a, err = readRows(ctx, c, statement)
+		return err
+	})
+	return store.Claimed{Rows: a.rows, Next: a.next}, err
+}
+
+// unnest gives rows, of which there is at least one, under the name w. It sends each column as an array.
+func unnest(columns string, rows [][]any) query {
+	arrays := make([]query, len(rows[0]))
+	for i, sample := range rows[0] {
+		values := mapped(rows, func(row []any) string { return literal(row[i]) })
+		switch sample.(type) {
+		case string:
+			arrays[i] = texts(values)
+		case bool:
+			arrays[i] = q(`?::text::boolean[]`, "{"+strings.Join(values, ",")+"}")
+		default:
+			arrays[i] = q(`?::text::bigint[]`, "{"+strings.Join(values, ",")+"}")
+		}
 	}
-	return stored
+	return q(`unnest(?) AS w (`+columns+`)`, join(", ", arrays, func(array query) query { return array }))
+}
+
+func literal(value any) string {
+	switch value := value.(type) {
+	case string:
+		return value
+	case bool:
+		return strconv.FormatBool(value)
+	case int64:
+		return strconv.FormatInt(value, 10)
+	case *int64:
+		if value != nil {
+			return strconv.FormatInt(*value, 10)
+		}
+	}
+	return "NULL"
 }
 
 // texts is an array that every driver can send, as one string. Quoting the elements would
 // cost more than writing them, so each follows a boundary that no text can foresee.
-func texts[T any](values []T, text func(T) string) query {
-	boundary, parts := rand.Text()[:16], make([]string, 1, 1+len(values))
-	for _, value := range values {
-		parts = append(parts, text(value))
-	}
-	return q(`(string_to_array(?, ?))[2:]`, strings.Join(parts, boundary), boundary)
-}
-
-func bigints[T any](values []T, number func(T) *int64) query {
-	elements := make([]string, len(values))
-	for i, value := range values {
-		elements[i] = "NULL"
-		if n := number(value); n != nil {
-			elements[i] = strconv.FormatInt(*n, 10)
-		}
-	}
-	return q(`?::text::bigint[]`, "{"+strings.Join(elements, ",")+"}")
+func texts(values []string) query {
+	boundary := rand.Text()[:16]
+	return q(`(string_to_array(?, ?))[2:]`, boundary+strings.Join(values, boundary), boundary)
 }

@@ -1,147 +1,107 @@
 package sqlstore
 
 import (
-	"context"
 	"fmt"
-	"io/fs"
+	"strings"
 )
 
 const (
-	format       = 1
-	formatTable  = "springtime_format"
-	tasksTable   = "springtime_tasks"
-	annexesTable = "springtime_annexes"
-	historyTable = "springtime_history"
-	primaryKey   = "PRIMARY"
+	format         = 2
+	formatTable    = "springtime_format"
+	schedulesTable = "springtime_schedules"
+	historyTable   = "springtime_long_history"
+)
+
+// An index of a table has that table's name and its own suffix. The primary key has no suffix.
+type index struct{ table, suffix string }
+
+var (
+	byID        = index{schedulesTable, ""}
+	byDue       = index{schedulesTable, "_due"}
+	byFailed    = index{schedulesTable, "_failed"}
+	byOwed      = index{schedulesTable, "_owed"}
+	byPosition  = index{historyTable, ""}
+	byKey       = index{historyTable, "_key"}
+	byRecording = index{historyTable, "_recorded"}
 )
 
 // PostgresSchema gives the statements that [Postgres] runs if its tables are missing.
-func PostgresSchema() string { return firstStatements(`text COLLATE "C"`) }
+func PostgresSchema() string { return script(postgresTables()) }
+
+// MySQLSchema gives the statements that [MySQL] runs if its tables are missing.
+func MySQLSchema() string { return script(mysqlTables()) }
 
 // SQLiteSchema gives the statements that [SQLite] runs if its tables are missing.
-func SQLiteSchema() string { return firstStatements("text") }
+func SQLiteSchema() string { return script(sqliteTables()) }
 
-func firstStatements(name string) string {
-	return fmt.Sprintf(`CREATE TABLE IF NOT EXISTS springtime_tasks (
-  namespace %[1]s NOT NULL,
-  name      %[1]s NOT NULL,
-  version   bigint NOT NULL,
-  replaces  bigint NOT NULL,
-  due       bigint,
-  data      text NOT NULL,
-  PRIMARY KEY (namespace, name)
-);
-CREATE INDEX IF NOT EXISTS springtime_tasks_due ON springtime_tasks (namespace, due) WHERE due IS NOT NULL;
-CREATE TABLE IF NOT EXISTS springtime_format (version integer PRIMARY KEY);
-INSERT INTO springtime_format (version) VALUES (%[2]d) ON CONFLICT DO NOTHING;
-`, name, format)
-}
+func script(statements []string) string { return strings.Join(statements, ";\n") + ";\n" }
 
-// MySQLSchema gives the statements that [MySQL] runs if its tables are missing. The
-// columns are binary, since most collations ignore letter case or trailing blanks.
-func MySQLSchema() string {
-	return fmt.Sprintf(`CREATE TABLE IF NOT EXISTS springtime_tasks (
-  namespace varbinary(255) NOT NULL,
-  name      varbinary(255) NOT NULL,
-  version   bigint NOT NULL,
-  replaces  bigint NOT NULL,
-  due       bigint,
-  data      mediumblob NOT NULL,
-  PRIMARY KEY (namespace, name),
-  INDEX springtime_tasks_due (namespace, due)
-) ENGINE = InnoDB;
-CREATE TABLE IF NOT EXISTS springtime_format (version integer PRIMARY KEY) ENGINE = InnoDB;
-INSERT IGNORE INTO springtime_format (version) VALUES (%d);
-`, format)
-}
+// These take the type of a name, that of a queue, that of long text, more lines of the definition,
+// and the table's options. Times are in Unix microseconds.
+const (
+	createSchedules = `CREATE TABLE IF NOT EXISTS springtime_schedules (
+  version      bigint NOT NULL,
+  due          bigint,
+  owed_since   bigint,
+  claimed_at   bigint,
+  failed       boolean NOT NULL,
+  namespace    %[1]s NOT NULL,
+  name         %[1]s NOT NULL,
+  instance_key %[1]s NOT NULL,
+  queue        %[2]s NOT NULL,
+  holder       %[3]s,
+  state        %[3]s NOT NULL,
+  data         %[3]s NOT NULL,
+  %[4]sPRIMARY KEY (namespace, name, instance_key)
+)%[5]s`
+	createHistory = `CREATE TABLE IF NOT EXISTS springtime_long_history (
+  scheduled    bigint NOT NULL,
+  serial       bigint NOT NULL,
+  recorded     bigint NOT NULL,
+  namespace    %[1]s NOT NULL,
+  name         %[1]s NOT NULL,
+  instance_key %[1]s NOT NULL,
+  outcome      %[1]s NOT NULL,
+  data         %[3]s NOT NULL,
+  %[4]sPRIMARY KEY (namespace, name, scheduled, serial, instance_key)
+)%[5]s`
+	createFormat = `CREATE TABLE IF NOT EXISTS springtime_format (version integer PRIMARY KEY)`
+	// selectFormat gives nothing if a format is stored, so that no schema passes older data off as migrated.
+	selectFormat = `SELECT 2 WHERE NOT EXISTS (SELECT 1 FROM springtime_format)`
+)
 
-// PostgresBatchSchema gives the statements that a PostgreSQL store runs when shards,
-// followers, backfills or the long history are first used.
-func PostgresBatchSchema() string { return batchStatements(`text COLLATE "C"`) }
+func postgresTables() []string { return tablesWithPartialIndexes(`text COLLATE "C"`) }
 
-// SQLiteBatchSchema is [PostgresBatchSchema] for SQLite.
-func SQLiteBatchSchema() string { return batchStatements("text") }
+func sqliteTables() []string { return tablesWithPartialIndexes("text") }
 
-// MySQLBatchSchema is [PostgresBatchSchema] for MySQL and MariaDB.
-func MySQLBatchSchema() string {
-	return fmt.Sprintf(batchTables, "varbinary(255)", "longblob", " ENGINE = InnoDB", `,
-  INDEX springtime_history_outcome (namespace, name, outcome, scheduled, id),
-  INDEX springtime_history_recorded (namespace, recorded)`)
-}
-
-func batchStatements(name string) string {
-	return fmt.Sprintf(batchTables, name, "text", "", "") +
-		`CREATE INDEX IF NOT EXISTS springtime_history_outcome ON springtime_history (namespace, name, outcome, scheduled, id);
-CREATE INDEX IF NOT EXISTS springtime_history_recorded ON springtime_history (namespace, recorded);
-`
-}
-
-// batchTables takes the type of a name, that of data, the tables' options and the indexes
-// that are declared within a table.
-const batchTables = `CREATE TABLE IF NOT EXISTS springtime_annexes (
-  namespace %[1]s NOT NULL,
-  name      %[1]s NOT NULL,
-  data      %[2]s NOT NULL,
-  PRIMARY KEY (namespace, name)
-)%[3]s;
-CREATE TABLE IF NOT EXISTS springtime_history (
-  namespace %[1]s NOT NULL,
-  name      %[1]s NOT NULL,
-  scheduled bigint NOT NULL,
-  id        bigint NOT NULL,
-  recorded  bigint NOT NULL,
-  outcome   %[1]s NOT NULL,
-  data      %[2]s NOT NULL,
-  PRIMARY KEY (namespace, name, scheduled, id)%[4]s
-)%[3]s;
-`
-
-// A schema is statements that may be repeated, and the tables that they create.
-type schema struct {
-	// source is the call that gives the statements, for an error to name.
-	source, statements string
-	tables             []string
-}
-
-func firstSchema(source, statements string) schema {
-	return schema{source, statements, []string{tasksTable, formatTable}}
-}
-
-func batchSchema(source, statements string) schema {
-	return schema{source, statements, []string{annexesTable, historyTable}}
-}
-
-// ensure applies a schema only if a table is missing, so that one applied by hand needs no
-// right to create tables.
-func (s *store) ensure(ctx context.Context, c conn, wanted schema) error {
-	for _, table := range wanted.tables {
-		exists, err := s.has(ctx, c, table)
-		if err != nil {
-			return err
-		}
-		if exists {
-			continue
-		}
-		if err := s.create(ctx, c, wanted.statements); err != nil {
-			if sqlState(err) == "42501" { // insufficient_privilege
-				err = fmt.Errorf("%w: %w", fs.ErrPermission, err)
-			}
-			return fmt.Errorf("creating the table %s (or apply %s by hand): %w", table, wanted.source, err)
-		}
+func tablesWithPartialIndexes(name string) []string {
+	const create = `CREATE INDEX IF NOT EXISTS `
+	return []string{
+		fmt.Sprintf(createSchedules, name, name, "text", "", ""),
+		create + `springtime_schedules_due ON springtime_schedules (namespace, queue, due) WHERE due IS NOT NULL`,
+		create + `springtime_schedules_failed ON springtime_schedules (namespace, name, instance_key) WHERE failed = true`,
+		create + `springtime_schedules_owed ON springtime_schedules (namespace, name, owed_since) WHERE owed_since IS NOT NULL`,
+		fmt.Sprintf(createHistory, name, name, "text", "", ""),
+		create + `springtime_long_history_key ON springtime_long_history (namespace, name, instance_key, scheduled, serial) WHERE length(instance_key) > 0`,
+		create + `springtime_long_history_recorded ON springtime_long_history (namespace, recorded)`,
+		createFormat,
+		`INSERT INTO springtime_format (version) ` + selectFormat,
 	}
-	return nil
 }
 
-func (s *store) checkFormat(ctx context.Context, c conn) error {
-	if exists, err := s.has(ctx, c, formatTable); err != nil || !exists {
-		return err
+// mysqlTables has binary columns, since most collations ignore letter case or trailing blanks.
+func mysqlTables() []string {
+	const name, queue, text, engine = "varbinary(255)", "varbinary(300)", "mediumblob", " ENGINE = InnoDB"
+	return []string{
+		fmt.Sprintf(createSchedules, name, queue, text, `toggle       boolean NOT NULL DEFAULT false,
+  INDEX springtime_schedules_due (namespace, queue, due),
+  INDEX springtime_schedules_failed (namespace, name, failed, instance_key),
+  INDEX springtime_schedules_owed (namespace, name, owed_since),
+  `, engine),
+		fmt.Sprintf(createHistory, name, queue, text, `INDEX springtime_long_history_key (namespace, name, instance_key, scheduled, serial),
+  INDEX springtime_long_history_recorded (namespace, recorded),
+  `, engine),
+		createFormat + engine,
+		`INSERT IGNORE INTO springtime_format (version) ` + selectFormat,
 	}
-	var stored int
-	if err := c.scan(ctx, q(`SELECT coalesce(max(version), 0) FROM ?`, s.table(formatTable)), &stored); err != nil {
-		return err
-	}
-	if stored > format {
-		return fmt.Errorf("the tables have format %d, and this release reads up to %d; upgrade springtime", stored, format)
-	}
-	return nil
 }

@@ -3,14 +3,12 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/cluster/store"
 )
 
 // SQLite gives a store in db, for restarts and for several processes on one host,
@@ -20,11 +18,14 @@ import (
 //
 // A file has one writer at a time, and no lease is renewed during another's transaction.
 // If tasks make long ones, give the store a file of its own.
-func SQLite(ctx context.Context, db *sql.DB) (cluster.Store, error) {
+func SQLite(ctx context.Context, db *sql.DB) (store.Store, error) {
 	if db == nil {
 		return nil, errNoDB
 	}
-	s, err := open(ctx, sqlite{db, make(chan struct{}, 1)}, firstSchema("SQLiteSchema", SQLiteSchema()), batchSchema("SQLiteBatchSchema", SQLiteBatchSchema()))
+	d := &sqlite{pool: newPool(db), turn: make(chan struct{}, 1)}
+	d.steps = steps{d}
+	defer d.pool.release()
+	s, err := open(ctx, d, "SQLiteSchema")
 	if err != nil {
 		return nil, fmt.Errorf("sqlstore: SQLite: %w", err)
 	}
@@ -32,110 +33,128 @@ func SQLite(ctx context.Context, db *sql.DB) (cluster.Store, error) {
 }
 
 type sqlite struct {
-	db *sql.DB
+	steps
+	pool *pool
 	// turn keeps our own calls apart: SQLite would have them sleep and try again.
 	turn chan struct{}
 }
 
-func (s sqlite) use(ctx context.Context, f func(conn) error) error {
-	return explainWait(ctx, s.inTurn(ctx, func(one *sql.Conn) error { return f(conn{to: one}) }))
-}
-
-// transact waits for the write lock only if f begins by writing.
-func (s sqlite) transact(ctx context.Context, f func(conn) error) error {
-	return explainWait(ctx, s.inTurn(ctx, func(one *sql.Conn) error {
-		return inTransaction(ctx, one, sql.LevelDefault, func(tx *sql.Tx) error { return f(conn{to: tx}) })
-	}))
-}
-
-func explainWait(ctx context.Context, err error) error {
-	// The drivers share no error type, but all give SQLite's own words.
-	if err != nil && (errors.Is(ctx.Err(), context.DeadlineExceeded) || strings.Contains(err.Error(), "is locked")) {
+func (s *sqlite) use(ctx context.Context, how access, f func(conn) error) error {
+	err := s.inTurn(ctx, how, func(one *sql.Conn) error {
+		c := conn{to: sqlSender{one}}
+		if err := setBusyTimeout(ctx, c); err != nil {
+			return err
+		}
+		if !how.atomic {
+			return f(c)
+		}
+		return inTransaction(ctx, one, sql.LevelDefault, func(tx sender) error { return withWriteLock(ctx, conn{to: tx}, f) })
+	})
+	if isLocked(err) || err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("SQLite's write lock or last connection is taken, perhaps by a task's transaction, and no lease is renewed meanwhile; "+
 			"commit within a third of the lease, or give the store a file of its own: %w", err)
 	}
 	return err
 }
 
-func (s sqlite) inTurn(ctx context.Context, f func(*sql.Conn) error) error {
+func (s *sqlite) inTurn(ctx context.Context, how access, f func(*sql.Conn) error) error {
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	one, err := s.db.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer one.Close()
-	c, timeout := conn{to: one}, 0
-	if err = c.scan(ctx, q(`PRAGMA busy_timeout`), &timeout); err == nil && timeout == 0 {
-		err = c.exec(ctx, q(`PRAGMA busy_timeout = 5000`))
-	}
-	if err != nil {
-		return err
-	}
-	return f(one)
+	how.waits = false // Whoever has the turn must not wait behind runs for a connection.
+	return s.pool.use(ctx, how, f)
 }
 
-func (sqlite) has(ctx context.Context, c conn, table string) (exists bool, err error) {
+func (*sqlite) within(ctx context.Context, tx callerTx, f func(conn) error) error {
+	if tx.sql == nil {
+		return errOtherDatabase
+	}
+	c := conn{to: sqlSender{tx.sql}}
+	err := setBusyTimeout(ctx, c)
+	if err == nil {
+		err = withWriteLock(ctx, c, f)
+	}
+	if isLocked(err) {
+		return fmt.Errorf("%w: one that reads before it writes cannot wait for SQLite's write lock, so add _txlock=immediate to the data source name: %w", ErrTxConflict, err)
+	}
+	return err
+}
+
+// isLocked goes by SQLite's own words, since the drivers share no error type.
+func isLocked(err error) bool { return err != nil && strings.Contains(err.Error(), "is locked") }
+
+func setBusyTimeout(ctx context.Context, c conn) error {
+	var timeout int
+	if err := c.scan(ctx, q(`PRAGMA busy_timeout`), &timeout); err != nil || timeout != 0 {
+		return err
+	}
+	return c.exec(ctx, q(`PRAGMA busy_timeout = 5000`))
+}
+
+// withWriteLock begins by writing nothing, since a transaction waits for the lock only until it has read.
+func withWriteLock(ctx context.Context, c conn, f func(conn) error) error {
+	if err := c.exec(ctx, q(`DELETE FROM `+formatTable+` WHERE false`)); err != nil {
+		return err
+	}
+	return f(c)
+}
+
+func (*sqlite) tables() []string { return sqliteTables() }
+
+func (*sqlite) has(ctx context.Context, c conn, table string) (exists bool, err error) {
 	err = c.scan(ctx, q(`SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = ?)`, table), &exists)
 	return exists, err
 }
 
-func (sqlite) create(ctx context.Context, c conn, schema string) error { return c.exec(ctx, q(schema)) }
-
-func (s sqlite) swap(ctx context.Context, namespace string, swaps []cluster.AnnexedSwap) (names []string, err error) {
-	within := s.use
-	if len(extras(swaps)) > 0 {
-		within = s.transact
-	}
-	err = within(ctx, func(c conn) error {
-		if names, err = c.texts(ctx, swapping(s.insert(namespace, tasks(swaps)))); err != nil {
-			return err
-		}
-		for _, in := range extras(named(swaps, names)) {
-			if err := c.exec(ctx, s.insert(namespace, in)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return names, err
-}
-
-func (s sqlite) insert(namespace string, in insertion) query {
-	columns := join(", ", in.columns, func(column string) query {
-		return q(fmt.Sprintf(`value ->> %d AS %s`, slices.Index(in.columns, column), column))
-	})
-	return in.statement(s.table(in.table), namespace, q(`(SELECT ? FROM json_each(?))`, columns, list(in.rows)), q(`true`))
-}
-
-func (s sqlite) deleteFirst(ctx context.Context, rows selection, limit int) (n int64, err error) {
-	err = s.use(ctx, func(c conn) error {
-		n, err = c.count(ctx, q(`DELETE FROM ? WHERE rowid IN (?)`, s.table(rows.table), s.first("rowid", rows, limit)))
+// create makes a transaction of the statements, so that no table is ever without its indexes. The
+// table by which that takes its lock has to come first.
+func (s *sqlite) create(ctx context.Context, statements []string) error {
+	if err := s.use(ctx, access{writes: true}, func(c conn) error { return c.exec(ctx, q(createFormat)) }); err != nil {
 		return err
-	})
-	return n, err
+	}
+	return s.use(ctx, access{writes: true, atomic: true}, func(c conn) error { return c.exec(ctx, q(script(statements))) })
 }
 
-func (sqlite) table(name string) query { return q(name) }
+// chunk is small, since a driver may search the arguments for each parameter.
+func (*sqlite) chunk() int { return 50 }
 
-func (sqlite) now() query { return q(`?`, time.Now().UnixMicro()) }
+func (*sqlite) table(name string) query { return q(name) }
 
-func (sqlite) among(column string, values []string) query {
-	return q(`(? IN (SELECT value FROM json_each(?)))`, q(column), list(values))
+func (*sqlite) from(i index) query {
+	if i.suffix == "" {
+		return q(i.table + ` INDEXED BY sqlite_autoindex_` + i.table + `_1`)
+	}
+	return q(i.table + ` INDEXED BY ` + i.table + i.suffix)
 }
 
-func (s sqlite) first(columns string, rows selection, limit int, filters ...query) query {
-	return q(`SELECT * FROM (SELECT ? FROM ? WHERE ? AND ? ORDER BY ? LIMIT ?)`, q(columns), s.table(rows.table), rows.where, all(filters...), q(rows.order), limit)
+func (*sqlite) now() query { return q(`?`, time.Now().UnixMicro()) }
+
+func (s *sqlite) first(columns string, rows selection, limit int) query {
+	return q(`SELECT * FROM (?)`, s.selectFirst(columns, rows, limit))
 }
 
-func (sqlite) decode(stored string) string { return stored }
+// skipLocked has nothing to lock, since a transaction has the whole file.
+func (*sqlite) skipLocked(statement query) query { return q(`SELECT * FROM (?)`, statement) }
 
-// list is how SQLite takes many values in one parameter.
-func list[T any](values []T) string {
-	text, _ := json.Marshal(append([]T{}, values...)) // They are only numbers and strings.
-	return string(text)
+func (s *sqlite) lock(ctx context.Context, c conn, namespace string, ids []store.ID) (answer, error) {
+	return readWithClock(ctx, c, s, s.rows(rowColumns, namespace, ids))
 }
+
+func (s *sqlite) deleteFirst(rows selection, limit int) query {
+	return q(`DELETE FROM ? WHERE rowid IN (?)`, s.table(rows.index.table), s.selectFirst("rowid", rows, limit))
+}
+
+func (s *sqlite) deleteWhere(ids query) query { return q(`DELETE FROM ? WHERE ?`, s.from(byID), ids) }
+
+func (*sqlite) before(p store.Position) query { return beforeByRowValue(p) }
+
+func (*sqlite) ifAbsent(string) query { return q(`ON CONFLICT DO NOTHING`) }
+
+func (*sqlite) overwrite(assignments query) query {
+	return q(`ON CONFLICT DO UPDATE SET ?`, assignments)
+}
+
+func (*sqlite) proposed(column string) query { return q(`excluded.` + column) }

@@ -3,141 +3,142 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
-	"math"
 	"slices"
-	"strings"
-	"sync/atomic"
 	"time"
 
-	"github.com/springtime/springtime/cluster"
-	"github.com/springtime/springtime/internal/annex"
+	"github.com/springtime/springtime/cluster/store"
 )
 
-type store struct {
-	dialect
-	batches schema
-	// hasBatches is whether the tables of batches have been seen to exist.
-	hasBatches atomic.Bool
-}
+// An sqlStore is the part of the contract that all databases share. This file has its reads.
+type sqlStore struct{ dialect }
 
-var (
-	_ cluster.ShareStore = (*store)(nil)
-	_ cluster.BatchStore = (*store)(nil)
-)
+// mostDeadConnections bounds how often a call starts again because its connection had died, as all
+// the idle ones of a pool have after the server's restart.
+const mostDeadConnections = 10
 
-var errNoDB = errors.New("sqlstore: the *sql.DB is nil; pass an open one")
-
-// open checks the format, and creates whichever of the first tables is missing.
-func open(ctx context.Context, d dialect, first, batches schema) (cluster.Store, error) {
-	s := &store{dialect: d, batches: batches}
-	err := s.use(ctx, func(c conn) error {
-		// A newer format may have other tables, so it is refused before any is created.
-		if err := s.checkFormat(ctx, c); err != nil {
-			return err
-		}
-		return s.ensure(ctx, c, first)
-	})
-	if err == nil {
-		_, err = s.Poll(ctx, "", 0, nil) // A missing right or column shows now.
+// run calls f in the caller's transaction, or without one on a connection of the store's. It must
+// be harmless to repeat f.
+func (s *sqlStore) run(ctx context.Context, tx store.Tx, how access, f func(conn) error) error {
+	if tx != nil {
+		return s.runWithin(ctx, tx, f)
 	}
-	if err != nil {
-		return nil, err
+	err := s.use(ctx, how, f)
+	for dead := 1; dead < mostDeadConnections && errors.Is(err, driver.ErrBadConn); dead++ {
+		err = s.use(ctx, how, f)
 	}
-	return s, nil
+	return err
 }
 
-func (s *store) Poll(ctx context.Context, namespace string, limit int, skip []string) (cluster.Poll, error) {
-	return s.poll(ctx, namespace, limit, skip, cluster.Share{Of: 1}, math.MaxInt64/2)
+func (s *sqlStore) read(ctx context.Context, f func(conn) error) error {
+	return s.run(ctx, nil, access{}, f)
 }
 
-func (s *store) PollShare(ctx context.Context, namespace string, limit int, skip []string, share cluster.Share) (cluster.Poll, error) {
-	return s.poll(ctx, namespace, limit, skip, share, 2*time.Second.Microseconds())
-}
-
-// poll looks for the share's next row as far ahead as the horizon, in microseconds.
-func (s *store) poll(ctx context.Context, namespace string, limit int, skip []string, share cluster.Share, horizon int64) (p cluster.Poll, err error) {
-	byDue := func(where query) selection {
-		return selection{tasksTable, tasksTable + "_due", "due", q(`namespace = ? AND ?`, namespace, where)}
-	}
-	own := q(`version % ? = ?`, share.Of, share.Index)
-	err = s.use(ctx, func(c conn) error {
-		now := s.now()
-		// The clock comes as a row with no name, whose version is the time and whose due is the next.
-		statement := q(`SELECT NULL AS name, ? AS version, (?) AS due, '' AS data UNION ALL ?`, now,
-			s.first("due", byDue(q(`due > ? AND due <= ? + ?`, now, now, horizon)), 1, own),
-			s.first("name, version, due, data", byDue(q(`due <= ?`, now)), limit,
-				q(`(? OR due <= ?)`, own, micros(share.Behind)), q(`NOT ?`, s.among("name", skip))))
-		var r scannedRow
-		p = cluster.Poll{}
-		return c.each(ctx, statement, func() {
-			if r.name.Valid {
-				p.Rows = append(p.Rows, r.row(s))
-			} else {
-				p.Now, p.Next = time.UnixMicro(r.version), instant(r.due)
+func (s *sqlStore) Peek(ctx context.Context, namespace string, queues []string) (now time.Time, first []time.Time, err error) {
+	heads := make(map[string]time.Time, len(queues))
+	err = s.read(ctx, func(c conn) error {
+		var queue sql.NullString
+		var due sql.NullInt64
+		for _, chunk := range chunksOrOne(queues, s.chunk()) {
+			statement := q(`SELECT NULL, ?`, s.now())
+			if len(chunk) > 0 {
+				statement = q(`? UNION ALL ?`, s.heads(namespace, chunk), statement)
 			}
-		}, r.targets()...)
+			err := c.each(ctx, statement, func() {
+				if !queue.Valid {
+					now = instant(due)
+				} else if queue.String != "" {
+					heads[c.decode(queue)] = instant(due)
+				}
+			}, &queue, &due)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
 	})
-	slices.SortStableFunc(p.Rows, func(a, b cluster.Row) int { return a.Due.Compare(b.Due) })
-	return p, err
+	return now, mapped(queues, func(queue string) time.Time { return heads[queue] }), err
 }
 
-func (s *store) Load(ctx context.Context, namespace string, names []string) (rows []cluster.Row, err error) {
-	err = s.use(ctx, func(c conn) error {
-		var r scannedRow
+// chunksOrOne gives an empty chunk for no values, since the clock must be read all the same.
+func chunksOrOne[T any](values []T, size int) [][]T {
+	if len(values) == 0 {
+		return [][]T{nil}
+	}
+	return slices.Collect(slices.Chunk(values, size))
+}
+
+func (s *sqlStore) Get(ctx context.Context, namespace string, tx store.Tx, ids []store.ID) (now time.Time, rows []store.Row, err error) {
+	if len(ids) == 0 {
+		err = s.run(ctx, tx, access{}, func(c conn) error {
+			var clock sql.NullInt64
+			err := c.scan(ctx, q(`SELECT ?`, s.now()), &clock)
+			now = instant(clock)
+			return err
+		})
+		return now, nil, err
+	}
+	// Transactions that lock rows in the same order cannot deadlock.
+	ids = slices.Compact(slices.SortedFunc(slices.Values(ids), compareIDs))
+	err = s.run(ctx, tx, access{}, func(c conn) (err error) {
 		rows = nil
-		return c.each(ctx, q(`SELECT name, version, due, data FROM ? WHERE namespace = ? AND ?`, s.table(tasksTable), namespace, s.among("name", names)),
-			func() { rows = append(rows, r.row(s)) }, r.targets()...)
+		for chunk := range slices.Chunk(ids, s.chunk()) {
+			var a answer
+			if tx != nil {
+				a, err = s.lock(ctx, c, namespace, chunk)
+			} else {
+				a, err = readWithClock(ctx, c, s, s.rows(rowColumns, namespace, chunk))
+			}
+			if err != nil {
+				return err
+			}
+			now, rows = a.now, append(rows, a.rows...)
+		}
+		return nil
 	})
-	return rows, err
+	return now, rows, err
 }
 
-func (s *store) Swap(ctx context.Context, namespace string, swaps []cluster.Swap) ([]bool, error) {
-	return s.SwapAnnexed(ctx, namespace, annex.None(swaps))
+func readWithClock(ctx context.Context, c conn, p phrases, statement query) (answer, error) {
+	return readRows(ctx, c, withTimes(statement, p.now(), q(`NULL`)))
 }
 
-func (s *store) SwapAnnexed(ctx context.Context, namespace string, swaps []cluster.AnnexedSwap) ([]bool, error) {
-	written := make([]bool, len(swaps))
-	if len(swaps) == 0 {
-		return written, nil
+func (s *sqlStore) List(ctx context.Context, namespace string, want store.ListQuery) ([]store.Row, error) {
+	rows := selection{index: byID, order: "instance_key", where: q(`namespace = ? AND name = ? AND instance_key >= ?`, namespace, want.Name, want.From)}
+	if want.Failed {
+		rows.index, rows.where = byFailed, q(`? AND failed = true`, rows.where)
 	}
-	// New rows are inserted in this order on every replica, which rules out deadlock.
-	sorted := slices.Clone(swaps)
-	slices.SortFunc(sorted, func(a, b cluster.AnnexedSwap) int { return strings.Compare(a.Name, b.Name) })
-	names, err := s.swap(ctx, namespace, sorted)
-	if err != nil {
-		return nil, err
-	}
-	slices.Sort(names)
-	for i, swap := range swaps {
-		_, written[i] = slices.BinarySearch(names, swap.Name)
-	}
-	return written, nil
+	return s.firstRows(ctx, rows, want.Limit)
 }
 
-func (s *store) Delete(ctx context.Context, namespace, name string) error {
-	from := func(table string) query {
-		return q(`DELETE FROM ? WHERE namespace = ? AND name = ?`, s.table(table), namespace, name)
+func (s *sqlStore) Queued(ctx context.Context, namespace string, want store.QueueQuery) ([]store.Row, error) {
+	if want.Queue == "" {
+		return nil, nil
 	}
-	switch annexed, err := s.batchesExist(ctx); {
-	case err != nil:
+	due := q(`IS NOT NULL`)
+	if !want.Until.IsZero() {
+		due = q(`<= ?`, want.Until.UnixMicro())
+	}
+	rows := queued(namespace, q(`?`, want.Queue), due)
+	if want.Name != "" {
+		rows.filter = q(`name = ?`, want.Name)
+	}
+	return s.firstRows(ctx, rows, want.Limit)
+}
+
+func (s *sqlStore) firstRows(ctx context.Context, rows selection, limit int) ([]store.Row, error) {
+	var a answer
+	err := s.read(ctx, func(c conn) (err error) {
+		a, err = readRows(ctx, c, s.first(rowColumns, rows, limit))
 		return err
-	case annexed:
-		return s.transact(ctx, func(c conn) error { return c.exec(ctx, from(tasksTable), from(annexesTable)) })
-	}
-	return s.use(ctx, func(c conn) error { return c.exec(ctx, from(tasksTable)) })
+	})
+	return a.rows, err
 }
 
-// A scannedRow receives name, version, due and data.
-type scannedRow struct {
-	name    sql.NullString
-	version int64
-	due     sql.NullInt64
-	data    string
-}
-
-func (r *scannedRow) targets() []any { return []any{&r.name, &r.version, &r.due, &r.data} }
-
-func (r *scannedRow) row(d dialect) cluster.Row {
-	return cluster.Row{Name: r.name.String, Version: r.version, Due: instant(r.due), Data: d.decode(r.data)}
+func (s *sqlStore) Owed(ctx context.Context, namespace, name string) (time.Time, error) {
+	rows := selection{index: byOwed, order: "owed_since", where: q(`namespace = ? AND name = ? AND owed_since IS NOT NULL`, namespace, name)}
+	var since sql.NullInt64
+	err := s.read(ctx, func(c conn) error { return c.scan(ctx, s.first("owed_since", rows, 1), &since) })
+	return instant(since), err
 }

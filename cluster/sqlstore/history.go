@@ -1,0 +1,83 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/springtime/springtime/cluster/store"
+)
+
+// entryColumns are those of [entry.values].
+const entryColumns = `name, scheduled, serial, instance_key, recorded, outcome, data`
+
+// An entry is to be written with the row that has its ID.
+type entry struct {
+	store.Entry
+	row store.ID
+}
+
+func entriesOf(swaps []store.Swap) (entries []entry) {
+	for _, s := range swaps {
+		for _, e := range s.Entries {
+			entries = append(entries, entry{e, s.ID})
+		}
+	}
+	return entries
+}
+
+func (e entry) values() []any {
+	return []any{e.row.Name, e.Scheduled.UnixMicro(), e.Serial, e.Key, e.Recorded.UnixMicro(), e.Outcome, e.Data}
+}
+
+// insertEntries adds the entries of swaps that have been applied.
+func insertEntries(ctx context.Context, c conn, p phrases, namespace string, swaps []store.Swap) error {
+	for batch := range batches(entriesOf(swaps), p.chunk(), func(e entry) int { return len(e.Data) }) {
+		statement := insert(p.table(historyTable), entryColumns, namespace, mapped(batch, entry.values))
+		if err := c.exec(ctx, q(`? ?`, statement, p.ifAbsent(historyTable))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sqlStore) History(ctx context.Context, namespace string, want store.HistoryQuery) (entries []store.Entry, err error) {
+	rows := selection{
+		index: byPosition, order: "scheduled DESC, serial DESC, instance_key DESC",
+		where: q(`namespace = ? AND name = ? AND scheduled >= ? AND ?`, namespace, want.Name, want.From.UnixMicro(), s.before(want.Before)),
+	}
+	if want.Key != "" {
+		rows.index, rows.order = byKey, "scheduled DESC, serial DESC"
+		rows.where = q(`? AND instance_key = ? AND length(instance_key) > 0`, rows.where, want.Key)
+	}
+	if want.Outcome != "" {
+		rows.filter = q(`outcome = ?`, want.Outcome)
+	}
+	err = s.read(ctx, func(c conn) error {
+		var scheduled, serial, recorded int64
+		var key, outcome, data sql.NullString
+		entries = nil
+		return c.each(ctx, s.first("scheduled, serial, instance_key, recorded, outcome, data", rows, want.Limit), func() {
+			entries = append(entries, store.Entry{
+				Position: store.Position{Scheduled: time.UnixMicro(scheduled), Serial: serial, Key: c.decode(key)},
+				Recorded: time.UnixMicro(recorded), Outcome: c.decode(outcome), Data: c.decode(data),
+			})
+		}, &scheduled, &serial, &key, &recorded, &outcome, &data)
+	})
+	return entries, err
+}
+
+// beforeByRowValue is [phrases.before] for the databases whose indexes serve such a comparison.
+func beforeByRowValue(p store.Position) query {
+	return q(`(scheduled, serial, instance_key) < (?, ?, ?)`, p.Scheduled.UnixMicro(), p.Serial, p.Key)
+}
+
+func (s *sqlStore) Prune(ctx context.Context, namespace string, before time.Time, limit int) (int, error) {
+	rows := selection{index: byRecording, order: "recorded", where: q(`namespace = ? AND recorded < ?`, namespace, before.UnixMicro())}
+	var removed int64
+	err := s.use(ctx, access{writes: true, atomic: true}, func(c conn) (err error) {
+		removed, err = c.count(ctx, s.deleteFirst(rows, limit))
+		return err
+	})
+	return int(removed), err
+}

@@ -1,0 +1,190 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/springtime/springtime/cluster/store"
+)
+
+// MySQL and SQLite cannot choose rows, write them and return them in one statement. So they take a
+// few steps in a transaction, each for many rows: lock, decide, write.
+
+// A stepDialect has the further phrases that the steps need.
+type stepDialect interface {
+	connections
+	phrases
+	// from is a table with the hint to use that index, and no other.
+	from(index) query
+	// skipLocked makes a statement from first or rows lock its rows, and pass over locked ones.
+	skipLocked(statement query) query
+	// deleteWhere deletes rows of schedules by a condition on their IDs.
+	deleteWhere(ids query) query
+	// overwrite ends an INSERT so that it makes assignments to a row that exists, and proposed is the
+	// value that the INSERT has for a column.
+	overwrite(assignments query) query
+	proposed(column string) query
+}
+
+// steps is the part of a dialect that MySQL and SQLite share.
+type steps struct{ d stepDialect }
+
+// hasID is the condition that a row has one of the IDs, which are in order. Each of its
+// alternatives has the whole primary key, so that no plan reads a namespace or a name through.
+func hasID(namespace string, ids []store.ID) query {
+	var names []string
+	keys := map[string][]string{}
+	for _, id := range ids {
+		if keys[id.Name] == nil {
+			names = append(names, id.Name)
+		}
+		keys[id.Name] = append(keys[id.Name], id.Key)
+	}
+	return join(" OR ", names, func(name string) query {
+		return q(`(namespace = ? AND name = ? AND instance_key IN ?)`, namespace, name, tuple(keys[name]))
+	})
+}
+
+func (s steps) selectFirst(columns string, rows selection, limit int) query {
+	return q(`SELECT `+columns+` FROM ? WHERE ? AND ? ORDER BY `+rows.order+` LIMIT ?`, s.d.from(rows.index), rows.where, rows.passes(), limit)
+}
+
+func (s steps) heads(namespace string, queues []string) query {
+	return join(" UNION ALL ", queues, func(queue string) query {
+		return s.d.first("queue, due", queued(namespace, q(`?`, queue), q(`IS NOT NULL`)), 1)
+	})
+}
+
+func (s steps) rows(columns, namespace string, ids []store.ID) query {
+	return q(`SELECT `+columns+` FROM ? WHERE ?`, s.d.from(byID), hasID(namespace, ids))
+}
+
+func (s steps) claim(ctx context.Context, namespace string, r store.ClaimRequest) (store.Claimed, error) {
+	var a answer
+	err := s.d.use(ctx, access{writes: true, atomic: true}, func(c conn) (err error) {
+		now := s.d.now()
+		due, later := claimable(namespace, r, now)
+		a, err = readRows(ctx, c, withTimes(s.d.skipLocked(s.selectFirst(rowColumns, due, r.Limit)), now, s.selectFirst("due", later, 1)))
+		if err != nil {
+			return err
+		}
+		ids := mapped(a.rows, func(row store.Row) store.ID { return row.ID })
+		for chunk := range slices.Chunk(ids, s.d.chunk()) {
+			err := c.exec(ctx, q(`UPDATE ? SET ? WHERE ?`, s.d.from(byID), claiming(r, q(`?`, a.now.UnixMicro())), hasID(namespace, chunk)))
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for i := range a.rows {
+		row := &a.rows[i]
+		row.Version, row.Holder, row.ClaimedAt = r.Version, r.Holder, a.now
+		row.Queue, row.Due = store.Running, a.now.Add(r.Lease.Truncate(time.Microsecond))
+	}
+	return store.Claimed{Rows: a.rows, Next: a.next}, err
+}
+
+func (s steps) swap(ctx context.Context, namespace string, swaps []store.Swap) (written []store.ID, err error) {
+	err = s.d.use(ctx, access{writes: true, atomic: true}, func(c conn) error {
+		w := stepWriter{s.d, c, namespace}
+		// Only rows that can be written are locked, so that a loser is in nobody's way.
+		stored, err := w.versions(ctx, swaps, false)
+		if err != nil {
+			return err
+		}
+		allowed := matching(swaps, func(s store.Swap) bool { return stored[s.ID] == s.Replaces })
+		inserted, err := w.insertNew(ctx, matching(allowed, func(s store.Swap) bool { return s.Replaces == 0 }))
+		if err != nil {
+			return err
+		}
+		replaced, err := w.replace(ctx, matching(allowed, func(s store.Swap) bool { return s.Replaces != 0 }))
+		if err != nil {
+			return err
+		}
+		applied := slices.Concat(inserted, replaced)
+		written = mapped(applied, idOf)
+		return insertEntries(ctx, c, s.d, namespace, applied)
+	})
+	return written, err
+}
+
+// A stepWriter makes the steps of one batch of swaps. A step that has no swaps sends nothing.
+type stepWriter struct {
+	d         stepDialect
+	c         conn
+	namespace string
+}
+
+// versions gives those of the swaps' rows that exist, or that it could lock.
+func (w stepWriter) versions(ctx context.Context, swaps []store.Swap, locks bool) (map[store.ID]int64, error) {
+	versions := make(map[store.ID]int64, len(swaps))
+	for chunk := range slices.Chunk(swaps, w.d.chunk()) {
+		statement := w.d.rows(versionColumns, w.namespace, mapped(chunk, idOf))
+		if locks {
+			statement = w.d.skipLocked(statement)
+		}
+		found, err := readVersions(ctx, w.c, statement)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(versions, found)
+	}
+	return versions, nil
+}
+
+// insertNew reads what it wrote, since a rival may have inserted a row first.
+func (w stepWriter) insertNew(ctx context.Context, swaps []store.Swap) (applied []store.Swap, err error) {
+	if err := w.insert(ctx, swaps, w.d.ifAbsent(schedulesTable)); err != nil {
+		return nil, err
+	}
+	stored, err := w.versions(ctx, swaps, false)
+	return matching(swaps, func(s store.Swap) bool { return stored[s.ID] == s.Version }), err
+}
+
+func (w stepWriter) replace(ctx context.Context, swaps []store.Swap) (applied []store.Swap, err error) {
+	locked, err := w.versions(ctx, swaps, true)
+	if err != nil {
+		return nil, err
+	}
+	applied = matching(swaps, func(s store.Swap) bool { return locked[s.ID] == s.Replaces })
+	// An INSERT is the one statement that gives each of many rows its own values.
+	keepingData := overwriting(w.d.proposed)
+	withData := q(`?, data = ?`, keepingData, w.d.proposed("data"))
+	if err := w.insert(ctx, matching(applied, func(s store.Swap) bool { return !s.Remove && s.KeepData }), w.d.overwrite(keepingData)); err != nil {
+		return nil, err
+	}
+	if err := w.insert(ctx, matching(applied, func(s store.Swap) bool { return !s.Remove && !s.KeepData }), w.d.overwrite(withData)); err != nil {
+		return nil, err
+	}
+	for chunk := range slices.Chunk(matching(applied, func(s store.Swap) bool { return s.Remove }), w.d.chunk()) {
+		if err := w.c.exec(ctx, w.d.deleteWhere(hasID(w.namespace, mapped(chunk, idOf)))); err != nil {
+			return nil, err
+		}
+	}
+	return applied, nil
+}
+
+func (w stepWriter) insert(ctx context.Context, swaps []store.Swap, onConflict query) error {
+	for chunk := range slices.Chunk(swaps, w.d.chunk()) {
+		statement := insert(w.d.table(schedulesTable), writtenColumns, w.namespace, mapped(chunk, writtenValues))
+		if err := w.c.exec(ctx, q(`? ?`, statement, onConflict)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// versionColumns are what [readVersions] scans.
+const versionColumns = `name, instance_key, version`
+
+func readVersions(ctx context.Context, c conn, statement query) (map[store.ID]int64, error) {
+	versions := map[store.ID]int64{}
+	var name, key sql.NullString
+	var version int64
+	err := c.each(ctx, statement, func() { versions[store.ID{Name: c.decode(name), Key: c.decode(key)}] = version }, &name, &key, &version)
+	return versions, err
+}
