@@ -25,7 +25,7 @@ func MySQL(ctx context.Context, db *sql.DB) (s store.Store, err error) {
 	defer m.pool.release()
 	err = m.learn(ctx, m.over(sqlSender{db}))
 	if err == nil {
-		s, err = open(ctx, m, "MySQLSchema")
+		s, err = open(ctx, m, "MySQL")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("sqlstore: MySQL through %T: %w", db.Driver(), err)

@@ -4,15 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/springtime/springtime/cluster/store"
 )
 
 var errNoDB = errors.New("sqlstore: the *sql.DB is nil; pass an open one")
 
-// open brings the database to this release's format. The source is the function that gives the
-// dialect's schema, for an error to name.
-func open(ctx context.Context, d dialect, source string) (store.Store, error) {
+// open brings the database to this release's format. The engine is the dialect's name as it is in
+// [PostgresSchema], for an error to give.
+func open(ctx context.Context, d dialect, engine string) (store.Store, error) {
 	s := &sqlStore{d}
 	stored, err := s.storedFormat(ctx)
 	switch {
@@ -22,7 +23,7 @@ func open(ctx context.Context, d dialect, source string) (store.Store, error) {
 	case stored == 1:
 		err = s.migrate(ctx)
 	default:
-		err = s.createIfMissing(ctx, stored, source)
+		err = s.createIfMissing(ctx, stored, engine)
 	}
 	if err == nil {
 		err = s.probe(ctx)
@@ -54,7 +55,7 @@ func (s *sqlStore) storedFormat(ctx context.Context) (stored int, err error) {
 }
 
 // createIfMissing leaves a whole schema alone, so that one applied by hand needs no right to create tables.
-func (s *sqlStore) createIfMissing(ctx context.Context, stored int, source string) error {
+func (s *sqlStore) createIfMissing(ctx context.Context, stored int, engine string) error {
 	whole := stored == format
 	err := s.use(ctx, access{}, func(c conn) (err error) {
 		for _, table := range []string{schedulesTable, historyTable} {
@@ -68,7 +69,7 @@ func (s *sqlStore) createIfMissing(ctx context.Context, stored int, source strin
 		return err
 	}
 	if err := s.create(ctx, s.tables()); err != nil {
-		return fmt.Errorf("creating the tables (or apply %s by hand, which `springtime schema` prints): %w", source, err)
+		return fmt.Errorf("creating the tables (or apply %sSchema by hand, which `springtime schema %s` prints): %w", engine, strings.ToLower(engine), err)
 	}
 	return nil
 }

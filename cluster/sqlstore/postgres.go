@@ -61,7 +61,7 @@ func openPostgres(ctx context.Context, db *sql.DB, schemaOf func(context.Context
 	defer p.pool.release()
 	err = p.pool.use(ctx, access{}, func(one *sql.Conn) error { return p.learn(ctx, one, schemaOf) })
 	if err == nil {
-		s, err = open(ctx, p, "PostgresSchema")
+		s, err = open(ctx, p, "Postgres")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("sqlstore: PostgreSQL through %T: %w", db.Driver(), err)

@@ -25,7 +25,7 @@ func SQLite(ctx context.Context, db *sql.DB) (store.Store, error) {
 	d := &sqlite{pool: newPool(db), turn: make(chan struct{}, 1)}
 	d.steps = steps{d}
 	defer d.pool.release()
-	s, err := open(ctx, d, "SQLiteSchema")
+	s, err := open(ctx, d, "SQLite")
 	if err != nil {
 		return nil, fmt.Errorf("sqlstore: SQLite: %w", err)
 	}

@@ -18,6 +18,9 @@ import (
 
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/sqlstore"
+	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/test/servers"
 )
 
@@ -107,9 +110,9 @@ func (d database) try(t *testing.T) (cluster.Store, error) { return d.store(t.Co
 
 func (d database) open(t *testing.T) cluster.Store {
 	t.Helper()
-	store, err := d.try(t)
+	s, err := d.try(t)
 	require.NoError(t, err)
-	return store
+	return s
 }
 
 // onEach runs a test in parallel on an empty database of each named kind, or of every kind.
@@ -137,22 +140,36 @@ func onEach(t *testing.T, test func(*testing.T, database), kinds ...string) {
 	}
 }
 
-func write(name string, replaces, version int64, data string) cluster.Swap {
-	return cluster.Swap{Row: cluster.Row{Name: name, Version: version, Data: data}, Replaces: replaces}
+// write is a swap of a declared task's row.
+func write(name string, replaces, version int64, data string) store.Swap {
+	return store.Swap{Row: store.Row{ID: store.ID{Name: name}, Version: version, Data: data}, Replaces: replaces}
 }
 
-func swap(t *testing.T, store cluster.Store, swaps ...cluster.Swap) []bool {
+func swap(t *testing.T, s cluster.Store, swaps ...store.Swap) []bool {
 	t.Helper()
-	written, err := store.Swap(t.Context(), "default", swaps)
+	written, err := s.Swap(t.Context(), "default", swaps)
 	require.NoError(t, err)
 	return written
 }
 
-func load(t *testing.T, store cluster.Store, names ...string) []cluster.Row {
+func load(t *testing.T, s cluster.Store, name string) []store.Row {
 	t.Helper()
-	rows, err := store.Load(t.Context(), "default", names)
+	_, rows, err := s.Get(t.Context(), "default", nil, []store.ID{{Name: name}})
 	require.NoError(t, err)
 	return rows
+}
+
+// txOf gives what a store gets of an option such as sqlstore.InTx.
+func txOf(option scheduling.InstanceOption) store.Tx {
+	var o instance.Options
+	option(&o)
+	return o.Tx
+}
+
+// begin starts a transaction on a pool of its own, which lasts until the test's end.
+func (d database) begin(t *testing.T) (*sql.Tx, store.Tx) {
+	tx := must(d.connect(t).BeginTx(t.Context(), nil))
+	return tx, txOf(sqlstore.InTx(tx))
 }
 
 func must[T any](v T, err error) T {

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/sqlstore"
+	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/cluster/storetest"
 	"github.com/springtime/springtime/internal/engine/drain"
 )
@@ -30,8 +30,22 @@ func TestMySQLTakesAnySession(t *testing.T) {
 			onMySQL(t, func(t *testing.T, d database) {
 				d = d.with(parameters)
 				checkContract(t, d)
-				assert.WithinDuration(t, time.Now(), must(d.open(t).Poll(t.Context(), "default", 0, nil)).Now, time.Minute)
+				now, _, err := d.open(t).Peek(t.Context(), "default", nil)
+				require.NoError(t, err)
+				assert.WithinDuration(t, time.Now(), now, time.Minute)
 			})
+		})
+	}
+}
+
+func TestMariaDBInAnySQLMode(t *testing.T) {
+	for name, parameters := range map[string]string{
+		"Oracle":             "sql_mode='ORACLE'",
+		"empty is null":      "sql_mode='EMPTY_STRING_IS_NULL'",
+		"both, interpolated": "sql_mode='ORACLE,EMPTY_STRING_IS_NULL'&interpolateParams=true",
+	} {
+		t.Run(name, func(t *testing.T) {
+			onEach(t, func(t *testing.T, d database) { checkContract(t, d.with(parameters)) }, "MariaDB")
 		})
 	}
 }
@@ -67,11 +81,6 @@ func TestMySQLSchemaMadeByHandNeedsNoRightToCreate(t *testing.T) {
 		assert.ErrorContains(t, err, "apply MySQLSchema by hand")
 
 		owner.exec(t, sqlstore.MySQLSchema())
-		checkWithoutBatches(t, app.open(t), "apply MySQLBatchSchema by hand")
-
-		assert.ErrorContains(t, app.open(t).(cluster.InstanceStore).PrepareInstances(t.Context()), "apply MySQLInstanceSchema by hand")
-
-		owner.exec(t, sqlstore.MySQLBatchSchema(), sqlstore.MySQLInstanceSchema())
 		storetest.Run(t, app.open)
 	})
 }
@@ -102,14 +111,14 @@ func TestAReplicaThatFreezesInATransactionLosesItsLocks(t *testing.T) {
 			conn, err := new(net.Dialer).DialContext(ctx, network, addr)
 			return freezingConn{conn, frozen, thawed}, err
 		}
-		store := must(sqlstore.MySQL(t.Context(), closing(t, sql.OpenDB(must(mysql.NewConnector(config))))))
+		s := must(sqlstore.MySQL(t.Context(), closing(t, sql.OpenDB(must(mysql.NewConnector(config))))))
 
 		failed := make(chan error)
 		go func() {
 			var err error
 			// After a real stall the server may hang up before the commit.
 			for try := 0; try < 3 && !drain.Closed(frozen); try++ {
-				_, err = store.Swap(deadlineOnly{t.Context()}, "default", []cluster.Swap{write("a", 1, 2, "frozen")})
+				_, err = s.Swap(deadlineOnly{t.Context()}, "default", []store.Swap{write("a", 1, 2, "frozen")})
 			}
 			failed <- err
 		}()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"encoding/json"
 	"strings"
 	"testing"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/sqlstore"
+	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/cluster/storetest"
 	"github.com/springtime/springtime/test/servers"
 )
@@ -74,7 +74,8 @@ func TestPostgresBehindPgBouncer(t *testing.T) {
 
 func TestPostgresWithAStricterDefaultIsolation(t *testing.T) {
 	onEach(t, func(t *testing.T, d database) {
-		checkContract(t, d.with("default_transaction_isolation=serializable"))
+		// A caller's transaction of that level would fail where the contract has it read the latest version.
+		storetest.Run(t, d.with("default_transaction_isolation=serializable").open)
 	}, "PostgreSQL", "pq")
 }
 
@@ -88,15 +89,13 @@ func TestPostgresSchemaMadeByHandNeedsNoRightToCreate(t *testing.T) {
 
 	owner.exec(t, sqlstore.PostgresSchema(), `GRANT SELECT ON springtime_format TO `+user)
 	_, err = app.try(t)
-	assert.ErrorContains(t, err, "permission denied for table springtime_tasks")
+	assert.ErrorContains(t, err, "permission denied for table springtime_schedules")
 
-	owner.exec(t, `GRANT SELECT, INSERT, UPDATE, DELETE ON springtime_tasks TO `+user)
-	checkWithoutBatches(t, app.open(t), "apply PostgresBatchSchema by hand")
-	t.Run("the first tables alone", func(t *testing.T) { storetest.Run(t, app.open) })
+	owner.exec(t, `GRANT SELECT, INSERT, UPDATE, DELETE ON springtime_schedules TO `+user)
+	_, err = app.try(t)
+	assert.ErrorContains(t, err, "permission denied for table springtime_long_history")
 
-	owner.exec(t, sqlstore.PostgresBatchSchema(), `GRANT SELECT, INSERT, UPDATE, DELETE ON springtime_annexes, springtime_history TO `+user)
-	assert.ErrorContains(t, app.open(t).(cluster.InstanceStore).PrepareInstances(t.Context()), "apply PostgresInstanceSchema by hand")
-	owner.exec(t, sqlstore.PostgresInstanceSchema(), `GRANT SELECT, INSERT, UPDATE, DELETE ON springtime_instances TO `+user)
+	owner.exec(t, `GRANT SELECT, INSERT, UPDATE, DELETE ON springtime_long_history TO `+user)
 	storetest.Run(t, app.open)
 }
 
@@ -133,16 +132,16 @@ func TestPostgresSchemas(t *testing.T) {
 
 func TestPostgresInAnotherEncoding(t *testing.T) {
 	t.Parallel()
-	const data = `{"error":"€5 😀 請求 \u003c \\u20AC \\é"}`
-	for _, driver := range []string{"pgx", "postgres"} {
-		d := newPostgres(t, `ENCODING 'EUC_JP' TEMPLATE template0`).through(driver)
-		store := d.open(t)
-		require.Equal(t, []bool{true}, swap(t, store, write("a", 0, 1, data)))
-		assert.Equal(t, data, load(t, store, "a")[0].Data)
-
-		var stored string
-		require.NoError(t, d.connect(t).QueryRow(`SELECT data FROM springtime_tasks`).Scan(&stored))
-		require.True(t, json.Valid([]byte(stored)))
-		assert.JSONEq(t, data, stored, "a replica that knows nothing of the escapes reads the same")
+	const name, data = "Prüfung ~7e", `{"error":"€5 😀 請求 \u003c \\u20AC \\é"}`
+	for _, encoding := range []string{"LATIN1", "EUC_JP"} {
+		t.Run(encoding, func(t *testing.T) {
+			d := newPostgres(t, `ENCODING '`+encoding+`' TEMPLATE template0`)
+			throughPgx, throughPq := d.open(t), d.through("postgres").open(t)
+			require.Equal(t, []bool{true}, swap(t, throughPgx, write(name, 0, 1, data)))
+			assert.Equal(t, []store.Row{write(name, 0, 1, data).Row}, load(t, throughPq, name))
+			require.Equal(t, []bool{true}, swap(t, throughPq, write(name, 1, 2, data+name)))
+			assert.Equal(t, []store.Row{write(name, 1, 2, data+name).Row}, load(t, throughPgx, name))
+			checkContract(t, d)
+		})
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/test/servers"
 	"github.com/springtime/springtime/trigger"
@@ -118,27 +119,34 @@ func TestATaskThatARestoreLostIsDeclaredAgain(t *testing.T) {
 	f.awaitTold(`task "new": its stored row was gone`)
 }
 
-// A countingStore counts the names and rows that polls carry.
+// A countingStore counts the rows that claims and reads of a queue carry.
 type countingStore struct {
 	cluster.Store
 	carried atomic.Int64
 }
 
-func (s *countingStore) Poll(ctx context.Context, namespace string, limit int, skip []string) (cluster.Poll, error) {
-	p, err := s.Store.Poll(ctx, namespace, limit, skip)
-	s.carried.Add(int64(len(skip) + len(p.Rows)))
-	return p, err
+func (s *countingStore) Claim(ctx context.Context, namespace string, request store.ClaimRequest) (store.Claimed, error) {
+	claimed, err := s.Store.Claim(ctx, namespace, request)
+	s.carried.Add(int64(len(claimed.Rows)))
+	return claimed, err
+}
+
+func (s *countingStore) Queued(ctx context.Context, namespace string, query store.QueueQuery) ([]store.Row, error) {
+	rows, err := s.Store.Queued(ctx, namespace, query)
+	s.carried.Add(int64(len(rows)))
+	return rows, err
 }
 
 func TestDueRowsOfOtherTasksCostTheLiveOnesNothing(t *testing.T) {
 	t.Parallel()
 	d := newPostgres(t, "")
-	store := &countingStore{Store: d.open(t)}
-	d.exec(t, `INSERT INTO springtime_tasks SELECT 'default', 'removed-' || i, i, 0, i, '{}' FROM generate_series(1, 160000) AS i`)
-	f := newFleet(t, store, 1)
+	counting := &countingStore{Store: d.open(t)}
+	d.exec(t, `INSERT INTO springtime_schedules (namespace, name, instance_key, version, queue, due, failed, state, data)
+SELECT 'default', 'removed-' || i, '', i, 'tasks:gone', i, false, '{}', '' FROM generate_series(1, 160000) AS i`)
+	f := newFleet(t, counting, 1)
 	f.add("live", often(), scheduling.Policy{}, nil)
 	f.awaitRuns("live", 50)
-	assert.Less(t, store.carried.Load(), int64(5000))
+	assert.Less(t, counting.carried.Load(), int64(5000))
 }
 
 func TestOnlyTheTaskWhoseRowIsLockedWaits(t *testing.T) {
@@ -149,7 +157,7 @@ func TestOnlyTheTaskWhoseRowIsLockedWaits(t *testing.T) {
 			f.awaitRuns(name, 1)
 		}
 		tx := must(d.connect(t).BeginTx(t.Context(), nil))
-		must(tx.Exec(`UPDATE springtime_tasks SET replaces = 0 WHERE namespace = 'default' AND name = 'locked'`))
+		must(tx.Exec(`UPDATE springtime_schedules SET data = 'mine' WHERE namespace = 'default' AND name = 'locked' AND instance_key = ''`))
 		f.awaitTold(`task "locked": its row is locked`)
 		before := f.started("locked")
 		f.awaitRuns("free", 20)
