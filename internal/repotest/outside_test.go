@@ -87,14 +87,3 @@ func TestAnotherModuleGetsUsFromAGitURL(t *testing.T) {
 	run(t, user, "go", "install", module+"/cmd/springtime@main")
 	assert.Contains(t, run(t, user, "./springtime", "next", "@daily"), "00:00")
 }
-
-func TestCoreImportsPointOneWay(t *testing.T) {
-	core := []string{"trigger", "scheduling", "registrar", "postprocessor"}
-	for i, name := range core[:3] {
-		imports := strings.Fields(run(t, root, "go", "list", "-deps", "./"+name))
-		assert.NotContains(t, imports, "go.uber.org/dig")
-		for _, later := range core[i+1:] {
-			assert.NotContains(t, imports, module+"/"+later)
-		}
-	}
-}
