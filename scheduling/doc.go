@@ -9,6 +9,11 @@
 // least once a second, so they fire within a second of the right time after a step
 // or a suspend. Under testing/synctest everything runs in virtual time.
 //
+// # Instances
+//
+// Each of a method's [Instances] is run by the same code as a task, always on the wall
+// clock. A task that is due goes first, and the methods then take turns.
+//
 // # One run
 //
 // A task never overlaps itself unless its [Policy] allows it. Tasks that are due
