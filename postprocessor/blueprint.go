@@ -15,6 +15,12 @@ import (
 
 type destroyer interface{ Destroy(context.Context) error }
 
+// These have a Destroy that was probably meant to be a destroyer's, and is never called.
+type (
+	destroyerWithoutResult  interface{ Destroy() }
+	destroyerWithoutContext interface{ Destroy() error }
+)
+
 // A blueprint is what a type declares. Each type is inspected once.
 type blueprint struct {
 	name      string

@@ -123,7 +123,8 @@ func (p *PostProcessor) admit(from origin, values ...reflect.Value) (found []*co
 			b := p.blueprint(l.value.Type())
 			named, err := p.nameCalendar(l)
 			calendars = calendars || named
-			if err = cmp.Or(err, unusable(l.value, b, from)); err != nil {
+			err = cmp.Or(err, unusable(l.value, b, from))
+			if err != nil {
 				found = append(found, &component{err: mistake(from.place, err)})
 			} else if b.relevant && l.value.Interface() != any(p) {
 				found = append(found, p.identify(l, b, &from))

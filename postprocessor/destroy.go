@@ -101,11 +101,14 @@ func (p *PostProcessor) forget(v reflect.Value) (*component, []string) {
 	return c, c.tasks
 }
 
+// An ownedScheduler is a component that is a scheduler, and has to be shut down.
+type ownedScheduler interface {
+	scheduling.TaskScheduler
+	scheduling.Shutdowner
+}
+
 func (c *component) shutDown(ctx context.Context) error {
-	s, ok := c.value.(interface {
-		scheduling.TaskScheduler
-		scheduling.Shutdowner
-	})
+	s, ok := c.value.(ownedScheduler)
 	if !ok {
 		return nil
 	}

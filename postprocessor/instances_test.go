@@ -29,7 +29,8 @@ func (o *orders) Expire(ctx context.Context, data order) error {
 	o.mu.Lock()
 	o.expired = append(o.expired, run.Key)
 	o.mu.Unlock()
-	if time.Sleep(time.Second); data.ID < 0 {
+	time.Sleep(time.Second)
+	if data.ID < 0 {
 		return errors.New("no such order")
 	}
 	return nil

@@ -52,7 +52,8 @@ func (m *memo) call(args []reflect.Value) []reflect.Value {
 
 func (m *memo) run(args []reflect.Value) {
 	defer func() {
-		if m.panicked = recover(); m.panicked != nil {
+		m.panicked = recover()
+		if m.panicked != nil {
 			panic(m.panicked)
 		}
 	}()

@@ -33,7 +33,8 @@ func (p *PostProcessor) Reload(ctx context.Context) error {
 	changed := map[*taggedTask]tag.Values{}
 	for _, t := range tagged {
 		values, spec, mistakes := p.read(t, settings.dialect)
-		if errs = append(errs, mistakes...); len(mistakes) > 0 || values.SameAs(t.values) && !t.uncertain {
+		errs = append(errs, mistakes...)
+		if len(mistakes) > 0 || values.SameAs(t.values) && !t.uncertain {
 			continue
 		}
 		if name := values[tag.Name].Text; name != t.values[tag.Name].Text {
@@ -44,7 +45,8 @@ func (p *PostProcessor) Reload(ctx context.Context) error {
 		}
 		tasks, changed[t] = append(tasks, t.task(spec)), values
 	}
-	if errs = append(errs, p.findCalendars(tasks...)...); len(errs) > 0 {
+	errs = append(errs, p.findCalendars(tasks...)...)
+	if len(errs) > 0 {
 		return join(errs)
 	}
 

@@ -73,7 +73,7 @@ func (p *PostProcessor) scan(components []*component) (errs []error) {
 			continue
 		}
 		switch c.value.(type) {
-		case interface{ Destroy() }, interface{ Destroy() error }:
+		case destroyerWithoutResult, destroyerWithoutContext:
 			// Not a mistake, since the method may serve someone else.
 			slog.Warn("a component's Destroy will not be called; make it func(context.Context) error", "component", c.blueprint.name)
 		}
@@ -114,7 +114,8 @@ func (p *PostProcessor) bindMarkers(c *component, d *draft) (errs []error) {
 		}
 		if !m.broken {
 			var err error
-			if t.run, err = m.bind(reflect.ValueOf(c.value)); err == nil && m.instances != nil {
+			t.run, err = m.bind(reflect.ValueOf(c.value))
+			if err == nil && m.instances != nil {
 				t.field, err = m.instances.bind(reflect.ValueOf(c.value))
 			}
 			if err != nil {

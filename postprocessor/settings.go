@@ -31,7 +31,8 @@ type settings struct {
 func (p *PostProcessor) readSettings() (s settings, errs []error) {
 	read := func(key string, parse func(text string) error) {
 		text, err := placeholder.Expand("${"+key+":}", p.lookup)
-		if text = cronexpr.Bare(strings.TrimSpace(text)); text != "" {
+		text = cronexpr.Bare(strings.TrimSpace(text))
+		if text != "" {
 			key, err = fmt.Sprintf("%s %.200q", key, text), parse(text)
 		}
 		if err != nil {
@@ -57,7 +58,8 @@ func (p *PostProcessor) readSettings() (s settings, errs []error) {
 		return nil
 	})
 	read(graceKey, func(text string) (err error) {
-		if s.grace, err = duration.Parse(text, time.Millisecond); s.grace < 0 {
+		s.grace, err = duration.Parse(text, time.Millisecond)
+		if s.grace < 0 {
 			return errors.New("it is negative; use 0 or more")
 		}
 		return err

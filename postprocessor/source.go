@@ -101,12 +101,9 @@ func (p *PostProcessor) addLate(s source) error {
 	if len(errs) == 0 {
 		errs = p.nameSchedulers(found)
 	}
-	if errs = slices.Concat(errs, p.findSchedulers(fresh), p.findCalendars(tasksOf(fresh)...)); len(errs) == 0 {
-		if err := p.registrar.Add(tasksOf(fresh)...); err != nil {
-			errs = append(errs, err)
-		} else if errs = p.configure(fresh); len(errs) > 0 {
-			errs = append(errs, p.registrar.Remove(context.Background(), namesOf(fresh)...))
-		}
+	errs = slices.Concat(errs, p.findSchedulers(fresh), p.findCalendars(tasksOf(fresh)...))
+	if len(errs) == 0 {
+		errs = p.addAndConfigure(fresh)
 	}
 	if len(errs) > 0 {
 		p.unclaim(fresh)
@@ -114,4 +111,16 @@ func (p *PostProcessor) addLate(s source) error {
 	}
 	p.markAdded(fresh)
 	return nil
+}
+
+// addAndConfigure takes the components' tasks back if one of their configurers fails.
+func (p *PostProcessor) addAndConfigure(fresh []*component) []error {
+	if err := p.registrar.Add(tasksOf(fresh)...); err != nil {
+		return []error{err}
+	}
+	errs := p.configure(fresh)
+	if len(errs) > 0 {
+		errs = append(errs, p.registrar.Remove(context.Background(), namesOf(fresh)...))
+	}
+	return errs
 }

@@ -52,7 +52,8 @@ func (p *PostProcessor) Start(ctx context.Context) error {
 		return err
 	}
 	defer release()
-	if err = p.prepare(ctx, started); errors.Is(err, errStarted) {
+	err = p.prepare(ctx, started)
+	if errors.Is(err, errStarted) {
 		return err
 	}
 	if err == nil && p.settings.disabled {
@@ -103,7 +104,8 @@ func (p *PostProcessor) prepare(ctx context.Context, next phase) error {
 		}
 
 		p.mu.Lock()
-		if more = len(p.pending) > 0; !more {
+		more = len(p.pending) > 0
+		if !more {
 			p.phase = max(p.phase, next)
 		}
 		p.mu.Unlock()
@@ -137,7 +139,8 @@ func (p *PostProcessor) build(ctx context.Context) (found []*component, err erro
 			return found, nil
 		}
 		more, err := next()
-		if found = append(found, more...); err != nil {
+		found = append(found, more...)
+		if err != nil {
 			p.mistakes = append(p.mistakes, err)
 		}
 	}
@@ -214,8 +217,11 @@ func (p *PostProcessor) configure(components []*component) (errs []error) {
 	for _, c := range components {
 		if found, ok := c.value.(registrar.SchedulingConfigurer); ok {
 			next := configurer{found, c.blueprint.name, 0}
-			if ordered, ok := c.value.(interface{ Order() int }); ok {
-				if err := guard(func() error { next.order = ordered.Order(); return nil }); err != nil {
+			if ordered, ok := c.value.(registrar.Ordered); ok {
+				if err := guard(func() error {
+					next.order = ordered.Order()
+					return nil
+				}); err != nil {
 					errs = append(errs, mistake(next.name+".Order", err))
 				}
 			}

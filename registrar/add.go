@@ -96,10 +96,10 @@ func (r *ScheduledTaskRegistrar) add(definitions []definition) error {
 		r.mu.Unlock()
 		return r.launchStandby(entries)
 	}
-	b, values := r.prepare(entries), r.values
+	c, values := r.prepare(entries), r.values
 	r.mu.Unlock()
 
-	if err := r.launch(values, b); err != nil {
+	if err := r.launch(values, c); err != nil {
 		return errors.Join(err, r.remove(values, entries))
 	}
 	return r.updateChains(values)

@@ -82,7 +82,8 @@ func TestAShortHistoryIsSearchedLikeALongOne(t *testing.T) {
 			for _, r := range page.Records {
 				seconds = append(seconds, r.Scheduled.Second())
 			}
-			if query.Page = page.Next; page.Next == "" {
+			query.Page = page.Next
+			if page.Next == "" {
 				break
 			}
 		}

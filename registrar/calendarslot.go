@@ -52,8 +52,11 @@ func (s *calendarSlot) IsWorkday(t time.Time) bool {
 
 func (s *calendarSlot) KnownUntil() time.Time { return knownUntil(s.current()) }
 
+// A finiteCalendar knows its holidays only up to a date.
+type finiteCalendar interface{ KnownUntil() time.Time }
+
 func knownUntil(calendar trigger.Calendar) time.Time {
-	if finite, ok := calendar.(interface{ KnownUntil() time.Time }); ok {
+	if finite, ok := calendar.(finiteCalendar); ok {
 		return finite.KnownUntil()
 	}
 	return time.Time{}

@@ -35,9 +35,11 @@ func (v view) listed() ScheduledTask {
 	listed := ScheduledTask{Task: v.task, Scheduler: v.scheduler, Status: v.status()}
 	_, listed.Controllable = v.future.(scheduling.Controller)
 	if shared, ok := v.future.(scheduling.Sharer); ok {
-		if listed.SharedState = listed.Status.State; v.withdrawn() {
+		listed.SharedState = listed.Status.State
+		if v.withdrawn() {
 			own, stored := listed.Status, shared.Shared().Status()
-			if listed.SharedState = stored.State; !v.disabled {
+			listed.SharedState = stored.State
+			if !v.disabled {
 				// A cancelled future no longer reads its store, so only what Cancel changes comes from it.
 				listed.Status = stored
 				listed.Status.State, listed.Status.Next, listed.Status.Overdue = own.State, own.Next, own.Overdue

@@ -88,7 +88,8 @@ func (r *ScheduledTaskRegistrar) retire(ctx context.Context, entries []*entry) e
 	var runs []drain.Run
 	for _, v := range views {
 		v, err := r.settled(ctx, v)
-		if errs = append(errs, err); v.future != nil {
+		errs = append(errs, err)
+		if v.future != nil {
 			_, shared := v.future.(scheduling.Sharer)
 			runs = append(runs, drain.Run{
 				Name: v.task.Name, Grace: r.graceOn(v.entry.on), Done: v.future.Done(), Cancel: v.entry.abort,

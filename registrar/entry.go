@@ -39,7 +39,10 @@ func (r *ScheduledTaskRegistrar) bind(e *entry, task scheduling.Task) scheduling
 	if name, t := task.Name, task.Trigger; schedule.CalendarOf(t) != nil {
 		// A process may well outlive a calendar's data.
 		plain := run
-		run = func(ctx context.Context) error { r.calendars.warn(name, t); return plain(ctx) }
+		run = func(ctx context.Context) error {
+			r.calendars.warn(name, t)
+			return plain(ctx)
+		}
 	}
 	task.Run = func(ctx context.Context) error {
 		// A scheduler that ignores Task.Context must not cut the run off from Start's

@@ -146,9 +146,9 @@ func (r *ScheduledTaskRegistrar) launchStandby(entries []*entry) error {
 		}
 		r.setScheduler("", pool)
 	}
-	b, values := r.prepare(entries), r.standby
+	c, values := r.prepare(entries), r.standby
 	r.mu.Unlock()
-	return r.launch(values, b)
+	return r.launch(values, c)
 }
 
 // bindInstances is the part of bind for a method of instances. The lock is held.

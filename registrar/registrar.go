@@ -16,10 +16,14 @@ import (
 
 // A SchedulingConfigurer customises the registrar before it starts: it sets
 // schedulers and hooks, and adds tasks. The post-processor calls each one that it
-// finds, by its optional method Order() int, lowest first (the default is 0).
+// finds, in the order that [Ordered] gives.
 type SchedulingConfigurer interface {
 	ConfigureTasks(*ScheduledTaskRegistrar) error
 }
+
+// Ordered is a [SchedulingConfigurer] with a place among the others. The lowest is called first,
+// and one without a place has 0.
+type Ordered interface{ Order() int }
 
 // A ScheduledTaskRegistrar holds named tasks and their schedulers.
 // The zero value is ready to use.

@@ -251,7 +251,8 @@ func TestControlRacingWithRunsAndDestroy(t *testing.T) {
 					for n := range 10 {
 						_ = a.Update(ctx, registrar.FixedRateTask{Name: name, Run: a.note, Period: time.Duration(1+n%2) * time.Second})
 						_, _, _ = a.Pause(ctx, name), a.RunNow(ctx, name), a.Resume(ctx, name)
-						if a.Tasks(); n%3 == i%3 {
+						a.Tasks()
+						if n%3 == i%3 {
 							_ = a.Remove(ctx, name)
 						}
 						time.Sleep(time.Second)

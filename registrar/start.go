@@ -95,45 +95,45 @@ func (r *ScheduledTaskRegistrar) start(ctx context.Context) error {
 		r.setScheduler("", r.pool)
 	}
 	r.values = context.WithoutCancel(ctx)
-	b := r.prepare(r.sorted())
+	c := r.prepare(r.sorted())
 	r.mu.Unlock()
 
-	if err := r.launch(ctx, b); err != nil {
+	if err := r.launch(ctx, c); err != nil {
 		return errors.Join(err, r.Destroy(ctx))
 	}
 	return nil
 }
 
-// A batch is tasks that are scheduled together.
-type batch struct {
+// A cohort is the tasks that are scheduled together.
+type cohort struct {
 	entries     []*entry
 	definitions []definition // bound to their entries
 	ready       chan struct{}
 }
 
 // prepare marks entries as being scheduled. The lock is held.
-func (r *ScheduledTaskRegistrar) prepare(entries []*entry) batch {
-	b := batch{ready: make(chan struct{})}
-	b.entries = slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.disabled || e.cancelled })
-	slices.SortStableFunc(b.entries, func(x, y *entry) int { return cmp.Compare(x.rank, y.rank) })
-	b.definitions = make([]definition, len(b.entries))
-	for i, e := range b.entries {
-		e.ready = b.ready
+func (r *ScheduledTaskRegistrar) prepare(entries []*entry) cohort {
+	c := cohort{ready: make(chan struct{})}
+	c.entries = slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.disabled || e.cancelled })
+	slices.SortStableFunc(c.entries, func(x, y *entry) int { return cmp.Compare(x.rank, y.rank) })
+	c.definitions = make([]definition, len(c.entries))
+	for i, e := range c.entries {
+		e.ready = c.ready
 		e.ctx, e.abort = context.WithCancelCause(context.WithValue(cmp.Or(r.values, r.standby), entryKey{}, e))
-		b.definitions[i] = e.definition
-		b.definitions[i].task = r.bind(e, e.task)
+		c.definitions[i] = e.definition
+		c.definitions[i].task = r.bind(e, e.task)
 	}
-	return b
+	return c
 }
 
-// launch schedules a batch. After an error the caller takes back what was scheduled.
-func (r *ScheduledTaskRegistrar) launch(ctx context.Context, b batch) error {
-	defer close(b.ready)
-	if err := r.check(b.definitions); err != nil {
+// launch schedules a cohort. After an error the caller takes back what was scheduled.
+func (r *ScheduledTaskRegistrar) launch(ctx context.Context, c cohort) error {
+	defer close(c.ready)
+	if err := r.check(c.definitions); err != nil {
 		return err
 	}
 	schedulers := r.Schedulers()
-	for i, d := range b.definitions {
+	for i, d := range c.definitions {
 		if ctx.Err() != nil {
 			return fmt.Errorf("registrar: the start was cut short: %w", context.Cause(ctx))
 		}
@@ -143,7 +143,7 @@ func (r *ScheduledTaskRegistrar) launch(ctx context.Context, b batch) error {
 			return taskError(d.task.Name, err)
 		}
 		r.mu.Lock()
-		e := b.entries[i]
+		e := c.entries[i]
 		e.on, e.future = s, future
 		withdrawn := e.cancelled || e.disabled
 		r.mu.Unlock()
@@ -163,7 +163,8 @@ func scheduleOn(s scheduling.TaskScheduler, task scheduling.Task) (future schedu
 			err = fmt.Errorf("scheduler %T panicked: %v", s, p)
 		}
 	}()
-	if future, err = s.Schedule(task); err == nil && future == nil {
+	future, err = s.Schedule(task)
+	if err == nil && future == nil {
 		err = fmt.Errorf("scheduler %T returned neither a future nor an error; return one of them", s)
 	}
 	return future, err

@@ -118,7 +118,8 @@ func (t TriggerTask) define(trigger.Dialect) (definition, error) {
 
 func (t CronTask) define(dialect trigger.Dialect) (d definition, err error) {
 	d = TriggerTask{t.Name, t.Run, nil, t.Policy, t.Scheduler}.ranked(rankCron)
-	if d.disabled = strings.TrimSpace(t.Expression) == "-"; d.disabled {
+	d.disabled = strings.TrimSpace(t.Expression) == "-"
+	if d.disabled {
 		d.task.Trigger = disabled{}
 	} else {
 		d.task.Trigger, err = trigger.Cron(t.Expression, append([]trigger.Option{trigger.InDialect(dialect)}, t.Options...)...)
@@ -172,7 +173,8 @@ func (r *ScheduledTaskRegistrar) defineAll(tasks []Task) ([]definition, error) {
 		case err == nil:
 			err = errors.Unwrap(d.task.Validate())
 		}
-		if seen[name] = true; err != nil {
+		seen[name] = true
+		if err != nil {
 			errs = append(errs, taskError(name, err))
 		}
 		definitions = append(definitions, d)

@@ -76,7 +76,8 @@ func (r *ScheduledTaskRegistrar) updateInPlace(ctx context.Context, d definition
 	if !ok {
 		return false, nil
 	}
-	if v, err = r.settled(ctx, v); err != nil {
+	v, err = r.settled(ctx, v)
+	if err != nil {
 		return false, err
 	}
 	controller, inPlace := v.future.(scheduling.Controller)

@@ -74,10 +74,12 @@ func (c *clock) extrapolate() (now instant, ok bool) {
 // observe gives how far the wall clock has been set since the last reading, or zero.
 func (c *clock) observe(now instant) (step time.Duration) {
 	c.latest = now
-	if step = now.wall.Sub(now.steady) - c.skew; step.Abs() < minStep {
+	step = now.wall.Sub(now.steady) - c.skew
+	if step.Abs() < minStep {
 		return 0
 	}
-	if c.skew += step; step < 0 {
+	c.skew += step
+	if step < 0 {
 		c.setBack = now.wall
 	}
 	return step

@@ -133,7 +133,10 @@ func (in *Instances[T]) CancelBackfill(ctx context.Context, key string) error {
 
 func (in *Instances[T]) edit(ctx context.Context, key string, change func(*plan.Step)) error {
 	return in.withKey(ctx, key, func(set instance.Set, _ string) error {
-		return set.EditInstance(ctx, key, func(s *plan.Step) error { change(s); return nil })
+		return set.EditInstance(ctx, key, func(s *plan.Step) error {
+			change(s)
+			return nil
+		})
 	})
 }
 

@@ -2,6 +2,9 @@ package scheduling
 
 import "reflect"
 
+// A toucher is a built-in trigger, which reads a little of itself.
+type toucher interface{ Touch() uint64 }
+
 // prefetch reads a little of each task that is about to run, for no result. In a large pool
 // they are in no cache, and the processor fetches many at once in about the time that one takes.
 // It can only do that for reads that are close together, so each loop is short.
@@ -28,7 +31,7 @@ func (w *waiting) prefetch() {
 		sum += uint64(reflect.ValueOf(r.run).Pointer()) // This reads the closure.
 	}
 	for _, r := range tasks {
-		if t, ok := r.trigger.(interface{ Touch() uint64 }); ok && !r.callsUser {
+		if t, ok := r.trigger.(toucher); ok && !r.callsUser {
 			sum += t.Touch()
 		}
 	}

@@ -30,7 +30,10 @@ func (r *ReschedulingRunnable) awaitStep(ctx context.Context, now *instant) (err
 func (r *ReschedulingRunnable) step(now *instant, transition func(*plan.Step)) []Event {
 	p := r.ensureProgress()
 	if r.callsUser || p.Changing() { // The old schedule may have a calendar too.
-		events, _ := r.stepUnlocked(now, func(s *plan.Step) error { transition(s); return nil })
+		events, _ := r.stepUnlocked(now, func(s *plan.Step) error {
+			transition(s)
+			return nil
+		})
 		return events
 	}
 	s := &r.runner.step

@@ -16,7 +16,8 @@ import (
 func slowToAnswer() trigger.Trigger {
 	asked := 0
 	return trigger.Func(func(c trigger.Context) (time.Time, bool) {
-		if asked++; asked == 2 {
+		asked++
+		if asked == 2 {
 			time.Sleep(10 * second)
 		}
 		return c.Now.Add(second), true
@@ -58,7 +59,8 @@ func TestATriggerMayControlItsOwnTask(t *testing.T) {
 			inBubble(t, func(r *rig) {
 				task, asked := make(chan scheduling.Controller, 1), 0
 				task <- r.add("job", trigger.Func(func(at trigger.Context) (time.Time, bool) {
-					if asked++; asked == 2 {
+					asked++
+					if asked == 2 {
 						assert.NoError(r, c.control(r.Context(), <-task))
 					}
 					return at.Now.Add(second), true

@@ -21,7 +21,8 @@ func (ts *Tasks) bindInstances() error {
 		}
 		if pool == nil {
 			var err error
-			if pool, err = scheduling.NewPoolScheduler(scheduling.WithLogger(slog.New(slog.DiscardHandler))); err != nil {
+			pool, err = scheduling.NewPoolScheduler(scheduling.WithLogger(slog.New(slog.DiscardHandler)))
+			if err != nil {
 				return err
 			}
 			ts.t.Cleanup(func() { _ = pool.Shutdown(context.Background()) }) // it has no run to wait for

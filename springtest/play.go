@@ -57,10 +57,13 @@ func play(ctx context.Context, from, to time.Time, limit int, build func() *post
 	}
 
 	r, rec := pp.Registrar(), &recorder{limit: limit, full: make(chan struct{})}
-	var err error
-	if r.Use(rec.around) != nil || r.Observe(rec.observe) != nil || r.IgnoreTransactions() != nil {
+	err := errors.Join(r.Use(rec.around), r.Observe(rec.observe), r.IgnoreTransactions())
+	if err != nil {
 		err = errors.New("build started the post-processor; leave that to Play")
-	} else if err = pp.Start(ctx); err == nil {
+	} else {
+		err = pp.Start(ctx)
+	}
+	if err == nil {
 		select {
 		case <-time.After(time.Until(to)):
 			synctest.Wait() // for what is due at that very instant

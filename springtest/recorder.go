@@ -43,7 +43,7 @@ func (r *recorder) around(ctx context.Context, run scheduling.Run, next func(con
 	record := scheduling.Record{Run: run, Start: time.Now()}
 	record.Previous = time.Time{} // as in every record
 	index := r.add(record)
-	// These stand if next does not return, as after runtime.Goexit.
+	// These remain if next does not return, as after runtime.Goexit.
 	record.Outcome, record.Err = scheduling.OutcomePanicked, &scheduling.PanicError{}
 	defer func() {
 		record.Duration = time.Since(record.Start)
@@ -85,7 +85,8 @@ func (r *recorder) result() ([]scheduling.Record, error) {
 	}
 	counts, busiest := map[string]int{}, ""
 	for _, record := range r.records {
-		if counts[record.Name]++; counts[record.Name] > counts[busiest] {
+		counts[record.Name]++
+		if counts[record.Name] > counts[busiest] {
 			busiest = record.Name
 		}
 	}

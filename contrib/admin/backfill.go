@@ -36,8 +36,7 @@ func backfillOf(p scheduling.BackfillProgress) backfillJSON {
 	return backfillJSON{stamp(p.First), stamp(p.Last), p.Total, p.Done, p.Failed, p.Active, p.Cancelled}
 }
 
-// backfillable reports whether to offer a backfill. That is not among a task's verbs, which
-// stay as the first release gave them.
+// backfillable reports whether to offer a backfill. It is no verb of the task, since it needs a range.
 func (h *handler) backfillable(task registrar.ScheduledTask) bool {
 	return h.allow != nil && live(task) && schedule.HasFixedTimes(task.Status.Schedule)
 }
@@ -55,14 +54,16 @@ func (h *handler) readBackfill(ctx context.Context, c command) (b backfillReques
 		return b, err
 	}
 	b.zone = h.zoneOf(task)
-	if b.from, b.to, err = readRange(c.From, c.To, b.zone); err != nil {
+	b.from, b.to, err = readRange(c.From, c.To, b.zone)
+	if err != nil {
 		return b, err
 	}
 	if c.OnlyMissing {
 		b.options = append(b.options, registrar.OnlyMissing())
 	}
 	// Without options this reads no store, so an error that has no status of its own is the range's.
-	if _, err = h.registrar.PreviewBackfill(ctx, c.Task, b.from, b.to); err != nil && statusOf(err) == http.StatusInternalServerError {
+	_, err = h.registrar.PreviewBackfill(ctx, c.Task, b.from, b.to)
+	if err != nil && statusOf(err) == http.StatusInternalServerError {
 		err = badRequest("%v", err)
 	}
 	return b, err
@@ -82,7 +83,8 @@ func (h *handler) serveBackfillPreview(w http.ResponseWriter, r *http.Request, q
 	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
 	defer cancel()
 	b, err := h.readBackfill(ctx, c)
-	if err = p.failure(err); err != nil {
+	err = p.failure(err)
+	if err != nil {
 		return err
 	}
 	times, err := h.registrar.PreviewBackfill(ctx, c.Task, b.from, b.to, b.options...)

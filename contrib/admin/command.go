@@ -67,8 +67,10 @@ func (c command) check() error {
 func readCommand(body io.Reader, verbs []Verb) (c command, err error) {
 	decoder := json.NewDecoder(body)
 	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(&c); err == nil {
-		if _, err = decoder.Token(); err == nil {
+	err = decoder.Decode(&c)
+	if err == nil {
+		_, err = decoder.Token()
+		if err == nil {
 			err = errors.New("more follows the object")
 		} else if errors.Is(err, io.EOF) {
 			err = nil

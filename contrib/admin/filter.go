@@ -49,7 +49,8 @@ func readFilter(query url.Values) (filter, error) {
 	}
 	if text := fold(query.Get("window")); text != "" {
 		var err error
-		if f.window, err = duration.Parse(text, time.Millisecond); err != nil || f.window <= 0 {
+		f.window, err = duration.Parse(text, time.Millisecond)
+		if err != nil || f.window <= 0 {
 			p.errs = append(p.errs, badRequest("window %.40q is not allowed; use a duration above zero, like 10m", text))
 		}
 	}

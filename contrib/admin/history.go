@@ -43,7 +43,8 @@ func readRange(fromText, toText string, zone *time.Location) (from, to time.Time
 			first = time.Now()
 			last = first
 		default:
-			if first, last, err = instant.Parse(text, zone); err != nil {
+			first, last, err = instant.Parse(text, zone)
+			if err != nil {
 				err = badRequest("%s %.40q is %v", key, text, err)
 			}
 		}
@@ -52,7 +53,8 @@ func readRange(fromText, toText string, zone *time.Location) (from, to time.Time
 	from, _, fromErr := read("from", fromText)
 	day, to, toErr := read("to", toText)
 	if now := time.Now(); day.Before(to) {
-		if to = to.Add(1); day.Before(now) && now.Before(to) {
+		to = to.Add(1)
+		if day.Before(now) && now.Before(to) {
 			to = now
 		}
 	}
@@ -86,7 +88,8 @@ func (h *handler) serveHistory(w http.ResponseWriter, r *http.Request, query url
 		}
 	}
 	q.From, q.To, err = readRange(query.Get("from"), query.Get("to"), h.zoneOf(task))
-	if err = p.failure(err); err != nil {
+	err = p.failure(err)
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)

@@ -92,7 +92,8 @@ func (h *handler) serveInstances(w http.ResponseWriter, r *http.Request, query u
 	size := p.number("size", defaultPageSize, maxPageSize)
 	failed := p.choice("state", stateAll, string(scheduling.StateFailed)) != stateAll
 	all, err := h.instancesOf(query.Get("name"), query.Get("prefix"), query.Get("after"))
-	if err = p.failure(err); err != nil {
+	err = p.failure(err)
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)

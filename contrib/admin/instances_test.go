@@ -45,7 +45,8 @@ func ordersSite(t *testing.T) site {
 	failures := 1
 	s := newSite(t, hourly("plain", succeed), registrar.InstancesTask[string]{Name: "expire", Instances: &orders, Concurrency: 1,
 		Run: func(context.Context, string) error {
-			if failures--; failures >= 0 {
+			failures--
+			if failures >= 0 {
 				return errors.New("no stock")
 			}
 			return nil
@@ -121,5 +122,25 @@ func TestDataAndControlsOfInstancesAreGuarded(t *testing.T) {
 		refused(t, s.post(`{"verb": "delete", "task": "expire", "key": "a1"}`), http.StatusForbidden, "not allowed")
 		assert.Equal(t, admin.Action{Verb: admin.VerbDelete, Task: "expire", Key: "a1"}, asked)
 		assert.Len(t, keysOf(s, ""), 4)
+	})
+}
+
+func TestTheHistoryIsSearchedByKey(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := ordersSite(t)
+		outcomesOf := func(key string) (outcomes []string) {
+			for _, r := range read[struct{ Records []record }](s, "api=history&name=expire&key="+key).Records {
+				outcomes = append(outcomes, r.Outcome)
+			}
+			return outcomes
+		}
+		pass(time.Hour)
+		assert.Len(t, outcomesOf(""), 4)
+		assert.Equal(t, []string{"failed"}, outcomesOf("b2"))
+		assert.Equal(t, []string{"succeeded"}, outcomesOf("a1"), "one that is gone")
+		assert.Empty(t, outcomesOf("unknown"))
+		for _, query := range []string{"name=plain&key=a1", "name=expire&key=%00"} {
+			assert.Equal(t, http.StatusBadRequest, s.send(http.MethodGet, "/?api=history&"+query, "").Code, query)
+		}
 	})
 }

@@ -146,7 +146,8 @@ func TestHistoryIsReadForShownRowsOnly(t *testing.T) {
 		queries, hung := 0, false
 		s := wrappedSite(t, func(c scheduling.Controller) scheduling.Future {
 			return stored{c, func(ctx context.Context) ([]scheduling.Record, error) {
-				if queries++; hung {
+				queries++
+				if hung {
 					<-ctx.Done()
 					return nil, ctx.Err()
 				}

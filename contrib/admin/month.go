@@ -69,7 +69,8 @@ func (m *monthReader) read(ctx context.Context) error {
 	var records []scheduling.Record
 	q := scheduling.HistoryQuery{From: m.from, To: m.to, Limit: monthPageSize}
 	for pages := 0; pages == 0 || q.Page != ""; pages++ {
-		if m.Busy = pages == monthPages; m.Busy {
+		m.Busy = pages == monthPages
+		if m.Busy {
 			return m.sample(ctx)
 		}
 		page, err := m.registrar.SearchHistory(ctx, m.name, q)

@@ -45,12 +45,14 @@ func (h *handler) servePreview(w http.ResponseWriter, r *http.Request, query url
 		from = h.afterLastRun(r.Context(), task, from.Now)
 	}
 	if first, ok, _ := schedule.Next(t, from); ok {
-		if answer.AtOnce = !first.After(from.Now); answer.AtOnce {
+		answer.AtOnce = !first.After(from.Now)
+		if answer.AtOnce {
 			first = from.Now
 		}
 		answer.Next = []stamp{stamp(first)}
 		for at := range occurrences(t, first, first) {
-			if answer.Next = append(answer.Next, stamp(at)); len(answer.Next) == previewRuns {
+			answer.Next = append(answer.Next, stamp(at))
+			if len(answer.Next) == previewRuns {
 				break
 			}
 		}

@@ -80,7 +80,8 @@ func fallenBehind(task *registrar.ScheduledTask, now time.Time) bool {
 		return false
 	}
 	for at := range occurrences(t, since, since) {
-		if due--; due == 0 {
+		due--
+		if due == 0 {
 			return at.Add(task.Jitter).Before(now)
 		}
 	}

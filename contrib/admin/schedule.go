@@ -82,7 +82,8 @@ func newTrigger(task registrar.ScheduledTask, given map[string]string) (trigger.
 		d.At, d.EndAt = boundsIn(old.Zone, fields)
 	}
 	d.FromStart = old.FromStart
-	if task.Trigger, err = schedule.Remake(d, task.Calendars); err == nil {
+	task.Trigger, err = schedule.Remake(d, task.Calendars)
+	if err == nil {
 		err = errors.Unwrap(task.Validate()) // the task's policy may not go with the new schedule
 	}
 	if err != nil {
@@ -98,7 +99,8 @@ func normalKeys(given map[string]string) (map[string]string, error) {
 		if i := slices.IndexFunc(keys, func(known string) bool { return strings.EqualFold(known, key) }); i >= 0 {
 			key = keys[i]
 		}
-		if text = strings.TrimSpace(text); len(text) > maxValue {
+		text = strings.TrimSpace(text)
+		if len(text) > maxValue {
 			return nil, badRequest("%.40s is %d bytes long; the limit is %d", key, len(text), maxValue)
 		}
 		fields[key] = text

@@ -17,7 +17,8 @@ func addComing(row *taskJSON, task registrar.ScheduledTask, now time.Time, windo
 		if at.Sub(now) > window {
 			return
 		}
-		if row.MoreComing = len(row.Coming) == maxComing; row.MoreComing {
+		row.MoreComing = len(row.Coming) == maxComing
+		if row.MoreComing {
 			return
 		}
 		row.Coming = append(row.Coming, stamp(at))
@@ -44,7 +45,8 @@ func forecast(task *registrar.ScheduledTask, now time.Time) iter.Seq[time.Time] 
 			anchor = from
 		case anchor.IsZero() || s.State == scheduling.StateRetrying:
 			// Only a scheduled attempt tells where the grid is.
-			if anchor = s.Last.Scheduled; anchor.IsZero() || s.Last.Manual {
+			anchor = s.Last.Scheduled
+			if anchor.IsZero() || s.Last.Manual {
 				return
 			}
 		}

@@ -11,7 +11,10 @@ func Join(ctx, other context.Context) (joined context.Context, release func()) {
 		cancel(context.Cause(other))
 	}
 	stop := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
-	return joined, func() { stop(); cancel(nil) }
+	return joined, func() {
+		stop()
+		cancel(nil)
+	}
 }
 
 type values struct {

@@ -120,7 +120,8 @@ func RunAll(ctx context.Context, set Set) error {
 		page, err := set.ListInstances(ctx, q)
 		for _, v := range page {
 			if err := set.EditInstance(ctx, v.Key, RunNow); err != nil && v.Err == nil && !errors.Is(err, ErrNotFound) {
-				if errs = append(errs, fmt.Errorf("instance %q: %w", v.Key, err)); len(errs) == mostFailures || ctx.Err() != nil {
+				errs = append(errs, fmt.Errorf("instance %q: %w", v.Key, err))
+				if len(errs) == mostFailures || ctx.Err() != nil {
 					return errors.Join(append(errs, errors.New("those with later keys were not tried"))...)
 				}
 			}

@@ -60,7 +60,8 @@ func (b *bucket[T]) remove(e *Entry[T], s *spares[T]) {
 	b.len, b.indexed = b.len-1, b.len-1
 	last := b.cell(b.len)
 	*b.cell(e.index), last.entry.index = *last, e.index
-	if *last = (cell[T]{}); b.len%chunkSize == 0 {
+	*last = (cell[T]{})
+	if b.len%chunkSize == 0 {
 		*s = append(*s, b.chunks[b.len/chunkSize])
 		b.chunks = b.chunks[:b.len/chunkSize]
 	}
