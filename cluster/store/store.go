@@ -17,7 +17,8 @@ import (
 )
 
 // A Store is called from many goroutines and processes at once. After an error, any part of a
-// write may have been applied.
+// write may have been applied. If its client sends a command again by itself, the store must apply
+// that once, and give the first answer or an error.
 type Store interface {
 	// Peek reads the clock, and gives the earliest Due in each of the queues, in their order.
 	Peek(ctx context.Context, namespace string, queues []string) (now time.Time, first []time.Time, err error)

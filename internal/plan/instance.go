@@ -87,6 +87,12 @@ func (s *Step) Put(before *trigger.Description, old trigger.Trigger) error {
 	case recurs(&d) && Same(*before, d):
 		return nil
 	default:
+		for i := range s.Turns {
+			// A manual run that has begun has the earlier data, so it cannot stand in for what is put now.
+			if t := &s.Turns[i]; t.Origin == FromRunNow && t.Claimed() {
+				t.Superseded = true
+			}
+		}
 		s.followResume()
 		s.Reschedule(old)
 		s.RunAtStart(0)
