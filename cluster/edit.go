@@ -55,7 +55,10 @@ func decode(row link.Copy) (*stored.State, error) {
 // lets one statement claim many rows, so whoever reads the row next works the turn out as its holder did.
 func spellOutClaim(state *stored.State, row link.Copy) {
 	start := plan.TimeOf(row.ClaimedAt)
-	if start != 0 && state.Plan.ClaimPlain(plan.Claim{ID: row.Version, Holder: row.Holder, Start: start, Until: plan.TimeOf(row.Due)}) != nil {
+	if start == 0 || state.Declared().Sharded { // Shards are always written before they run.
+		return
+	}
+	if state.Plan.ClaimPlain(plan.Claim{ID: row.Version, Holder: row.Holder, Start: start, Until: plan.TimeOf(row.Due)}) != nil {
 		state.Token = nextToken(state, start)
 	}
 }

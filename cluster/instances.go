@@ -109,7 +109,7 @@ func (t *task) writeFor(ctx context.Context, key string, o instance.Options, r *
 		return scheduling.ErrShutdown
 	}
 	c := caller{ctx: ctx, link: s.link, tx: o.Tx}
-	if !r.fresh && s.link.Clock.OlderThan(s.lease) { // A delay counts by the store's clock.
+	if !r.fresh && s.link.Clock.Vague(s.lease) { // A delay counts by the store's clock.
 		if _, err := c.get(); err != nil {
 			return err
 		}

@@ -90,7 +90,7 @@ func (s *Step) pickForMethod() *Turn {
 // Plain gives the turn that Claim would give at that time by any trigger and rules, unless they
 // drop or split it. A store can so mark a task as claimed without writing its state: see [State.ClaimPlain].
 func (s *State) Plain(now Time) (_ Turn, found bool) {
-	if s.Active() > 0 || s.Changing() || s.split() != nil || s.noticeDue() != 0 {
+	if s.Active() > 0 || s.Changing() || s.split() != nil || s.noticeDue() != 0 || s.Notes != nil && (s.Notes.Resumed != 0 || s.Notes.Disabled) {
 		return Turn{}, false
 	}
 	turn, found := s.Upcoming()

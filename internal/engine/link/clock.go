@@ -69,11 +69,12 @@ func (c *Clock) Latest() plan.Time {
 	return latest
 }
 
-// OlderThan reports that the store has not told its time for that long.
-func (c *Clock) OlderThan(age time.Duration) bool {
+// Vague reports that the store has not told its time for that long, or only in slow answers.
+func (c *Clock) Vague(age time.Duration) bool {
+	const precision = 20 * time.Millisecond
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return time.Since(c.readAt) > age
+	return time.Since(c.readAt) > age || c.high.Sub(c.low) > precision
 }
 
 // SetBackWithin reports that the store's clock was seen to go back no longer ago than that.

@@ -32,7 +32,7 @@ func (l *Link) LoadAll(ctx context.Context, ids []store.ID) ([]Copy, error) {
 	dated, found := l.CopyOf(store.Row{}), make(map[store.ID]store.Row, len(ids))
 	err := l.Read(ctx, func(ctx context.Context) error {
 		now, rows, err := l.Store.Get(ctx, l.Namespace, nil, ids)
-		if err == nil && l.Clock.OlderThan(time.Duration(l.Timing)) {
+		if err == nil && l.Clock.Vague(time.Duration(l.Timing)) {
 			l.ReadClock(now, dated.At) // A process that runs nothing never peeks.
 		}
 		for _, row := range rows {
