@@ -50,7 +50,7 @@ func (s *redisStore) open(ctx context.Context) error {
 		return err
 	}
 	if stored < format {
-		return fmt.Errorf("the keys have format %d, and must be migrated to format %d", stored, format)
+		return s.migrate(ctx)
 	}
 	return nil
 }
@@ -66,6 +66,9 @@ func (s *redisStore) readFormat(ctx context.Context) (int, error) {
 	answer, err := await(ctx, func() *redis.Cmd { return s.client.Eval(ctx, formatScript, []string{formatKey}, format) })
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", formatKey, err)
+	}
+	if answer[0] == migrating {
+		return 1, nil
 	}
 	stored, err := strconv.Atoi(answer[0])
 	if err != nil {

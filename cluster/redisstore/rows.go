@@ -41,9 +41,14 @@ func appendSwap(args []string, w store.Swap) []string {
 	}
 	args = append(args, join(w.Name, w.Key), strconv.FormatInt(w.Replaces, 10), action, value, data, strconv.Itoa(len(w.Entries)))
 	for _, e := range w.Entries {
-		args = append(args, join(w.Name, encodePosition(e.Position)), join(stamp(e.Recorded), e.Outcome, e.Data))
+		args = appendEntry(args, w.Name, e)
 	}
 	return args
+}
+
+// appendEntry adds the field and the value that the function record takes.
+func appendEntry(args []string, name string, e store.Entry) []string {
+	return append(args, join(name, encodePosition(e.Position)), join(stamp(e.Recorded), e.Outcome, e.Data))
 }
 
 var swapScript = redis.NewScript(onceFunction + layout + rowFunctions + entryFunctions + swapFunction + `

@@ -20,10 +20,8 @@ func open(ctx context.Context, d dialect, engine string) (store.Store, error) {
 	case err != nil:
 	case stored > format:
 		err = fmt.Errorf("the tables have format %d, and this release reads up to %d; upgrade springtime", stored, format)
-	case stored == 1:
-		err = s.migrate(ctx)
 	default:
-		err = s.createIfMissing(ctx, stored, engine)
+		err = s.migrateOrCreate(ctx, stored, engine)
 	}
 	if err == nil {
 		err = s.probe(ctx)
@@ -40,14 +38,6 @@ func (s *sqlStore) storedFormat(ctx context.Context) (stored int, err error) {
 		exists, err := s.has(ctx, c, formatTable)
 		if exists {
 			err = c.scan(ctx, q(`SELECT coalesce(max(version), 0) FROM ?`, s.table(formatTable)), &stored)
-		}
-		if err != nil || stored != 0 {
-			return err
-		}
-		// The number may have been lost, and format 1 worked without it.
-		exists, err = s.has(ctx, c, "springtime_tasks")
-		if exists {
-			stored = 1
 		}
 		return err
 	})

@@ -48,6 +48,7 @@ func commands() []command {
 		{"vet", "[packages]", "report what Start would refuse, and tasks that would never run", vetHelp, setupVet},
 		{"list", "[packages]", "list the tasks, with schedule and source position", listHelp, setupList},
 		{"next", "EXPR", "explain a cron expression and show its coming times", nextHelp, setupNext},
+		{"schema", "DATABASE", "print the SQL for a cluster's tables, as numbered steps", schemaHelp, setupSchema},
 	}
 }
 
