@@ -129,6 +129,20 @@ func TestAOneTimeInstanceThatIsDueIsReplacedByAPut(t *testing.T) {
 	}, instances)
 }
 
+func TestAManualRunFromBeforeAPutDoesNotStandInForIt(t *testing.T) {
+	conformEach(t, map[string]trigger.Trigger{"recurring": leapDay(), "one-time": after(day)}, func(f *fleet, before trigger.Trigger) {
+		g := f.gate()
+		o := f.start().orders(ordersTask{Run: doing(g.wait)})
+		o.put("a", before)
+		f.ok(o.RunNow(f.Context(), "a"))
+		f.awaitRuns(1)
+		o.put("a", after(tick))
+		g.open()
+		o.awaitLeft()
+		assert.Equal(f, []bool{true, false}, each(f.runs(), func(r run) bool { return r.Manual }))
+	}, instances)
+}
+
 func TestARateThatIsPutOverAnotherCarriesOnFromTheLastRun(t *testing.T) {
 	conform(t, func(f *fleet) {
 		o := f.start().orders(ordersTask{})
