@@ -8,6 +8,15 @@ import (
 // A PostgreSQL database in an encoding such as EUC_JP refuses most characters, and the drivers
 // disagree on how to send the rest. All of them hold ASCII alike.
 
+const (
+	lacksCharacters = `current_setting('server_encoding') NOT IN ('UTF8', 'SQL_ASCII')`
+	// The mark is a row that nothing else can write. It goes along when such a database is dumped and
+	// restored to UTF-8, where its rows would otherwise be looked for under other names.
+	insertASCIIMark = `INSERT INTO springtime_schedules (namespace, name, instance_key, version, queue, failed, state, data)
+SELECT '~', '~', '~', 0, '', false, '', '' WHERE ` + lacksCharacters + ` ON CONFLICT DO NOTHING`
+	isASCIIMark = `namespace = '~' AND name = '~' AND instance_key = '~' AND version = 0`
+)
+
 // escape is followed by a byte in hexadecimal. It stands for itself and for all greater bytes, so
 // escaped texts sort as the texts do.
 const escape = '~'

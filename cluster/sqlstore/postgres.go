@@ -63,6 +63,11 @@ func openPostgres(ctx context.Context, db *sql.DB, schemaOf func(context.Context
 	if err == nil {
 		s, err = open(ctx, p, "Postgres")
 	}
+	if err == nil && !p.ascii {
+		err = p.use(ctx, access{}, func(c conn) error {
+			return c.scan(ctx, q(`SELECT EXISTS (SELECT FROM ? WHERE `+isASCIIMark+`)`, p.table(schedulesTable)), &p.ascii)
+		})
+	}
 	if err != nil {
 		return nil, fmt.Errorf("sqlstore: PostgreSQL through %T: %w", db.Driver(), err)
 	}
@@ -75,7 +80,7 @@ type postgres struct {
 	pool    *pool
 	options []any
 	schema  string
-	// ascii is whether the database's encoding lacks some characters.
+	// ascii is whether the database's encoding lacks some characters, or once did.
 	ascii bool
 	// strict is whether transactions have proved to be stricter than read committed by default.
 	strict atomic.Bool
@@ -94,7 +99,7 @@ func (p *postgres) learn(ctx context.Context, one *sql.Conn, schemaOf func(conte
 		p.options = nil // A wrapper that converts arguments has taken the option for a parameter.
 	}
 	c := p.over(sqlSender{one})
-	if err := c.scan(ctx, q(`SELECT current_setting('server_encoding') NOT IN ('UTF8', 'SQL_ASCII')`), &p.ascii); err != nil {
+	if err := c.scan(ctx, q(`SELECT `+lacksCharacters), &p.ascii); err != nil {
 		return err
 	}
 	p.schema, err = schemaOf(ctx, c)

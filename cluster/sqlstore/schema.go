@@ -70,7 +70,9 @@ const (
 	selectFormat = `SELECT 2 WHERE NOT EXISTS (SELECT 1 FROM springtime_format)`
 )
 
-func postgresTables() []string { return tablesWithPartialIndexes(`text COLLATE "C"`) }
+func postgresTables() []string {
+	return append(tablesWithPartialIndexes(`text COLLATE "C"`), insertASCIIMark)
+}
 
 func sqliteTables() []string { return tablesWithPartialIndexes("text") }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	_ "github.com/go-sql-driver/mysql"
 	_ "github.com/jackc/pgx/v5/stdlib"
@@ -143,6 +144,11 @@ func onEach(t *testing.T, test func(*testing.T, database), kinds ...string) {
 // write is a swap of a declared task's row.
 func write(name string, replaces, version int64, data string) store.Swap {
 	return store.Swap{Row: store.Row{ID: store.ID{Name: name}, Version: version, Data: data}, Replaces: replaces}
+}
+
+// dueInstance is a swap that inserts an instance of the method mail, which is due in the queue mail.
+func dueInstance(key string) store.Swap {
+	return store.Swap{Row: store.Row{ID: store.ID{Name: "mail", Key: key}, Version: 1, Queue: "mail", Due: time.Unix(1, 0), State: "{}", Data: "{}"}}
 }
 
 func swap(t *testing.T, s cluster.Store, swaps ...store.Swap) []bool {

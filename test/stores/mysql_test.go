@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
+	"fmt"
 	"net"
 	"strings"
 	"testing"
@@ -48,6 +49,63 @@ func TestMariaDBInAnySQLMode(t *testing.T) {
 			onEach(t, func(t *testing.T, d database) { checkContract(t, d.with(parameters)) }, "MariaDB")
 		})
 	}
+}
+
+func TestMySQLReadsOnlyWhatIsCommitted(t *testing.T) {
+	for kind, variable := range map[string]string{"MariaDB": "tx_isolation", "MySQL": "transaction_isolation"} {
+		t.Run(kind, func(t *testing.T) {
+			onEach(t, func(t *testing.T, d database) {
+				d = d.with(variable + "='READ-UNCOMMITTED'")
+				s := d.open(t)
+				_, tx := d.begin(t)
+				require.True(t, must(s.Put(t.Context(), "default", tx, dueInstance("a"))))
+
+				assert.Empty(t, must(s.List(t.Context(), "default", store.ListQuery{Name: "mail", Limit: 1})))
+				_, first, err := s.Peek(t.Context(), "default", []string{"mail"})
+				require.NoError(t, err)
+				assert.Zero(t, first[0])
+			}, kind)
+		})
+	}
+}
+
+func TestMySQLWritesABatchInAFewStatements(t *testing.T) {
+	onMySQL(t, func(t *testing.T, d database) {
+		db := d.connect(t)
+		db.SetMaxOpenConns(1)
+		s := must(d.store(t.Context(), db))
+		statements := func(call func()) int {
+			before := sessionStatus(db, "Questions")
+			call()
+			return sessionStatus(db, "Questions") - before
+		}
+		swaps := make([]store.Swap, 1000)
+		for i := range swaps {
+			swaps[i] = dueInstance(fmt.Sprint(i))
+		}
+		assert.Less(t, statements(func() { assert.NotContains(t, swap(t, s, swaps...), false) }), 15)
+		assert.Less(t, statements(func() {
+			assert.Len(t, must(s.Claim(t.Context(), "default", store.ClaimRequest{Queue: "mail", Limit: 1000, Version: 2})).Rows, 1000)
+		}), 15)
+		for i := range swaps {
+			swaps[i].Replaces, swaps[i].Version, swaps[i].Remove, swaps[i].KeepData = 2, 3, i%3 == 0, i%3 == 1
+			swaps[i].Entries = []store.Entry{{Position: store.Position{Scheduled: time.Now(), Serial: 1, Key: swaps[i].Key}, Recorded: time.Now()}}
+		}
+		assert.Less(t, statements(func() { assert.NotContains(t, swap(t, s, swaps...), false) }), 20)
+	})
+}
+
+// sessionStatus adds up counters of a pool's only connection.
+func sessionStatus(db *sql.DB, like string) (sum int) {
+	rows := must(db.Query(`SHOW SESSION STATUS LIKE '` + like + `'`))
+	defer rows.Close()
+	for rows.Next() {
+		var name string
+		var value int
+		must(0, rows.Scan(&name, &value))
+		sum += value
+	}
+	return must(sum, rows.Err())
 }
 
 func TestMySQLLeavesTheSessionAsItWas(t *testing.T) {

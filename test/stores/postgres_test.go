@@ -1,12 +1,17 @@
 package stores_test
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
+	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/lib/pq"
 	"github.com/stretchr/testify/assert"
@@ -16,6 +21,7 @@ import (
 	"github.com/springtime/springtime/cluster/sqlstore"
 	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/cluster/storetest"
+	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/test/servers"
 )
 
@@ -143,5 +149,77 @@ func TestPostgresInAnotherEncoding(t *testing.T) {
 			assert.Equal(t, []store.Row{write(name, 1, 2, data+name).Row}, load(t, throughPgx, name))
 			checkContract(t, d)
 		})
+	}
+}
+
+func TestPostgresKeepsItsRowsWhenItIsMovedToUTF8(t *testing.T) {
+	t.Parallel()
+	dump, err := servers.Find("pg_dump", "postgresql")
+	servers.Need(t, err)
+	psql, err := servers.Find("psql", "postgresql")
+	servers.Need(t, err)
+	before, after := newPostgres(t, `ENCODING 'LATIN1' TEMPLATE template0`), newPostgres(t, `ENCODING 'UTF8' TEMPLATE template0`)
+	row := write("Prüfung", 0, 1, "請求")
+	swap(t, before.open(t), row)
+
+	restore := exec.CommandContext(t.Context(), psql, after.source)
+	restore.Stdin = bytes.NewReader(must(exec.CommandContext(t.Context(), dump, before.source).Output()))
+	require.NoError(t, restore.Run())
+	assert.Equal(t, []store.Row{row.Row}, load(t, after.open(t), "Prüfung"))
+}
+
+func TestAWriteThatOnlyThePrimaryHasIsAnError(t *testing.T) {
+	t.Parallel()
+	server := servers.For(t, servers.Postgres)
+	d := database{"pgx", server.URL, sqlstore.Postgres}
+	stores := map[string]cluster.Store{"pgx": d.open(t), "pq": d.through("postgres").open(t)}
+	require.NoError(t, server.Configure(t.Context(), "synchronous_standby_names", "absent"))
+	server.Stop() // A restart leaves no doubt that the setting is in force.
+	require.NoError(t, server.Start())
+
+	for driver, s := range stores {
+		withEntry := write(driver+" with an entry", 0, 1, "x")
+		withEntry.Entries = []store.Entry{{Position: store.Position{Scheduled: time.Now(), Serial: 1}, Recorded: time.Now()}}
+		for name, call := range map[string]func(context.Context) (any, error){
+			"Put":    func(ctx context.Context) (any, error) { return s.Put(ctx, "default", nil, write(driver, 0, 1, "x")) },
+			"commit": func(ctx context.Context) (any, error) { return s.Put(ctx, "default", nil, withEntry) },
+			"Swap": func(ctx context.Context) (any, error) {
+				return s.Swap(ctx, "default", []store.Swap{write(driver+" in a batch", 0, 1, "x")})
+			},
+		} {
+			require.Eventually(t, func() bool { _, _, err := s.Peek(t.Context(), "default", nil); return err == nil }, time.Minute, 10*time.Millisecond)
+			ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+			_, err := call(ctx)
+			cancel()
+			assert.ErrorIs(t, err, context.DeadlineExceeded, "%s through %s", name, driver)
+		}
+	}
+}
+
+func TestPgxTransactions(t *testing.T) {
+	t.Parallel()
+	postgres := postgresServer.get(t)
+	pooler := servers.For(t, func() (*servers.Server, error) { return servers.PgBouncer(postgres) })
+	d := newPostgres(t, "")
+	d.source = strings.Replace(d.source, postgres.Addr, pooler.Addr, 1)
+	checkTransactions(t, d, func(t *testing.T) storetest.Transaction {
+		ctx := context.Background()
+		conn := must(pgx.Connect(ctx, d.source))
+		t.Cleanup(func() { _ = conn.Close(ctx) })
+		tx := must(conn.Begin(ctx))
+		return storetest.Transaction{
+			Tx:     txOf(sqlstore.InPgxTx(tx)),
+			Commit: func() error { return tx.Commit(ctx) }, Rollback: func() error { return tx.Rollback(ctx) },
+		}
+	})
+
+	tx := must(must(pgx.Connect(t.Context(), d.source)).Begin(t.Context()))
+	defer tx.Conn().Close(t.Context())
+	_, err := newSQLite(t).open(t).Put(t.Context(), "default", txOf(sqlstore.InPgxTx(tx)), write("a", 0, 1, "x"))
+	assert.ErrorIs(t, err, errors.ErrUnsupported)
+
+	for _, option := range []scheduling.InstanceOption{sqlstore.InTx(nil), sqlstore.InPgxTx(pgx.Tx(nil))} {
+		_, err = d.open(t).Put(t.Context(), "default", txOf(option), write("a", 0, 1, "x"))
+		assert.ErrorContains(t, err, "the transaction is nil")
 	}
 }
