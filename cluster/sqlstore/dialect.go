@@ -53,7 +53,7 @@ type phrases interface {
 	now() query
 	// first selects up to limit rows of a selection. It may be part of a UNION.
 	first(columns string, rows selection, limit int) query
-	// deleteFirst deletes the rows that first would give.
+	// deleteFirst deletes the entries of the long history that first would give.
 	deleteFirst(rows selection, limit int) query
 	// heads selects the queue and the due time of the first row in each of the queues.
 	heads(namespace string, queues []string) query
@@ -64,40 +64,6 @@ type phrases interface {
 	// ifAbsent ends an INSERT so that it passes over the rows that the table has. One row
 	// counts as affected if and only if a statement's only row is inserted.
 	ifAbsent(table string) query
-}
-
-// A selection is rows in the order of an index, so that the first few cost little to find
-// however many follow.
-type selection struct {
-	index index
-	order string
-	where query
-	// filter, unless it is empty, is a further condition that the index does not help with.
-	filter query
-}
-
-// passes is the filter as a condition.
-func (s selection) passes() query {
-	if s.filter.text == "" {
-		return q(`true`)
-	}
-	return s.filter
-}
-
-// queued selects the rows of a queue whose due times meet a condition.
-func queued(namespace string, queue, due query) selection {
-	return selection{index: byDue, order: "due", where: q(`namespace = ? AND queue = ? AND due ?`, namespace, queue, due)}
-}
-
-// claimable selects the rows that a request may take, and then those that are due later.
-func claimable(namespace string, r store.ClaimRequest, now query) (due, later selection) {
-	queue := q(`?`, r.Queue)
-	return queued(namespace, queue, q(`BETWEEN ? AND ?`, r.From.UnixMicro(), now)), queued(namespace, queue, q(`> ?`, now))
-}
-
-// claiming is the assignments of a claim.
-func claiming(r store.ClaimRequest, now query) query {
-	return q(`version = ?, holder = ?, claimed_at = ?, queue = ?, due = ? + ?`, r.Version, r.Holder, now, store.Running, now, r.Lease.Microseconds())
 }
 
 // micros gives a time as it is stored: in Unix microseconds, or NULL for none.

@@ -43,12 +43,11 @@ func insertEntries(ctx context.Context, c conn, p phrases, namespace string, swa
 
 func (s *sqlStore) History(ctx context.Context, namespace string, want store.HistoryQuery) (entries []store.Entry, err error) {
 	rows := selection{
-		index: byPosition, order: "scheduled DESC, serial DESC, instance_key DESC",
-		where: q(`namespace = ? AND name = ? AND scheduled >= ? AND ?`, namespace, want.Name, want.From.UnixMicro(), s.before(want.Before)),
+		index: byPosition, prefix: []any{namespace, want.Name},
+		where: q(`scheduled >= ? AND ?`, want.From.UnixMicro(), s.before(want.Before)),
 	}
 	if want.Key != "" {
-		rows.index, rows.order = byKey, "scheduled DESC, serial DESC"
-		rows.where = q(`? AND instance_key = ? AND length(instance_key) > 0`, rows.where, want.Key)
+		rows.index, rows.prefix = byKey, append(rows.prefix, want.Key)
 	}
 	if want.Outcome != "" {
 		rows.filter = q(`outcome = ?`, want.Outcome)
@@ -73,7 +72,7 @@ func beforeByRowValue(p store.Position) query {
 }
 
 func (s *sqlStore) Prune(ctx context.Context, namespace string, before time.Time, limit int) (int, error) {
-	rows := selection{index: byRecording, order: "recorded", where: q(`namespace = ? AND recorded < ?`, namespace, before.UnixMicro())}
+	rows := selection{index: byRecording, prefix: []any{namespace}, where: q(`recorded < ?`, before.UnixMicro())}
 	var removed int64
 	err := s.use(ctx, access{writes: true, atomic: true}, func(c conn) (err error) {
 		removed, err = c.count(ctx, s.deleteFirst(rows, limit))

@@ -29,11 +29,11 @@ func oldLayoutOf(kind migration.Kind) oldLayout {
 // inPart selects the rows of a part that meet a condition.
 func inPart(part migration.Part, condition query) selection {
 	layout := oldLayoutOf(part.Kind)
-	where := q(`namespace = ? AND ?`, part.Namespace, condition)
+	rows := selection{index: index{table: layout.table, prefix: []string{"namespace"}, order: layout.order}, prefix: []any{part.Namespace}, where: condition}
 	if part.Kind != migration.Tasks {
-		where = q(layout.partName+` = ? AND ?`, part.Name, where)
+		rows.index.prefix, rows.prefix = append(rows.index.prefix, layout.partName), append(rows.prefix, part.Name)
 	}
-	return selection{index: index{layout.table, ""}, order: layout.order, where: where}
+	return rows
 }
 
 // Read begins at the last row of the page before, which has been removed.
@@ -128,14 +128,14 @@ func (o *oldTables) Move(ctx context.Context, part migration.Part, page migratio
 func (o *oldTables) remove(ctx context.Context, c conn, part migration.Part, page migration.Page) error {
 	c.ascii = false
 	rows := inPart(part, rangeOf(page))
-	removed, err := c.count(ctx, q(`DELETE FROM ? WHERE ?`, o.s.table(rows.index.table), rows.where))
+	removed, err := c.count(ctx, q(`DELETE FROM ? WHERE ?`, o.s.table(rows.index.table), rows.condition("")))
 	switch {
 	case err != nil:
 		return err
 	case removed != int64(page.Len()):
 		return errPageTaken
 	case part.Kind == migration.Tasks && o.hasAnnexes:
-		return c.exec(ctx, q(`DELETE FROM ? WHERE ?`, o.s.table(migration.AnnexesTable), rows.where))
+		return c.exec(ctx, q(`DELETE FROM ? WHERE ?`, o.s.table(migration.AnnexesTable), rows.condition("")))
 	}
 	return nil
 }

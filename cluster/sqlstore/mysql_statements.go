@@ -32,8 +32,10 @@ func (m *mysql) first(columns string, rows selection, limit int) query {
 
 func (*mysql) skipLocked(statement query) query { return q(`(? FOR UPDATE SKIP LOCKED)`, statement) }
 
+// deleteFirst is a join, since a plain DELETE takes no hint, and may sort the whole namespace.
 func (m *mysql) deleteFirst(rows selection, limit int) query {
-	return q(`DELETE FROM ? WHERE ? ORDER BY `+rows.order+` LIMIT ?`, m.table(rows.index.table), rows.where, limit)
+	const key = `namespace, name, scheduled, serial, instance_key`
+	return q(`DELETE ? FROM ? AS found STRAIGHT_JOIN ? USING (`+key+`)`, m.table(historyTable), m.first(key, rows, limit), m.from(byPosition))
 }
 
 // deleteWhere has the form for several tables, which alone takes a hint. A scan would wait for locked rows.

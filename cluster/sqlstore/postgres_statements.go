@@ -20,12 +20,24 @@ func (*postgres) now() query {
 	return q(`(extract(epoch FROM statement_timestamp()) * 1000000)::bigint`)
 }
 
+// secondaryCollation sorts as the columns' own does, but the planner takes it for another. So a
+// condition that is meant for a secondary index cannot be served by the primary key, which looks
+// just as cheap when the statistics know nothing of a namespace.
+const secondaryCollation = ` COLLATE "POSIX"`
+
+func (*postgres) condition(rows selection) query {
+	if rows.index.suffix == "" {
+		return rows.condition("")
+	}
+	return rows.condition(secondaryCollation)
+}
+
 // first gives the inner query no filter, and a limit that the planner cannot see. Its plan
 // then follows the index even where the statistics promise few rows and would have it sort
 // them all, and is read only as far as the outer query needs.
 func (p *postgres) first(columns string, rows selection, limit int) query {
-	return q(`(SELECT `+columns+` FROM (SELECT ctid, * FROM ? WHERE ? ORDER BY `+rows.order+` LIMIT (SELECT NULL::bigint)) AS found WHERE ? LIMIT ?)`,
-		p.table(rows.index.table), rows.where, rows.passes(), limit)
+	return q(`(SELECT `+columns+` FROM (SELECT ctid, * FROM ? WHERE ? ORDER BY `+rows.index.order+` LIMIT (SELECT NULL::bigint)) AS found WHERE ? LIMIT ?)`,
+		p.table(rows.index.table), p.condition(rows), orTrue(rows.filter), limit)
 }
 
 func (p *postgres) deleteFirst(rows selection, limit int) query {
@@ -33,7 +45,8 @@ func (p *postgres) deleteFirst(rows selection, limit int) query {
 }
 
 func (p *postgres) heads(namespace string, queues []string) query {
-	return q(`SELECT w.queue, ? FROM unnest(?) AS w (queue)`, p.first("due", queued(namespace, q(`w.queue`), q(`IS NOT NULL`)), 1), texts(queues))
+	rows := selection{index: byDue, prefix: []any{namespace, q(`w.queue`)}}
+	return q(`SELECT w.queue, ? FROM unnest(?) AS w (queue)`, p.first("due", rows, 1), texts(queues))
 }
 
 func (p *postgres) rows(columns, namespace string, ids []store.ID) query {
@@ -65,7 +78,7 @@ func (p *postgres) claim(ctx context.Context, namespace string, r store.ClaimReq
 	due, later := claimable(namespace, r, p.now())
 	statement := withTimes(q(`WITH claimed AS (UPDATE ? SET ? WHERE ctid = ANY(ARRAY(
 SELECT ctid FROM ? WHERE ? ORDER BY due LIMIT (SELECT ?::bigint) FOR UPDATE SKIP LOCKED)) RETURNING `+rowColumns+`)
-SELECT * FROM claimed`, table, claiming(r, p.now()), table, due.where, r.Limit), q(`NULL`), p.first("due", later, 1))
+SELECT * FROM claimed`, table, claiming(r, p.now()), table, p.condition(due), r.Limit), q(`NULL`), p.first("due", later, 1))
 	var a answer
 	err := p.use(ctx, access{writes: true}, func(c conn) (err error) {
 		a, err = readRows(ctx, c, statement)

@@ -12,19 +12,6 @@ const (
 	historyTable   = "springtime_long_history"
 )
 
-// An index of a table has that table's name and its own suffix. The primary key has no suffix.
-type index struct{ table, suffix string }
-
-var (
-	byID        = index{schedulesTable, ""}
-	byDue       = index{schedulesTable, "_due"}
-	byFailed    = index{schedulesTable, "_failed"}
-	byOwed      = index{schedulesTable, "_owed"}
-	byPosition  = index{historyTable, ""}
-	byKey       = index{historyTable, "_key"}
-	byRecording = index{historyTable, "_recorded"}
-)
-
 // PostgresSchema gives the statements that [Postgres] runs if its tables are missing.
 func PostgresSchema() string { return script(postgresTables()) }
 
@@ -71,23 +58,19 @@ const (
 )
 
 func postgresTables() []string {
-	return append(tablesWithPartialIndexes(`text COLLATE "C"`), insertASCIIMark)
+	return append(tablesWithPartialIndexes(`text COLLATE "C"`, secondaryCollation), insertASCIIMark)
 }
 
-func sqliteTables() []string { return tablesWithPartialIndexes("text") }
+func sqliteTables() []string { return tablesWithPartialIndexes("text", "") }
 
-func tablesWithPartialIndexes(name string) []string {
-	const create = `CREATE INDEX IF NOT EXISTS `
+func tablesWithPartialIndexes(name, collation string) []string {
+	create := func(i index) string {
+		return fmt.Sprintf(`CREATE INDEX IF NOT EXISTS %s ON %s (%s) WHERE %s`, i.table+i.suffix, i.table, i.columns(collation), i.where)
+	}
 	return []string{
-		fmt.Sprintf(createSchedules, name, name, "text", "", ""),
-		create + `springtime_schedules_due ON springtime_schedules (namespace, queue, due) WHERE due IS NOT NULL`,
-		create + `springtime_schedules_failed ON springtime_schedules (namespace, name, instance_key) WHERE failed = true`,
-		create + `springtime_schedules_owed ON springtime_schedules (namespace, name, owed_since) WHERE owed_since IS NOT NULL`,
-		fmt.Sprintf(createHistory, name, name, "text", "", ""),
-		create + `springtime_long_history_key ON springtime_long_history (namespace, name, instance_key, scheduled, serial) WHERE length(instance_key) > 0`,
-		create + `springtime_long_history_recorded ON springtime_long_history (namespace, recorded)`,
-		createFormat,
-		`INSERT INTO springtime_format (version) ` + selectFormat,
+		fmt.Sprintf(createSchedules, name, name, "text", "", ""), create(byDue), create(byFailed), create(byOwed),
+		fmt.Sprintf(createHistory, name, name, "text", "", ""), create(byKey), create(byRecording),
+		createFormat, `INSERT INTO springtime_format (version) ` + selectFormat,
 	}
 }
 

@@ -49,12 +49,12 @@ func hasID(namespace string, ids []store.ID) query {
 }
 
 func (s steps) selectFirst(columns string, rows selection, limit int) query {
-	return q(`SELECT `+columns+` FROM ? WHERE ? AND ? ORDER BY `+rows.order+` LIMIT ?`, s.d.from(rows.index), rows.where, rows.passes(), limit)
+	return q(`SELECT `+columns+` FROM ? WHERE ? AND ? ORDER BY `+rows.index.order+` LIMIT ?`, s.d.from(rows.index), rows.condition(""), orTrue(rows.filter), limit)
 }
 
 func (s steps) heads(namespace string, queues []string) query {
 	return join(" UNION ALL ", queues, func(queue string) query {
-		return s.d.first("queue, due", queued(namespace, q(`?`, queue), q(`IS NOT NULL`)), 1)
+		return s.d.first("queue, due", selection{index: byDue, prefix: []any{namespace, queue}}, 1)
 	})
 }
 

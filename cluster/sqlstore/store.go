@@ -105,9 +105,9 @@ func readWithClock(ctx context.Context, c conn, p phrases, statement query) (ans
 }
 
 func (s *sqlStore) List(ctx context.Context, namespace string, want store.ListQuery) ([]store.Row, error) {
-	rows := selection{index: byID, order: "instance_key", where: q(`namespace = ? AND name = ? AND instance_key >= ?`, namespace, want.Name, want.From)}
+	rows := selection{index: byID, prefix: []any{namespace, want.Name}, where: q(`instance_key >= ?`, want.From)}
 	if want.Failed {
-		rows.index, rows.where = byFailed, q(`? AND failed = true`, rows.where)
+		rows.index = byFailed
 	}
 	return s.firstRows(ctx, rows, want.Limit)
 }
@@ -116,11 +116,10 @@ func (s *sqlStore) Queued(ctx context.Context, namespace string, want store.Queu
 	if want.Queue == "" {
 		return nil, nil
 	}
-	due := q(`IS NOT NULL`)
+	rows := selection{index: byDue, prefix: []any{namespace, want.Queue}}
 	if !want.Until.IsZero() {
-		due = q(`<= ?`, want.Until.UnixMicro())
+		rows.where = q(`due <= ?`, want.Until.UnixMicro())
 	}
-	rows := queued(namespace, q(`?`, want.Queue), due)
 	if want.Name != "" {
 		rows.filter = q(`name = ?`, want.Name)
 	}
@@ -137,7 +136,7 @@ func (s *sqlStore) firstRows(ctx context.Context, rows selection, limit int) ([]
 }
 
 func (s *sqlStore) Owed(ctx context.Context, namespace, name string) (time.Time, error) {
-	rows := selection{index: byOwed, order: "owed_since", where: q(`namespace = ? AND name = ? AND owed_since IS NOT NULL`, namespace, name)}
+	rows := selection{index: byOwed, prefix: []any{namespace, name}}
 	var since sql.NullInt64
 	err := s.read(ctx, func(c conn) error { return c.scan(ctx, s.first("owed_since", rows, 1), &since) })
 	return instant(since), err
