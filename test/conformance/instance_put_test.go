@@ -70,10 +70,12 @@ func TestTheSameTriggerKeepsAnInstancesPlace(t *testing.T) {
 		assert.Equal(f, []any{"new", int64(1), 1}, []any{in.Data, in.Status.Runs, len(f.runs())})
 		assert.WithinDuration(f, next, in.Status.Next, 0)
 
-		for _, again := range []trigger.Trigger{rate(hour, trigger.InitialDelay(day)), after(day), after(day)} {
+		o.put("a", rate(hour, trigger.InitialDelay(day)))
+		assert.WithinDuration(f, next, o.get("a").Status.Next, 0, "another rate carries on from the last run")
+		for range 2 {
 			f.sleep(tick)
 			put := time.Now()
-			o.put("a", again)
+			o.put("a", after(day))
 			f.assertAt(put.Add(day), o.get("a").Status.Next, "a delay, which counts from each Put,")
 		}
 		assert.True(f, must(o.PutIfAbsent(f.Context(), "b", leapDay(), "")))
