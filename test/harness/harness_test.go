@@ -15,7 +15,8 @@ import (
 )
 
 func TestASoundLinkToMemoryKeepsTheContract(t *testing.T) {
-	storetest.Run(t, func(*testing.T) store.Store { return harness.NewFleet(1).Add("A").Link(harness.NewMemory()) })
+	fleet, memory := harness.NewFleet(1), harness.NewMemory()
+	storetest.Run(t, func(*testing.T) store.Store { return fleet.Add("A").Link(memory) })
 }
 
 func insert(key string) store.Swap {
