@@ -2,8 +2,10 @@ package compat
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -23,44 +25,83 @@ const (
 type fixture struct {
 	Reports
 	engine Engine
-	dump   string
-	// empty makes a new database of the engine.
-	empty func(*testing.T) *Database
+	// first marks the release 27d1dae, which had no [Details], and no controls or history on River.
+	first bool
+	dump  string
 }
 
-func (f fixture) restored(t *testing.T) *Database {
-	d := f.empty(t)
-	d.Restore(t.Context(), f.dump)
-	return d
+func readFixtures(t *testing.T, engine Engine) map[string]fixture {
+	fixtures := map[string]fixture{}
+	for _, dump := range Must(filepath.Glob(filepath.Join("testdata", "*", engine.DumpFile()))) {
+		folder := filepath.Dir(dump)
+		release := filepath.Base(folder)
+		f := fixture{engine: engine, first: release == "27d1dae", dump: string(Must(os.ReadFile(dump)))}
+		require.NoError(t, json.Unmarshal(Must(os.ReadFile(filepath.Join(folder, engine.ReportsFile()))), &f.Reports))
+		require.True(t, time.Now().After(f.Dumped), "this machine's clock is earlier than the dump of %v", f.Dumped)
+		fixtures[release] = f
+	}
+	require.NotEmpty(t, fixtures, engine)
+	return fixtures
 }
 
 func TestStoredRows(t *testing.T) {
 	t.Parallel()
-	postgres, redis := shared(t, servers.Postgres), shared(t, servers.Redis)
-	places := map[Engine]func(*testing.T) string{Postgres: postgres, River: postgres, Redis: redis, SQLite: (*testing.T).TempDir}
-	for _, engine := range Engines() {
-		numbers := make(chan int, 16)
-		for i := range cap(numbers) {
-			numbers <- i
-		}
-		empty := func(t *testing.T) *Database {
-			d := NewDatabase(t.Context(), engine, places[engine](t), <-numbers)
-			t.Cleanup(d.Close)
-			return d
-		}
-		dumps := Must(filepath.Glob(filepath.Join("testdata", "*", engine.DumpFile())))
-		require.NotEmpty(t, dumps, engine)
-		for _, dump := range dumps {
-			release := filepath.Dir(dump)
-			f := fixture{engine: engine, dump: string(Must(os.ReadFile(dump))), empty: empty}
-			require.NoError(t, json.Unmarshal(Must(os.ReadFile(filepath.Join(release, engine.ReportsFile()))), &f.Reports))
-			require.True(t, time.Now().After(f.Dumped), "this machine's clock is earlier than the dump of %v", f.Dumped)
-			t.Run(filepath.Base(release)+"/"+string(engine), func(t *testing.T) {
+	postgres := shared(t, servers.Postgres)
+	for _, server := range []struct {
+		name   string
+		engine Engine
+		place  func(*testing.T) string
+	}{
+		{"postgres", Postgres, postgres},
+		{"mysql", MySQL, shared(t, servers.MySQL)},
+		{"mariadb", MySQL, shared(t, servers.MariaDB)},
+		{"sqlite", SQLite, (*testing.T).TempDir},
+		{"redis", Redis, shared(t, servers.Redis)},
+		{"river", River, postgres},
+	} {
+		fixtures := readFixtures(t, server.engine)
+		for number, release := range slices.Sorted(maps.Keys(fixtures)) {
+			t.Run(release+"/"+server.name, func(t *testing.T) {
 				t.Parallel()
-				t.Run("opens and carries on", f.opensAndCarriesOn)
-				t.Run("keeps the text of schedules", f.keepsTheTextOfSchedules)
+				d := NewDatabase(t.Context(), server.engine, server.place(t), number)
+				t.Cleanup(d.Close)
+				fixtures[release].opensAndCarriesOn(t, d)
 			})
 		}
+	}
+}
+
+// The dumps are opened as they were written, with no time changed. What each task must
+// do follows from whether its stored time has passed, so the test holds on any later day.
+func (f fixture) opensAndCarriesOn(t *testing.T, d *Database) {
+	d.Restore(t.Context(), f.dump)
+	tasks := startService(t, d, Default, f.Tasks)
+	services := []*service{tasks}
+	if f.Billing != nil {
+		services = append(services, startService(t, d, Billing, f.Billing))
+	}
+	for _, s := range services {
+		f.reportsTheSame(t, s)
+	}
+	for _, s := range services {
+		s.work()
+	}
+	f.checkTasks(t, tasks)
+	if f.Billing != nil {
+		checkBilling(t, services[1])
+	}
+
+	// What has been run must not be owed again when the store is next opened.
+	for _, s := range services {
+		s.restart(t, d)
+	}
+	tasks.awaitRuns(t, EverySecond, len(tasks.runsOf(EverySecond))+4)
+	for _, s := range services {
+		s.Stop()
+		s.assertNoRepeats(t)
+	}
+	if f.Billing != nil {
+		assertRanOnly(t, services[1], slices.Concat(owedAtOnce(f.Billing), owedOnResume()))
 	}
 }
 

@@ -3,6 +3,7 @@ package compat
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -12,41 +13,84 @@ import (
 
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/contrib/springriver"
+	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )
 
-// A Replica is a scheduler on a database.
-type Replica struct {
-	scheduling.TaskScheduler
-	// Work starts River's client. A cluster works from the beginning.
-	Work func()
-	// Stop shuts it down, and cancels its runs at once.
-	Stop func()
+// Lease is short, since opening a dump waits for its dead replicas, but outlasts a stall of three seconds.
+const Lease = 6 * time.Second
+
+// A Config describes a replica.
+type Config struct {
+	// Namespace is ignored by River, which has none.
+	Name, Namespace string
+	Workers         int
+	Grace           time.Duration
 }
 
-// NewReplica gives one that may have that many runs in flight.
-func (d *Database) NewReplica(ctx context.Context, name string, workers int) Replica {
-	const lease = 10 * time.Second
+// A Replica is a scheduler on a database, with a registrar that has yet to be started.
+type Replica struct {
+	*registrar.ScheduledTaskRegistrar
+	Scheduler scheduling.TaskScheduler
+	// Work starts River's client. A cluster works from the beginning.
+	Work func()
+	// Stop shuts it down. It may be called twice.
+	Stop func()
+
+	namespace string
+}
+
+// NewReplica opens the database as a user's program would.
+func (d *Database) NewReplica(ctx context.Context, c Config) Replica {
 	ctx = context.WithoutCancel(ctx)
-	if d.Engine != River {
-		s := Must(cluster.NewScheduler(d.Store(ctx),
-			cluster.WithReplica(name), cluster.WithLease(lease), cluster.WithPoolSize(workers), cluster.WithGracePeriod(0)))
-		// The error of a shutdown names the runs that were cancelled.
-		return Replica{s, func() {}, func() { _ = s.Shutdown(ctx) }}
+	open := d.onCluster
+	if d.Engine == River {
+		open = d.onRiver
 	}
+	r := open(ctx, c)
+	r.namespace = c.Namespace
+	r.ScheduledTaskRegistrar = registrar.New()
+	Check(r.SetScheduler(r.Scheduler))
+	Check(r.SetCalendar(CalendarName, calendar()))
+	stopScheduler := r.Stop
+	// The errors of a shutdown only name the runs that it cancelled.
+	r.Stop = sync.OnceFunc(func() {
+		stopScheduler()
+		_ = r.Destroy(ctx)
+	})
+	return r
+}
+
+func (d *Database) onCluster(ctx context.Context, c Config) Replica {
+	options := []cluster.Option{
+		cluster.WithReplica(c.Name), cluster.WithNamespace(c.Namespace), cluster.WithLease(Lease),
+		cluster.WithPoolSize(c.Workers), cluster.WithGracePeriod(c.Grace),
+	}
+	if c.Namespace == Billing {
+		options = append(options, cluster.WithLongHistory(Century))
+	}
+	s := Must(cluster.NewScheduler(d.Store(ctx), options...))
+	return Replica{Scheduler: s, Work: func() {}, Stop: func() { _ = s.Shutdown(ctx) }}
+}
+
+func (d *Database) onRiver(ctx context.Context, c Config) Replica {
 	pool := Must(pgxpool.New(ctx, d.URL+"&pool_max_conns=8"))
 	quiet := slog.New(slog.DiscardHandler)
 	Must(Must(rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Logger: quiet})).Migrate(ctx, rivermigrate.DirectionUp, nil))
-	riverWorkers := river.NewWorkers()
-	s := Must(springriver.NewScheduler(riverWorkers, springriver.WithLease(lease), springriver.WithGracePeriod(0)))
+	workers := river.NewWorkers()
+	s := Must(springriver.NewScheduler(workers, springriver.WithLease(Lease), springriver.WithGracePeriod(c.Grace)))
 	client := Must(river.NewClient(riverpgxv5.New(pool), &river.Config{
-		ID: name, Workers: riverWorkers, Logger: quiet, FetchCooldown: 5 * time.Millisecond,
-		Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
+		ID: c.Name, Workers: workers, Logger: quiet, FetchCooldown: 5 * time.Millisecond,
+		Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: c.Workers}},
 	}))
 	Check(s.Connect(ctx, client, pool))
-	return Replica{s, func() { Check(client.Start(ctx)) }, func() {
-		_ = s.Shutdown(ctx)
-		Check(client.Stop(ctx))
-		pool.Close()
-	}}
+	return Replica{
+		Scheduler: s,
+		Work:      func() { Check(client.Start(ctx)) },
+		Stop: func() {
+			_ = s.Shutdown(ctx)
+			Check(client.Stop(ctx))
+			pool.Close()
+		},
+	}
 }

@@ -1,3 +1,5 @@
+// Package compat checks that what each release stored opens, whole, in today's code. It has the
+// declarations that the recorder and the test share, and uses only springtime's documented API.
 package compat
 
 import (
@@ -5,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -22,6 +25,8 @@ const (
 	Eventful    = "full history"
 	RanOnRate   = "rate that has run"
 	RanOnDelay  = "delay that has run"
+	AtStart     = "run at start waiting"
+	EverySecond = "cron, overdue"
 )
 
 const (
@@ -34,19 +39,45 @@ const (
 // A Task is a declaration whose stored row is in testdata. Since the dumps of earlier
 // releases stay, a task may be added, but never changed.
 type Task struct {
-	Name    string
+	Name string
+	// Trigger is nil for a method of instances.
 	Trigger trigger.Trigger
 	Policy  scheduling.Policy
 }
 
+// Work is the function of a task or a method. Only an instance's run has an order.
+type Work func(context.Context, Order) error
+
 // With gives the task with a function to run.
-func (t Task) With(run func(context.Context) error) scheduling.Task {
-	return scheduling.Task{Name: t.Name, Trigger: t.Trigger, Policy: t.Policy, Run: run}
+func (t Task) With(work Work) registrar.Task {
+	if t.Trigger == nil {
+		return registrar.InstancesTask[Order]{
+			Name: t.Name, Instances: new(scheduling.Instances[Order]), Policy: t.Policy, Run: work,
+		}
+	}
+	run := func(ctx context.Context) error { return work(ctx, Order{}) }
+	return registrar.TriggerTask{Name: t.Name, Trigger: t.Trigger, Policy: t.Policy, Run: run}
 }
 
-// Tasks gives every kind of trigger, zone and option that can be stored.
+// Distant is an instant that no test will see.
+func Distant() time.Time { return time.Date(2150, 3, 4, 5, 6, 7, 891_000_000, time.UTC) }
+
+// CalendarName is the name under which every replica has its calendar.
+const CalendarName = "workdays"
+
+func calendar() trigger.Calendar {
+	return Must(trigger.NewCalendar(trigger.Days{Weekend: []time.Weekday{time.Saturday, time.Sunday}, Off: []string{"2150-04-01"}}))
+}
+
+// OnWorkdays is a trigger whose first time depends on the calendar's holiday.
+func OnWorkdays() trigger.Trigger {
+	return Must(trigger.Cron("0 0 9 1 * *", trigger.In(Must(time.LoadLocation("Asia/Shanghai"))), trigger.StartAt(Distant().AddDate(0, 0, 10)),
+		trigger.OnCalendar(CalendarName, calendar()), trigger.OnDayOff(trigger.RollFollowing), trigger.Offset(2)))
+}
+
+// Tasks gives those of the default namespace: every kind of trigger, zone and option that can be stored.
 func Tasks() []Task {
-	distant := time.Date(2150, 3, 4, 5, 6, 7, 891_000_000, time.UTC)
+	distant := Distant()
 	newYork := trigger.In(Must(time.LoadLocation("America/New_York")))
 	everySecond := Must(trigger.FixedRate(time.Second))
 	return []Task{
@@ -56,7 +87,11 @@ func Tasks() []Task {
 		{Name: "cron, offset", Trigger: Must(trigger.Cron("CRON_TZ=GMT+05:30 0 15 10 15W * *"))},
 		{Name: "cron, five fields", Trigger: Must(trigger.Cron("TZ=Europe/Berlin 30  4 1,15 * 5"))},
 		{Name: "cron, macro", Trigger: Must(trigger.Cron("@yearly", newYork))},
-		{Name: "cron, overdue", Trigger: Must(trigger.Cron("* * * * * *", newYork))},
+		{Name: EverySecond, Trigger: Must(trigger.Cron("* * * * * *", newYork))},
+		{Name: "cron, on workdays", Trigger: OnWorkdays()},
+		{Name: "cron, fortnightly", Trigger: Must(trigger.Cron("0 0 9 * * FRI", newYork, trigger.Every(2, trigger.Week), trigger.StartAt(distant), trigger.EndAt(distant.AddDate(1, 0, 0))))},
+		{Name: "cron, Quartz", Trigger: Must(trigger.Cron("0 0 12 ? * 2 2099", newYork, trigger.InDialect(trigger.DialectQuartz)))},
+		{Name: "rate, with an end", Trigger: Must(trigger.FixedRate(time.Hour, trigger.StartAt(distant), trigger.EndAt(distant.AddDate(0, 0, 1))))},
 		{Name: "rate, delayed", Trigger: Must(trigger.FixedRate(90*time.Minute, trigger.InitialDelay(Century), trigger.OnMisfire(trigger.MisfireSkip)))},
 		{Name: "rate, from an instant", Trigger: Must(trigger.FixedRate(1500*time.Millisecond, trigger.StartAt(distant), trigger.OnMisfire(trigger.MisfireAll)))},
 		{Name: "delay, from the start", Trigger: Must(trigger.FixedDelay(time.Hour, trigger.FromStart(), trigger.InitialDelay(Century)))},
@@ -76,14 +111,15 @@ func Tasks() []Task {
 		{Name: Claimed, Trigger: Must(trigger.FixedRate(Century))},
 		{Name: HandedOver, Trigger: Must(trigger.FixedRate(Century))},
 		{Name: Backlog, Trigger: Must(trigger.FixedDelay(Century))},
+		{Name: AtStart, Trigger: Must(trigger.Cron("@daily", newYork, trigger.StartAt(distant), trigger.RunAtStart()))},
 		{Name: Finished, Trigger: Must(trigger.After(0))},
 		{Name: Eventful, Trigger: Must(trigger.FixedRate(200*time.Millisecond, trigger.OnMisfire(trigger.MisfireSkip))), Policy: scheduling.Policy{Timeout: 500 * time.Millisecond}},
 	}
 }
 
-// TaskNamed gives one of [Tasks].
+// TaskNamed gives one of [Tasks] or [BillingTasks].
 func TaskNamed(name string) Task {
-	tasks := Tasks()
+	tasks := slices.Concat(Tasks(), BillingTasks())
 	return tasks[slices.IndexFunc(tasks, func(t Task) bool { return t.Name == name })]
 }
 

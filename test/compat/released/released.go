@@ -12,7 +12,7 @@ import (
 
 const (
 	// Commit is the last release. DEVELOPERS.md says what to do when it changes.
-	Commit = "27d1dae"
+	Commit = "e88b4ff"
 	// Module is the path of the published module.
 	Module = "github.com/springtime/springtime"
 )
@@ -36,8 +36,7 @@ func Extract(ctx context.Context, dir string) (Tree, error) {
 }
 
 // Build compiles today's source of a command of the test module against the release,
-// and gives the program's path. It sets the build tag "released", by which a file that
-// needs a newer API is left out.
+// and gives the program's path. So the command may use only the API that both have.
 func (t Tree) Build(ctx context.Context, command string) (string, error) {
 	current, err := run(ctx, "go", "env", "GOMOD")
 	if err != nil {
@@ -56,7 +55,7 @@ func (t Tree) Build(ctx context.Context, command string) (string, error) {
 	if _, err := run(ctx, "go", "mod", "edit", "-replace", Module+"="+string(t), modfile); err != nil {
 		return "", err
 	}
-	_, err = run(ctx, "go", "build", "-modfile", modfile, "-mod", "mod", "-tags", "released", "-buildvcs=false", "-o", program, Module+"/test/"+command)
+	_, err = run(ctx, "go", "build", "-modfile", modfile, "-mod", "mod", "-buildvcs=false", "-o", program, Module+"/test/"+command)
 	return program, err
 }
 

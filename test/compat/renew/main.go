@@ -1,4 +1,4 @@
-// Command renew writes the files in test/compat/testdata by running the last release.
+// Command renew writes a folder of dumps in test/compat/testdata by running the last release.
 // `make renew-compat` runs it from the folder test.
 package main
 
@@ -22,7 +22,7 @@ func main() {
 	log.SetFlags(0)
 	rows := flag.Bool("rows", false, "write the dumps with the springtime that this program was built with")
 	flag.Parse()
-	renew := renewAll
+	renew := runOnRelease
 	if *rows {
 		renew = writeDumps
 	}
@@ -34,41 +34,52 @@ func main() {
 	}
 }
 
-// renewAll writes the API, and has a build of this command against the release write the rest.
-func renewAll(ctx context.Context, dir string) error {
+// runOnRelease has a build of this command against the release write the dumps.
+func runOnRelease(ctx context.Context, dir string) error {
 	tree, err := released.Extract(ctx, dir)
 	if err != nil {
 		return err
 	}
-	write(compat.APIFile, compat.EncodeAPI(compat.Must(compat.PublicPackages(string(tree)))))
-
-	cmd := exec.CommandContext(ctx, compat.Must(tree.Build(ctx, "compat/renew")), "-rows")
+	program, err := tree.Build(ctx, "compat/renew")
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, program, "-rows")
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	return cmd.Run()
 }
 
 func writeDumps(ctx context.Context, dir string) error {
-	postgres, err := servers.Postgres()
-	if err != nil {
-		return err
-	}
-	defer postgres.Close()
-	redis, err := servers.Redis()
-	if err != nil {
-		return err
-	}
-	defer redis.Close()
-	places := map[compat.Engine]string{compat.Postgres: postgres.URL, compat.River: postgres.URL, compat.Redis: redis.URL, compat.SQLite: dir}
 	for _, engine := range compat.Engines() {
-		dump, reports := record(ctx, compat.NewDatabase(ctx, engine, places[engine], 0))
-		write(filepath.Join(released.Commit, engine.DumpFile()), []byte(dump))
-		write(filepath.Join(released.Commit, engine.ReportsFile()), append(compat.Must(json.MarshalIndent(reports, "", "\t")), '\n'))
+		if err := writeDump(ctx, engine, dir); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
+func writeDump(ctx context.Context, engine compat.Engine, place string) error {
+	starts := map[compat.Engine]func() (*servers.Server, error){
+		compat.Postgres: servers.Postgres, compat.River: servers.Postgres, compat.MySQL: servers.MySQL, compat.Redis: servers.Redis,
+	}
+	if start, ok := starts[engine]; ok {
+		server, err := start()
+		if err != nil {
+			return err
+		}
+		defer server.Close()
+		place = server.URL
+	}
+	d := compat.NewDatabase(ctx, engine, place, 0)
+	defer d.Close()
+	text, reports := record(ctx, d)
+	write(engine.DumpFile(), []byte(text))
+	write(engine.ReportsFile(), append(compat.Must(json.MarshalIndent(reports, "", "\t")), '\n'))
+	return nil
+}
+
 func write(name string, data []byte) {
-	path := filepath.Join(testdata, name)
+	path := filepath.Join(testdata, released.Commit, name)
 	compat.Check(os.MkdirAll(filepath.Dir(path), 0o755))
 	compat.Check(os.WriteFile(path, data, 0o644))
 	log.Println("wrote", path)

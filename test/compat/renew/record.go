@@ -2,115 +2,116 @@ package main
 
 import (
 	"context"
-	"errors"
-	"log/slog"
-	"slices"
-	"sync/atomic"
+	"fmt"
 	"time"
 
+	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/test/compat"
-	"github.com/springtime/springtime/trigger"
 )
 
-// record brings the tasks into their states and dumps the database. A first replica
-// makes their past and shuts down. A second has one worker, which the task Claimed
-// keeps, so all else that is due waits. To whoever opens the dump, it has died.
+// A recording brings a database into the states that a dump must hold. Its replicas are stuck
+// in their runs when the dump is taken, so all else that is due waits. To whoever opens the
+// dump, they have died.
+type recording struct {
+	database *compat.Database
+	replicas []*replica
+	// dumped is closed once the replicas may go on.
+	dumped chan struct{}
+}
+
 func record(ctx context.Context, d *compat.Database) (string, compat.Reports) {
-	defer d.Close()
-	makePast(ctx, d)
-	time.Sleep(4 * compat.BacklogPeriod)
+	r := &recording{database: d, dumped: make(chan struct{})}
+	defer r.stop()
+	r.recordTasks(ctx)
+	if d.Engine != compat.River {
+		r.recordBatches(ctx)
+		r.recordInstances(ctx)
+	}
+	// The retries and the override fall due, every lease is renewed, and every status gets fresh.
+	time.Sleep(11 * time.Second)
 
-	second := d.NewReplica(ctx, "second", 1)
-	defer second.Stop()
-	second.Work()
-	tasks := compat.Tasks()
-	// On River, the job of a task that the replica lacks is put off, so this one gets its turn.
-	claimed := schedule(second, compat.TaskNamed(compat.Claimed), block)
-	await(claimed, running)
-	futures := map[string]scheduling.Future{compat.Claimed: claimed}
-	for _, task := range slices.DeleteFunc(tasks, func(t compat.Task) bool { return t.Name == compat.Claimed }) {
-		futures[task.Name] = schedule(second, task, succeed)
-		await(futures[task.Name], func(s scheduling.Status) bool { return s.State != scheduling.StateNew })
-	}
-	if manual, ok := futures[compat.Manual].(scheduling.Controller); ok {
-		compat.Check(manual.RunNow(ctx))
-		compat.Check(futures[compat.Rescheduled].(scheduling.Controller).Reschedule(ctx, compat.Override()))
-	}
-	time.Sleep(5 * time.Second) // for the retry and the override to fall due, and every status to be fresh
-
-	reports := compat.Reports{Dumped: time.Now().UTC(), Tasks: map[string]compat.Report{}}
-	for name, f := range futures {
-		reports.Tasks[name] = compat.ReportOf(ctx, f)
-	}
-	return d.Dump(ctx), reports
+	reports := compat.Reports{Dumped: time.Now().UTC(), Tasks: r.report(ctx, compat.Default), Billing: r.report(ctx, compat.Billing)}
+	return dump(ctx, d), reports
 }
 
-func makePast(ctx context.Context, d *compat.Database) {
-	first := d.NewReplica(ctx, "first", 8)
-	defer first.Stop()
-	first.Work()
-	ran := func(times int64) func(scheduling.Status) bool {
-		return func(s scheduling.Status) bool { return s.Runs >= times }
+func (r *recording) report(ctx context.Context, namespace string) map[string]compat.Report {
+	reports := map[string]compat.Report{}
+	for _, replica := range r.replicas {
+		if replica.namespace != namespace || replica.stopped {
+			continue
+		}
+		for _, task := range replica.Tasks() {
+			reports[task.Name] = replica.Report(ctx, task.Name)
+		}
 	}
-	// leave withdraws the replica from a task, whose row then stays as it is.
-	leave := func(f scheduling.Future, when func(scheduling.Status) bool) {
-		await(f, when)
-		f.Cancel()
-		<-f.Done()
-	}
-	for _, name := range []string{compat.RanOnRate, compat.RanOnDelay, compat.Finished} {
-		await(schedule(first, compat.TaskNamed(name), succeed), ran(1))
-	}
-	paused := schedule(first, compat.TaskNamed(compat.Paused), succeed)
-	await(paused, ran(1))
-	if c, ok := paused.(scheduling.Controller); ok {
-		compat.Check(c.Pause(ctx))
-		compat.Check(c.RunNow(ctx))
-	}
-	leave(paused, ran(2))
-	leave(schedule(first, compat.TaskNamed(compat.Eventful), misbehave()), ran(12))
-	leave(schedule(first, compat.TaskNamed(compat.Retrying), func(context.Context) error { return errors.New("try again") }), ran(1))
-	rate := compat.Must(trigger.FixedRate(compat.BacklogPeriod, trigger.OnMisfire(trigger.MisfireAll)))
-	leave(schedule(first, compat.Task{Name: compat.Backlog, Trigger: rate}, succeed), ran(2))
-	await(schedule(first, compat.TaskNamed(compat.HandedOver), block), running)
+	return reports
 }
 
-func succeed(context.Context) error { return nil }
+func (r *recording) stop() {
+	close(r.dumped)
+	for _, replica := range r.replicas {
+		replica.stop()
+	}
+}
 
-func block(ctx context.Context) error {
+type replica struct {
+	compat.Replica
+	namespace string
+	stopped   bool
+}
+
+// start gives a replica that has no tasks yet, and whose shutdown cancels its runs at once.
+func (r *recording) start(ctx context.Context, namespace, name string, workers int, observers ...scheduling.Observer) *replica {
+	config := compat.Config{Name: name, Namespace: namespace, Workers: workers}
+	started := &replica{Replica: r.database.NewReplica(ctx, config), namespace: namespace}
+	r.replicas = append(r.replicas, started)
+	compat.Check(started.SetErrorHandler(func(context.Context, scheduling.Run, error) {}))
+	compat.Check(started.SetGracePeriod(time.Second))
+	for _, observer := range observers {
+		compat.Check(started.Observe(observer))
+	}
+	compat.Check(started.Start(ctx))
+	started.Work()
+	return started
+}
+
+func (r *replica) stop() {
+	r.stopped = true
+	r.Stop()
+}
+
+// add declares the named tasks together, all with the same function.
+func (r *replica) add(work compat.Work, names ...string) {
+	var tasks []registrar.Task
+	for _, name := range names {
+		tasks = append(tasks, compat.TaskNamed(name).With(work))
+	}
+	compat.Check(r.Add(tasks...))
+}
+
+func (r *replica) await(name string, reached func(scheduling.Status) bool) {
+	deadline := time.Now().Add(time.Minute)
+	for !reached(r.Status(name)) {
+		if time.Now().After(deadline) {
+			panic(fmt.Sprintf("%q did not reach its state: %+v", name, r.Status(name)))
+		}
+		time.Sleep(60 * time.Millisecond)
+	}
+}
+
+func ran(times int64) func(scheduling.Status) bool {
+	return func(s scheduling.Status) bool { return s.Runs >= times }
+}
+
+// stuckAfter reports a run in flight after that many have ended.
+func stuckAfter(times int64) func(scheduling.Status) bool {
+	return func(s scheduling.Status) bool { return s.Runs >= times && s.Active > 0 }
+}
+
+func succeed(context.Context, compat.Order) error { return nil }
+
+func block(ctx context.Context, _ compat.Order) error {
 	<-ctx.Done()
 	return ctx.Err()
-}
-
-// misbehave goes through the outcomes. The run that times out has occurrences dropped.
-func misbehave() func(context.Context) error {
-	var runs atomic.Int64
-	return func(ctx context.Context) error {
-		switch runs.Add(1) % 4 {
-		case 1:
-			return nil
-		case 2:
-			return block(ctx)
-		case 3:
-			panic("out of range")
-		}
-		return errors.New("it's \"broken\":\n\t5 € <short> \\ ")
-	}
-}
-
-func running(s scheduling.Status) bool { return s.State == scheduling.StateRunning }
-
-func schedule(r compat.Replica, task compat.Task, run func(context.Context) error) scheduling.Future {
-	given := task.With(run)
-	given.Hooks = &scheduling.Hooks{Logger: slog.New(slog.DiscardHandler)}
-	return compat.Must(r.Schedule(given))
-}
-
-func await(f scheduling.Future, reached func(scheduling.Status) bool) {
-	for deadline := time.Now().Add(time.Minute); !reached(f.Status()); time.Sleep(60 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			panic("a task did not reach its state: " + f.Status().Schedule.String())
-		}
-	}
 }

@@ -12,52 +12,36 @@ import (
 	"github.com/springtime/springtime/scheduling"
 )
 
-// The dumps are opened as they were written, with no time changed. What each task must
-// do follows from whether its stored time has passed, so the test holds on any later day.
-func (f fixture) opensAndCarriesOn(t *testing.T) {
-	d := f.restored(t)
-	stored := storedSchedules(t, d)
-	s := f.start(t, d)
-	names := slices.Sorted(maps.Keys(f.Tasks))
-	for _, name := range names {
-		f.opensWhole(t, s, name)
-	}
-
-	s.work()
+// checkTasks sees the default namespace run what it owes.
+func (f fixture) checkTasks(t *testing.T, s *service) {
 	checks := map[string]func(*testing.T, *service, Report){
 		Claimed: f.rerunsTheDeadHolders, HandedOver: takesOver, Retrying: retries, Finished: staysFinished, Backlog: f.worksOffTheBacklog,
 	}
-	if f.engine != River { // It had no controls.
+	if !f.first || f.engine != River {
 		checks[Paused], checks[Manual], checks[Rescheduled] = staysPaused, runsOnRequest, followsTheOverride
+	}
+	if !f.first {
+		checks[AtStart] = runsAtStart
+	}
+	if f.Billing != nil {
+		checks[Orders] = keepsItsOwnInstances
 	}
 	// The tasks that must not run are looked at last, when they have had every chance to.
 	for _, name := range slices.Sorted(maps.Keys(checks)) {
 		t.Run(name, func(t *testing.T) { checks[name](t, s, f.Tasks[name]) })
 	}
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(f.Tasks)) {
 		if checks[name] == nil {
 			t.Run(name, func(t *testing.T) { keepsItsTime(t, s, name, f.Tasks[name]) })
 		}
 	}
-	assert.Subset(t, storedSchedules(t, d), stored, "the schedules, after today's code has rewritten the rows")
-}
-
-func (f fixture) opensWhole(t *testing.T, s *service, name string) {
-	want := f.Tasks[name]
-	got := s.awaitReport(t, name, func(r Report) bool { return r.State != scheduling.StateNew })
-	if name == Claimed {
-		return // Noticing that its holder is dead takes no worker.
-	}
-	if f.engine == River {
-		got.History = nil // The release kept none but the last record.
-	}
-	assert.Equal(t, want, got, name)
 }
 
 func keepsItsTime(t *testing.T, s *service, name string, stored Report) {
-	if ran := len(s.runsOf(name)); time.Now().Before(stored.Next) {
-		assert.Zero(t, ran)
-		assert.Equal(t, stored.Next, s.futures[name].Status().Next.UTC())
+	next, ran := s.report(t, name).Next, s.runsOf(name)
+	if time.Now().Before(stored.Next) {
+		assert.Empty(t, ran)
+		assert.Equal(t, stored.Next, next)
 		return
 	}
 	first := s.awaitRuns(t, name, 1)[0]
@@ -69,7 +53,7 @@ func keepsItsTime(t *testing.T, s *service, name string, stored Report) {
 }
 
 // finishes checks that the pending occurrence succeeds at one more run, which it gives.
-func finishes(t *testing.T, s *service, name string, failures int64) scheduling.Run {
+func finishes(t *testing.T, s *service, name string, failures int64) call {
 	got := s.awaitReport(t, name, func(r Report) bool { return r.Last.Outcome == scheduling.OutcomeSucceeded })
 	runs := s.runsOf(name)
 	require.Len(t, runs, 1)
@@ -83,7 +67,7 @@ func (f fixture) rerunsTheDeadHolders(t *testing.T, s *service, stored Report) {
 	run := finishes(t, s, Claimed, 1)
 	assert.True(t, run.Scheduled.Before(f.Dumped), "%v is not the occurrence that was claimed", run.Scheduled)
 	assert.Equal(t, 2, run.Attempt)
-	assert.Equal(t, scheduling.OutcomeCrashed, ReportOf(t.Context(), s.futures[Claimed]).History[0].Outcome)
+	assert.Equal(t, scheduling.OutcomeCrashed, s.report(t, Claimed).History[0].Outcome)
 }
 
 func takesOver(t *testing.T, s *service, stored Report) {
@@ -100,11 +84,7 @@ func retries(t *testing.T, s *service, stored Report) {
 
 func staysFinished(t *testing.T, s *service, stored Report) {
 	require.Equal(t, scheduling.StateFinished, stored.State)
-	select {
-	case <-s.futures[Finished].Done():
-	case <-time.After(waitLimit):
-		t.Error("it is not done")
-	}
+	assert.Equal(t, scheduling.StateFinished, s.report(t, Finished).State)
 	assert.Empty(t, s.runsOf(Finished))
 }
 
@@ -127,11 +107,11 @@ func staysPaused(t *testing.T, s *service, stored Report) {
 	require.Equal(t, scheduling.StatePaused, stored.State)
 	assert.Empty(t, s.runsOf(Paused))
 	resumed := time.Now()
-	require.NoError(t, s.futures[Paused].(scheduling.Controller).Resume(t.Context()))
+	require.NoError(t, s.Resume(t.Context(), Paused))
 	run := s.awaitRuns(t, Paused, 1)[0]
 	assert.True(t, run.Scheduled.After(resumed.Add(-time.Second)), "%v passed during the pause", run.Scheduled)
 	assert.Zero(t, run.Scheduled.Sub(stored.History[0].Scheduled)%time.Second, "it is off its grid")
-	assert.Greater(t, s.futures[Paused].Status().Dropped, stored.Dropped)
+	s.awaitReport(t, Paused, func(r Report) bool { return r.Dropped > stored.Dropped })
 }
 
 func runsOnRequest(t *testing.T, s *service, stored Report) {
@@ -145,5 +125,20 @@ func followsTheOverride(t *testing.T, s *service, stored Report) {
 	runs := s.awaitRuns(t, Rescheduled, 2)
 	assert.Equal(t, stored.Next, runs[0].Scheduled)
 	assert.Zero(t, runs[1].Scheduled.UnixNano()%int64(2*time.Second), "it is off its grid")
-	assert.Equal(t, "cron */2 * * * * * in Asia/Tokyo", s.futures[Rescheduled].Status().Schedule.String())
+	assert.Equal(t, "cron */2 * * * * * in Asia/Tokyo", s.report(t, Rescheduled).Schedule)
+}
+
+// The run that was waiting and the one for this start are one.
+func runsAtStart(t *testing.T, s *service, _ Report) {
+	s.awaitReport(t, AtStart, func(r Report) bool { return r.Runs > 0 && r.Next.After(Distant()) })
+	assert.Len(t, s.runsOf(AtStart), 1)
+}
+
+// The namespace Billing has the same method and key, with another time and other data.
+func keepsItsOwnInstances(t *testing.T, s *service, _ Report) {
+	s.awaitReport(t, Orders, func(r Report) bool { return len(r.Instances) == 0 })
+	runs := s.runsOf(Orders)
+	require.Len(t, runs, 1)
+	assert.Equal(t, Night(2), runs[0].Scheduled)
+	assert.Equal(t, OrderFor(Default, KeyDue), runs[0].Data)
 }
