@@ -1,36 +1,21 @@
 package main
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
 )
 
-// This file has what the workloads share that only today's code can run.
+// This file has what the workloads share whose runs are asked for: backfills and instances.
 
-// rollback gives when the release began to come back, or zero.
-func (h *history) rollback() time.Time {
-	if i := slices.IndexFunc(h.faults, func(f fault) bool { return f.Kind == rolledBack }); i >= 0 {
-		return h.faults[i].At
+// ask notes a request once the store has it.
+func (r *recorder) ask(task string, request func(context.Context) error) {
+	ctx, cancel := context.WithTimeout(context.Background(), lease)
+	defer cancel()
+	if request(ctx) == nil {
+		r.note(entry{Kind: asked, Task: task})
 	}
-	return time.Time{}
-}
-
-func (h *history) hasNewCode() bool {
-	for p := range h.ready {
-		if !p.Released {
-			return h.rollback().IsZero()
-		}
-	}
-	return false
-}
-
-// horizon is the time after which work may be left for today's code to finish, when that is started again.
-func (h *history) horizon() time.Time {
-	if at := h.rollback(); !at.IsZero() {
-		return at.Add(-recovery)
-	}
-	return h.faultsOver
 }
 
 // mayBeErased reports whether the store can have lost what came of work that was due or asked for at t.
@@ -42,9 +27,6 @@ func (h *history) mayBeErased(t time.Time) bool {
 
 // owed gives the requests for the tasks under a prefix that were stored before an instant, and kept.
 func (h *history) owed(prefix string, before time.Time) []entry {
-	if !h.rollback().IsZero() {
-		before = h.horizon()
-	}
 	return slices.DeleteFunc(slices.Clone(h.asks), func(e entry) bool {
 		return !strings.HasPrefix(e.Task, prefix) || !e.At.Before(before) || h.mayBeErased(e.At)
 	})
@@ -54,10 +36,10 @@ func (h *history) tasksUnder(prefix string) []string {
 	return slices.DeleteFunc(h.tasks(), func(task string) bool { return !strings.HasPrefix(task, prefix) })
 }
 
-// checkKept is checkOccurrence for each of a task's, but for one that a rollback left unfinished.
+// checkKept is checkOccurrence for each of a task's, but for one that the end of the trial left unfinished.
 func (c *checker) checkKept(task string) {
 	for _, o := range c.occurrencesOf(task) {
-		if o.completed() || o.last().began.Before(c.horizon()) {
+		if o.completed() || o.last().began.Before(c.faultsOver) {
 			c.checkOccurrence(o, false, false)
 		}
 	}

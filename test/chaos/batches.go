@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,12 +18,12 @@ const (
 
 	shards      = 3
 	batchPeriod = 2 * time.Second
-	// backfillSize is how many occurrences each process of today's code asks for.
+	// backfillSize is how many occurrences each process asks for.
 	backfillSize = 3
 )
 
-// batches is a workload of two tasks that the release has too. Today's code runs one in shards and gives it a
-// follower, and backfills the other. In the log, each shard and each backfill is a task of its own.
+// batches is a workload of two tasks. One runs in shards and has a follower, and the other is
+// backfilled. In the log, each shard and each backfill is a task of its own.
 type batches struct{ recorder *recorder }
 
 func (batches) provide(pp *postprocessor.PostProcessor, r *recorder) error {
@@ -36,12 +35,41 @@ func (b *batches) ConfigureTasks(r *registrar.ScheduledTaskRegistrar) error {
 	task := func(name string) registrar.CronTask {
 		return registrar.CronTask{Name: name, Run: b.run, Expression: "*/2 * * * * *", Options: []trigger.Option{trigger.OnMisfire(trigger.MisfireAll)}}
 	}
-	return errors.Join(r.Add(task(refillTask)), b.addSplit(r, task(splitTask)))
+	split := task(splitTask)
+	split.Policy.Shards = shards
+	after, err := trigger.AfterTask(splitTask)
+	if err != nil {
+		return err
+	}
+	go b.askForBackfill(r)
+	return r.Add(task(refillTask), split, registrar.TriggerTask{Name: followerTask, Run: b.run, Trigger: after})
+}
+
+// askForBackfill asks for one in an hour that is this process's own.
+func (b *batches) askForBackfill(r *registrar.ScheduledTaskRegistrar) {
+	self := b.recorder.self
+	from := time.Date(2020, 1, 1, self.Start*workers+self.Worker, 0, 0, 0, time.UTC)
+	for !started(r.Tasks()) {
+		time.Sleep(pollInterval)
+	}
+	b.recorder.ask(backfillTask(from), func(ctx context.Context) error {
+		return r.Backfill(ctx, refillTask, from, from.Add(backfillSize*batchPeriod))
+	})
 }
 
 func (b *batches) run(ctx context.Context) error {
 	run, _ := scheduling.RunFrom(ctx)
 	return b.recorder.do(ctx, logName(run), work{duration: 250 * time.Millisecond})
+}
+
+func logName(run scheduling.Run) string {
+	switch {
+	case run.Shards > 0:
+		return shardTask(run.Shard)
+	case run.Backfill:
+		return backfillTask(run.Scheduled)
+	}
+	return run.Name
 }
 
 func shardTask(shard int) string { return fmt.Sprint(splitTask, "/", shard) }
@@ -53,16 +81,12 @@ func (batches) behind(h *history, since time.Time) (tasks []string) {
 	ran := func(task string) bool {
 		return slices.ContainsFunc(h.byTask[task], func(r *run) bool { return r.completed && r.scheduled.After(since) })
 	}
-	wanted := []string{refillTask, splitTask}
-	if h.hasNewCode() {
-		wanted[1] = followerTask
-	}
 	for _, ask := range h.owed(refillTask+"/", since) {
 		if all := h.occurrencesOf(ask.Task); len(all) < backfillSize || !all[len(all)-1].completed() {
 			tasks = append(tasks, ask.Task)
 		}
 	}
-	return append(tasks, slices.DeleteFunc(wanted, ran)...)
+	return append(tasks, slices.DeleteFunc([]string{refillTask, followerTask}, ran)...)
 }
 
 func (b batches) check(c *checker) {
@@ -75,9 +99,7 @@ func (b batches) check(c *checker) {
 
 	byTime := map[time.Time]map[string]occurrence{}
 	for _, task := range append(c.tasksUnder(splitTask), followerTask) {
-		if task != splitTask {
-			c.checkKept(task)
-		}
+		c.checkKept(task)
 		for _, o := range c.occurrencesOf(task) {
 			t := o.scheduled().UTC()
 			if byTime[t] == nil {
@@ -87,37 +109,32 @@ func (b batches) check(c *checker) {
 		}
 	}
 	for t, parts := range byTime {
-		// When the release takes the task back, it sees a changed schedule, and keeps only one overdue occurrence.
-		takenBack := parts[splitTask] != nil && byTime[t.Add(-batchPeriod)][splitTask] == nil
-		if next := t.Add(batchPeriod); byTime[next] == nil && next.Before(c.faultsOver) && !takenBack && !c.mayBeErased(next) {
+		if next := t.Add(batchPeriod); byTime[next] == nil && next.Before(c.faultsOver) && !c.mayBeErased(next) {
 			c.fail(lost, "%s never ran for %s", splitTask, next.Format(clockTime))
 		}
 		b.checkSplit(c, t, parts)
 	}
 }
 
-// checkSplit takes the runs for one time: those of the release, of each shard, and of the follower.
+// checkSplit takes the runs for one time: those of each shard, and of the follower.
 func (batches) checkSplit(c *checker, t time.Time, parts map[string]occurrence) {
-	whole, follower, begun, done := parts[splitTask], parts[followerTask], 0, 0
+	if whole := parts[splitTask]; whole != nil {
+		c.fail(misplaced, "%s is not in shards", whole[0])
+	}
+	follower, done := parts[followerTask], 0
 	for shard := range shards {
 		o := parts[shardTask(shard)]
 		if o == nil {
 			continue
-		}
-		// Today's code may take over, in shards, a run of the release that crashed. Never the other way round.
-		if begun++; whole != nil && whole.last().repeatCause(o[0], false) == nil && !whole.last().replays(o[0]) {
-			c.fail(repeated, "%s as well as %s", whole.last(), o[0])
 		}
 		if follower == nil && o.completed() || follower != nil && slices.ContainsFunc(o, func(r *run) bool { return r.completed && r.ended.Before(follower[0].began) }) {
 			done++
 		}
 	}
 	switch {
-	case follower != nil && done < shards && (whole == nil || !whole.completed()):
+	case follower != nil && done < shards:
 		c.fail(misplaced, "%s began when only %d shards were done", follower[0], done)
-	case begun == 0 && whole != nil:
-		c.checkOccurrence(whole, false, true)
-	case c.mayBeErased(t) || t.After(c.horizon()):
+	case c.mayBeErased(t) || t.After(c.faultsOver):
 	case done < shards || follower == nil:
 		c.fail(lost, "for %s, %d shards were done and the follower had %d runs", t.Format(clockTime), done, len(follower))
 	}

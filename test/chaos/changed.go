@@ -11,7 +11,7 @@ import (
 
 const changedTask = "changed"
 
-// changedSchedule is a workload whose schedule changes with the deploy. Released
+// changedSchedule is a workload whose schedule changes with the deploy. Old
 // processes declare the even seconds, and new ones the odd.
 type changedSchedule struct{ recorder *recorder }
 
@@ -22,7 +22,7 @@ func (changedSchedule) provide(pp *postprocessor.PostProcessor, r *recorder) err
 // ConfigureTasks adds the task.
 func (w *changedSchedule) ConfigureTasks(r *registrar.ScheduledTaskRegistrar) error {
 	expression := "1/2 * * * * *"
-	if w.recorder.self.Released {
+	if w.recorder.self.Old {
 		expression = "0/2 * * * * *"
 	}
 	return r.AddCronTask(changedTask, func(ctx context.Context) error {
@@ -31,7 +31,7 @@ func (w *changedSchedule) ConfigureTasks(r *registrar.ScheduledTaskRegistrar) er
 }
 
 // onOwnSchedule reports whether a run is for a time that its own process declares.
-func onOwnSchedule(r *run) bool { return r.process.Released == (r.scheduled.Second()%2 == 0) }
+func onOwnSchedule(r *run) bool { return r.process.Old == (r.scheduled.Second()%2 == 0) }
 
 func (changedSchedule) behind(h *history, since time.Time) []string {
 	if slices.ContainsFunc(h.byTask[changedTask], func(r *run) bool { return r.completed && r.scheduled.After(since) && onOwnSchedule(r) }) {

@@ -23,18 +23,17 @@ type engine struct {
 }
 
 func engines() map[string]engine {
-	anywhere := []kind{terminated, killed, frozen, shortCut, storeDown, wiped}
+	anywhere := []kind{terminated, killed, frozen, shortCut, storeDown, wiped, deployed}
 	onServer := func(more ...kind) []kind {
 		return slices.Concat(anywhere, []kind{longCut, hung, readOnly, restored}, more)
 	}
 	return map[string]engine{
-		"sqlite":   {startSQLite, append(anywhere, deployed)},
-		"postgres": {startPostgres, onServer(promoted, deployed)},
-		"river":    {startRiver, onServer(promoted, deployed)},
-		"redis":    {startRedis, onServer(failedOver, deployed)},
-		// The release has no store for these two.
-		"mysql":   {startMySQL(servers.MySQL), onServer()},
-		"mariadb": {startMySQL(servers.MariaDB), onServer()},
+		"sqlite":   {startSQLite, anywhere},
+		"postgres": {startPostgres, onServer(promoted)},
+		"river":    {startRiver, onServer(promoted)},
+		"redis":    {startRedis, onServer(failedOver)},
+		"mysql":    {startMySQL(servers.MySQL), onServer()},
+		"mariadb":  {startMySQL(servers.MariaDB), onServer()},
 	}
 }
 

@@ -30,8 +30,8 @@ func (f fault) isOutage() bool {
 }
 
 // isCrash reports a fault that excuses a repeat of a finished run: one that costs a single
-// process its leases. The release does not tell an outage from that.
-func (f fault) isCrash() bool { return f.costsLease(f.At) && (!f.isOutage() || f.Mixed) }
+// process its leases.
+func (f fault) isCrash() bool { return f.costsLease(f.At) && !f.isOutage() }
 
 // costsLease reports whether it may cost a lease that is held from the given time on.
 func (f fault) costsLease(from time.Time) bool {
@@ -64,7 +64,7 @@ func (h *history) affected(r *run, f fault) bool {
 	case skewed:
 		return true
 	case deployed, rolledBack:
-		return r.process.Released == (f.Kind == rolledBack) && r.began.After(f.At) && r.began.Before(f.Until)
+		return r.process.Old == (f.Kind == rolledBack) && r.began.After(f.At) && r.began.Before(f.Until)
 	case terminated:
 		return inFlight && r.completed
 	case shortCut:

@@ -14,8 +14,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
-
-	"github.com/springtime/springtime/test/compat/released"
 )
 
 const (
@@ -32,15 +30,15 @@ type fleet struct {
 	options
 	// dir has the log, and temp what -keep does not keep.
 	dir, temp string
-	// current and released are the workers' programs.
-	current, released string
-	workloads         []workload
-	store             store
-	log               logFile
-	reader            reader
-	seen              *history
-	random            *rand.Rand
-	children          [workers]*child
+	// program is this one, which the workers run too.
+	program   string
+	workloads []workload
+	store     store
+	log       logFile
+	reader    reader
+	seen      *history
+	random    *rand.Rand
+	children  [workers]*child
 	// abort ends the trial, when a worker exits unasked.
 	abort context.CancelCauseFunc
 }
@@ -57,17 +55,8 @@ func (o options) newFleet(ctx context.Context, temp string, abort context.Cancel
 		options: o, dir: dir, temp: temp, workloads: workloads(o.engine, o.broken), abort: abort, seen: newHistory(),
 		reader: reader{dir: dir, offsets: map[string]int64{}}, random: rand.New(rand.NewPCG(o.seed, 1)),
 	}
-	if f.current, err = os.Executable(); err != nil {
+	if f.program, err = os.Executable(); err != nil {
 		return nil, err
-	}
-	if o.has(deployed) {
-		tree, err := released.Extract(ctx, temp)
-		if err == nil {
-			f.released, err = tree.Build(ctx, "chaos")
-		}
-		if err != nil {
-			return nil, fmt.Errorf("building the released worker, which `-without deploy` does not need: %w", err)
-		}
 	}
 	if f.log, err = openLogFile(dir, "parent"); err != nil {
 		return nil, err
@@ -96,13 +85,10 @@ type child struct {
 }
 
 // start begins a worker's next process.
-func (f *fleet) start(worker int, released bool) error {
-	c, program := &child{process: process{worker, 1, released}, gone: make(chan struct{})}, f.current
-	if old := f.children[worker]; old != nil {
-		c.Start = old.Start + 1
-	}
-	if released {
-		program = f.released
+func (f *fleet) start(worker int, old bool) error {
+	c := &child{process: process{worker, 1, old}, gone: make(chan struct{})}
+	if last := f.children[worker]; last != nil {
+		c.Start = last.Start + 1
 	}
 	// The skews are far more than a lease, in both directions.
 	skew := [workers]time.Duration{0, 90 * time.Minute, -7 * time.Second}[worker]
@@ -116,7 +102,7 @@ func (f *fleet) start(worker int, released bool) error {
 	}
 	defer output.Close()
 
-	c.cmd = exec.Command(program)
+	c.cmd = exec.Command(f.program)
 	c.cmd.Env = append(os.Environ(), configVariable+"="+string(text), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	c.cmd.Stdout, c.cmd.Stderr = output, output
 	// Ctrl-C is for the parent alone. Should that die without cleaning up, a worker
@@ -177,11 +163,6 @@ func (f *fleet) terminate(ctx context.Context) (err error) {
 
 func (f *fleet) allReady(h *history) bool {
 	return !slices.ContainsFunc(f.children[:], func(c *child) bool { return !h.ready[c.process] })
-}
-
-// mixed reports that some process has the release.
-func (f *fleet) mixed() bool {
-	return slices.ContainsFunc(f.children[:], func(c *child) bool { return c.Released })
 }
 
 func (f *fleet) history() (*history, error) {

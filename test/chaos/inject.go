@@ -64,10 +64,10 @@ func (f *fleet) apply(ctx context.Context, s step) error {
 	}
 	switch s.kind {
 	case terminated:
-		return f.restart(ctx, c, c.Released)
+		return f.restart(ctx, c, c.Old)
 	case killed:
 		_ = f.during(entry{Kind: killed, Process: c.process}, func() error { c.kill(); return nil })
-		return f.start(c.Worker, c.Released)
+		return f.start(c.Worker, c.Old)
 	case frozen:
 		defer pause(ctx, inTransit/2) // for the run to end
 		return f.freeze(ctx, c)
@@ -114,18 +114,18 @@ func (h *history) nearlyGivenUp() bool {
 
 // during notes a fault for as long as it really took.
 func (f *fleet) during(e entry, fault func() error) error {
-	e.At, e.Mixed = time.Now(), f.mixed()
+	e.At = time.Now()
 	err := fault()
 	e.Until = time.Now()
 	f.log.note(e)
 	return err
 }
 
-func (f *fleet) restart(ctx context.Context, c *child, released bool) error {
+func (f *fleet) restart(ctx context.Context, c *child, old bool) error {
 	if err := f.during(entry{Kind: terminated, Process: c.process}, func() error { return c.terminate(ctx) }); err != nil {
 		return err
 	}
-	return f.start(c.Worker, released)
+	return f.start(c.Worker, old)
 }
 
 func (f *fleet) freeze(ctx context.Context, c *child) error {
@@ -142,7 +142,7 @@ func (f *fleet) freeze(ctx context.Context, c *child) error {
 		}
 		pause(ctx, pastTheLease-time.Since(at))
 		if blocked {
-			f.log.note(entry{At: at, Until: time.Now(), Kind: storeDown, Mixed: f.mixed()})
+			f.log.note(entry{At: at, Until: time.Now(), Kind: storeDown})
 		}
 		return errors.Join(err, c.cmd.Process.Signal(syscall.SIGCONT))
 	})

@@ -1,5 +1,3 @@
-//go:build !released
-
 package main
 
 import (
@@ -55,10 +53,7 @@ func (instances) behind(h *history, since time.Time) (tasks []string) {
 			tasks = append(tasks, ask.Task)
 		}
 	}
-	if h.hasNewCode() {
-		tasks = append(tasks, reportSpecs().behind(h, since)...)
-	}
-	return tasks
+	return append(tasks, reportSpecs().behind(h, since)...)
 }
 
 func reportSpecs() specs { return specs{reportKey: {next: every(time.Second)}} }

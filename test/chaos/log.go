@@ -50,13 +50,13 @@ const (
 // A process is one start of a worker; starts count from 1.
 type process struct {
 	Worker, Start int
-	// Released is set if it has the last release of springtime in place of today's code.
-	Released bool `json:",omitzero"`
+	// Old is set if it has the version of the application that a deploy replaces.
+	Old bool `json:",omitzero"`
 }
 
 func (p process) String() string {
-	if p.Released {
-		return fmt.Sprintf("released%d.%d", p.Worker, p.Start)
+	if p.Old {
+		return fmt.Sprintf("old%d.%d", p.Worker, p.Start)
 	}
 	return fmt.Sprintf("worker%d.%d", p.Worker, p.Start)
 }
@@ -69,8 +69,6 @@ type entry struct {
 
 	// Until is when a fault was over. If it lost writes, they are those from LostFrom on.
 	Until, LostFrom time.Time `json:",omitzero"`
-	// Mixed is set if a released process was there at the time of a fault.
-	Mixed bool `json:",omitzero"`
 
 	Run       int64     `json:",omitzero"` // numbers the runs of a process
 	Task      string    `json:",omitzero"`

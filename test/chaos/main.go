@@ -1,6 +1,6 @@
 // Command chaos runs an application in three processes on one of the shared schedulers.
 // It kills and freezes them in the middle of runs, makes their store fail, and deploys
-// today's code over the last release and rolls it back:
+// a new version of the application and rolls it back:
 //
 //	go run ./chaos -engine postgres -seed 7
 //

@@ -105,7 +105,7 @@ func (r *trial) awaitRun() {
 	}, time.Minute, pollInterval)
 }
 
-// To be short, each engine gets some of the faults. None gets a deploy, which needs git history.
+// To be short, each engine gets some of the faults. A deploy takes too long.
 func TestShortForm(t *testing.T) {
 	for engine, faults := range map[string]string{
 		"sqlite":   "sigkill, sigstop",

@@ -190,7 +190,7 @@ func (c *checker) checkReported(f fault) {
 	if f.Kind == wiped {
 		// Its holders report lost leases in any case, and those say nothing of lost data.
 		deadline, words = f.Until.Add(recovery), rowGone
-	} else if !f.isOutage() || f.Mixed || f.Until.Sub(f.At)-c.stoodStill(f.At, f.Until) < pastTheLease {
+	} else if !f.isOutage() || f.Until.Sub(f.At)-c.stoodStill(f.At, f.Until) < pastTheLease {
 		return
 	}
 	deadline = c.putOff(f.At, deadline)

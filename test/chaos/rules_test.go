@@ -140,7 +140,6 @@ func TestRules(t *testing.T) {
 		}, nil},
 
 		{"finished in an outage, and repeated", rate, twice(func(s *script) { s.outage(readOnly, 10.5, 13.5) }), []rule{repeated}},
-		{"finished in an outage, and repeated by the release", rate, twice(func(s *script) { s.outage(storeDown, 10.5, 13.5).Mixed = true }), nil},
 		{"finished in an outage, and killed before it could say so", rate, twice(func(s *script) {
 			s.outage(storeDown, 10.5, 13.5)
 			s.fault(killed, 1, 13.6, 13.6)

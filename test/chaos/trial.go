@@ -89,7 +89,7 @@ func (o options) try(outer context.Context, out io.Writer) error {
 }
 
 // run starts the workers, injects the faults, lets the tasks catch up and shuts down.
-// With a deploy, the release runs before and after the rounds.
+// With a deploy, the old version runs before and after the rounds.
 func (f *fleet) run(ctx context.Context) error {
 	for worker := range workers {
 		if err := f.start(worker, f.has(deployed)); err != nil {
@@ -115,17 +115,13 @@ func (f *fleet) run(ctx context.Context) error {
 	return f.terminate(ctx)
 }
 
-// roll replaces the processes one at a time, by today's code or by the release. While
+// roll replaces the processes one at a time, by the new version or by the old. While
 // there are some of each, one is killed and one frozen, so that their claims are taken over.
 func (f *fleet) roll(ctx context.Context, k kind) error {
 	if !f.has(deployed) {
 		return nil
 	}
-	var since time.Time
-	if k == rolledBack {
-		since = time.Now() // The release cannot finish what only today's code has.
-	}
-	if err := f.catchUp(ctx, since); err != nil {
+	if err := f.catchUp(ctx, time.Time{}); err != nil {
 		return err
 	}
 	err := f.during(entry{Kind: k}, func() error {

@@ -130,7 +130,7 @@ func (c workerConfig) openStore(ctx context.Context) (cluster.Store, error) {
 	case "sqlite":
 		driver, open = "sqlite", sqlstore.SQLite
 	case "mysql", "mariadb":
-		driver, open = "mysql", openMySQL
+		driver, open = "mysql", sqlstore.MySQL
 	}
 	db, err := sql.Open(driver, c.Source.URL)
 	if err != nil {

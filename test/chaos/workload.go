@@ -25,13 +25,13 @@ type workload interface {
 	behind(h *history, since time.Time) []string
 }
 
-// workloads gives the application. One that the release cannot compile goes in newWorkloads.
+// workloads gives the application.
 func workloads(engine string, broken bool) []workload {
 	all := []workload{everyTrigger(), newCrowd(), changedSchedule{}}
 	if engine == "river" || broken { // River and the broken store have neither batches nor instances.
 		return all
 	}
-	return append(append(all, batches{}), newWorkloads()...)
+	return append(all, batches{}, instances{})
 }
 
 func (h *history) behind(all []workload, since time.Time) (tasks []string) {
