@@ -57,22 +57,32 @@ type Database struct {
 // NewDatabase makes an empty one in a place: a folder for SQLite, and otherwise the URL
 // of a server. The number, from 0 to 15, tells it from the engine's others there.
 func NewDatabase(ctx context.Context, e Engine, place string, number int) *Database {
-	d, name := &Database{Engine: e}, fmt.Sprintf("%s%d", e, number)
+	name := fmt.Sprintf("%s%d", e, number)
 	switch e {
 	case SQLite:
-		d.URL = filepath.Join(place, name)
-		d.SQL = Must(sql.Open("sqlite", d.URL))
+		return Connect(e, filepath.Join(place, name))
 	case Redis:
-		d.URL = fmt.Sprintf("%s/%d", place, number)
-		d.Redis = redis.NewClient(Must(redis.ParseURL(d.URL)))
+		return Connect(e, fmt.Sprintf("%s/%d", place, number))
 	case MySQL:
 		executeMySQL(ctx, place, "CREATE DATABASE "+name)
-		d.URL = strings.TrimSuffix(place, "springtime") + name
-		d.SQL = Must(sql.Open("mysql", d.URL))
+		return Connect(e, strings.TrimSuffix(place, "springtime")+name)
+	}
+	executePostgres(ctx, place, "CREATE DATABASE "+name)
+	return Connect(e, strings.Replace(place, "/postgres?", "/"+name+"?", 1))
+}
+
+// Connect gives the database that has that URL.
+func Connect(e Engine, url string) *Database {
+	d := &Database{Engine: e, URL: url}
+	switch e {
+	case SQLite:
+		d.SQL = Must(sql.Open("sqlite", url))
+	case Redis:
+		d.Redis = redis.NewClient(Must(redis.ParseURL(url)))
+	case MySQL:
+		d.SQL = Must(sql.Open("mysql", url))
 	default:
-		executePostgres(ctx, place, "CREATE DATABASE "+name)
-		d.URL = strings.Replace(place, "/postgres?", "/"+name+"?", 1)
-		d.SQL = Must(sql.Open("pgx", d.URL))
+		d.SQL = Must(sql.Open("pgx", url))
 		d.SQL.SetMaxOpenConns(8)
 	}
 	return d

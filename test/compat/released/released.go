@@ -1,4 +1,4 @@
-// Package released builds this module's programs against the last release of springtime.
+// Package released builds this module's programs against the last release of springtime, and runs a replica of it.
 package released
 
 import (
