@@ -35,7 +35,7 @@ func (r *recording) recordInstances(ctx context.Context) {
 		// These three differ only in what most collations ignore.
 		"waiting":  distant(),
 		"Waiting":  compat.Must(trigger.After(compat.Century)),
-		"waiting ": compat.Must(trigger.Cron("CRON_TZ=Europe/Berlin 0 30 2 * * *", trigger.StartAt(compat.Distant()))),
+		"waiting ": compat.Must(trigger.Cron("CRON_TZ=Europe/Berlin 0 30 2 * * *", trigger.StartAt(compat.Distant()))), //nolint:gocritic // The blank is meant.
 		"workdays": compat.OnWorkdays(),
 	} {
 		holder.put(ctx, compat.Orders, key, t)
