@@ -37,10 +37,21 @@ type mysql struct {
 	steps
 	pool     *pool
 	database string
-	// waitTimeout is the sessions' own, which each of our transactions shortens and restores.
-	waitTimeout int
+	// session is how the application's are set. Each of our transactions changes that, and restores it.
+	session mysqlSession
 	// dirtyReads is whether the sessions' own isolation level is READ UNCOMMITTED.
 	dirtyReads bool
+}
+
+type mysqlSession struct {
+	waitTimeout int
+	// safeUpdates refuses a DELETE that is a join.
+	safeUpdates bool
+}
+
+func (s mysqlSession) apply(ctx context.Context, one *sql.Conn) error {
+	_, err := one.ExecContext(ctx, fmt.Sprintf(`SET SESSION wait_timeout = %d, sql_safe_updates = %t`, s.waitTimeout, s.safeUpdates))
+	return err
 }
 
 // learn refuses a server or a session on which the store would not be right.
@@ -48,7 +59,8 @@ func (m *mysql) learn(ctx context.Context, c conn) error {
 	var version, variable, isolation string
 	var database sql.NullString
 	var autocommit bool
-	err := c.scan(ctx, q(`SELECT version(), database(), @@autocommit + 0, @@wait_timeout`), &version, &database, &autocommit, &m.waitTimeout)
+	err := c.scan(ctx, q(`SELECT version(), database(), @@autocommit + 0, @@wait_timeout, @@sql_safe_updates + 0`),
+		&version, &database, &autocommit, &m.session.waitTimeout, &m.session.safeUpdates)
 	if err != nil {
 		return err
 	}
@@ -100,19 +112,14 @@ func (m *mysql) transact(ctx context.Context, one *sql.Conn, f func(conn) error)
 	defer func() {
 		restoring, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
-		if setWaitTimeout(restoring, one, m.waitTimeout) != nil {
+		if m.session.apply(restoring, one) != nil {
 			_ = one.Raw(func(any) error { return driver.ErrBadConn }) // The pool discards it.
 		}
 	}()
-	if err := setWaitTimeout(ctx, one, idleLimit(ctx)); err != nil {
+	if err := (mysqlSession{waitTimeout: idleLimit(ctx)}).apply(ctx, one); err != nil {
 		return err
 	}
 	return inTransaction(ctx, one, sql.LevelReadCommitted, func(tx sender) error { return f(m.over(tx)) })
-}
-
-func setWaitTimeout(ctx context.Context, one *sql.Conn, seconds int) error {
-	_, err := one.ExecContext(ctx, fmt.Sprintf(`SET SESSION wait_timeout = %d`, seconds))
-	return err
 }
 
 func (m *mysql) within(_ context.Context, tx callerTx, f func(conn) error) error {

@@ -38,9 +38,13 @@ func (m *mysql) deleteFirst(rows selection, limit int) query {
 	return q(`DELETE ? FROM ? AS found STRAIGHT_JOIN ? USING (`+key+`)`, m.table(historyTable), m.first(key, rows, limit), m.from(byPosition))
 }
 
-// deleteWhere has the form for several tables, which alone takes a hint. A scan would wait for locked rows.
-func (m *mysql) deleteWhere(ids query) query {
-	return q(`DELETE ? FROM ? WHERE ?`, m.table(schedulesTable), m.from(byID), ids)
+// deleteRows is a join, which finds each row by its key. Given a list that covers much of the table,
+// the optimizer would read all of it, and wait for rows that someone else has locked.
+func (m *mysql) deleteRows(namespace string, ids []store.ID) query {
+	listed := join(" UNION ALL ", ids, func(id store.ID) query {
+		return q(`SELECT CAST(? AS BINARY) AS namespace, CAST(? AS BINARY) AS name, CAST(? AS BINARY) AS instance_key`, namespace, id.Name, id.Key)
+	})
+	return q(`DELETE ? FROM (?) AS listed STRAIGHT_JOIN ? USING (namespace, name, instance_key)`, m.table(schedulesTable), listed, m.from(byID))
 }
 
 // before is spelt out, since an index does not serve a comparison of row values.
@@ -76,15 +80,12 @@ func (m *mysql) lock(ctx context.Context, c conn, namespace string, ids []store.
 	if err != nil {
 		return answer{}, err
 	}
-	var missing []store.ID
+	var deletes []query
 	a.rows = slices.DeleteFunc(a.rows, func(row store.Row) bool {
 		if row.Version == 0 {
-			missing = append(missing, row.ID)
+			deletes = append(deletes, q(`DELETE FROM ? WHERE ?`, m.table(schedulesTable), hasID(namespace, []store.ID{row.ID})))
 		}
 		return row.Version == 0
 	})
-	if missing != nil {
-		err = c.exec(ctx, m.deleteWhere(hasID(namespace, missing)))
-	}
-	return a, err
+	return a, c.exec(ctx, deletes...)
 }

@@ -147,7 +147,9 @@ func (s *sqlite) deleteFirst(rows selection, limit int) query {
 	return q(`DELETE FROM ? WHERE rowid IN (?)`, s.table(rows.index.table), s.selectFirst("rowid", rows, limit))
 }
 
-func (s *sqlite) deleteWhere(ids query) query { return q(`DELETE FROM ? WHERE ?`, s.from(byID), ids) }
+func (s *sqlite) deleteRows(namespace string, ids []store.ID) query {
+	return q(`DELETE FROM ? WHERE ?`, s.from(byID), hasID(namespace, ids))
+}
 
 func (*sqlite) before(p store.Position) query { return beforeByRowValue(p) }
 

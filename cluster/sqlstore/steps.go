@@ -21,8 +21,8 @@ type stepDialect interface {
 	from(index) query
 	// skipLocked makes a statement from first or rows lock its rows, and pass over locked ones.
 	skipLocked(statement query) query
-	// deleteWhere deletes rows of schedules by a condition on their IDs.
-	deleteWhere(ids query) query
+	// deleteRows deletes the rows that have those IDs, and touches no others.
+	deleteRows(namespace string, ids []store.ID) query
 	// overwrite ends an INSERT so that it makes assignments to a row that exists, and proposed is the
 	// value that the INSERT has for a column.
 	overwrite(assignments query) query
@@ -32,7 +32,7 @@ type stepDialect interface {
 // steps is the part of a dialect that MySQL and SQLite share.
 type steps struct{ d stepDialect }
 
-// hasID is the condition that a row has one of the IDs, which are in order. Each of its
+// hasID is the condition that a row has one of the IDs. Each of its
 // alternatives has the whole primary key, so that no plan reads a namespace or a name through.
 func hasID(namespace string, ids []store.ID) query {
 	var names []string
@@ -161,7 +161,7 @@ func (w stepWriter) replace(ctx context.Context, swaps []store.Swap) (applied []
 		return nil, err
 	}
 	for chunk := range slices.Chunk(matching(applied, func(s store.Swap) bool { return s.Remove }), w.d.chunk()) {
-		if err := w.c.exec(ctx, w.d.deleteWhere(hasID(w.namespace, mapped(chunk, idOf)))); err != nil {
+		if err := w.c.exec(ctx, w.d.deleteRows(w.namespace, mapped(chunk, idOf))); err != nil {
 			return nil, err
 		}
 	}

@@ -110,12 +110,14 @@ func sessionStatus(db *sql.DB, like string) (sum int) {
 
 func TestMySQLLeavesTheSessionAsItWas(t *testing.T) {
 	onMySQL(t, func(t *testing.T, d database) {
-		db := d.with("wait_timeout=1234").connect(t)
+		db := d.with("wait_timeout=1234&sql_safe_updates=1").connect(t)
 		db.SetMaxOpenConns(1)
 		swap(t, must(sqlstore.MySQL(t.Context(), db)), write("a", 0, 1, "x"))
 		var timeout int
-		require.NoError(t, db.QueryRow(`SELECT @@wait_timeout`).Scan(&timeout))
+		var safeUpdates bool
+		require.NoError(t, db.QueryRow(`SELECT @@wait_timeout, @@sql_safe_updates + 0`).Scan(&timeout, &safeUpdates))
 		assert.Equal(t, 1234, timeout)
+		assert.True(t, safeUpdates)
 	})
 }
 

@@ -2,6 +2,7 @@ package stores_test
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"testing"
 	"time"
@@ -72,7 +73,7 @@ func TestALockedRowHoldsUpOnlyItself(t *testing.T) {
 		s := d.open(t)
 		swap(t, s, write("a", 0, 1, "x"), write("b", 0, 1, "x"), write("c", 0, 1, "x"))
 		tx := must(d.connect(t).BeginTx(t.Context(), nil))
-		must(tx.Exec(`UPDATE springtime_schedules SET data = 'mine' WHERE namespace = 'default' AND name = 'b'`))
+		must(tx.Exec(`UPDATE springtime_schedules SET data = 'mine' WHERE namespace = 'default' AND name = 'b' AND instance_key = ''`))
 
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 		defer cancel()
@@ -84,6 +85,36 @@ func TestALockedRowHoldsUpOnlyItself(t *testing.T) {
 		require.NoError(t, tx.Rollback())
 		assert.Equal(t, []bool{true}, swap(t, s, write("b", 1, 2, "y")))
 	}, "PostgreSQL", "pq", "MariaDB", "MySQL")
+}
+
+// A planner is tempted to read a whole table when nearly all of it is wanted.
+func TestALockedRowDoesNotHoldUpAllTheRest(t *testing.T) {
+	onEach(t, func(t *testing.T, d database) {
+		s := d.open(t)
+		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+		defer cancel()
+		for _, size := range []int{2, 30, 500} {
+			swaps := make([]store.Swap, size)
+			for i := range swaps {
+				swaps[i] = dueInstance(fmt.Sprint(i))
+				swaps[i].Name = fmt.Sprint("method", i%7)
+			}
+			swap(t, s, swaps...)
+			tx, wrapped := d.begin(t)
+			require.True(t, must(s.Put(ctx, "default", wrapped, dueInstance("uncommitted"))))
+
+			claimed, err := s.Claim(ctx, "default", store.ClaimRequest{Queue: "mail", Limit: size, Version: 2})
+			require.NoError(t, err)
+			assert.Len(t, claimed.Rows, size)
+			for i := range swaps {
+				swaps[i].Replaces, swaps[i].Remove = 2, true
+			}
+			written, err := s.Swap(ctx, "default", swaps)
+			require.NoError(t, err)
+			assert.NotContains(t, written, false)
+			require.NoError(t, tx.Rollback())
+		}
+	}, "PostgreSQL", "MariaDB", "MySQL")
 }
 
 func TestSQLiteNamesWhoHoldsItUp(t *testing.T) {
