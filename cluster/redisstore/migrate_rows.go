@@ -99,8 +99,8 @@ for j = firstField, lastField do
 end
 return {'moved'}`)
 
-func (o oldKeys) Move(ctx context.Context, part migration.Part, page migration.Page, rows []store.Row) (bool, error) {
-	args := []string{strconv.Itoa(page.Len()), strconv.Itoa(len(page.Entries)), strconv.FormatBool(part.Kind == migration.Tasks)}
+func (o oldKeys) Move(ctx context.Context, part migration.Part, page migration.Page, converted migration.Converted) (bool, error) {
+	args := []string{strconv.Itoa(page.Len()), strconv.Itoa(len(converted.Entries)), strconv.FormatBool(part.Kind == migration.Tasks)}
 	for _, task := range page.Tasks {
 		args = append(args, task.Name)
 	}
@@ -110,10 +110,10 @@ func (o oldKeys) Move(ctx context.Context, part migration.Part, page migration.P
 	for _, e := range page.Entries {
 		args = append(args, oldPlace(e))
 	}
-	for _, e := range page.Entries {
+	for _, e := range converted.Entries {
 		args = appendEntry(args, e.Name, e.Entry)
 	}
-	for _, row := range rows {
+	for _, row := range converted.Rows {
 		args = appendSwap(args, store.Swap{Row: row})
 	}
 	answer, err := o.s.run(ctx, moveScript, append(keys(part.Namespace), sourceKeys(part)...), args...)

@@ -110,12 +110,12 @@ func (o *oldTables) readEntries(ctx context.Context, c conn, part migration.Part
 
 var errPageTaken = errors.New("another process has moved some of the page")
 
-func (o *oldTables) Move(ctx context.Context, part migration.Part, page migration.Page, rows []store.Row) (bool, error) {
+func (o *oldTables) Move(ctx context.Context, part migration.Part, page migration.Page, converted migration.Converted) (bool, error) {
 	err := o.s.use(ctx, access{writes: true, atomic: true}, func(c conn) error {
 		if err := o.remove(ctx, c, part, page); err != nil {
 			return err
 		}
-		return o.insert(ctx, c, part.Namespace, page.Entries, rows)
+		return o.insert(ctx, c, part.Namespace, converted)
 	})
 	// On SQLite a rival that keeps winning the write lock is doing this very work.
 	if errors.Is(err, errPageTaken) || isLocked(err) {
@@ -153,15 +153,15 @@ func rangeOf(page migration.Page) query {
 	return q(`scheduled BETWEEN ? AND ? AND (scheduled < ? OR id <= ?)`, first.Scheduled.UnixMicro(), end, end, last.Serial)
 }
 
-func (o *oldTables) insert(ctx context.Context, c conn, namespace string, entries []migration.Entry, rows []store.Row) error {
-	swaps := mapped(rows, func(row store.Row) store.Swap { return store.Swap{Row: row} })
+func (o *oldTables) insert(ctx context.Context, c conn, namespace string, converted migration.Converted) error {
+	swaps := mapped(converted.Rows, func(row store.Row) store.Swap { return store.Swap{Row: row} })
 	for batch := range batches(swaps, o.s.chunk(), sizeOfSwap) {
 		statement := insert(o.s.table(schedulesTable), writtenColumns, namespace, mapped(batch, writtenValues))
 		if err := c.exec(ctx, q(`? ?`, statement, o.s.ifAbsent(schedulesTable))); err != nil {
 			return err
 		}
 	}
-	return insertEntries(ctx, c, o.s, namespace, mapped(entries, func(e migration.Entry) store.Swap {
+	return insertEntries(ctx, c, o.s, namespace, mapped(converted.Entries, func(e migration.Entry) store.Swap {
 		return store.Swap{Row: store.Row{ID: store.ID{Name: e.Name}}, Entries: []store.Entry{e.Entry}}
 	}))
 }

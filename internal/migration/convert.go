@@ -21,7 +21,9 @@ type damage struct {
 	err error
 }
 
-func (c *converter) convert(page Page) (rows []store.Row) {
+func (c *converter) convert(page Page) Converted {
+	var rows []store.Row
+	entries := page.Entries
 	if len(page.Instances) > 0 {
 		method, _ := decodeMethod(c.related[methodPrefix+c.part.Name]) // Damage is reported when that row is moved.
 		for _, old := range page.Instances {
@@ -36,8 +38,9 @@ func (c *converter) convert(page Page) (rows []store.Row) {
 			seen[row.Name] = true
 			rows = append(rows, row)
 		}
+		entries = append(entries, methodEntries(old)...)
 	}
-	return rows
+	return Converted{rows, entries}
 }
 
 // firstVersion is that of every new row. Nobody has read one yet, so any will do.

@@ -26,7 +26,7 @@ func convertPage(page Page, related ...Task) ([]store.Row, []damage) {
 	for _, row := range related {
 		c.related[row.Name] = row
 	}
-	return c.convert(page), c.damage
+	return c.convert(page).Rows, c.damage
 }
 
 func convertInstance(t *testing.T, old Instance, related ...Task) (store.Row, *stored.State) {

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
+	"time"
 
+	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
@@ -67,6 +69,21 @@ func (j *methodJSON) summary() instance.Summary {
 		s.History = append(s.History, keyed.decode())
 	}
 	return s
+}
+
+// methodEntries puts the latest records of a method in the long history. Format 1 kept none of an
+// instance there, and a search gave these instead.
+func methodEntries(row Task) (entries []Entry) {
+	name, _ := methodName(row)
+	j, _ := decodeMethod(row) // Damage is reported with the row itself.
+	for i, keyed := range j.History {
+		r := keyed.decode()
+		entries = append(entries, Entry{name, store.Entry{
+			Position: store.Position{Scheduled: r.Scheduled.In(nil).Truncate(time.Microsecond), Serial: int64(i + 1), Key: r.Key},
+			Recorded: stored.Micros(r.Start.Add(r.Duration)), Outcome: string(r.Outcome), Data: keyed.Record,
+		}})
+	}
+	return entries
 }
 
 // renewedUntil gives zero for a claim that was never renewed.

@@ -20,9 +20,9 @@ type Source interface {
 	Fence(ctx context.Context) error
 	// Read gives about limit rows of a part, from the Next of an earlier page or from nothing.
 	Read(ctx context.Context, part Part, from string, limit int) (Page, error)
-	// Move removes a page's rows and writes these in their place, along with the page's entries, all or
-	// nothing. It passes over a row that exists. It reports false if someone else has taken any of the page.
-	Move(ctx context.Context, part Part, page Page, rows []store.Row) (moved bool, err error)
+	// Move removes a page's rows and writes what they have become, all or nothing. It passes over a row
+	// or an entry that exists. It reports false if someone else has taken any of the page.
+	Move(ctx context.Context, part Part, page Page, converted Converted) (moved bool, err error)
 }
 
 // A Part is rows of one kind that are read together.
@@ -56,6 +56,12 @@ type Page struct {
 
 // Len counts the page's rows.
 func (p Page) Len() int { return len(p.Instances) + len(p.Entries) + len(p.Tasks) }
+
+// Converted is a page in format 2.
+type Converted struct {
+	Rows    []store.Row
+	Entries []Entry
+}
 
 // A Task is a row among a namespace's tasks, which may also be the roster or the row of a method.
 type Task struct{ Name, Data, Annex string }
