@@ -57,6 +57,7 @@ func TestABareClaimIsForWhatAPauseOfItsMethodLeft(t *testing.T) {
 	assert.Len(t, s.History, 1)
 	assert.Equal(t, hour(3).UnixMicro(), s.Token)
 	assert.WithinDuration(t, hour(5), row.Due, 0)
+	assert.WithinDuration(t, hour(3), row.OwedSince, 0)
 }
 
 func TestAManualClaimLeavesAnEarlierOccurrencePending(t *testing.T) {

@@ -74,6 +74,10 @@ func (c *converter) instance(old Instance, method *methodJSON) (_ store.Row, kee
 	row := store.Row{ID: id, Version: firstVersion, Data: old.Data}
 	step.Now = c.now
 	keep = stored.Place(&row, step)
+	// Until a worker is free to run it again, only this shows a dead claim in its method's status.
+	if step.Active() > 0 && step.Overdue() > 0 {
+		row.OwedSince = stored.Micros(c.now.Add(-step.Overdue()))
+	}
 	row.State = s.Encode()
 	return row, keep
 }
@@ -145,6 +149,7 @@ func followClaim(step *plan.Step, claim Claim) {
 	step.Now = plan.TimeOf(claim.Start)
 	if claim.ID&manualClaim != 0 {
 		step.Method.PausedAt = step.Now // As during a pause of the method, only a manual run could begin.
+		defer func() { step.Method.PausedAt = 0 }()
 	}
 	step.Claim(plan.Claim{ID: claim.ID, Holder: claim.Holder})
 }

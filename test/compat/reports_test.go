@@ -28,6 +28,10 @@ func (f fixture) reportsTheSame(t *testing.T, s *service) {
 			// Telling it takes no worker, and gives it something to do.
 			got.Next = want.Next
 		}
+		if want.Instances != nil && !want.Next.IsZero() && got.Next.Before(want.Next) && want.Next.Before(f.Dumped) {
+			// For an instance that was put for a time in the past, format 1 gave the time of the Put.
+			got.Next = want.Next
+		}
 		assertSame(t, s.namespace+", "+name, want, got)
 	}
 }
