@@ -45,30 +45,64 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 	if more && len(rows) > 1 { // One row that fills the room is no sign of a backlog.
 		patience = s.link.Timing.Linger()
 	}
-	known := false
 	for _, row := range rows {
-		n := p.session.entryOf(row)
-		known = known || !n.task.foreign
-		n.start(request.Version, asked, patience)
+		p.session.entryOf(row).start(request.Version, asked, patience, nil)
 	}
 	s.reserved -= request.Limit
 	switch {
-	case q.helped && !known:
-		// Whatever else is due there is most likely not this replica's to run either.
 	case more:
 		q.note(first)
-	case q.helped || q.method != nil && awaited && len(rows) == 0:
+	case q.method != nil && awaited && len(rows) == 0:
 		// The replica that won the race goes on waking for this queue, so the others need not.
 	case q.note(next):
 		q.awaited = true
 	}
-	if q.method == nil && !q.helped {
+	if q.method == nil {
 		p.behind.Store(more)
 	}
 	s.endIfIdle()
 	s.mu.Unlock()
 	if more {
 		p.awaitWorkers(time.Since(asked))
+	}
+	return err
+}
+
+// help starts runs for the due rows in another replica's queue. It reads them first, and leaves alone those
+// that this replica lacks. The runs then take their turns by a swap.
+func (p *poller) help(ctx context.Context, q *queue) error {
+	s := p.s
+	s.mu.Lock()
+	first, room := q.first, p.room(q)
+	q.first = time.Time{}
+	s.mu.Unlock()
+	query := store.QueueQuery{Queue: q.name, Until: s.link.Clock.Now().In(nil).Truncate(time.Microsecond), Limit: max(room, 1)}
+	rows, err := s.link.Queued(ctx, query)
+
+	taken, started := make(chan bool, len(rows)), 0
+	s.mu.Lock()
+	for _, row := range rows {
+		if n := p.session.entryOf(row); !n.task.foreign && n.task.taking == 0 && p.room(q) > 0 {
+			n.start(s.link.Random.Version(), time.Now(), 0, taken)
+			started++
+		}
+	}
+	s.mu.Unlock()
+
+	// Until they are written the rows would only be read again. One that hangs holds up no other for long.
+	patience, won := time.After(s.link.Timing.PollEvery()), false
+	for range started {
+		select {
+		case one := <-taken:
+			won = won || one
+		case <-patience:
+			return nil
+		}
+	}
+	if won && len(rows) == query.Limit {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		q.note(first)
 	}
 	return err
 }

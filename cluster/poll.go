@@ -11,6 +11,7 @@ import (
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/link"
+	"github.com/springtime/springtime/internal/engine/roster"
 	"github.com/springtime/springtime/internal/engine/stored"
 )
 
@@ -123,6 +124,8 @@ func (p *poller) poll(ctx context.Context) (wait time.Duration, err error) {
 	switch {
 	case untilPeek <= 0:
 		return 0, p.peek(ctx)
+	case q != nil && q.helped:
+		return 0, p.help(ctx, q)
 	case q != nil:
 		return 0, p.claim(ctx, q)
 	}
@@ -161,7 +164,7 @@ func (p *poller) peek(ctx context.Context) error {
 	queues := p.listQueues()
 	s.mu.Unlock()
 
-	names := []string{store.Running}
+	names := []string{store.Running, roster.Queue}
 	for _, q := range queues {
 		names = append(names, q.name)
 	}
@@ -170,7 +173,10 @@ func (p *poller) peek(ctx context.Context) error {
 		return err
 	}
 	closeOnce(p.session.clocked)
-	running, first := first[0], first[1:]
+	running, newest, first := first[0], first[1], first[2:]
+	if view := p.session.view(); view.Self != 0 && view.Lacks(newest) {
+		lease.Signal(p.session.beats)
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/springtime/springtime/cluster/store"
@@ -33,13 +34,18 @@ func (n *entry) tell(events ...scheduling.Event) {
 	}
 }
 
-// complain tells of trouble that goes on, once a minute for each task. It does not wait for the hooks.
+// complain tells of trouble that goes on, once a minute for each of a task's first few rows that have
+// any. It does not wait for the hooks.
 func (n *entry) complain(err error) {
+	const mostRows = 10
 	t := n.task
 	t.s.mu.Lock()
 	defer t.s.mu.Unlock()
-	if time.Since(t.complainedAt) >= link.RemindEvery && !t.foreign {
-		t.complainedAt = time.Now()
+	if time.Since(t.complainedAt) >= link.RemindEvery {
+		t.complainedAt, t.complainedOf = time.Now(), nil
+	}
+	if !t.foreign && len(t.complainedOf) < mostRows && !slices.Contains(t.complainedOf, n.id.Key) {
+		t.complainedOf = append(t.complainedOf, n.id.Key)
 		go n.tell(scheduling.Event{Kind: scheduling.EventError, Err: err})
 	}
 }

@@ -44,6 +44,9 @@ type run struct {
 	// patience is how long its result may wait to be written with others.
 	patience time.Duration
 
+	// taken, unless it is nil, is told whether it got a turn.
+	taken chan<- bool
+
 	// working is set while it holds a worker, and recorded once its result is written. They are
 	// guarded by the scheduler's lock.
 	working, recorded bool
@@ -57,9 +60,9 @@ type run struct {
 }
 
 // start gives a worker to a claim that was asked for at that time. The lock is held.
-func (n *entry) start(claim int64, asked time.Time, patience time.Duration) {
+func (n *entry) start(claim int64, asked time.Time, patience time.Duration, taken chan<- bool) {
 	t, s := n.task, n.task.s
-	r := &run{entry: n, claim: claim, began: time.Now(), ended: make(chan struct{}), patience: patience, working: true}
+	r := &run{entry: n, claim: claim, began: time.Now(), ended: make(chan struct{}), patience: patience, taken: taken, working: true}
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
 	r.lease.Timing, r.lease.Since, r.lease.Renew = s.link.Timing, asked, r.renew
 	s.runs[r] = struct{}{}
@@ -103,6 +106,9 @@ func (r *run) begin() bool {
 	} else {
 		r.freeWorker()
 	}
+	if r.taken != nil {
+		r.taken <- taken
+	}
 	r.report(taking)
 
 	switch {
@@ -130,8 +136,10 @@ func (r *run) take(e *edit) error {
 	if holdsRow {
 		claimedAt = plan.TimeOf(e.row.ClaimedAt)
 	}
+	declared := e.state.Declared()
 	plain, isPlain := e.Plain(claimedAt)
-	e.Release(r.claim) // Another writer may have spelt the claim out, or an answer was lost.
+	holdsTurn := e.Turn(r.claim) != nil // Another writer has spelt the claim out, or an answer was lost.
+	e.Release(r.claim)
 	if !t.live() {
 		t.retract(e)
 		return nil
@@ -145,6 +153,9 @@ func (r *run) take(e *edit) error {
 	}
 	if e.unfollowed != nil {
 		r.putAside(e)
+		if !holdsRow && !holdsTurn && e.state.Declared().Equal(declared) {
+			return errUnchanged // It is another replica's, which can follow it.
+		}
 		return nil
 	}
 	e.ExpireClaims()
@@ -275,6 +286,9 @@ func (r *run) freeWorker() {
 	defer r.task.s.mu.Unlock()
 	if r.working {
 		r.working = false
+		if r.turn.Shards > 0 {
+			r.task.shardsRun++
+		}
 		r.task.addWorking(-1)
 	}
 }

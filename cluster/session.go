@@ -30,6 +30,7 @@ type session struct {
 	joined  chan struct{} // closed at the first heartbeat
 	queued  chan struct{} // signals that queue has grown
 	sweeps  chan struct{} // asks for a sweep
+	beats   chan struct{} // asks for an early heartbeat
 
 	// These are guarded by the scheduler's lock.
 	queue     []*task            // to be declared
@@ -43,7 +44,8 @@ type session struct {
 func (s *Scheduler) newSession() *session {
 	n := &session{
 		s: s, lease: roster.NewLease(s.link, s.heldClaims), clocked: make(chan struct{}), joined: make(chan struct{}),
-		queued: make(chan struct{}, 1), sweeps: make(chan struct{}, 1), disabling: map[*task]struct{}{}, unanswered: map[int64]time.Time{},
+		queued: make(chan struct{}, 1), sweeps: make(chan struct{}, 1), beats: make(chan struct{}, 1),
+		disabling: map[*task]struct{}{}, unanswered: map[int64]time.Time{},
 	}
 	n.ctx, n.end = context.WithCancel(s.lifetime)
 	n.poller = newPoller(n)
@@ -114,7 +116,7 @@ func (n *session) attend() {
 	}
 	l := n.s.link
 	n.s.warnOfSkew()
-	for wait := time.Duration(0); lease.Sleep(n.ctx, wait, nil); {
+	for wait := time.Duration(0); lease.Sleep(n.ctx, wait, n.beats); {
 		began := time.Now()
 		err := link.RetryLocked(n.ctx, n.beat)
 		if errors.Is(err, link.ErrLocked) { // Without the roster no task is declared.
@@ -143,8 +145,8 @@ func (n *session) beat() error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if next.Self != old.Self {
-		n.poller.peekIn(0) // It has a new queue.
+	if next.Last != old.Last {
+		n.poller.peekIn(0) // There is a new queue.
 	}
 	if old.Self == 0 {
 		close(n.joined)

@@ -4,12 +4,12 @@ import (
 	"time"
 )
 
-// spreadTime is how long each replica holds no more than its even part of an occurrence's shards. The
+// spreadTime is how long each replica takes no more than its even part of an occurrence's shards. The
 // first to come would otherwise take them all before the others had peeked.
 const spreadTime = 2 * time.Second
 
-// shardsToTake counts the free shards that this replica may claim.
-func (e *edit) shardsToTake() int {
+// shardsToTake counts the free shards that this replica may claim, if it has run that many.
+func (e *edit) shardsToTake(run int) int {
 	free := e.FreeShards(e.Now)
 	if free == 0 {
 		return 0
@@ -18,7 +18,7 @@ func (e *edit) shardsToTake() int {
 	if replicas < 2 || e.Now.Sub(split.At).Abs() >= spreadTime {
 		return free
 	}
-	part := (int(split.Count) + replicas - 1) / replicas
+	part := (int(split.Count)+replicas-1)/replicas - run
 	for i := range e.Turns {
 		if e.Turns[i].Claim.Holder == e.task.s.replica {
 			part--
@@ -28,7 +28,27 @@ func (e *edit) shardsToTake() int {
 }
 
 // leavesShardsToOthers reports that the shards which are free are kept for other replicas.
-func (e *edit) leavesShardsToOthers() bool { return e.FreeShards(e.Now) > 0 && e.shardsToTake() == 0 }
+func (e *edit) leavesShardsToOthers() bool {
+	if e.FreeShards(e.Now) == 0 {
+		return false
+	}
+	e.task.s.mu.Lock()
+	defer e.task.s.mu.Unlock()
+	return e.shardsToTake(e.task.shardsRunOf(e)) == 0
+}
+
+// shardsRunOf counts those of the edit's open occurrence. For a backfill only the shards in flight
+// count, or each of its many occurrences would wait for the others to peek. The lock is held.
+func (t *task) shardsRunOf(e *edit) int {
+	b := e.Batch()
+	if b == nil || b.Split.Whole.Backfill {
+		return 0
+	}
+	if t.splitAt != b.Split.At {
+		t.splitAt, t.shardsRun = b.Split.At, 0
+	}
+	return t.shardsRun
+}
 
 // claimShards gives free workers the shards that the row was last seen to have free. A claim in the
 // store would take one at a time, whereas these are written together.
@@ -40,6 +60,6 @@ func (n *entry) claimShards() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for t.taking < t.freeShards && s.working+s.reserved < s.size && s.tasks[t.name] == t && !s.stopped {
-		n.start(s.link.Random.Version(), time.Now(), 0)
+		n.start(s.link.Random.Version(), time.Now(), 0, nil)
 	}
 }

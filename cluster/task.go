@@ -38,6 +38,9 @@ type task struct {
 	elders     roster.Elders
 	freeShards int
 	outgoing   *outgoing
+	// shardsRun counts the shards that this replica has run of the occurrence that was split at splitAt.
+	shardsRun int
+	splitAt   plan.Time
 	// claims counts its runs. Of those, working hold a worker, and taking have yet to find their turns.
 	claims, working, taking int
 
@@ -46,7 +49,9 @@ type task struct {
 	watched bool
 	// queued is set while it waits to be declared, and rewound if the clock was set back since.
 	queued, rewound bool
-	complainedAt    time.Time
+	// complainedOf has the keys whose trouble has been reported since complainedAt.
+	complainedOf []string
+	complainedAt time.Time
 }
 
 func (s *Scheduler) newTask(d *stored.Definition) *task {
@@ -117,7 +122,7 @@ func (t *task) observe(e *edit) {
 		return
 	}
 	view, live := t.session.view(), !t.cancelled && !t.finished
-	t.elders, t.freeShards, t.outgoing = view.EldersAmong(e.state.Variants), e.shardsToTake(), e.outgoing()
+	t.elders, t.freeShards, t.outgoing = view.EldersAmong(e.state.Variants), e.shardsToTake(t.shardsRunOf(e)), e.outgoing()
 	switch {
 	case !live:
 	case e.isOver() && e.definition == t.definition:
@@ -206,6 +211,6 @@ func (t *task) Done() <-chan struct{} {
 
 // mayEnd reports a schedule whose last run may be made by another replica.
 func mayEnd(s *stored.Schedule) bool {
-	return s.Kind == trigger.KindOneTime || s.Kind == trigger.KindCustom || s.EndAt != 0 || s.Dialect != "" || s.Calendar != "" ||
+	return s.Kind == trigger.KindOneTime || s.Kind == trigger.KindCustom || s.EndAt != "" || s.Dialect != "" || s.Calendar != "" ||
 		s.Kind == trigger.KindCron && len(strings.Fields(s.Expression)) > 6 // The seventh field is the year.
 }

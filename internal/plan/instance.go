@@ -103,7 +103,7 @@ func (s *Step) Put(before *trigger.Description, old trigger.Trigger) error {
 }
 
 func recurs(d *trigger.Description) bool {
-	return d.Kind != trigger.KindOneTime && d.Kind != trigger.KindCustom
+	return hasGrid(d) || d.Kind == trigger.KindFixedDelay
 }
 
 // replace starts from a fresh state. It keeps a pause, and the run in flight that the next must wait for.

@@ -51,7 +51,12 @@ func TestAnOldReplicaFollowsTheNewScheduleUntilItsAuthorIsGone(t *testing.T) {
 		f.start().schedule(task{Trigger: rate(3 * second)}).replica.Cut()
 		assert.Equal(f, 3*second, onOld.Status().Schedule.Period)
 		f.until(120 * second)
-		assert.Equal(f, inSeconds(0, 3, 6, 9, 12, 15, 18, 118), f.starts())
+		var scheduled []time.Duration
+		for _, r := range f.runs() {
+			scheduled = append(scheduled, r.Scheduled.Sub(f.runs()[0].Scheduled))
+			assert.LessOrEqual(f, r.Lateness, second+second/4, "it helps with the dead replica's queue")
+		}
+		assert.Equal(f, inSeconds(0, 3, 6, 9, 12, 15, 18, 118), scheduled)
 	}, clustered, virtual)
 }
 

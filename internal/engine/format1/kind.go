@@ -6,10 +6,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/springtime/springtime/internal/engine/stored"
-	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/trigger"
 )
 
@@ -28,7 +26,7 @@ func Kind(s stored.Schedule) string {
 	add(s.Offset != 0, "offset", strconv.Itoa(s.Offset))
 	add(s.Every != 0, "every", strconv.Itoa(s.Every))
 	add(s.Every != 0, "unit", string(s.Unit))
-	add(s.EndAt != 0, "endAt", s.EndAt.Time().In(time.UTC).Format(time.RFC3339Nano))
+	add(s.EndAt != "", "endAt", s.EndAt)
 	add(s.RunAtStart, "runAtStart", "true")
 	if len(keys) == 0 {
 		return string(s.Kind)
@@ -62,9 +60,7 @@ func setKey(s *stored.Schedule, key, value string) (err error) {
 	case "unit":
 		s.Unit = trigger.Unit(value)
 	case "endAt":
-		var end time.Time
-		end, err = time.Parse(time.RFC3339Nano, value)
-		s.EndAt = stored.StampOf(plan.TimeOf(end))
+		s.EndAt = value
 	case "runAtStart":
 		s.RunAtStart = true
 	default:

@@ -97,8 +97,8 @@ func (l *Link) swapAll(all []*swap) {
 	}
 }
 
-// Edit gives a row that waits in no queue the state that change makes of its own, until a swap wins.
-func (l *Link) Edit(id store.ID, change func(state string) string) error {
+// Edit gives a row what change makes of its state, until a swap wins.
+func (l *Link) Edit(id store.ID, change func(state string) store.Row) error {
 	for refused := int64(-1); ; {
 		row, err := l.Load(id)
 		if err != nil {
@@ -107,7 +107,8 @@ func (l *Link) Edit(id store.ID, change func(state string) string) error {
 		if row.Version == refused {
 			return ErrLocked
 		}
-		next := store.Row{ID: id, Version: l.Random.Version(), State: change(row.State)}
+		next := change(row.State)
+		next.ID, next.Version = id, l.Random.Version()
 		if written, err := l.Swap(store.Swap{Row: next, Replaces: row.Version}, 0); written || err != nil {
 			return err
 		}

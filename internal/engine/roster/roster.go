@@ -14,6 +14,10 @@ import (
 	"github.com/springtime/springtime/internal/plan"
 )
 
+// Queue has only the roster, and is never claimed from. Its time is the newest member's id, so a peek
+// tells at no cost that someone has joined.
+const Queue = "roster"
+
 // keptLeases is for how many leases the roster remembers a member that has left.
 const keptLeases = 4
 
@@ -29,14 +33,14 @@ type roster struct {
 }
 
 func edit(l *link.Link, change func(r *roster, now plan.Time)) error {
-	return l.Edit(store.ID{}, func(state string) string {
+	return l.Edit(store.ID{}, func(state string) store.Row {
 		r := roster{Members: map[int64]stored.Stamp{}, Gone: map[int64]stored.Stamp{}}
 		if json.Unmarshal([]byte(state), &r) != nil || r.Members == nil || r.Gone == nil {
 			r.Members, r.Gone = map[int64]stored.Stamp{}, map[int64]stored.Stamp{} // The others join again.
 		}
 		change(&r, l.Clock.Now())
 		text, _ := json.Marshal(&r) // It has only numbers.
-		return string(text)
+		return store.Row{State: string(text), Queue: Queue, Due: time.UnixMilli(r.Last)}
 	})
 }
 
@@ -104,6 +108,9 @@ func (v *View) AnyLeftSince(old *View) bool {
 	return slices.ContainsFunc(old.IDs, v.Left) ||
 		slices.ContainsFunc(v.Departed, func(member int64) bool { return !slices.Contains(old.Departed, member) })
 }
+
+// Lacks reports that the time of [Queue] is that of a later roster.
+func (v *View) Lacks(newest time.Time) bool { return newest.UnixMilli() > v.Last }
 
 // Left is false for a member that joined after the roster was read.
 func (v *View) Left(member int64) bool {

@@ -1,6 +1,7 @@
 package stored
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 	"time"
@@ -21,7 +22,7 @@ type Schedule struct {
 	Period       time.Duration   `json:"period,omitempty"`
 	InitialDelay time.Duration   `json:"initialDelay,omitempty"`
 	At           Stamp           `json:"at,omitempty"`
-	EndAt        Stamp           `json:"endAt,omitempty"`
+	EndAt        string          `json:"endAt,omitempty"`
 	Misfire      trigger.Misfire `json:"misfire,omitempty"`
 	FromStart    bool            `json:"fromStart,omitempty"`
 	RunAtStart   bool            `json:"runAtStart,omitempty"`
@@ -35,10 +36,14 @@ type Schedule struct {
 // ScheduleOf describes t for a store.
 func ScheduleOf(t trigger.Trigger) Schedule {
 	d := trigger.Describe(t)
+	endAt := ""
+	if !d.EndAt.IsZero() { // It is often in the year 9999, where a Stamp has only whole seconds.
+		endAt = d.EndAt.UTC().Format(time.RFC3339Nano)
+	}
 	return Schedule{
 		Kind: d.Kind, Expression: strings.ToValidUTF8(d.Expression, "?"), Dialect: d.Dialect, Zone: ZoneOf(d.Zone, plan.UnixNano(0)),
 		FollowClock: d.FollowClock, Period: d.Period, InitialDelay: d.InitialDelay,
-		At: StampOf(plan.TimeOf(d.At)), EndAt: StampOf(plan.TimeOf(d.EndAt)), Misfire: d.Misfire, FromStart: d.FromStart, RunAtStart: d.RunAtStart,
+		At: StampOf(plan.TimeOf(d.At)), EndAt: endAt, Misfire: d.Misfire, FromStart: d.FromStart, RunAtStart: d.RunAtStart,
 		Calendar: d.Calendar, Roll: d.Roll, Offset: d.Offset, Every: d.Every.Count, Unit: d.Every.Unit,
 	}
 }
@@ -46,10 +51,14 @@ func ScheduleOf(t trigger.Trigger) Schedule {
 // Describe gives the description, and an error if this process does not know its zone.
 func (s Schedule) Describe() (trigger.Description, error) {
 	location, err := s.Location()
+	var endAt time.Time
+	if s.EndAt != "" {
+		err = errors.Join(err, endAt.UnmarshalText([]byte(s.EndAt)))
+	}
 	return trigger.Description{
 		Kind: s.Kind, Expression: s.Expression, Dialect: s.Dialect, Zone: location,
 		FollowClock: s.FollowClock, Period: s.Period, InitialDelay: s.InitialDelay,
-		At: s.At.Time().In(nil), EndAt: s.EndAt.Time().In(nil), Misfire: s.Misfire, FromStart: s.FromStart, RunAtStart: s.RunAtStart,
+		At: s.At.Time().In(nil), EndAt: endAt, Misfire: s.Misfire, FromStart: s.FromStart, RunAtStart: s.RunAtStart,
 		Calendar: s.Calendar, Roll: s.Roll, Offset: s.Offset, Every: trigger.Interval{Count: s.Every, Unit: s.Unit},
 	}, err
 }
