@@ -74,10 +74,6 @@ func (c *converter) instance(old Instance, method *methodJSON) (_ store.Row, kee
 	row := store.Row{ID: id, Version: firstVersion, Data: old.Data}
 	step.Now = c.now
 	keep = stored.Place(&row, step)
-	// Until a worker is free to run it again, only this shows a dead claim in its method's status.
-	if step.Active() > 0 && step.Overdue() > 0 {
-		row.OwedSince = stored.Micros(c.now.Add(-step.Overdue()))
-	}
 	row.State = s.Encode()
 	return row, keep
 }

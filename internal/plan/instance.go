@@ -195,6 +195,11 @@ func (s *Step) Conclude() Standing {
 		if s.Notes != nil {
 			s.Notes.FailedAt = 0
 		}
+		for i := range s.Turns {
+			if t := &s.Turns[i]; t.Origin == FromSchedule && !t.Superseded && (t.Claim.Expires != 0 || t.CutOffs > 0) {
+				owed = Earliest(owed, t.Scheduled)
+			}
+		}
 		if s.Paused() {
 			owed = 0
 		}

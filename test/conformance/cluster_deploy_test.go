@@ -56,7 +56,7 @@ func TestAnOldReplicaFollowsTheNewScheduleUntilItsAuthorIsGone(t *testing.T) {
 			scheduled = append(scheduled, r.Scheduled.Sub(f.runs()[0].Scheduled))
 			assert.LessOrEqual(f, r.Lateness, second+second/4, "it helps with the dead replica's queue")
 		}
-		assert.Equal(f, inSeconds(0, 3, 6, 9, 12, 15, 18, 118), scheduled)
+		assert.Equal(f, inSeconds(0, 3, 6, 9, 12, 15, 115), scheduled)
 	}, clustered, virtual)
 }
 
@@ -83,7 +83,7 @@ func TestAForgottenTaskThatAnotherReplicaHasStartsAfresh(t *testing.T) {
 		f.until(second)
 		f.ok(f.start().cluster().Forget(f.Context(), "job"))
 		f.until(30 * second)
-		assert.Equal(f, inSeconds(0, 5, 15, 25), f.starts())
+		assert.Equal(f, inSeconds(0, 2, 12, 22), f.starts(), "the next peek tells of it")
 		assert.EqualValues(f, 3, j.Status().Runs)
 	}, clustered, virtual)
 }

@@ -59,7 +59,10 @@ func TestWorkGoesToAReplicaWithAFreeWorker(t *testing.T) {
 			}
 		}
 		f.until(30 * second)
-		assert.Equal(f, inSeconds(3, 3, 3, 3, 13), f.starts())
+		require.Len(f, f.starts(), 5)
+		for i, want := range inSeconds(3, 3, 3, 3, 13) {
+			assert.InDelta(f, want, f.starts()[i], float64(second), "a row of a full replica waits for the other's next peek")
+		}
 	}, clustered, virtual)
 }
 
