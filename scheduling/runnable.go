@@ -108,7 +108,7 @@ func (r *ReschedulingRunnable) ensureProgress() *progress {
 // due gives when a worker should next come to the task. It is zero while none need.
 func (r *ReschedulingRunnable) due() (at plan.Time) {
 	switch p := r.progress; {
-	case r.cancelled:
+	case r.ended():
 	case p == nil:
 		at = r.first.Due
 	case p.stepping != nil:
