@@ -70,7 +70,7 @@ func (t *task) declare(e *edit, by move) (contested bool) {
 
 // follow moves the task to the declared schedule, if that is no longer before.
 func (e *edit) follow(before stored.Declaration, by move) {
-	if stored.RunsAgain(before.Schedule, e.state.Declared().Schedule, &e.Step) {
+	if stored.RunsAgain(e.zoned(before.Schedule), e.zoned(e.state.Declared().Schedule), &e.Step) {
 		e.enforce(nil, by)
 	} else {
 		e.resolve()
@@ -121,6 +121,9 @@ func (t *task) enrol(ctx context.Context, proceed func()) {
 	proceed()
 	// The hooks come last, since a control that one of them calls waits for its task to be declared.
 	t.report(r)
+	if starting && t.defined().Declaration.Schedule.ZoneName == localZone {
+		t.warnOfZone()
+	}
 }
 
 // rewind follows a step back of the store's clock.

@@ -97,7 +97,7 @@ func (t *task) newEdit(row link.Copy, state *stored.State) *edit {
 		change := &state.Plan.Notes.Change
 		e.replacedUntil = change.Until
 		if state.Replaced != nil && !t.foreign {
-			change.Old, _ = e.definition.TriggerFor(*state.Replaced) // Without it, only what is pending is owed.
+			change.Old, _ = e.definition.TriggerFor(e.onThisHost(*state.Replaced)) // Without it, only what is pending is owed.
 		}
 	}
 	return e
@@ -111,7 +111,7 @@ func (e *edit) resolve() {
 	case e.state.Declared().Sharded && e.definition.Shards == 0:
 		e.unfollowed = errors.New("it has shards, and this replica's code would do the whole job in each")
 	default:
-		e.Trigger, e.unfollowed = e.definition.TriggerFor(e.state.InForce())
+		e.Trigger, e.unfollowed = e.definition.TriggerFor(e.onThisHost(e.state.InForce()))
 	}
 }
 
@@ -133,7 +133,7 @@ func (e *edit) swap() store.Swap {
 	}
 	if e.Changing() {
 		if change := e.Notes.Change; change.Old != nil {
-			old := stored.ScheduleOf(change.Old)
+			old := unzoned(stored.ScheduleOf(change.Old), change.Old)
 			e.state.Replaced = &old
 		} else if change.Until != e.replacedUntil {
 			e.state.Replaced = nil

@@ -3,6 +3,7 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/springtime/springtime/cluster/store"
@@ -14,14 +15,15 @@ import (
 
 // outgoing is the notices in a row's outbox, and where they go.
 type outgoing struct {
-	notices   []plan.Notice
-	followers []string
-	zone      *time.Location
+	notices []plan.Notice
+	// followers are those of any live replica, and inForce those of the declaration in force.
+	followers, inForce []string
+	zone               *time.Location
 }
 
 func (e *edit) outgoing() *outgoing {
 	if notices := e.Outbox(); len(notices) > 0 {
-		return &outgoing{notices, e.state.Followers(), e.Zone}
+		return &outgoing{notices, e.state.Followers(), e.state.Declared().Followers, e.Zone}
 	}
 	return nil
 }
@@ -69,7 +71,17 @@ func (t *task) deliverTo(name string, out *outgoing) error {
 			e.Trigger = after
 			e.Start()
 		}
+		if !e.follows(t.name, slices.Contains(out.inForce, name)) {
+			return errUnchanged
+		}
 		e.Receive(out.notices, out.zone)
 		return nil
 	}})
+}
+
+// follows reports that the task follows first by the declaration in force. The rows of a chain do not
+// change at one instant, so for a lease after its own did, it still hears of a first whose row lists it.
+func (e *edit) follows(first string, listed bool) bool {
+	v := e.state.Variants[len(e.state.Variants)-1]
+	return v.Schedule.Kind == trigger.KindAfterTask && v.Schedule.Expression == first || listed && e.Now.Sub(v.Since.Time()) < e.task.s.lease
 }

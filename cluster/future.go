@@ -99,6 +99,7 @@ func (f future) Reschedule(ctx context.Context, next trigger.Trigger) error {
 	if err != nil {
 		return taskError(f.name, err)
 	}
+	override = unzoned(override, next)
 	return f.control(ctx, func(e *edit) error {
 		e.enforce(&override, (*plan.Step).Reschedule)
 		return nil
@@ -130,7 +131,7 @@ func (f future) Update(ctx context.Context, given scheduling.Task) error {
 	}
 	undo := f.redefine(next)
 	if f.method != nil {
-		return nil // No other replica need know of a method's policy.
+		return taskError(f.name, f.followCalendars(ctx)) // No other replica need know of a method's policy.
 	}
 	err = future{task: f.task}.control(ctx, func(e *edit) error {
 		before := e.state.Declared()

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,18 +65,18 @@ func (t *task) PutInstance(ctx context.Context, p instance.Put) (written bool, e
 	if err != nil {
 		return false, err
 	}
-	next, err := d.TriggerFor(schedule)
-	if err != nil {
-		return false, err
-	}
-	err = t.writeFor(ctx, p.Key, p.Options, &request{change: func(e *edit) error {
-		written = !p.IfAbsent || !e.state.Exists()
-		if !written {
+	schedule = unzoned(schedule, p.Trigger)
+	return t.writeFor(ctx, p.Key, p.Options, mostlyNew, func(e *edit) error {
+		if p.IfAbsent && e.state.Exists() {
 			return errUnchanged
+		}
+		next, err := d.TriggerFor(e.onThisHost(schedule))
+		if err != nil {
+			return err
 		}
 		var before *trigger.Description
 		if e.state.Exists() {
-			described := d.Describe(e.state.InForce())
+			described := e.describe(e.state.InForce())
 			before = &described
 		}
 		old := e.Trigger
@@ -83,45 +84,56 @@ func (t *task) PutInstance(ctx context.Context, p instance.Put) (written bool, e
 		if err := e.Put(before, old); err != nil {
 			return err
 		}
-		e.state.Variants, e.data = []stored.Variant{{Declaration: stored.Declaration{Schedule: schedule}}}, p.Data
+		e.state.Variants, e.state.RefusedBy = []stored.Variant{{Declaration: stored.Declaration{Schedule: schedule}}}, nil
+		e.data = p.Data
 		return nil
-	}})
-	return written && err == nil, err
+	})
 }
 
 func (t *task) DeleteInstance(ctx context.Context, key string, o instance.Options) (found bool, err error) {
-	err = t.writeFor(ctx, key, o, &request{fresh: true, change: func(e *edit) error {
-		found = e.state.Exists()
-		if !found {
+	return t.writeFor(ctx, key, o, mostlyThere, func(e *edit) error {
+		if !e.state.Exists() {
 			return errUnchanged
 		}
 		e.Delete()
 		e.state.History, e.data = nil, "null" // The row stays until a run in flight ends, but the user's data does not.
 		return nil
-	}})
-	return found && err == nil, err
+	})
 }
 
-// writeFor makes a user's request on an instance. Unless that is fresh, it first tries it on a missing row.
-func (t *task) writeFor(ctx context.Context, key string, o instance.Options, r *request) error {
-	s := t.s
+// These say whether a write is first tried on a missing row, or begins with a read.
+const mostlyNew, mostlyThere = true, false
+
+// writeFor makes a user's Put or Delete, and reports whether it wrote.
+func (t *task) writeFor(ctx context.Context, key string, o instance.Options, likelyNew bool, write func(*edit) error) (made bool, err error) {
+	s, n := t.s, t.entryFor(key)
 	if s.lifetime.Err() != nil {
-		return scheduling.ErrShutdown
+		return false, scheduling.ErrShutdown
 	}
+	var claim int64
+	if own, ok := ctx.Value(runKey{}).(*run); ok && own.id == n.id && own.task.s == s {
+		claim = own.claim
+	}
+	r := &request{fresh: !likelyNew || claim != 0, change: func(e *edit) (err error) {
+		made, err = e.Write(claim, func() error { return write(e) })
+		if !made {
+			return cmp.Or(err, errUnchanged)
+		}
+		return nil
+	}}
 	c := caller{ctx: ctx, link: s.link, tx: o.Tx}
 	if !r.fresh && s.link.Clock.Vague(s.lease) { // A delay counts by the store's clock.
 		if _, err := c.get(); err != nil {
-			return err
+			return false, err
 		}
 	}
-	n := t.entryFor(key)
 	n.rows, n.seen = c, s.link.CopyOf(store.Row{ID: n.id})
-	err := link.RetryLocked(ctx, func() error { return n.try(r) })
+	err = link.RetryLocked(ctx, func() error { return n.try(r) })
 	n.report(r)
 	if due := n.seen.Due; err == nil && o.Tx != nil && !due.IsZero() {
 		t.session.poller.expectUncommitted(due)
 	}
-	return err
+	return made && err == nil, err
 }
 
 func (t *task) EditInstance(ctx context.Context, key string, change func(*plan.Step) error) error {
@@ -140,7 +152,7 @@ func (t *task) EditInstance(ctx context.Context, key string, change func(*plan.S
 }
 
 func (e *edit) unfollowedError() error {
-	return fmt.Errorf("this replica cannot follow its stored schedule %q; put it again, or delete it: %w", e.definition.Describe(e.state.InForce()), e.unfollowed)
+	return fmt.Errorf("this replica cannot follow its stored schedule %q; put it again, or delete it: %w", e.describe(e.state.InForce()), e.unfollowed)
 }
 
 func (t *task) ListInstances(ctx context.Context, q instance.Query) (views []instance.View, _ error) {

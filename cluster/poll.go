@@ -140,7 +140,11 @@ func (p *poller) next() (_ *queue, wait time.Duration) {
 		if q.first.IsZero() {
 			continue
 		}
-		switch until := p.s.link.Clock.Until(q.first); {
+		until := p.s.link.Clock.Until(q.first)
+		if q.method != nil {
+			until += q.method.yields()
+		}
+		switch {
 		case until > 0:
 			wait = min(wait, until)
 		case p.room(q) > 0:

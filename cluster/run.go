@@ -21,7 +21,10 @@ import (
 // in time, and is wrapped by the error that tells of a refused result.
 var ErrLeaseLost = lease.ErrLost
 
-type tokenKey struct{}
+type (
+	tokenKey struct{}
+	runKey   struct{}
+)
 
 // TokenFrom gives the fencing token of the run that ctx belongs to. Each claim of a
 // task has a larger one, so a system that refuses a token smaller than one it has seen
@@ -169,6 +172,9 @@ func (r *run) take(e *edit) error {
 		}
 		return nil
 	}
+	if r.putsOff(e, turn) {
+		return nil
+	}
 	e.implied = holdsRow && isPlain && r.leaseIsYoung() && len(e.Records)+len(e.Events) == 0 &&
 		turn.Scheduled == plain.Scheduled && turn.Origin == plain.Origin && turn.Shards == 0
 	if !e.implied {
@@ -189,7 +195,7 @@ func (r *run) putAside(e *edit) {
 		r.complain(e.unfollowedError())
 	case overdue > s.lease:
 		r.complain(fmt.Errorf("it is due, but this replica cannot follow the stored schedule %q, and no other has run it; "+
-			"start one that can, or reset the task: %w", e.definition.Describe(e.state.InForce()), e.unfollowed))
+			"start one that can, or reset the task: %w", e.describe(e.state.InForce()), e.unfollowed))
 	}
 }
 
@@ -212,7 +218,7 @@ func (r *run) attempt() plan.Result {
 	described.Key, described.Lateness = r.id.Key, start.Sub(r.turn.Due)
 	ctx := context.WithValue(r.ctx, tokenKey{}, r.token)
 	if r.id.Key != "" {
-		ctx = instance.WithData(ctx, r.data)
+		ctx = instance.WithData(context.WithValue(ctx, runKey{}, r), r.data)
 	}
 	return r.lease.Attempt(ctx, r.definition.Task, described, start, func() bool { return !r.task.live() })
 }
@@ -299,6 +305,9 @@ func (r *run) end() {
 	t, s := r.task, r.task.s
 	s.mu.Lock()
 	delete(s.runs, r)
+	if s.suspect == r { // Until its result was written, another's crash would have been charged to it.
+		s.suspect = nil
+	}
 	close(r.ended)
 	t.claims--
 	t.session.poller.roomMade()

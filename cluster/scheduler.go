@@ -16,6 +16,8 @@ import (
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/roster"
 	"github.com/springtime/springtime/internal/engine/stored"
+	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/internal/times/zone"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -28,6 +30,8 @@ type Store = store.Store
 type Scheduler struct {
 	config
 	link *link.Link
+	// hostZone gives the local zone, as other hosts can name it.
+	hostZone func() stored.Zone
 	// lifetime ends when Shutdown returns. A write that fails after that is not tried again.
 	lifetime   context.Context
 	abandon    context.CancelFunc
@@ -44,9 +48,11 @@ type Scheduler struct {
 	// instances. Reserved are the workers that a claim on its way may need.
 	working, instancesWorking, reserved int
 	session                             *session
-	stopped                             bool
-	starvedAt                           time.Time // when the last warning was given
-	statusReads                         statusReads
+	// suspect is the one run that may be what kills its process, or nil.
+	suspect     *run
+	stopped     bool
+	starvedAt   time.Time // when the last warning was given
+	statusReads statusReads
 }
 
 // NewScheduler makes a scheduler over store. Every replica makes its own, and
@@ -62,6 +68,7 @@ func NewScheduler(store Store, opts ...Option) (*Scheduler, error) {
 	s := &Scheduler{config: c, tasks: map[string]*task{}, runs: map[*run]struct{}{}}
 	s.lifetime, s.abandon = context.WithCancel(context.Background())
 	s.link = &link.Link{Store: store, Namespace: c.namespace, Timing: lease.Timing(c.lease), Failed: s.storeFailed, Stepped: s.clockStepped}
+	s.hostZone = sync.OnceValue(func() stored.Zone { return stored.ZoneOf(zone.Host(), plan.TimeOf(time.Now())) })
 	s.link.Watch.Timing, s.link.Random.Source = s.link.Timing, c.random
 	return s, nil
 }
@@ -79,7 +86,11 @@ func (s *Scheduler) define(task scheduling.Task) (*stored.Definition, error) {
 		return nil, err
 	}
 	d, err := stored.Define(task)
-	return d, taskError(task.Name, err)
+	if err != nil {
+		return nil, taskError(task.Name, err)
+	}
+	d.Declaration.Schedule = unzoned(d.Declaration.Schedule, d.Trigger)
+	return d, nil
 }
 
 // Schedule has this replica take part in a task. It does not wait for the store,
@@ -112,6 +123,12 @@ func (s *Scheduler) Schedule(given scheduling.Task) (scheduling.Future, error) {
 	if t.method != nil {
 		s.methods = append(s.methods, t)
 		t.session.poller.peekIn(0)
+		if t.session == s.session {
+			if t.session.view().Self != 0 {
+				lease.Signal(t.session.beats) // The roster must say that it has the method.
+			}
+			s.background.Go(t.followCalendarsAtStart)
+		}
 		return methodFuture{future{task: t}}, nil
 	}
 	if len(s.tasks) == len(s.methods)+1 {

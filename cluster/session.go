@@ -135,7 +135,15 @@ func (n *session) attend() {
 // beat renews this replica's entry, and has tasks declared again if the roster calls for it.
 func (n *session) beat() error {
 	s, old := n.s, n.view()
-	next, err := old.Renew(s.link)
+	var methods []string
+	s.mu.Lock()
+	for _, t := range s.methods {
+		if t.session == n {
+			methods = append(methods, t.name)
+		}
+	}
+	s.mu.Unlock()
+	next, err := old.Renew(s.link, methods)
 	if err != nil {
 		return err
 	}

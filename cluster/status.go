@@ -48,7 +48,7 @@ func (f future) Status() scheduling.Status {
 	status := scheduling.Status{Schedule: own, Declared: own, State: scheduling.StateNew}
 	if e, err := f.open(row); err == nil && e.state.Exists() {
 		status = stored.Status(f.name, &e.Step, e.state.History)
-		status.Schedule, status.Declared = d.Describe(e.state.InForce()), d.Describe(e.state.Declared().Schedule)
+		status.Schedule, status.Declared = e.describe(e.state.InForce()), e.describe(e.state.Declared().Schedule)
 		status.Rescheduled = e.state.Override != nil
 	}
 	if cancelled {

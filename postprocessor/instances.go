@@ -68,7 +68,9 @@ func (f *instancesField) bind(component reflect.Value) (*untypedInstances, error
 	if err != nil {
 		return nil, fmt.Errorf("its Instances field is in an embedded struct that is nil; set that field: %w", err)
 	}
-	return field.Addr().Convert(reflect.TypeFor[*untypedInstances]()).Interface().(*untypedInstances), nil
+	untyped := field.Addr().Convert(reflect.TypeFor[*untypedInstances]()).Interface().(*untypedInstances)
+	instance.SetType(untyped, f.data)
+	return untyped, nil
 }
 
 // adapt gives a function that calls the method with its run's data.

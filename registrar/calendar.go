@@ -41,7 +41,7 @@ func (r *ScheduledTaskRegistrar) Calendar(name string) (trigger.Calendar, bool) 
 	return nil, false
 }
 
-// ReloadCalendars works out again the next time of each task that has a calendar.
+// ReloadCalendars works out again the next time of each task and instance that has a calendar.
 // Call it when a calendar has changed, as the post-processor's Reload does. Without it
 // the change shows from each task's next run on.
 func (r *ScheduledTaskRegistrar) ReloadCalendars(ctx context.Context) error {
@@ -53,7 +53,7 @@ func (r *ScheduledTaskRegistrar) ReloadCalendars(ctx context.Context) error {
 		}
 		// An update with a custom trigger would undo a Reschedule.
 		status := v.status()
-		if status.Schedule.Roll == "" || status.Declared.Kind == trigger.KindCustom {
+		if v.task.Instances == nil && (status.Schedule.Roll == "" || status.Declared.Kind == trigger.KindCustom) {
 			continue
 		}
 		inForce := v.task.Trigger

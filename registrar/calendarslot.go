@@ -2,9 +2,11 @@ package registrar
 
 import (
 	"fmt"
+	"hash/fnv"
 	"log/slog"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -138,4 +140,31 @@ func (c *calendars) warn(task string, t trigger.Trigger) {
 		slog.Warn("a calendar's data ends, and later holidays are unknown; extend it",
 			"calendar", d.Calendar, "knownUntil", until.Format(time.DateOnly), "task", task)
 	}
+}
+
+// days gives a hash of all the calendars' workdays in this year and the next, or nothing if there is none.
+func (c *calendars) days() string {
+	var sum uint64
+	first := time.Date(time.Now().Year(), 1, 1, 12, 0, 0, 0, time.UTC)
+	c.slots.Range(func(_, slot any) bool {
+		sum += slot.(*calendarSlot).hash(first, first.AddDate(2, 0, 0))
+		return true
+	})
+	if sum == 0 {
+		return ""
+	}
+	return strconv.FormatUint(sum, 36)
+}
+
+func (s *calendarSlot) hash(from, to time.Time) (sum uint64) {
+	h := fnv.New64a()
+	defer func() {
+		_ = recover() // A calendar that fails is reported when a schedule asks it.
+		sum = h.Sum64()
+	}()
+	h.Write([]byte(s.name))
+	for day := from; day.Before(to); day = day.AddDate(0, 0, 1) {
+		h.Write(strconv.AppendBool(nil, s.IsWorkday(day)))
+	}
+	return 0
 }

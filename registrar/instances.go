@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/springtime/springtime/internal/engine/instance"
@@ -36,6 +37,7 @@ func (t InstancesTask[T]) define(trigger.Dialect) (definition, error) {
 	if t.Policy.Shards != 0 {
 		return d, errors.New("shards do not apply to instances, which are spread over the replicas already; remove them")
 	}
+	instance.SetType(t.Instances, reflect.TypeFor[T]())
 	if t.Run != nil {
 		d.task.Run = func(ctx context.Context) error {
 			var data T
@@ -158,6 +160,7 @@ func (r *ScheduledTaskRegistrar) bindInstances(e *entry, task *scheduling.Task) 
 	}
 	method := *task.Instances
 	method.Standby, method.IgnoreTx = r.standby != nil, r.ignoreTx
+	method.Calendars = r.calendars.days
 	task.Instances = &method
 	instance.Bind(method.Field, r.binding(e, task.Name))
 }

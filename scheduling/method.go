@@ -107,21 +107,31 @@ func (m *poolMethod) Reschedule(context.Context, trigger.Trigger) error {
 
 func (*poolMethod) Reset(context.Context) error { return nil }
 
-func (m *poolMethod) Update(_ context.Context, task Task) error {
+func (m *poolMethod) Update(ctx context.Context, task Task) error {
 	if task.Instances == nil {
 		return taskError(m.name, instance.ErrNoSchedule)
 	}
 	if err := task.check(); err != nil {
 		return taskError(m.name, err)
 	}
-	return m.control(func(plan.Time) EventKind {
+	var onCalendars []string
+	err := m.control(func(plan.Time) EventKind {
 		m.task.Run, m.task.Policy, m.task.Instances = task.Run, task.Policy, task.Instances
 		m.settings = m.pool.settingsFor(&m.task)
 		for _, r := range m.instances {
 			r.run, r.settings = m.task.Run, m.settings
+			if r.callsUser {
+				onCalendars = append(onCalendars, r.key())
+			}
 		}
 		return ""
 	})
+	for _, key := range onCalendars { // Their calendars may have changed.
+		if failure := m.EditInstance(ctx, key, func(s *plan.Step) error { s.Recheck(); return nil }); !errors.Is(failure, ErrNoInstance) {
+			err = cmp.Or(err, failure)
+		}
+	}
+	return err
 }
 
 func (m *poolMethod) RunNow(ctx context.Context) error {

@@ -136,6 +136,21 @@ func (m *poolMethod) definition(o instance.Options) (Task, error) {
 	return m.task, nil
 }
 
+// claimOf gives the claim of the run that ctx belongs to, if that is a run of this instance, and otherwise
+// zero. The lock is held.
+func (m *poolMethod) claimOf(ctx context.Context, key string) int64 {
+	run, ok := ctx.Value(runKey{}).(*runContext)
+	if !ok || run.method != m || run.key != key {
+		return 0
+	}
+	for _, c := range m.pool.running {
+		if c.ctx == run {
+			return c.id
+		}
+	}
+	return -1 // The run is over, and no turn has this claim.
+}
+
 func (m *poolMethod) PutInstance(ctx context.Context, put instance.Put) (written bool, err error) {
 	task, err := m.definition(put.Options)
 	if err != nil {
@@ -147,24 +162,26 @@ func (m *poolMethod) PutInstance(ctx context.Context, put instance.Put) (written
 		return false, err
 	}
 	err = m.change(ctx, put.Key, func(r *ReschedulingRunnable, now *instant) ([]Event, error) {
-		exists := r.exists()
+		exists, claim := r.exists(), m.claimOf(ctx, put.Key)
 		if exists && put.IfAbsent {
 			return nil, nil
 		}
-		events, err := r.stepUnlocked(now, func(s *plan.Step) error {
-			old := s.Trigger
-			s.Trigger = bound
-			if !exists {
-				return s.Put(nil, nil)
-			}
-			before := trigger.Describe(old)
-			return s.Put(&before, old)
+		events, err := r.stepUnlocked(now, func(s *plan.Step) (err error) {
+			written, err = s.Write(claim, func() error {
+				old := s.Trigger
+				s.Trigger = bound
+				if !exists {
+					return s.Put(nil, nil)
+				}
+				before := trigger.Describe(old)
+				return s.Put(&before, old)
+			})
+			return err
 		})
-		if err == nil {
+		if written {
 			// Every instance follows the wall clock, as it would in a store.
 			r.trigger, r.callsUser = bound, itsTraits.callsUser
 			r.instance().data, r.progress.scope = put.Data, nil
-			written = true
 		}
 		return events, err
 	})
@@ -176,13 +193,18 @@ func (m *poolMethod) DeleteInstance(ctx context.Context, key string, o instance.
 		return false, err
 	}
 	err = m.change(ctx, key, func(r *ReschedulingRunnable, now *instant) ([]Event, error) {
-		found = r.exists()
-		if !found {
+		if !r.exists() {
 			return nil, nil
 		}
-		events := r.step(now, (*plan.Step).Delete)
-		r.progress.history = history{}
-		return events, nil
+		claim := m.claimOf(ctx, key)
+		events, err := r.stepUnlocked(now, func(s *plan.Step) (err error) {
+			found, err = s.Write(claim, func() error { s.Delete(); return nil })
+			return err
+		})
+		if found {
+			r.progress.history = history{}
+		}
+		return events, err
 	})
 	return found, err
 }

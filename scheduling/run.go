@@ -51,7 +51,8 @@ type runKey struct{}
 type scope struct {
 	parent context.Context // with the task's profile label
 	name   string
-	key    string // of an instance
+	key    string      // of an instance
+	method *poolMethod // of an instance on a pool
 	zone   *time.Location
 	// The previous occurrence is sought in grid only when someone asks; see [plan.Previous].
 	grid             trigger.Trigger

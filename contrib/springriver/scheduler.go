@@ -38,6 +38,9 @@ type Scheduler struct {
 	// outage is why the writes of keepAlive fail, or nil.
 	outage atomic.Pointer[error]
 
+	// suspect is the one attempt that may be what kills its process, or nil.
+	suspect atomic.Pointer[attempt]
+
 	mu sync.Mutex
 	// store, ctx and stop are set once, by Connect, before there is any future.
 	store    *store

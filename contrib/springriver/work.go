@@ -47,6 +47,7 @@ func (f *future) work(riverCtx context.Context, job *river.Job[jobArgs]) error {
 		return passOn(job)
 	}
 	defer f.leave(a)
+	defer f.s.suspect.CompareAndSwap(a, nil)
 
 	s, later := f.s, river.JobSnooze(time.Second)
 	held := &lease.Lease{Timing: s.watch.Timing, Since: time.Now(), Renew: func(ctx context.Context) (time.Time, error) {
@@ -126,6 +127,8 @@ func (a *attempt) begin(st *step) error {
 		a.verdict = river.JobSnooze(s.lease)
 	case !st.current() || a.f.withdrawn():
 		a.verdict = passOn(a.job)
+	case !a.standsApart(st):
+		a.verdict = river.JobSnooze(s.watch.Timing.PollEvery())
 	default:
 		t := st.Claim(plan.Claim{ID: theClaim, Holder: s.store.client.ID()})
 		if t == nil {
@@ -138,6 +141,12 @@ func (a *attempt) begin(st *step) error {
 		r.claim, r.leaseUntil = a.claim, r.now.Add(s.lease)
 	}
 	return nil
+}
+
+// standsApart reports false if the work may be what kills its process, and another such is running here.
+func (a *attempt) standsApart(st *step) bool {
+	work, _ := st.Upcoming()
+	return !st.Suspect(&work) || a.f.s.suspect.CompareAndSwap(nil, a) || a.f.s.suspect.Load() == a
 }
 
 // finish stores the result, and has the job follow it.

@@ -20,6 +20,8 @@ type Batch struct {
 	Inbox  []NoticeRun
 	// Sent and Received are the numbers of the latest notice in each direction.
 	Sent, Received int64
+	// Followed has the latest live occurrences that were received as successes, the newest last.
+	Followed [4]Time
 }
 
 // Batch gives the task's batch, or nil.

@@ -102,6 +102,28 @@ func (s *Step) Put(before *trigger.Description, old trigger.Trigger) error {
 	return nil
 }
 
+// ErrRunOver is the error for a run's write to its own key once it no longer has its claim.
+var ErrRunOver = errors.New("the run whose context this is has ended or lost its claim, so it cannot write its own key; use another context")
+
+// Write makes a Put or a Delete. Claim is that of the instance's own run if the write is that run's, and
+// otherwise zero. Such a write counts as made when the run began, so it is left out if anyone else has written since.
+func (s *Step) Write(claim int64, write func() error) (made bool, err error) {
+	switch own := s.Turn(claim); {
+	case claim != 0 && own == nil:
+		return false, ErrRunOver
+	case claim != 0 && own.Overtaken:
+		return false, nil
+	}
+	if err := write(); err != nil {
+		return false, err
+	}
+	for i := range s.Turns {
+		t := &s.Turns[i]
+		t.Overtaken = t.Claimed() && t.Claim.ID != claim
+	}
+	return true, nil
+}
+
 func recurs(d *trigger.Description) bool {
 	return hasGrid(d) || d.Kind == trigger.KindFixedDelay
 }

@@ -56,9 +56,14 @@ func (s *Step) Receive(notices []Notice, zone *time.Location) {
 	b := s.batch()
 	s.Zone = zone
 	for _, n := range notices {
-		if n.Number > b.Received {
-			b.Received = n.Number
-			b.addNotice(n)
+		// While a deploy changes a chain, an occurrence may come along the old one and the new.
+		if n.Number <= b.Received || !n.Backfill && slices.Contains(b.Followed[:], n.Scheduled) {
+			continue
+		}
+		b.Received = n.Number
+		b.addNotice(n)
+		if !n.Backfill && n.Failure == "" {
+			b.Followed = [...]Time{b.Followed[1], b.Followed[2], b.Followed[3], n.Scheduled}
 		}
 	}
 	for range b.notices() - maxInbox {

@@ -63,6 +63,8 @@ type Turn struct {
 	// Superseded is set if its instance was put again or deleted during the attempt, whose result
 	// is then only recorded.
 	Superseded bool
+	// Overtaken is set once anyone but the attempt itself has put or deleted its instance.
+	Overtaken bool
 }
 
 // An Origin is why a turn exists.
@@ -105,6 +107,8 @@ type Notes struct {
 	// Asked is the question that gave Next, if another release or calendar could answer
 	// it differently.
 	Asked Question
+	// Crashes counts the attempts in a row whose process died.
+	Crashes int
 	// StartRun is when the latest run at start was asked for.
 	StartRun Time
 	// Missed is a long stretch that was dropped lately, and Ran the occurrences that ran

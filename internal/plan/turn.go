@@ -72,7 +72,7 @@ func (s *Step) Claim(c Claim) *Turn {
 		turn = s.divide(turn)
 	}
 	c.Start = s.Now
-	turn.Claim = c
+	turn.Claim, turn.Overtaken = c, false
 	return turn
 }
 
@@ -94,7 +94,7 @@ func (s *State) Plain(now Time) (_ Turn, found bool) {
 		return Turn{}, false
 	}
 	turn, found := s.Upcoming()
-	return turn, found && turn.Due <= now && !turn.Interrupted
+	return turn, found && turn.Due <= now && !turn.Interrupted && !s.Suspect(&turn)
 }
 
 // ClaimPlain gives c the turn that [State.Plain] found at its start, if there is one.
@@ -106,7 +106,7 @@ func (s *State) ClaimPlain(c Claim) *Turn {
 	if turn == nil {
 		turn = (&Step{State: s, Rules: &Rules{}, Now: c.Start}).open()
 	}
-	turn.Claim = c
+	turn.Claim, turn.Overtaken = c, false
 	return turn
 }
 
@@ -202,6 +202,9 @@ func (s *Step) Finish(claim int64, r Result) bool {
 	}
 	s.record(record, t.Origin)
 	s.followResume()
+	if t.Shards == 0 && r.Outcome != Dropped {
+		s.noteSurvival()
+	}
 
 	// The result may have waited for a store, but the run was over when it returned.
 	defer func(now Time) { s.Now = now }(s.Now)
@@ -242,6 +245,7 @@ func (s *Step) ExpireClaims() {
 				run = fmt.Sprintf("shard %d of the run", t.Shard)
 			}
 			s.fail(fmt.Errorf("%s for %s on %s was cut off: %w", run, s.format(t.Scheduled), t.Claim.Holder, errCrashed))
+			s.noteCrash(t)
 			s.cutOff(t, StoppedByLease)
 		}
 	}
@@ -286,6 +290,9 @@ func (s *Step) cutOff(t *Turn, by Stop) {
 	case t.CutOffs-t.Handovers > maxReruns:
 		s.fail(fmt.Errorf("a run was cut off %d times and is given up; if it kills its process, mend that", t.CutOffs))
 		s.close(t, errCutOff)
+	case by == StoppedByLease && s.keepsCrashing() && t.Shards == 0:
+		s.fail(fmt.Errorf("its process has died in its last %d runs, so this one is given up and the next is put off; mend that", s.Notes.Crashes))
+		s.close(t, errCutOff)
 	case t.Interrupted || s.Rules.SkipCrashed:
 		s.close(t, errCutOff)
 	}
@@ -310,6 +317,10 @@ func (s *Step) closed(t *Turn, failure error) {
 	if t.Blocking {
 		s.advance()
 	}
+	if failure == nil {
+		s.noteSurvival()
+	}
+	s.backOffFromCrashes()
 }
 
 // abandonRetries sees that the chosen turns have no retry, and closes those that wait for one.

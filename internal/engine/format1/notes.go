@@ -16,6 +16,7 @@ type Notes struct {
 	PausedAt    stored.Stamp `json:"pausedAt,omitempty"`
 	PauseReason string       `json:"pauseReason,omitempty"`
 	Resumed     stored.Stamp `json:"resumed,omitempty"`
+	Crashes     int          `json:"crashes,omitempty"`
 	Disabled    bool         `json:"disabled,omitempty"`
 	ChangedAt   stored.Stamp `json:"changedAt,omitempty"`
 	StartRun    stored.Stamp `json:"startRun,omitempty"`
@@ -44,6 +45,7 @@ func NotesOf(s *plan.State, totals *plan.Totals, usual *time.Location) Notes {
 	if n := s.Notes; n != nil {
 		last := n.Asked.Last
 		notes.PausedAt, notes.PauseReason, notes.Resumed = stored.StampOf(n.PausedAt), n.PauseReason, stored.StampOf(n.Resumed)
+		notes.Crashes = n.Crashes
 		notes.Disabled, notes.ChangedAt, notes.StartRun = n.Disabled, stored.StampOf(n.Change.At), stored.StampOf(n.StartRun)
 		notes.Asked = [4]stored.Stamp{stored.StampOf(n.Asked.Now), stored.StampOf(last.Scheduled), stored.StampOf(last.Start), stored.StampOf(last.End)}
 		notes.Missed, notes.Ran = spanOf(n.Missed), spanOf(n.Ran)
@@ -60,6 +62,7 @@ func (notes *Notes) Apply(s *plan.State, totals *plan.Totals, usual *time.Locati
 
 	n, asked := s.Note(), notes.Asked
 	n.PausedAt, n.PauseReason, n.Resumed = notes.PausedAt.Time(), notes.PauseReason, notes.Resumed.Time()
+	n.Crashes = notes.Crashes
 	n.Disabled, n.Change.At, n.StartRun = notes.Disabled, notes.ChangedAt.Time(), notes.StartRun.Time()
 	n.Asked = plan.Question{Now: asked[0].Time(), Last: plan.Last{Scheduled: asked[1].Time(), Start: asked[2].Time(), End: asked[3].Time()}}
 	n.Missed, n.Ran = notes.Missed.decode(), notes.Ran.decode()

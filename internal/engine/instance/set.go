@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -28,6 +29,22 @@ type Method struct {
 	IgnoreTx bool
 	// Field is the one that it was declared with, for the test kit to bind.
 	Field Holder
+	// Calendars, unless it is nil, gives a short text that changes when the days of any calendar do.
+	Calendars func() string
+}
+
+// CalendarDays is empty if there is no calendar.
+func (m *Method) CalendarDays() string {
+	if m.Calendars == nil {
+		return ""
+	}
+	return m.Calendars()
+}
+
+// Decodes reports that this process can decode the data into the method's type. A panic is left for the run to meet.
+func (m *Method) Decodes(data string) (ok bool) {
+	defer func() { ok = recover() != nil || ok }()
+	return m.Field == nil || Decode(data, reflect.New(*m.Field.field().dataType.Load()).Interface()) == nil
 }
 
 // Schedule is what the status of a method gives as its schedule.
@@ -137,7 +154,10 @@ func RunAll(ctx context.Context, set Set) error {
 func After(key string) string { return key + "\x01" }
 
 // A Field is what a scheduling.Instances embeds. It has no exported method, which that would gain.
-type Field struct{ binding atomic.Pointer[Binding] }
+type Field struct {
+	binding  atomic.Pointer[Binding]
+	dataType atomic.Pointer[reflect.Type]
+}
 
 func (f *Field) field() *Field { return f }
 
@@ -153,6 +173,9 @@ type Binding struct {
 
 // Bind gives a field its method.
 func Bind(h Holder, b *Binding) { h.field().binding.Store(b) }
+
+// SetType notes the type of a field's data, unless it has one.
+func SetType(h Holder, t reflect.Type) { h.field().dataType.CompareAndSwap(nil, &t) }
 
 // BindingOf gives nil for a field that has not been bound.
 func BindingOf(h Holder) *Binding { return h.field().binding.Load() }

@@ -30,6 +30,8 @@ type roster struct {
 	// Members has when each is taken to have left, and Gone when each of the latest did.
 	Members map[int64]stored.Stamp `json:"members"`
 	Gone    map[int64]stored.Stamp `json:"gone"`
+	// Methods lists the members that run each method of instances.
+	Methods map[string][]int64 `json:"methods,omitempty"`
 }
 
 func edit(l *link.Link, change func(r *roster, now plan.Time)) error {
@@ -46,7 +48,21 @@ func edit(l *link.Link, change func(r *roster, now plan.Time)) error {
 
 func (r *roster) remove(member int64, now plan.Time) {
 	delete(r.Members, member)
+	r.setMethods(member, nil)
 	r.Gone[member] = stored.StampOf(now)
+}
+
+func (r *roster) setMethods(member int64, methods []string) {
+	next := map[string][]int64{}
+	for name, members := range r.Methods {
+		if others := slices.DeleteFunc(members, func(m int64) bool { return m == member }); len(others) > 0 {
+			next[name] = others
+		}
+	}
+	for _, name := range methods {
+		next[name] = append(next[name], member)
+	}
+	r.Methods = next
 }
 
 // A View is the roster as one member last read it. The zero value is that of a replica which has not joined.
@@ -62,7 +78,7 @@ type View struct {
 }
 
 // Renew keeps a replica on the roster, under a new id if it was not there, and gives its next view.
-func (v *View) Renew(l *link.Link) (next *View, err error) {
+func (v *View) Renew(l *link.Link, methods []string) (next *View, err error) {
 	length := time.Duration(l.Timing)
 	err = edit(l, func(r *roster, now plan.Time) {
 		expiry, present := r.Members[v.Self]
@@ -72,6 +88,7 @@ func (v *View) Renew(l *link.Link) (next *View, err error) {
 			next.Self = r.Last
 		}
 		r.Members[next.Self] = stored.StampOf(now.Add(max(length, 3*time.Second)))
+		r.setMethods(next.Self, methods)
 		for member, expiry := range r.Members {
 			if expiry.Time() < now && l.Watch.SilenceCounts() {
 				r.remove(member, now)
@@ -108,6 +125,9 @@ func (v *View) AnyLeftSince(old *View) bool {
 	return slices.ContainsFunc(old.IDs, v.Left) ||
 		slices.ContainsFunc(v.Departed, func(member int64) bool { return !slices.Contains(old.Departed, member) })
 }
+
+// MembersWith lists the live members that run a method of instances.
+func (v *View) MembersWith(method string) []int64 { return v.Methods[method] }
 
 // Lacks reports that the time of [Queue] is that of a later roster.
 func (v *View) Lacks(newest time.Time) bool { return newest.UnixMilli() > v.Last }

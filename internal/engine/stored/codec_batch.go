@@ -15,6 +15,7 @@ type batchJSON struct {
 	Inbox    []noticeJSON `json:"inbox,omitempty"`
 	Sent     int64        `json:"sent,omitempty"`
 	Received int64        `json:"received,omitempty"`
+	Followed [4]Stamp     `json:"followed,omitzero"`
 }
 
 type splitJSON struct {
@@ -78,7 +79,8 @@ func encodeBatch(b *plan.Batch) *batchJSON {
 			Total: f.Total, Done: f.Done, Failed: f.Failed, Cancelled: f.Cancelled,
 		},
 		Follows: b.Follows, Inbox: convert(b.Inbox, encodeNotices), Sent: b.Sent, Received: b.Received,
-		Outbox: convert(b.Outbox, func(n plan.Notice) noticeJSON { return encodeNotices(plan.NoticeRun{Notice: n}) }),
+		Followed: [4]Stamp(convert(b.Followed[:], StampOf)),
+		Outbox:   convert(b.Outbox, func(n plan.Notice) noticeJSON { return encodeNotices(plan.NoticeRun{Notice: n}) }),
 	}
 	if s := &b.Split; s.Count > 0 {
 		j.Split = splitJSON{encodeTurn(s.Whole), s.Count, s.Begun, s.Failed, StampOf(s.At), convert(s.Retrying, encodeGroup)}
@@ -97,7 +99,8 @@ func (j *batchJSON) decode() *plan.Batch {
 			Total: f.Total, Done: f.Done, Failed: f.Failed, Cancelled: f.Cancelled,
 		},
 		Follows: j.Follows, Inbox: convert(j.Inbox, noticeJSON.decode), Sent: j.Sent, Received: j.Received,
-		Outbox: convert(j.Outbox, func(n noticeJSON) plan.Notice { return n.decode().Notice }),
+		Followed: [4]plan.Time(convert(j.Followed[:], Stamp.Time)),
+		Outbox:   convert(j.Outbox, func(n noticeJSON) plan.Notice { return n.decode().Notice }),
 	}
 }
 

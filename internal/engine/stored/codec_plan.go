@@ -24,6 +24,7 @@ type turnJSON struct {
 	NoRetry     bool `json:"noRetry,omitempty"`
 	Interrupted bool `json:"interrupted,omitempty"`
 	Superseded  bool `json:"superseded,omitempty"`
+	Overtaken   bool `json:"overtaken,omitempty"`
 }
 
 type claimJSON struct {
@@ -40,7 +41,7 @@ func encodeTurn(t plan.Turn) turnJSON {
 		Scheduled: StampOf(t.Scheduled), Due: StampOf(t.Due), Previous: StampOf(t.Previous), Origin: t.Origin,
 		Claim:   claimJSON{c.ID, c.Holder, StampOf(c.Start), StampOf(c.Until), StampOf(c.Expires)},
 		Retries: t.Retries, CutOffs: t.CutOffs, Handovers: t.Handovers, EarlierCutOffs: t.EarlierCutOffs, Shard: t.Shard, Shards: t.Shards,
-		Backfill: t.Backfill, Blocking: t.Blocking, NoRetry: t.NoRetry, Interrupted: t.Interrupted, Superseded: t.Superseded,
+		Backfill: t.Backfill, Blocking: t.Blocking, NoRetry: t.NoRetry, Interrupted: t.Interrupted, Superseded: t.Superseded, Overtaken: t.Overtaken,
 	}
 }
 
@@ -50,7 +51,7 @@ func (j turnJSON) decode() plan.Turn {
 		Scheduled: j.Scheduled.Time(), Due: j.Due.Time(), Previous: j.Previous.Time(), Origin: j.Origin,
 		Claim:   plan.Claim{ID: c.ID, Holder: c.Holder, Start: c.Start.Time(), Until: c.Until.Time(), Expires: c.Expires.Time()},
 		Retries: j.Retries, CutOffs: j.CutOffs, Handovers: j.Handovers, EarlierCutOffs: j.EarlierCutOffs, Shard: j.Shard, Shards: j.Shards,
-		Backfill: j.Backfill, Blocking: j.Blocking, NoRetry: j.NoRetry, Interrupted: j.Interrupted, Superseded: j.Superseded,
+		Backfill: j.Backfill, Blocking: j.Blocking, NoRetry: j.NoRetry, Interrupted: j.Interrupted, Superseded: j.Superseded, Overtaken: j.Overtaken,
 	}
 }
 
@@ -65,6 +66,7 @@ type notesJSON struct {
 	ReplacedUntil Stamp     `json:"replacedUntil,omitempty"`
 	Replaced      *Schedule `json:"replaced,omitempty"`
 
+	Crashes    int      `json:"crashes,omitempty"`
 	FailedAsks int      `json:"failedAsks,omitempty"`
 	AskedAt    Stamp    `json:"askedAt,omitempty"`
 	AskedAfter lastJSON `json:"askedAfter,omitzero"`
@@ -89,7 +91,7 @@ func encodeNotes(n *plan.Notes, replaced *Schedule) notesJSON {
 		ChangedAt: StampOf(n.Change.At), ReplacedUntil: StampOf(n.Change.Until), Replaced: replaced,
 		FailedAsks: n.FailedAsks, AskedAt: StampOf(n.Asked.Now), AskedAfter: encodeLast(n.Asked.Last), StartRun: StampOf(n.StartRun),
 		Missed: [2]Stamp{StampOf(n.Missed.First), StampOf(n.Missed.Last)}, Ran: [2]Stamp{StampOf(n.Ran.First), StampOf(n.Ran.Last)},
-		PutAt: StampOf(n.PutAt), FailedAt: StampOf(n.FailedAt), Deleted: n.Deleted,
+		Crashes: n.Crashes, PutAt: StampOf(n.PutAt), FailedAt: StampOf(n.FailedAt), Deleted: n.Deleted,
 	}
 }
 
@@ -99,6 +101,6 @@ func (j *notesJSON) decode() *plan.Notes {
 		Change:     plan.Change{At: j.ChangedAt.Time(), Until: j.ReplacedUntil.Time()},
 		FailedAsks: j.FailedAsks, Asked: plan.Question{Now: j.AskedAt.Time(), Last: j.AskedAfter.decode()}, StartRun: j.StartRun.Time(),
 		Missed: plan.Span{First: j.Missed[0].Time(), Last: j.Missed[1].Time()}, Ran: plan.Span{First: j.Ran[0].Time(), Last: j.Ran[1].Time()},
-		PutAt: j.PutAt.Time(), FailedAt: j.FailedAt.Time(), Deleted: j.Deleted,
+		Crashes: j.Crashes, PutAt: j.PutAt.Time(), FailedAt: j.FailedAt.Time(), Deleted: j.Deleted,
 	}
 }

@@ -22,6 +22,11 @@ type State struct {
 	// it takes a task's calendars to make one, and Encode goes by this.
 	Replaced *Schedule
 
+	// LocalZone is what the zone "Local" means in those schedules.
+	LocalZone Zone
+	// RefusedBy lists the members that could not decode an instance's data.
+	RefusedBy []int64
+
 	// Token is the fencing token of the latest claim.
 	Token int64
 	// Writes are the ids of the latest requests that must not take effect unnoticed.
@@ -30,6 +35,8 @@ type State struct {
 	// Method and Summary are about all the instances of the row's name. Only a row without a key has them.
 	Method  plan.Method
 	Summary instance.Summary
+	// CalendarDays stands for the calendars by which their times were last worked out.
+	CalendarDays string
 }
 
 // A Declaration is what replicas must agree on about a task.

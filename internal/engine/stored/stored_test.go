@@ -56,6 +56,10 @@ func fill(v reflect.Value, count *int64) {
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		fill(v.Elem(), count)
+	case reflect.Array:
+		for i := range v.Len() {
+			fill(v.Index(i), count)
+		}
 	case reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 2, 2))
 		fill(v.Index(0), count)

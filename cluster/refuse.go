@@ -1,0 +1,64 @@
+package cluster
+
+import (
+	"slices"
+	"time"
+
+	"github.com/springtime/springtime/internal/plan"
+)
+
+// This file has the reasons for which a replica leaves work that is due to another, or to a later time.
+
+// putsOff reports that the turn which the edit has just claimed must not run here now. The turn is then released.
+func (r *run) putsOff(e *edit, turn *plan.Turn) bool {
+	if !r.leavesData(e) && (!e.Suspect(turn) || r.standsTrial()) {
+		return false
+	}
+	e.Release(r.claim)
+	// Every replica peeks before it is due again.
+	pollEvery := r.task.s.link.Timing.PollEvery()
+	e.notBefore = e.Now.Add(pollEvery + pollEvery/4)
+	return true
+}
+
+// standsTrial reports that this is the replica's one run that is suspected of killing its process.
+func (r *run) standsTrial() bool {
+	s := r.task.s
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.suspect == nil {
+		s.suspect = r
+	}
+	return s.suspect == r
+}
+
+// leavesData reports that this replica cannot decode an instance's data, and that another may. During a
+// deploy that is most often a newer one. Once all that have the method have tried, the run is made, and fails.
+func (r *run) leavesData(e *edit) bool {
+	t := r.task
+	if e.row.Key == "" || e.definition.Instances.Decodes(e.row.Data) {
+		return false
+	}
+	view := t.session.view()
+	untried := func(member int64) bool { return !slices.Contains(e.state.RefusedBy, member) }
+	// The first refusal always waits, since the replica that put it may be too new for the roster.
+	if len(e.state.RefusedBy) > 0 && !slices.ContainsFunc(view.MembersWith(t.name), untried) {
+		return false
+	}
+	if untried(view.Self) {
+		e.state.RefusedBy = append(slices.DeleteFunc(e.state.RefusedBy, view.Left), view.Self)
+	}
+	t.s.mu.Lock()
+	defer t.s.mu.Unlock()
+	t.method.refusedAt = time.Now()
+	return true
+}
+
+// yields gives how long this replica lets others go first to a method's due rows. It does so for a while
+// after it has left one to them, or it might win that row again each time. The lock is held.
+func (t *task) yields() time.Duration {
+	if pollEvery := t.s.link.Timing.PollEvery(); t.method != nil && time.Since(t.method.refusedAt) < 2*pollEvery {
+		return pollEvery / 10
+	}
+	return 0
+}
