@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sort"
+	"strings"
 	"sync"
 	"time"
 
@@ -106,6 +108,16 @@ func (s *Store) Swap(ctx context.Context, name string, swaps []store.Swap) (writ
 	return written, err
 }
 
+// SwapPairs implements [store.Store].
+func (s *Store) SwapPairs(ctx context.Context, name string, pairs [][2]store.Swap) (written []bool, err error) {
+	err = s.use(ctx, name, nil, func(n *namespace, _ time.Time) {
+		for _, pair := range pairs {
+			written = append(written, n.allows(pair[1]) && n.swap(pair[0]) && n.swap(pair[1]))
+		}
+	})
+	return written, err
+}
+
 // Put implements [store.Store]. It refuses a transaction.
 func (s *Store) Put(ctx context.Context, name string, tx store.Tx, swap store.Swap) (written bool, err error) {
 	err = s.use(ctx, name, tx, func(n *namespace, _ time.Time) { written = n.swap(swap) })
@@ -152,6 +164,35 @@ func (s *Store) Queued(ctx context.Context, name string, q store.QueueQuery) (ro
 	return rows, err
 }
 
+// Queues implements [store.Store].
+func (s *Store) Queues(ctx context.Context, name, after string, limit int) (queues []string, err error) {
+	err = s.use(ctx, name, nil, func(n *namespace, _ time.Time) {
+		for _, queue := range slices.Sorted(maps.Keys(n.queues)) {
+			if queue > after && len(n.queues[queue]) > 0 && len(queues) < limit {
+				queues = append(queues, queue)
+			}
+		}
+	})
+	return queues, err
+}
+
+// Count implements [store.Store]. For the failed it looks at every row of the name.
+func (s *Store) Count(ctx context.Context, name string, q store.CountQuery) (count int, err error) {
+	err = s.use(ctx, name, nil, func(n *namespace, now time.Time) {
+		if q.Queue != "" {
+			rows := n.queues[q.Queue]
+			count = sort.Search(len(rows), func(i int) bool { return rows[i].Due.After(now) })
+			return
+		}
+		for _, row := range n.rows[q.FailedOf] {
+			if row.Failed {
+				count++
+			}
+		}
+	})
+	return min(count, q.Limit), err
+}
+
 // Owed implements [store.Store]. It looks at every row of the name.
 func (s *Store) Owed(ctx context.Context, name, rowName string) (earliest time.Time, err error) {
 	err = s.use(ctx, name, nil, func(n *namespace, _ time.Time) {
@@ -184,14 +225,16 @@ func (s *Store) History(ctx context.Context, name string, q store.HistoryQuery) 
 func (s *Store) Prune(ctx context.Context, name string, before time.Time, limit int) (removed int, err error) {
 	err = s.use(ctx, name, nil, func(n *namespace, _ time.Time) {
 		for _, rowName := range slices.Sorted(maps.Keys(n.history)) {
-			n.history[rowName] = slices.DeleteFunc(n.history[rowName], func(e store.Entry) bool {
-				old := removed < limit && e.Recorded.Before(before)
-				if old {
-					removed++
-				}
-				return old
-			})
+			removed += n.removeEntries(rowName, limit-removed, func(e store.Entry) bool { return e.Recorded.Before(before) })
 		}
+	})
+	return removed, err
+}
+
+// Erase implements [store.Store].
+func (s *Store) Erase(ctx context.Context, name, rowName, prefix string, limit int) (removed int, err error) {
+	err = s.use(ctx, name, nil, func(n *namespace, _ time.Time) {
+		removed = n.removeEntries(rowName, limit, func(e store.Entry) bool { return strings.HasPrefix(e.Key, prefix) })
 	})
 	return removed, err
 }

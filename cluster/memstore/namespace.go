@@ -34,13 +34,16 @@ func (n *namespace) clone() *namespace {
 	return clone
 }
 
+func (n *namespace) allows(s store.Swap) bool {
+	return cmp.Or(n.rows[s.Name][s.Key], &store.Row{}).Version == s.Replaces
+}
+
 func (n *namespace) swap(s store.Swap) bool {
-	old := cmp.Or(n.rows[s.Name][s.Key], &store.Row{})
-	if old.Version != s.Replaces {
+	if !n.allows(s) {
 		return false
 	}
-	if s.KeepData {
-		s.Data = old.Data
+	if s.KeepData && s.Replaces != 0 {
+		s.Data = n.rows[s.Name][s.Key].Data
 	}
 	s.ClaimedAt, s.Holder = time.Time{}, ""
 	if s.Remove {
@@ -82,6 +85,18 @@ func (n *namespace) remove(id store.ID) {
 	default:
 		n.queues[row.Queue] = slices.Delete(queue, i, i+1)
 	}
+}
+
+// removeEntries removes up to limit of a name's entries that match, and gives their number.
+func (n *namespace) removeEntries(name string, limit int, matches func(store.Entry) bool) (removed int) {
+	n.history[name] = slices.DeleteFunc(n.history[name], func(e store.Entry) bool {
+		goes := removed < limit && matches(e)
+		if goes {
+			removed++
+		}
+		return goes
+	})
+	return removed
 }
 
 func byDue(a, b *store.Row) int {

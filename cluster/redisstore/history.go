@@ -42,6 +42,13 @@ local function record(field, value)
   redis.call('HSET', entries, field, value)
   redis.call('ZADD', order, 0, all, 0, byOutcome, 0, byKey, 0, byBoth)
   redis.call('ZADD', recorded, 0, string.sub(value, 1, numberWidth) .. field)
+end
+
+local function erase(field)
+  local value = redis.call('HGET', entries, field) or ''
+  redis.call('ZREM', order, listings(field, value))
+  redis.call('ZREM', recorded, string.sub(value, 1, numberWidth) .. field)
+  redis.call('HDEL', entries, field)
 end`
 
 var historyScript = redis.NewScript(layout + `
@@ -69,16 +76,37 @@ var pruneScript = redis.NewScript(onceFunction + layout + entryFunctions + `
 return once(function()
   local old = redis.call('ZRANGEBYLEX', recorded, '-', '(' .. ARGV[1], 'LIMIT', 0, ARGV[2])
   for _, member in ipairs(old) do
-    local field = string.sub(member, numberWidth + 1)
-    redis.call('ZREM', order, listings(field, redis.call('HGET', entries, field) or ''))
+    erase(string.sub(member, numberWidth + 1))
     redis.call('ZREM', recorded, member)
-    redis.call('HDEL', entries, field)
   end
   return {tostring(#old)}
 end)`)
 
 func (s *redisStore) Prune(ctx context.Context, namespace string, before time.Time, limit int) (int, error) {
-	answer, err := s.runOnce(ctx, pruneScript, namespace, stamp(before), strconv.Itoa(limit))
+	return number(s.runOnce(ctx, pruneScript, namespace, stamp(before), strconv.Itoa(limit)))
+}
+
+// An entry has several members in the range, so it takes one at a time.
+var eraseScript = redis.NewScript(onceFunction + layout + entryFunctions + `
+return once(function()
+  local name, prefix, limit = ARGV[1] .. '\0', ARGV[2], tonumber(ARGV[3])
+  local removed = 0
+  while removed < limit do
+    local member = redis.call('ZRANGEBYLEX', order, '[' .. name .. prefix, '(' .. name .. prefix .. '\255', 'LIMIT', 0, 1)[1]
+    if not member then break end
+    erase(name .. string.match(member, '%Z*$'))
+    redis.call('ZREM', order, member)
+    removed = removed + 1
+  end
+  return {tostring(removed)}
+end)`)
+
+func (s *redisStore) Erase(ctx context.Context, namespace, name, prefix string, limit int) (int, error) {
+	return number(s.runOnce(ctx, eraseScript, namespace, name, prefix, strconv.Itoa(limit)))
+}
+
+// number reads the answer of a script that counts.
+func number(answer []string, err error) (int, error) {
 	if err != nil {
 		return 0, err
 	}

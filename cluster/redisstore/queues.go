@@ -72,6 +72,31 @@ func (s *redisStore) Queued(ctx context.Context, namespace string, q store.Queue
 	return decodeRows(answer), err
 }
 
+var queuesScript = redis.NewScript(layout + `
+local answer, latest = {}, ARGV[1]
+while #answer < tonumber(ARGV[2]) do
+  local member = redis.call('ZRANGEBYLEX', queues, '[' .. latest .. '\1', '+', 'LIMIT', 0, 1)[1]
+  if not member then break end
+  latest = string.match(member, '^%Z*')
+  answer[#answer + 1] = latest
+end
+return answer`)
+
+func (s *redisStore) Queues(ctx context.Context, namespace, after string, limit int) ([]string, error) {
+	return s.run(ctx, queuesScript, keys(namespace), after, strconv.Itoa(limit))
+}
+
+// ZLEXCOUNT would be cheaper, but an ACL that lists the store's commands would refuse it.
+var countScript = redis.NewScript(layout + clock + `
+local queue, name, limit = unpack(ARGV)
+local set, prefix, latest = failed, name .. '\0', ''
+if queue ~= '' then set, prefix, latest = queues, queue .. '\0', now end
+return {tostring(#redis.call('ZRANGEBYLEX', set, '[' .. prefix, '(' .. prefix .. latest .. '\255', 'LIMIT', 0, limit))}`)
+
+func (s *redisStore) Count(ctx context.Context, namespace string, q store.CountQuery) (int, error) {
+	return number(s.run(ctx, countScript, keys(namespace), q.Queue, q.FailedOf, strconv.Itoa(q.Limit)))
+}
+
 // The receipt has only the IDs, since rows may be large. A repeat leaves out those that someone has written since.
 var claimScript = redis.NewScript(onceFunction + layout + clock + rowFunctions + earliestFunction + queuedFunction + `
 local queue, limit, version, holder, lease, running = unpack(ARGV)

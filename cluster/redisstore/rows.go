@@ -15,11 +15,15 @@ import (
 // swapFunction applies the swap whose arguments, from [appendSwap], begin at i. It tells whether it
 // did, and where the next begins.
 const swapFunction = `
+local function allows(row, replaces) return (row and row.version or '0') == replaces end
+
+local function endOf(i) return i + 6 + 2 * ARGV[i + 5] end
+
 local function swap(i)
-  local id, replaces, action, value, newData, entryCount = unpack(ARGV, i, i + 5)
-  local firstEntry, following = i + 6, i + 6 + 2 * entryCount
+  local id, replaces, action, value, newData = unpack(ARGV, i, i + 4)
+  local firstEntry, following = i + 6, endOf(i)
   local old = load(id)
-  if (old and old.version or '0') ~= replaces then return false, following end
+  if not allows(old, replaces) then return false, following end
 
   save(old, action ~= 'remove' and parse(id, value))
   if action == 'write' and newData ~= '' then
@@ -63,12 +67,36 @@ return once(function()
 end)`)
 
 func (s *redisStore) Swap(ctx context.Context, namespace string, swaps []store.Swap) ([]bool, error) {
+	return s.runSwaps(ctx, swapScript, namespace, swaps)
+}
+
+var swapPairsScript = redis.NewScript(onceFunction + layout + rowFunctions + entryFunctions + swapFunction + `
+return once(function()
+  local answer, first = {}, 1
+  while first <= #ARGV do
+    local second = endOf(first)
+    local written = allows(load(ARGV[second]), ARGV[second + 1]) and swap(first) and swap(second)
+    answer[#answer + 1] = written and '1' or '0'
+    first = endOf(second)
+  end
+  return answer
+end)`)
+
+func (s *redisStore) SwapPairs(ctx context.Context, namespace string, pairs [][2]store.Swap) ([]bool, error) {
+	var swaps []store.Swap
+	for _, pair := range pairs {
+		swaps = append(swaps, pair[:]...)
+	}
+	return s.runSwaps(ctx, swapPairsScript, namespace, swaps)
+}
+
+func (s *redisStore) runSwaps(ctx context.Context, script *redis.Script, namespace string, swaps []store.Swap) ([]bool, error) {
 	var args []string
 	for _, w := range swaps {
 		w.ClaimedAt, w.Holder = time.Time{}, ""
 		args = appendSwap(args, w)
 	}
-	answer, err := s.runOnce(ctx, swapScript, namespace, args...)
+	answer, err := s.runOnce(ctx, script, namespace, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,9 @@ type dialect interface {
 	// claim follows [store.Store.Claim], for a queue that has a name.
 	claim(ctx context.Context, namespace string, request store.ClaimRequest) (store.Claimed, error)
 	// swap follows [store.Store.Swap], for one batch in the order of its IDs. It gives those that it wrote.
-	swap(ctx context.Context, namespace string, swaps []store.Swap) ([]store.ID, error)
+	// Its connection has the access that swapAccess gives, or a transaction.
+	swap(ctx context.Context, c conn, namespace string, swaps []store.Swap) ([]store.ID, error)
+	swapAccess() access
 	// lock is [phrases.rows] within a caller's transaction: it gives the latest versions, and locks them.
 	lock(ctx context.Context, c conn, namespace string, ids []store.ID) (answer, error)
 }
@@ -49,6 +51,8 @@ type phrases interface {
 	// chunk is how many rows, IDs or queues one statement may list.
 	chunk() int
 	table(name string) query
+	// collation follows a column of a secondary index's prefix, where that is compared or sorted.
+	collation() string
 	// now is the clock in Unix microseconds.
 	now() query
 	// first selects up to limit rows of a selection. It may be part of a UNION.
@@ -57,6 +61,8 @@ type phrases interface {
 	deleteFirst(rows selection, limit int) query
 	// heads selects the queue and the due time of the first row in each of the queues.
 	heads(namespace string, queues []string) query
+	// queues follows [store.Store.Queues], and skips from each queue to the next.
+	queues(namespace, after string, limit int) query
 	// rows selects the rows that have those IDs, which are in order.
 	rows(columns, namespace string, ids []store.ID) query
 	// before is the condition that an entry comes before a position.

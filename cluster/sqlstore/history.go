@@ -3,7 +3,9 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/springtime/springtime/cluster/store"
 )
@@ -73,6 +75,35 @@ func beforeByRowValue(p store.Position) query {
 
 func (s *sqlStore) Prune(ctx context.Context, namespace string, before time.Time, limit int) (int, error) {
 	rows := selection{index: byRecording, prefix: []any{namespace}, where: q(`recorded < ?`, before.UnixMicro())}
+	return s.removeEntries(ctx, rows, limit)
+}
+
+func (s *sqlStore) Erase(ctx context.Context, namespace, name, prefix string, limit int) (int, error) {
+	rows := selection{index: byPosition, prefix: []any{namespace, name}}
+	if prefix != "" {
+		rows.index, rows.where = byKey.across(s.collation()), q(`instance_key >= ?`+s.collation(), prefix)
+	}
+	if end, bounded := endOfPrefix(prefix); bounded {
+		rows.where = q(`? AND instance_key < ?`+s.collation(), rows.where, end)
+	}
+	return s.removeEntries(ctx, rows, limit)
+}
+
+// endOfPrefix gives the first text that sorts after all that begin with prefix, if there is one.
+func endOfPrefix(prefix string) (end string, bounded bool) {
+	runes := []rune(strings.TrimRight(prefix, string(utf8.MaxRune)))
+	if len(runes) == 0 {
+		return "", false
+	}
+	last := &runes[len(runes)-1]
+	*last++
+	for !utf8.ValidRune(*last) { // UTF-8 has no surrogates.
+		*last++
+	}
+	return string(runes), true
+}
+
+func (s *sqlStore) removeEntries(ctx context.Context, rows selection, limit int) (int, error) {
 	var removed int64
 	err := s.use(ctx, access{writes: true, atomic: true}, func(c conn) (err error) {
 		removed, err = c.count(ctx, s.deleteFirst(rows, limit))

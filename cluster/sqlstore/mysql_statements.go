@@ -47,6 +47,11 @@ func (m *mysql) deleteRows(namespace string, ids []store.ID) query {
 	return q(`DELETE ? FROM (?) AS listed STRAIGHT_JOIN ? USING (namespace, name, instance_key)`, m.table(schedulesTable), listed, m.from(byID))
 }
 
+// queues has no condition on the time, which would keep the server from skipping through the index.
+func (m *mysql) queues(namespace, after string, limit int) query {
+	return q(`SELECT queue FROM ? WHERE namespace = ? AND queue > ? GROUP BY namespace, queue ORDER BY queue LIMIT ?`, m.from(byDue), namespace, after, limit)
+}
+
 // before is spelt out, since an index does not serve a comparison of row values.
 func (*mysql) before(p store.Position) query {
 	scheduled := p.Scheduled.UnixMicro()

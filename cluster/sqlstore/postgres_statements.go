@@ -25,6 +25,8 @@ func (*postgres) now() query {
 // just as cheap when the statistics know nothing of a namespace.
 const secondaryCollation = ` COLLATE "POSIX"`
 
+func (*postgres) collation() string { return secondaryCollation }
+
 func (*postgres) condition(rows selection) query {
 	if rows.index.suffix == "" {
 		return rows.condition("")
@@ -47,6 +49,10 @@ func (p *postgres) deleteFirst(rows selection, limit int) query {
 func (p *postgres) heads(namespace string, queues []string) query {
 	rows := selection{index: byDue, prefix: []any{namespace, q(`w.queue`)}}
 	return q(`SELECT w.queue, ? FROM unnest(?) AS w (queue)`, p.first("due", rows, 1), texts(queues))
+}
+
+func (p *postgres) queues(namespace, after string, limit int) query {
+	return queuesByRecursion(p, namespace, after, limit)
 }
 
 func (p *postgres) rows(columns, namespace string, ids []store.ID) query {

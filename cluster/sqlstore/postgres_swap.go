@@ -13,13 +13,14 @@ type part struct {
 	statement query
 }
 
-func (p *postgres) swap(ctx context.Context, namespace string, swaps []store.Swap) (written []store.ID, err error) {
-	statement := p.swapping(namespace, swaps)
-	err = p.use(ctx, access{writes: true}, func(c conn) error {
-		var name, key sql.NullString
-		written = nil
-		return c.each(ctx, statement, func() { written = append(written, store.ID{Name: c.decode(name), Key: c.decode(key)}) }, &name, &key)
-	})
+// swapAccess asks for no transaction, since a swap is one statement.
+func (*postgres) swapAccess() access { return access{writes: true} }
+
+func (p *postgres) swap(ctx context.Context, c conn, namespace string, swaps []store.Swap) (written []store.ID, err error) {
+	var name, key sql.NullString
+	err = c.each(ctx, p.swapping(namespace, swaps), func() {
+		written = append(written, store.ID{Name: c.decode(name), Key: c.decode(key)})
+	}, &name, &key)
 	return written, err
 }
 

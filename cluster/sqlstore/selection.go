@@ -35,6 +35,13 @@ func (i index) columns(collation string) string {
 	return strings.Join(i.prefix, collation+", ") + collation + ", " + strings.ReplaceAll(i.order, " DESC", "")
 }
 
+// across gives the index without the last column of its prefix, so that a selection may range over that.
+func (i index) across(collation string) index {
+	last := len(i.prefix) - 1
+	i.order, i.prefix = i.prefix[last]+collation, i.prefix[:last]
+	return i
+}
+
 // A selection is rows in the order of an index, so that the first few cost little to find
 // however many follow.
 type selection struct {

@@ -151,6 +151,10 @@ func (s *sqlite) deleteRows(namespace string, ids []store.ID) query {
 	return q(`DELETE FROM ? WHERE ?`, s.from(byID), hasID(namespace, ids))
 }
 
+func (s *sqlite) queues(namespace, after string, limit int) query {
+	return queuesByRecursion(s, namespace, after, limit)
+}
+
 func (*sqlite) before(p store.Position) query { return beforeByRowValue(p) }
 
 func (*sqlite) ifAbsent(string) query { return q(`ON CONFLICT DO NOTHING`) }

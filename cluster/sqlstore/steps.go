@@ -48,6 +48,8 @@ func hasID(namespace string, ids []store.ID) query {
 	})
 }
 
+func (steps) collation() string { return "" }
+
 func (s steps) selectFirst(columns string, rows selection, limit int) query {
 	return q(`SELECT `+columns+` FROM ? WHERE ? AND ? ORDER BY `+rows.index.order+` LIMIT ?`, s.d.from(rows.index), rows.condition(""), orTrue(rows.filter), limit)
 }
@@ -88,28 +90,26 @@ func (s steps) claim(ctx context.Context, namespace string, r store.ClaimRequest
 	return store.Claimed{Rows: a.rows, Next: a.next}, err
 }
 
-func (s steps) swap(ctx context.Context, namespace string, swaps []store.Swap) (written []store.ID, err error) {
-	err = s.d.use(ctx, access{writes: true, atomic: true}, func(c conn) error {
-		w := stepWriter{s.d, c, namespace}
-		// Only rows that can be written are locked, so that a loser is in nobody's way.
-		stored, err := w.versions(ctx, swaps, false)
-		if err != nil {
-			return err
-		}
-		allowed := matching(swaps, func(s store.Swap) bool { return stored[s.ID] == s.Replaces })
-		inserted, err := w.insertNew(ctx, matching(allowed, func(s store.Swap) bool { return s.Replaces == 0 }))
-		if err != nil {
-			return err
-		}
-		replaced, err := w.replace(ctx, matching(allowed, func(s store.Swap) bool { return s.Replaces != 0 }))
-		if err != nil {
-			return err
-		}
-		applied := slices.Concat(inserted, replaced)
-		written = mapped(applied, idOf)
-		return insertEntries(ctx, c, s.d, namespace, applied)
-	})
-	return written, err
+func (steps) swapAccess() access { return access{writes: true, atomic: true} }
+
+func (s steps) swap(ctx context.Context, c conn, namespace string, swaps []store.Swap) ([]store.ID, error) {
+	w := stepWriter{s.d, c, namespace}
+	// Only rows that can be written are locked, so that a loser is in nobody's way.
+	stored, err := w.versions(ctx, swaps, false)
+	if err != nil {
+		return nil, err
+	}
+	allowed := matching(swaps, func(s store.Swap) bool { return stored[s.ID] == s.Replaces })
+	inserted, err := w.insertNew(ctx, matching(allowed, func(s store.Swap) bool { return s.Replaces == 0 }))
+	if err != nil {
+		return nil, err
+	}
+	replaced, err := w.replace(ctx, matching(allowed, func(s store.Swap) bool { return s.Replaces != 0 }))
+	if err != nil {
+		return nil, err
+	}
+	applied := slices.Concat(inserted, replaced)
+	return mapped(applied, idOf), insertEntries(ctx, c, s.d, namespace, applied)
 }
 
 // A stepWriter makes the steps of one batch of swaps. A step that has no swaps sends nothing.

@@ -135,6 +135,36 @@ func (s *sqlStore) firstRows(ctx context.Context, rows selection, limit int) ([]
 	return a.rows, err
 }
 
+func (s *sqlStore) Queues(ctx context.Context, namespace, after string, limit int) (queues []string, err error) {
+	err = s.read(ctx, func(c conn) error {
+		var queue sql.NullString
+		queues = nil
+		return c.each(ctx, s.queues(namespace, after, limit), func() { queues = append(queues, c.decode(queue)) }, &queue)
+	})
+	return queues, err
+}
+
+// queuesByRecursion is [phrases.queues] for the databases that do not skip through an index by themselves.
+func queuesByRecursion(p phrases, namespace, after string, limit int) query {
+	following := func(queue query) query {
+		rows := selection{index: byDue.across(p.collation()), prefix: []any{namespace}, where: q(`queue > ?`+p.collation(), queue)}
+		return p.first("queue", rows, 1)
+	}
+	return q(`WITH RECURSIVE seen (latest) AS (SELECT (?) UNION ALL SELECT (?) FROM seen WHERE latest IS NOT NULL)
+SELECT latest FROM seen WHERE latest IS NOT NULL LIMIT ?`, following(q(`?`, after)), following(q(`seen.latest`)), limit)
+}
+
+func (s *sqlStore) Count(ctx context.Context, namespace string, want store.CountQuery) (count int, err error) {
+	rows := selection{index: byFailed, prefix: []any{namespace, want.FailedOf}}
+	if want.Queue != "" {
+		rows = selection{index: byDue, prefix: []any{namespace, want.Queue}, where: q(`due <= ?`, s.now())}
+	}
+	err = s.read(ctx, func(c conn) error {
+		return c.scan(ctx, q(`SELECT count(*) FROM (?) AS counted`, s.first("1 AS one", rows, want.Limit)), &count)
+	})
+	return count, err
+}
+
 func (s *sqlStore) Owed(ctx context.Context, namespace, name string) (time.Time, error) {
 	rows := selection{index: byOwed, prefix: []any{namespace, name}}
 	var since sql.NullInt64

@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"slices"
 	"strings"
@@ -28,11 +29,22 @@ func (s *sqlStore) Claim(ctx context.Context, namespace string, request store.Cl
 }
 
 func (s *sqlStore) Swap(ctx context.Context, namespace string, swaps []store.Swap) ([]bool, error) {
+	return swapInBatches(swaps, func(batch []store.Swap) (ids []store.ID, err error) {
+		err = s.use(ctx, s.swapAccess(), func(c conn) (err error) {
+			ids, err = s.swap(ctx, c, namespace, batch)
+			return err
+		})
+		return ids, err
+	})
+}
+
+// swapInBatches tells which of the swaps write has applied.
+func swapInBatches(swaps []store.Swap, write func(batch []store.Swap) ([]store.ID, error)) ([]bool, error) {
 	// New rows are inserted in this order on every replica, so that rivals do not deadlock.
 	sorted := slices.SortedFunc(slices.Values(swaps), func(a, b store.Swap) int { return compareIDs(a.ID, b.ID) })
 	written := make(map[store.ID]bool, len(swaps))
 	for batch := range batches(sorted, batchRows, sizeOfSwap) {
-		ids, err := s.swap(ctx, namespace, batch)
+		ids, err := write(batch)
 		if err != nil {
 			return nil, err
 		}
@@ -41,6 +53,34 @@ func (s *sqlStore) Swap(ctx context.Context, namespace string, swaps []store.Swa
 		}
 	}
 	return mapped(swaps, func(s store.Swap) bool { return written[s.ID] }), nil
+}
+
+var errHalfApplied = errors.New("the second swap of a pair was refused")
+
+// SwapPairs applies the first swaps, and then the second ones of those. If any is refused it undoes them all.
+func (s *sqlStore) SwapPairs(ctx context.Context, namespace string, pairs [][2]store.Swap) (written []bool, err error) {
+	err = s.use(ctx, access{writes: true, atomic: true}, func(c conn) (err error) {
+		write := func(batch []store.Swap) ([]store.ID, error) { return s.swap(ctx, c, namespace, batch) }
+		written, err = swapInBatches(mapped(pairs, func(pair [2]store.Swap) store.Swap { return pair[0] }), write)
+		if err != nil {
+			return err
+		}
+		var seconds []store.Swap
+		for i, pair := range pairs {
+			if written[i] {
+				seconds = append(seconds, pair[1])
+			}
+		}
+		completed, err := swapInBatches(seconds, write)
+		if slices.Contains(completed, false) {
+			return errHalfApplied
+		}
+		return err
+	})
+	if errors.Is(err, errHalfApplied) {
+		return make([]bool, len(pairs)), nil
+	}
+	return written, err
 }
 
 func sizeOfSwap(s store.Swap) int {

@@ -27,6 +27,9 @@ type Store interface {
 	// Swap applies each swap whose condition holds, and tells which. Their IDs are distinct. It
 	// passes over rows that someone has locked, so that the others need not wait.
 	Swap(ctx context.Context, namespace string, swaps []Swap) (written []bool, err error)
+	// SwapPairs is Swap for pairs, of which it applies both swaps or neither, whatever fails. Where
+	// the condition of a second swap does not hold, it may refuse the other pairs too.
+	SwapPairs(ctx context.Context, namespace string, pairs [][2]Swap) (written []bool, err error)
 	// Put is Swap for a user's call. It waits for a lock on the row, and is part of tx unless that is nil.
 	Put(ctx context.Context, namespace string, tx Tx, swap Swap) (written bool, err error)
 
@@ -37,6 +40,11 @@ type Store interface {
 	List(ctx context.Context, namespace string, query ListQuery) ([]Row, error)
 	// Queued gives rows of one queue, earliest first.
 	Queued(ctx context.Context, namespace string, query QueueQuery) ([]Row, error)
+	// Queues names, in order, up to limit of the queues that have rows and sort later than after.
+	// It may include one whose rows have no time.
+	Queues(ctx context.Context, namespace, after string, limit int) ([]string, error)
+	// Count counts rows up to a limit, which its cost follows.
+	Count(ctx context.Context, namespace string, query CountQuery) (int, error)
 	// Owed gives the earliest OwedSince among the rows of that name.
 	Owed(ctx context.Context, namespace, name string) (time.Time, error)
 
@@ -44,6 +52,8 @@ type Store interface {
 	History(ctx context.Context, namespace string, query HistoryQuery) ([]Entry, error)
 	// Prune removes up to limit entries that were recorded before that time, and gives their number.
 	Prune(ctx context.Context, namespace string, before time.Time, limit int) (int, error)
+	// Erase removes up to limit entries of that name whose keys begin with prefix, and gives their number.
+	Erase(ctx context.Context, namespace, name, prefix string, limit int) (int, error)
 }
 
 // A Tx is a transaction of the user's, as an option such as sqlstore.InTx wraps it. A store
@@ -126,4 +136,11 @@ type QueueQuery struct {
 	// Name, unless it is empty, is the only one to give. The store may look at the whole queue for it.
 	Name  string
 	Limit int
+}
+
+// A CountQuery asks how many rows of Queue are due or, if that is empty, how many of the name
+// FailedOf have the mark Failed. The answer stops at Limit.
+type CountQuery struct {
+	Queue, FailedOf string
+	Limit           int
 }

@@ -157,3 +157,23 @@ func historyIsPrunedInSteps(s subject) {
 	}
 	assert.Len(s, s.get(newRow("mail", "a"), newRow("other", "a")), 2, "the rows stay")
 }
+
+func historyIsErasedByPrefix(s subject) {
+	erase := func(prefix string, limit int) int {
+		removed, err := s.store.Erase(s.Context(), s.namespace, "mail", prefix, limit)
+		require.NoError(s, err)
+		return removed
+	}
+	var entries []store.Entry
+	for i, key := range []string{"", "a", "a/", "a/1", "a/1", "a/\U0010FFFFz", "a0", "A/1", "a%", "\uD7FF1", "\uE000", "\U0010FFFF1"} {
+		entries = append(entries, newEntry(key, past(i), 1))
+	}
+	s.record("mail", entries...)
+	s.record("mail2", entries[3])
+
+	assert.Equal(s, []int{3, 1, 0}, []int{erase("a/", 3), erase("a/", 3), erase("a/", 3)})
+	assert.Equal(s, []int{1, 1, 1}, []int{erase("a%", plenty), erase("\uD7FF", plenty), erase("\U0010FFFF", plenty)})
+	assert.Equal(s, []store.Entry{entries[10], entries[7], entries[6], entries[1], entries[0]}, s.history(allOf("mail")))
+	assert.Equal(s, 5, erase("", plenty))
+	assert.Equal(s, 1, s.prune(past(1000), plenty), "only that of the other name is left")
+}

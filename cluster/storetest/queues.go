@@ -137,3 +137,35 @@ func aRowNeedsAQueueAndATimeToBeDue(s subject) {
 	s.insert(waiting("due", "q", past(1)))
 	assert.Equal(s, []time.Time{past(1)}, s.peek("q"))
 }
+
+func queuesAreNamedInOrder(s subject) {
+	queues := func(after string, limit int) []string {
+		names, err := s.store.Queues(s.Context(), s.namespace, after, limit)
+		require.NoError(s, err)
+		return names
+	}
+	assert.Empty(s, queues("", plenty))
+	emptied := waiting("gone", "b", past(1))
+	s.insert(waiting("1", "a", past(1)), waiting("2", "a", past(2)), waiting("3", "é", past(1)), waiting("4", "a ", past(1)),
+		waiting("5", "B", s.now().Add(time.Hour)), waiting("6", "", past(1)), emptied)
+	s.apply(removal(emptied))
+	assert.Equal(s, []string{"B", "a", "a ", "é"}, queues("", plenty))
+	assert.Equal(s, []string{"B", "a"}, queues("", 2))
+	assert.Equal(s, []string{"a ", "é"}, queues("a", 2))
+}
+
+func aCountStopsAtItsLimit(s subject) {
+	count := func(query store.CountQuery) int {
+		n, err := s.store.Count(s.Context(), s.namespace, query)
+		require.NoError(s, err)
+		return n
+	}
+	failed, elsewhere := waiting("failed", "other", past(1)), newRow("mail2", "failed")
+	failed.Failed, elsewhere.Failed = true, true
+	s.insert(waiting("1", "q", past(1)), waiting("2", "q", past(2)), waiting("3", "q", past(2)),
+		waiting("later", "q", s.now().Add(time.Hour)), waiting("never", "q", time.Time{}), failed, elsewhere)
+	assert.Equal(s, 3, count(store.CountQuery{Queue: "q", Limit: plenty}))
+	assert.Equal(s, 2, count(store.CountQuery{Queue: "q", Limit: 2}))
+	assert.Equal(s, 1, count(store.CountQuery{FailedOf: "mail", Limit: plenty}))
+	assert.Zero(s, count(store.CountQuery{Queue: "empty", Limit: plenty}))
+}

@@ -172,3 +172,23 @@ func owedGivesTheEarliest(s subject) {
 	s.apply(removal(first))
 	assert.Equal(s, past(2), s.owed("mail"))
 }
+
+func aPairIsAppliedWhole(s subject) {
+	from := func(key string) store.Row { return newRow("old", key) }
+	to := func(key string) store.Row { return newRow("new", key) }
+	move := func(key string) [2]store.Swap { return [2]store.Swap{rewrite(from(key)), {Row: to(key)}} }
+	swapPairs := func(pairs ...[2]store.Swap) []bool {
+		written, err := s.store.SwapPairs(s.Context(), s.namespace, pairs)
+		require.NoError(s, err)
+		return written
+	}
+	s.insert(from("a"), from("b"), from("taken"), to("taken"))
+
+	assert.Equal(s, []bool{false}, swapPairs(move("taken")))
+	assert.Equal(s, []store.Row{from("taken")}, s.get(from("taken")), "the first swap is not applied without the second")
+	assert.Equal(s, []bool{true, false, true}, swapPairs(move("b"), move("missing"), move("a")))
+	assert.Equal(s, []store.Row{to("a"), to("b"), rewrite(from("a")).Row}, s.replica().get(to("a"), to("b"), to("missing"), from("a")))
+
+	assert.Equal(s, []bool{true}, swapPairs([2]store.Swap{removal(from("taken")), rewrite(to("taken"))}))
+	assert.Equal(s, []store.Row{rewrite(to("taken")).Row}, s.get(from("taken"), to("taken")))
+}

@@ -16,6 +16,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		{"ARemovalLeavesNothing", bySwapAndByPut(aRemovalLeavesNothing)},
 		{"AWriteClearsTheClaim", bySwapAndByPut(aWriteClearsTheClaim)},
 		{"ABatchIsAppliedSwapBySwap", aBatchIsAppliedSwapBySwap},
+		{"APairIsAppliedWhole", aPairIsAppliedWhole},
 		{"AnUnknownTransactionIsRefused", anUnknownTransactionIsRefused},
 		{"ListFollowsTheKeys", listFollowsTheKeys},
 		{"OwedGivesTheEarliest", owedGivesTheEarliest},
@@ -27,6 +28,8 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		{"AClaimMayBeginAtATime", aClaimMayBeginAtATime},
 		{"AClaimIsDueAfterItsLease", aClaimIsDueAfterItsLease},
 		{"QueuedGivesTheEarliest", queuedGivesTheEarliest},
+		{"QueuesAreNamedInOrder", queuesAreNamedInOrder},
+		{"ACountStopsAtItsLimit", aCountStopsAtItsLimit},
 		{"ARowNeedsAQueueAndATimeToBeDue", aRowNeedsAQueueAndATimeToBeDue},
 
 		{"EntriesGoWithTheirSwap", bySwapAndByPut(entriesGoWithTheirSwap)},
@@ -34,6 +37,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		{"HistoryIsReadInPages", historyIsReadInPages},
 		{"HistoryIsFiltered", historyIsFiltered},
 		{"HistoryIsPrunedInSteps", historyIsPrunedInSteps},
+		{"HistoryIsErasedByPrefix", historyIsErasedByPrefix},
 
 		{"TextStaysText", bySwapAndByPut(textStaysText)},
 		{"TextIsInByteOrder", textIsInByteOrder},

@@ -107,3 +107,28 @@ func (r relay) Prune(ctx context.Context, namespace string, before time.Time, li
 		return s.Prune(ctx, namespace, before, limit)
 	})
 }
+
+func (r relay) Erase(ctx context.Context, namespace, name, prefix string, limit int) (int, error) {
+	return send(ctx, r, "Erase", writes, func(ctx context.Context, s store.Store) (int, error) {
+		return s.Erase(ctx, namespace, name, prefix, limit)
+	})
+}
+
+func (r relay) SwapPairs(ctx context.Context, namespace string, pairs [][2]store.Swap) ([]bool, error) {
+	pairs = slices.Clone(pairs)
+	return send(ctx, r, "SwapPairs", writes, func(ctx context.Context, s store.Store) ([]bool, error) {
+		return s.SwapPairs(ctx, namespace, pairs)
+	})
+}
+
+func (r relay) Queues(ctx context.Context, namespace, after string, limit int) ([]string, error) {
+	return send(ctx, r, "Queues", reads, func(ctx context.Context, s store.Store) ([]string, error) {
+		return s.Queues(ctx, namespace, after, limit)
+	})
+}
+
+func (r relay) Count(ctx context.Context, namespace string, query store.CountQuery) (int, error) {
+	return send(ctx, r, "Count", reads, func(ctx context.Context, s store.Store) (int, error) {
+		return s.Count(ctx, namespace, query)
+	})
+}

@@ -85,6 +85,15 @@ func checkCosts(t *testing.T, s cluster.Store, rowsRead func() int) {
 	check("History", func() { assert.Len(t, must(s.History(ctx, "default", history)), batch) })
 	history.Key = key(1)
 	check("History of a key", func() { assert.Len(t, must(s.History(ctx, "default", history)), 1) })
+	check("Queues", func() { assert.Subset(t, must(s.Queues(ctx, "default", "", batch)), []string{"mail", store.Running}) })
+	check("Count", func() {
+		assert.Equal(t, batch, must(s.Count(ctx, "default", store.CountQuery{Queue: "mail", Limit: batch})))
+	})
+	check("Count of the failed", func() {
+		assert.Equal(t, 1, must(s.Count(ctx, "default", store.CountQuery{FailedOf: "mail", Limit: batch})))
+	})
+	check("Erase", func() { assert.Equal(t, batch, must(s.Erase(ctx, "default", "mail", key(middle / 2)[:6], batch))) })
+	check("Erase of all", func() { assert.Equal(t, batch, must(s.Erase(ctx, "default", "mail", "", batch))) })
 	check("Prune", func() { assert.Equal(t, batch, must(s.Prune(ctx, "default", time.UnixMicro(int64(middle)), batch))) })
 }
 
