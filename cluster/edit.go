@@ -118,6 +118,7 @@ func (e *edit) resolve() {
 // swap gives the write that stores the edit, without a version.
 func (e *edit) swap() store.Swap {
 	swap := store.Swap{Row: store.Row{ID: e.row.ID, Data: e.data}, Replaces: e.row.Version, KeepData: e.data == "" && e.row.Version != 0}
+	e.dropForgottenRecords()
 	if e.task.s.retention > 0 {
 		swap.Entries = e.entries()
 	}

@@ -91,14 +91,16 @@ func (t *task) PutInstance(ctx context.Context, p instance.Put) (written bool, e
 }
 
 func (t *task) DeleteInstance(ctx context.Context, key string, o instance.Options) (found bool, err error) {
-	return t.writeFor(ctx, key, o, mostlyThere, func(e *edit) error {
-		if !e.state.Exists() {
-			return errUnchanged
-		}
-		e.Delete()
-		e.state.History, e.data = nil, "null" // The row stays until a run in flight ends, but the user's data does not.
-		return nil
-	})
+	return t.writeFor(ctx, key, o, mostlyThere, (*edit).deleteInstance)
+}
+
+func (e *edit) deleteInstance() error {
+	if !e.state.Exists() {
+		return errUnchanged
+	}
+	e.Delete()
+	e.state.History, e.data = nil, "null" // The row stays until a run in flight ends, but the user's data does not.
+	return nil
 }
 
 // These say whether a write is first tried on a missing row, or begins with a read.

@@ -2,6 +2,7 @@ package scheduling
 
 import (
 	"slices"
+	"time"
 
 	"github.com/springtime/springtime/internal/engine/instance"
 )
@@ -22,6 +23,22 @@ func (w *waiting) joinLine(r *ReschedulingRunnable) {
 	}
 	r.place = inLine
 	in.method.line.Push(&r.entry, at)
+}
+
+// fillLines has every instance that is due join its line, even those behind a task that waits for a worker.
+func (w *waiting) fillLines(now instant, skew time.Duration) {
+	var tasks []*ReschedulingRunnable
+	for r, _ := firstOf(&w.wall, now.wall); r != nil; r, _ = firstOf(&w.wall, now.wall) {
+		if r.place == inWallAsInstance {
+			w.joinLine(r)
+		} else {
+			w.remove(r)
+			tasks = append(tasks, r)
+		}
+	}
+	for _, r := range tasks {
+		w.put(r, skew)
+	}
 }
 
 func (w *waiting) leaveLine(r *ReschedulingRunnable) {

@@ -31,7 +31,9 @@ type poolMethod struct {
 	// line has the instances that are due, and wait for a worker.
 	line queue.Heap[*ReschedulingRunnable]
 	// workers counts those that its instances hold.
-	workers   int
+	workers int
+	// failed counts its instances that have failed for good.
+	failed    int
 	cancelled bool
 }
 
@@ -224,7 +226,7 @@ func (m *poolMethod) Status() Status {
 	s := statusOf(&plan.State{}, &m.summary.Totals)
 	s.Schedule, s.Declared = instance.Schedule(), instance.Schedule()
 	s.State, s.Active = State(m.state.Phase(active)), active
-	if last := m.summary.Last; s.Runs > 0 {
+	if last := m.summary.Last; last.Outcome != "" {
 		s.Last = recordOf(m.name, last.Key, last.Record, nil)
 	}
 	switch {

@@ -30,6 +30,8 @@ type instancePart struct {
 	key, data string
 	// standing is what the latest step concluded.
 	standing plan.Standing
+	// forgotten is set while the run goes on that was in flight when the key was forgotten.
+	forgotten bool
 }
 
 // instance gives nil for a task. Like the three below, it is called with the lock.
@@ -192,21 +194,26 @@ func (m *poolMethod) DeleteInstance(ctx context.Context, key string, o instance.
 	if _, err := m.definition(o); err != nil {
 		return false, err
 	}
-	err = m.change(ctx, key, func(r *ReschedulingRunnable, now *instant) ([]Event, error) {
-		if !r.exists() {
-			return nil, nil
-		}
-		claim := m.claimOf(ctx, key)
-		events, err := r.stepUnlocked(now, func(s *plan.Step) (err error) {
-			found, err = s.Write(claim, func() error { s.Delete(); return nil })
-			return err
-		})
-		if found {
-			r.progress.history = history{}
-		}
+	err = m.change(ctx, key, func(r *ReschedulingRunnable, now *instant) (events []Event, err error) {
+		found, events, err = r.deleteInstance(now, m.claimOf(ctx, key))
 		return events, err
 	})
 	return found, err
+}
+
+// deleteInstance takes the claim as [plan.Step.Write] does.
+func (r *ReschedulingRunnable) deleteInstance(now *instant, claim int64) (found bool, events []Event, err error) {
+	if !r.exists() {
+		return false, nil, nil
+	}
+	events, err = r.stepUnlocked(now, func(s *plan.Step) (err error) {
+		found, err = s.Write(claim, func() error { s.Delete(); return nil })
+		return err
+	})
+	if found {
+		r.progress.history = history{}
+	}
+	return found, events, err
 }
 
 func (m *poolMethod) EditInstance(ctx context.Context, key string, change func(*plan.Step) error) error {

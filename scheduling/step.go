@@ -113,7 +113,11 @@ func (r *ReschedulingRunnable) keepManualRunsDue() {
 func (r *ReschedulingRunnable) collect(s *plan.Step) (events []Event) {
 	p, kept := r.progress, r.runner.historySize
 	if in := p.instance; in != nil {
-		in.standing = s.Conclude()
+		in.setStanding(s.Conclude())
+		if in.forgotten {
+			in.method.summary.Count(s.Records)
+			s.Records, in.forgotten = s.Records[:0], s.Active() > 0
+		}
 		in.method.summary.Add(in.key, s.Records, kept)
 		kept = instance.KeptRecords
 	}

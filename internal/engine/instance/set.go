@@ -69,6 +69,10 @@ type Set interface {
 	// PutInstance reports whether it wrote.
 	PutInstance(ctx context.Context, p Put) (bool, error)
 	DeleteInstance(ctx context.Context, key string, o Options) (found bool, err error)
+	// DeleteInstances deletes all that the selection has, and gives their number even with an error.
+	DeleteInstances(ctx context.Context, which Selection) (int, error)
+	// CountInstances may stop each count at [MaxCount].
+	CountInstances(ctx context.Context) (Counts, error)
 	// ListInstances gives them in the order of their keys.
 	ListInstances(ctx context.Context, q Query) ([]View, error)
 	// EditInstance makes a step, perhaps more than once before one is stored. If change fails, it has
@@ -98,6 +102,21 @@ type Query struct {
 	// Exact is set if only the instance with the key From is wanted. A set may ignore it.
 	Exact bool
 }
+
+// A Selection is the instances that a bulk call is about.
+type Selection struct {
+	// Their keys begin with Prefix, and are From or later. From is never before Prefix.
+	Prefix, From string
+	Failed       bool
+	// Forget has every record of those keys removed too, whether or not they still have an instance.
+	Forget bool
+}
+
+// MaxCount bounds what it costs to count.
+const MaxCount = 10_000
+
+// Counts says how many of a method's instances are in each state.
+type Counts struct{ Due, Running, Failed int }
 
 // A View is an instance at one moment.
 type View struct {

@@ -19,6 +19,8 @@ type Summary struct {
 	// Last is the latest attempt to have ended.
 	Last    Record
 	History []Record
+	// Marks keep Merge from bringing back what was forgotten.
+	Marks []Mark
 }
 
 // KeptRecords is the length of an instance's history.
@@ -32,8 +34,8 @@ func Keep[T any](history []T, n int, more ...T) []T {
 
 // Add counts an instance's records, and keeps the latest n of all.
 func (s *Summary) Add(key string, records []plan.Record, n int) {
+	s.Count(records)
 	for _, r := range records {
-		s.Totals.Add(&r, plan.FromRunNow)
 		if r.Outcome != plan.Dropped {
 			s.Last = Record{key, r}
 		}
@@ -41,8 +43,16 @@ func (s *Summary) Add(key string, records []plan.Record, n int) {
 	}
 }
 
+// Count adds records to the totals, and keeps none of them.
+func (s *Summary) Count(records []plan.Record) {
+	for i := range records {
+		s.Totals.Add(&records[i], plan.FromRunNow)
+	}
+}
+
 // Merge adds another replica's summary.
-func (s *Summary) Merge(other *Summary, n int) {
+func (s *Summary) Merge(given *Summary, n int) {
+	other := given.without(s.forgot)
 	t, more := &s.Totals, &other.Totals
 	t.Runs, t.Failures, t.Dropped = t.Runs+more.Runs, t.Failures+more.Failures, t.Dropped+more.Dropped
 	t.LastSuccess = max(t.LastSuccess, more.LastSuccess)

@@ -152,3 +152,23 @@ func (l *Link) Prune(ctx context.Context, before time.Time, limit int) (removed 
 	})
 	return removed, err
 }
+
+// Erase removes all the entries of a name whose keys begin with prefix.
+func (l *Link) Erase(ctx context.Context, name, prefix string) (err error) {
+	for removed := MaxRows; err == nil && removed == MaxRows; {
+		err = l.call(ctx, writing, func(ctx context.Context) (err error) {
+			removed, err = l.Store.Erase(ctx, l.Namespace, name, prefix, MaxRows)
+			return err
+		})
+	}
+	return err
+}
+
+// Count counts rows.
+func (l *Link) Count(ctx context.Context, query store.CountQuery) (count int, err error) {
+	err = l.Read(ctx, func(ctx context.Context) (err error) {
+		count, err = l.Store.Count(ctx, l.Namespace, query)
+		return err
+	})
+	return count, err
+}

@@ -34,6 +34,8 @@ type stateJSON struct {
 	Token  int64       `json:"token,omitempty"`
 	Writes []int32     `json:"writes,omitempty"`
 	Method *methodJSON `json:"method,omitempty"`
+
+	ForgottenClaim int64 `json:"forgottenClaim,omitempty"`
 }
 
 type lastJSON struct {
@@ -58,6 +60,19 @@ type methodJSON struct {
 	Totals      totalsJSON  `json:"totals,omitzero"`
 	Last        keyedJSON   `json:"last,omitzero"`
 	History     []keyedJSON `json:"history,omitempty"`
+	Marks       []markJSON  `json:"marks,omitempty"`
+}
+
+type markJSON struct {
+	Length int   `json:"length"`
+	Sum    int   `json:"sum"`
+	At     Stamp `json:"at"`
+}
+
+func encodeMark(m instance.Mark) markJSON { return markJSON{m.Length, m.Sum, StampOf(m.At)} }
+
+func (j markJSON) decode() instance.Mark {
+	return instance.Mark{Length: j.Length, Sum: j.Sum, At: j.At.Time()}
 }
 
 type keyedJSON struct {
@@ -72,7 +87,7 @@ func (s *State) Encode() string {
 		Variants: s.Variants, Override: s.Override, Last: encodeLast(p.Last), Turns: convert(p.Turns, encodeTurn),
 		Notes: encodeNotes(p.Notes, s.Replaced), Batch: encodeBatch(p.Batch()),
 		Totals: encodeTotals(s.Totals), Token: s.Token, Writes: s.Writes, Method: s.encodeMethod(),
-		LocalZone: s.LocalZone, RefusedBy: s.RefusedBy, CalendarDays: s.CalendarDays,
+		LocalZone: s.LocalZone, RefusedBy: s.RefusedBy, CalendarDays: s.CalendarDays, ForgottenClaim: s.ForgottenClaim,
 	}
 	if p.Next.Scheduled == 0 {
 		j.AskAt = StampOf(p.Next.Due)
@@ -97,7 +112,7 @@ func Decode(text string) (*State, error) {
 		Plan:   plan.State{Next: plan.Pending{Due: j.AskAt.Time()}, Last: j.Last.decode(), Turns: convert(j.Turns, turnJSON.decode)},
 		Totals: j.Totals.decode(), History: lines[1:],
 		Variants: j.Variants, Override: j.Override, Replaced: j.Notes.Replaced, Token: j.Token, Writes: j.Writes,
-		LocalZone: j.LocalZone, RefusedBy: j.RefusedBy, CalendarDays: j.CalendarDays,
+		LocalZone: j.LocalZone, RefusedBy: j.RefusedBy, CalendarDays: j.CalendarDays, ForgottenClaim: j.ForgottenClaim,
 	}
 	if next := j.Next.Time(); next != 0 {
 		s.Plan.Next = plan.Pending{Scheduled: next, Due: next.Add(j.Jitter)}
@@ -113,18 +128,20 @@ func Decode(text string) (*State, error) {
 	if m := j.Method; m != nil {
 		s.Method = plan.Method{PausedAt: m.PausedAt.Time(), Resumed: m.Resumed.Time(), PauseReason: m.PauseReason}
 		s.Summary = instance.Summary{Totals: m.Totals.decode(), Last: m.Last.decode(), History: convert(m.History, keyedJSON.decode)}
+		s.Summary.Marks = convert(m.Marks, markJSON.decode)
 	}
 	return s, nil
 }
 
 func (s *State) encodeMethod() *methodJSON {
 	m, summary := &s.Method, &s.Summary
-	if *m == (plan.Method{}) && summary.Totals == (plan.Totals{}) {
+	if *m == (plan.Method{}) && summary.Totals == (plan.Totals{}) && summary.Marks == nil {
 		return nil
 	}
 	return &methodJSON{
 		PausedAt: StampOf(m.PausedAt), PauseReason: m.PauseReason, Resumed: StampOf(m.Resumed),
 		Totals: encodeTotals(summary.Totals), Last: encodeKeyed(summary.Last), History: convert(summary.History, encodeKeyed),
+		Marks: convert(summary.Marks, encodeMark),
 	}
 }
 

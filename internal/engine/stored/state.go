@@ -27,6 +27,9 @@ type State struct {
 	// RefusedBy lists the members that could not decode an instance's data.
 	RefusedBy []int64
 
+	// ForgottenClaim is that of a run which was in flight when its key was forgotten. It leaves no record.
+	ForgottenClaim int64
+
 	// Token is the fencing token of the latest claim.
 	Token int64
 	// Writes are the ids of the latest requests that must not take effect unnoticed.

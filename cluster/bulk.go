@@ -1,0 +1,140 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/engine/link"
+	"github.com/springtime/springtime/internal/engine/stored"
+	"github.com/springtime/springtime/scheduling"
+)
+
+// This file has what users do to many of a method's instances at once.
+
+func (t *task) DeleteInstances(ctx context.Context, which instance.Selection) (deleted int, err error) {
+	if t.s.lifetime.Err() != nil {
+		return 0, scheduling.ErrShutdown
+	}
+	query := store.ListQuery{Name: t.name, From: which.From, Failed: which.Failed}
+	err = t.s.eachPage(ctx, query, which.Prefix, func(rows []link.Copy) error {
+		count, err := t.deleteRows(ctx, rows, which)
+		deleted += count
+		return err
+	})
+	if err == nil && which.Forget {
+		err = t.forgetRecords(ctx, which.Prefix)
+	}
+	return deleted, err
+}
+
+// eachPage hands over the rows of a query whose keys begin with prefix, one call's worth at a time.
+func (s *Scheduler) eachPage(ctx context.Context, query store.ListQuery, prefix string, use func([]link.Copy) error) error {
+	query.Limit = link.MaxRows
+	for ctx.Err() == nil {
+		rows, err := s.link.List(ctx, query)
+		rows = slices.DeleteFunc(rows, func(row link.Copy) bool { return !strings.HasPrefix(row.Key, prefix) })
+		if len(rows) == 0 {
+			return err
+		}
+		query.From = instance.After(rows[len(rows)-1].Key)
+		if err := use(rows); err != nil || len(rows) < query.Limit {
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// deleteRows makes all its writes at once, so that they share a call to the store.
+func (t *task) deleteRows(ctx context.Context, rows []link.Copy, which instance.Selection) (deleted int, _ error) {
+	found, failures := make([]bool, len(rows)), make([]error, len(rows))
+	deletion := func(i int) func(*edit) error {
+		return func(e *edit) (err error) {
+			found[i], err = e.deleteSelected(which)
+			return err
+		}
+	}
+	var writes sync.WaitGroup
+	for i, row := range rows {
+		writes.Go(func() {
+			n, r := t.entryFor(row.Key), &request{change: deletion(i), patience: t.s.link.Timing.Linger()}
+			n.seen = row
+			failures[i] = n.try(r)
+			n.report(r)
+		})
+	}
+	writes.Wait()
+	var failure error
+	for i, err := range failures {
+		// A single write waits for a transaction that has the row, and replaces a damaged one.
+		if failure == nil && (errors.Is(err, link.ErrLocked) || errors.Is(err, errDamaged)) {
+			_, err = t.writeFor(ctx, rows[i].Key, instance.Options{}, mostlyThere, deletion(i))
+		}
+		if err == nil && found[i] {
+			deleted++
+		}
+		failure = cmp.Or(failure, err)
+	}
+	return deleted, failure
+}
+
+// deleteSelected is the change for one row of a selection.
+func (e *edit) deleteSelected(which instance.Selection) (found bool, _ error) {
+	if which.Failed && !e.row.Failed {
+		return false, errUnchanged
+	}
+	found, err := e.Write(0, e.deleteInstance)
+	if !which.Forget {
+		return found, err
+	}
+	for i := range e.Turns { // Even an instance that was deleted before may have a run in flight.
+		if turn := &e.Turns[i]; turn.Claimed() {
+			turn.Overtaken, e.state.ForgottenClaim, err = true, turn.Claim.ID, nil
+		}
+	}
+	return found, err
+}
+
+// dropForgottenRecords keeps what a forgotten key's last run makes out of the row and the long history.
+func (e *edit) dropForgottenRecords() {
+	if e.state.ForgottenClaim == 0 {
+		return
+	}
+	e.Records = nil
+	if e.Turn(e.state.ForgottenClaim) == nil {
+		e.state.ForgottenClaim = 0
+	}
+}
+
+// forgetRecords removes what is left of deleted keys, in the method's row and in the long history.
+func (t *task) forgetRecords(ctx context.Context, prefix string) error {
+	err := t.request(ctx, func(e *edit) error {
+		e.state.Summary.Forget(prefix)
+		e.state.Summary.Mark(prefix, t.s.link.Clock.Latest())
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return t.s.link.Erase(ctx, t.name, prefix)
+}
+
+func (t *task) CountInstances(ctx context.Context) (instance.Counts, error) {
+	count := func(query store.CountQuery) (int, error) {
+		query.Limit = instance.MaxCount
+		return t.s.link.Count(ctx, query)
+	}
+	waiting, err := count(store.CountQuery{Queue: stored.WaitingQueue(t.name)})
+	if err != nil {
+		return instance.Counts{}, err
+	}
+	urgent, urgentErr := count(store.CountQuery{Queue: stored.UrgentQueue(t.name)})
+	failed, failedErr := count(store.CountQuery{FailedOf: t.name})
+	running, runningErr := t.running(ctx)
+	return instance.Counts{Due: waiting + urgent, Running: len(running), Failed: failed}, cmp.Or(urgentErr, failedErr, runningErr)
+}

@@ -1,0 +1,72 @@
+package scheduling
+
+import (
+	"context"
+	"strings"
+
+	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/plan"
+)
+
+// This file has what a pool does to many of a method's instances at once.
+
+// DeleteInstances looks at every key, and lets go of the lock after each.
+func (m *poolMethod) DeleteInstances(ctx context.Context, which instance.Selection) (deleted int, err error) {
+	p := m.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for key := range m.instances {
+		p.mu.Unlock()
+		err = context.Cause(ctx)
+		if err == nil && key >= which.From && strings.HasPrefix(key, which.Prefix) {
+			err = m.change(ctx, key, func(r *ReschedulingRunnable, now *instant) ([]Event, error) {
+				if which.Failed && !r.instance().standing.Failed {
+					return nil, nil
+				}
+				found, events, err := r.deleteInstance(now, 0)
+				if found {
+					deleted++
+				}
+				if which.Forget {
+					r.instance().forgotten = r.progress.Active() > 0
+				}
+				return events, err
+			})
+		}
+		p.mu.Lock()
+		if err != nil {
+			return deleted, err
+		}
+	}
+	if m.cancelled {
+		return deleted, ErrEnded
+	}
+	if which.Forget {
+		m.summary.Forget(which.Prefix)
+	}
+	return deleted, nil
+}
+
+func (m *poolMethod) CountInstances(context.Context) (instance.Counts, error) {
+	p := m.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if m.cancelled {
+		return instance.Counts{}, ErrEnded
+	}
+	now := p.now()
+	p.waiting.fillLines(now, p.clock.skew)
+	p.attend(now)
+	return instance.Counts{Due: m.line.Len(), Running: len(m.running()), Failed: m.failed}, nil
+}
+
+// setStanding keeps the method's count of failed instances in step.
+func (in *instancePart) setStanding(next plan.Standing) {
+	if old := in.standing; old.Failed && !old.Remove {
+		in.method.failed--
+	}
+	if next.Failed && !next.Remove {
+		in.method.failed++
+	}
+	in.standing = next
+}
