@@ -32,11 +32,12 @@ type connections interface {
 	// work because of a rival's.
 	use(ctx context.Context, how access, f func(conn) error) error
 	// within calls f in a caller's transaction.
-	within(ctx context.Context, tx callerTx, f func(conn) error) error
+	within(ctx context.Context, tx callerTx, how access, f func(conn) error) error
 }
 
 // An access says what a call needs of its connection. The zero value is for reading.
 type access struct {
+	// writes is for a call that writes rows or locks them.
 	writes bool
 	// atomic asks for a transaction. Without one, each statement may commit by itself.
 	atomic bool

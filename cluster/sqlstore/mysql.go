@@ -122,7 +122,7 @@ func (m *mysql) transact(ctx context.Context, one *sql.Conn, f func(conn) error)
 	return inTransaction(ctx, one, sql.LevelReadCommitted, func(tx sender) error { return f(m.over(tx)) })
 }
 
-func (m *mysql) within(_ context.Context, tx callerTx, f func(conn) error) error {
+func (m *mysql) within(_ context.Context, tx callerTx, _ access, f func(conn) error) error {
 	if tx.sql == nil {
 		return errOtherDatabase
 	}

@@ -30,6 +30,21 @@ func (m *mysql) first(columns string, rows selection, limit int) query {
 	return q(`(?)`, m.selectFirst(columns, rows, limit))
 }
 
+// hasID has the whole primary key in each alternative, so that no plan reads a namespace or a name through.
+func (*mysql) hasID(namespace string, ids []store.ID) query {
+	var names []string
+	keys := map[string][]string{}
+	for _, id := range ids {
+		if keys[id.Name] == nil {
+			names = append(names, id.Name)
+		}
+		keys[id.Name] = append(keys[id.Name], id.Key)
+	}
+	return join(" OR ", names, func(name string) query {
+		return q(`(namespace = ? AND name = ? AND instance_key IN ?)`, namespace, name, tuple(keys[name]))
+	})
+}
+
 func (*mysql) skipLocked(statement query) query { return q(`(? FOR UPDATE SKIP LOCKED)`, statement) }
 
 // deleteFirst is a join, since a plain DELETE takes no hint, and may sort the whole namespace.
@@ -83,7 +98,7 @@ func (m *mysql) lock(ctx context.Context, c conn, namespace string, ids []store.
 	var deletes []query
 	a.rows = slices.DeleteFunc(a.rows, func(row store.Row) bool {
 		if row.Version == 0 {
-			deletes = append(deletes, q(`DELETE FROM ? WHERE ?`, m.table(schedulesTable), hasID(namespace, []store.ID{row.ID})))
+			deletes = append(deletes, q(`DELETE FROM ? WHERE ?`, m.table(schedulesTable), m.hasID(namespace, []store.ID{row.ID})))
 		}
 		return row.Version == 0
 	})

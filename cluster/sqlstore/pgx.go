@@ -70,7 +70,7 @@ func pgxOptions(driverConn reflect.Value, depth int) []any {
 	case reflect.Struct:
 		for i := range driverConn.NumField() {
 			field := driverConn.Field(i)
-			if !reflect.PointerTo(field.Type()).Implements(reflect.TypeFor[driver.Conn]()) && !field.Type().Implements(reflect.TypeFor[driver.Conn]()) {
+			if !isDriverConn(field.Type()) {
 				continue
 			}
 			if options := pgxOptions(field, depth+1); options != nil {
@@ -80,6 +80,11 @@ func pgxOptions(driverConn reflect.Value, depth int) []any {
 	default:
 	}
 	return nil
+}
+
+func isDriverConn(t reflect.Type) bool {
+	conn := reflect.TypeFor[driver.Conn]()
+	return t.Implements(conn) || reflect.PointerTo(t).Implements(conn)
 }
 
 // execModeOf follows the types of Conn().Config().DefaultQueryExecMode, and picks the mode by its name.

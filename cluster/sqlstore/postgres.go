@@ -145,7 +145,7 @@ func (p *postgres) transact(ctx context.Context, one *sql.Conn, f func(conn) err
 	})
 }
 
-func (p *postgres) within(_ context.Context, tx callerTx, f func(conn) error) error {
+func (p *postgres) within(_ context.Context, tx callerTx, _ access, f func(conn) error) error {
 	to := tx.pgx
 	if to == nil {
 		to = sqlSender{tx.sql}

@@ -32,12 +32,18 @@ func (*postgres) condition(rows selection) query {
 	return rows.condition(secondaryCollation)
 }
 
-// first gives the inner query no filter, and a limit that the planner cannot see. Its plan
-// then follows the index even where the statistics promise few rows and would have it sort
-// them all, and is read only as far as the outer query needs.
+// first has a limit that the planner cannot see. Its plan then follows the index even where the
+// statistics promise few rows and would have it sort them all. A filter would lower that promise, so
+// it goes in an outer query, which reads the inner one only as far as it needs.
 func (p *postgres) first(columns string, rows selection, limit int) query {
-	return q(`(SELECT `+columns+` FROM (SELECT ctid, * FROM ? WHERE ? ORDER BY `+rows.index.order+` LIMIT (SELECT NULL::bigint)) AS found WHERE ? LIMIT ?)`,
-		p.table(rows.index.table), p.condition(rows), orTrue(rows.filter), limit)
+	if rows.filter.text == "" {
+		return q(`(?)`, p.ordered(columns, rows, q(`?`, limit)))
+	}
+	return q(`(SELECT `+columns+` FROM (?) AS found WHERE ? LIMIT ?)`, p.ordered("*", rows, q(`NULL`)), rows.filter, limit)
+}
+
+func (p *postgres) ordered(columns string, rows selection, limit query) query {
+	return q(`SELECT `+columns+` FROM ? WHERE ? ORDER BY `+rows.index.order+` LIMIT (SELECT ?::bigint)`, p.table(rows.index.table), p.condition(rows), limit)
 }
 
 func (p *postgres) deleteFirst(rows selection, limit int) query {
@@ -72,13 +78,11 @@ func (*postgres) before(p store.Position) query { return beforeByRowValue(p) }
 
 func (*postgres) ifAbsent(string) query { return q(`ON CONFLICT DO NOTHING`) }
 
-// claim hides its limit from the planner, as first does.
 func (p *postgres) claim(ctx context.Context, namespace string, r store.ClaimRequest) (store.Claimed, error) {
-	table := p.table(schedulesTable)
 	due, later := claimable(namespace, r, p.now())
-	statement := withTimes(q(`WITH claimed AS (UPDATE ? SET ? WHERE ctid = ANY(ARRAY(
-SELECT ctid FROM ? WHERE ? ORDER BY due LIMIT (SELECT ?::bigint) FOR UPDATE SKIP LOCKED)) RETURNING `+rowColumns+`)
-SELECT * FROM claimed`, table, claiming(r, p.now()), table, p.condition(due), r.Limit), q(`NULL`), p.first("due", later, 1))
+	claim := q(`UPDATE ? SET ? WHERE ctid = ANY(ARRAY(? FOR UPDATE SKIP LOCKED)) RETURNING `+rowColumns,
+		p.table(schedulesTable), claiming(r, p.now()), p.ordered("ctid", due, q(`?`, r.Limit)))
+	statement := withTimes(q(`WITH claimed AS (?) SELECT * FROM claimed`, claim), q(`NULL`), p.first("due", later, 1))
 	var a answer
 	err := p.use(ctx, access{writes: true}, func(c conn) (err error) {
 		a, err = readRows(ctx, c, statement)

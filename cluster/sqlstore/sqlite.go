@@ -68,11 +68,14 @@ func (s *sqlite) inTurn(ctx context.Context, how access, f func(*sql.Conn) error
 	return s.pool.use(ctx, how, f)
 }
 
-func (*sqlite) within(ctx context.Context, tx callerTx, f func(conn) error) error {
+func (*sqlite) within(ctx context.Context, tx callerTx, how access, f func(conn) error) error {
 	if tx.sql == nil {
 		return errOtherDatabase
 	}
 	c := conn{to: sqlSender{tx.sql}}
+	if !how.writes {
+		return f(c)
+	}
 	err := setBusyTimeout(ctx, c)
 	if err == nil {
 		err = withWriteLock(ctx, c, f)
@@ -136,6 +139,12 @@ func (s *sqlite) first(columns string, rows selection, limit int) query {
 	return q(`SELECT * FROM (?)`, s.selectFirst(columns, rows, limit))
 }
 
+// hasID has a subquery, since alternatives would be served by a scan if ANALYZE had seen a small table.
+func (*sqlite) hasID(namespace string, ids []store.ID) query {
+	listed := join(", ", ids, func(id store.ID) query { return q(`(?, ?)`, id.Name, id.Key) })
+	return q(`namespace = ? AND (name, instance_key) IN (SELECT column1, column2 FROM (VALUES ?))`, namespace, listed)
+}
+
 // skipLocked has nothing to lock, since a transaction has the whole file.
 func (*sqlite) skipLocked(statement query) query { return q(`SELECT * FROM (?)`, statement) }
 
@@ -148,7 +157,7 @@ func (s *sqlite) deleteFirst(rows selection, limit int) query {
 }
 
 func (s *sqlite) deleteRows(namespace string, ids []store.ID) query {
-	return q(`DELETE FROM ? WHERE ?`, s.from(byID), hasID(namespace, ids))
+	return q(`DELETE FROM ? WHERE ?`, s.from(byID), s.hasID(namespace, ids))
 }
 
 func (*sqlite) before(p store.Position) query { return beforeByRowValue(p) }

@@ -19,6 +19,8 @@ type stepDialect interface {
 	phrases
 	// from is a table with the hint to use that index, and no other.
 	from(index) query
+	// hasID is the condition that a row has one of the IDs.
+	hasID(namespace string, ids []store.ID) query
 	// skipLocked makes a statement from first or rows lock its rows, and pass over locked ones.
 	skipLocked(statement query) query
 	// deleteRows deletes the rows that have those IDs, and touches no others.
@@ -32,22 +34,6 @@ type stepDialect interface {
 // steps is the part of a dialect that MySQL and SQLite share.
 type steps struct{ d stepDialect }
 
-// hasID is the condition that a row has one of the IDs. Each of its
-// alternatives has the whole primary key, so that no plan reads a namespace or a name through.
-func hasID(namespace string, ids []store.ID) query {
-	var names []string
-	keys := map[string][]string{}
-	for _, id := range ids {
-		if keys[id.Name] == nil {
-			names = append(names, id.Name)
-		}
-		keys[id.Name] = append(keys[id.Name], id.Key)
-	}
-	return join(" OR ", names, func(name string) query {
-		return q(`(namespace = ? AND name = ? AND instance_key IN ?)`, namespace, name, tuple(keys[name]))
-	})
-}
-
 func (s steps) selectFirst(columns string, rows selection, limit int) query {
 	return q(`SELECT `+columns+` FROM ? WHERE ? AND ? ORDER BY `+rows.index.order+` LIMIT ?`, s.d.from(rows.index), rows.condition(""), orTrue(rows.filter), limit)
 }
@@ -59,7 +45,7 @@ func (s steps) heads(namespace string, queues []string) query {
 }
 
 func (s steps) rows(columns, namespace string, ids []store.ID) query {
-	return q(`SELECT `+columns+` FROM ? WHERE ?`, s.d.from(byID), hasID(namespace, ids))
+	return q(`SELECT `+columns+` FROM ? WHERE ?`, s.d.from(byID), s.d.hasID(namespace, ids))
 }
 
 func (s steps) claim(ctx context.Context, namespace string, r store.ClaimRequest) (store.Claimed, error) {
@@ -73,7 +59,7 @@ func (s steps) claim(ctx context.Context, namespace string, r store.ClaimRequest
 		}
 		ids := mapped(a.rows, func(row store.Row) store.ID { return row.ID })
 		for chunk := range slices.Chunk(ids, s.d.chunk()) {
-			err := c.exec(ctx, q(`UPDATE ? SET ? WHERE ?`, s.d.from(byID), claiming(r, q(`?`, a.now.UnixMicro())), hasID(namespace, chunk)))
+			err := c.exec(ctx, q(`UPDATE ? SET ? WHERE ?`, s.d.from(byID), claiming(r, q(`?`, a.now.UnixMicro())), s.d.hasID(namespace, chunk)))
 			if err != nil {
 				return err
 			}

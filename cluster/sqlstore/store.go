@@ -22,7 +22,7 @@ const mostDeadConnections = 10
 // be harmless to repeat f.
 func (s *sqlStore) run(ctx context.Context, tx store.Tx, how access, f func(conn) error) error {
 	if tx != nil {
-		return s.runWithin(ctx, tx, f)
+		return s.runWithin(ctx, tx, how, f)
 	}
 	err := s.use(ctx, how, f)
 	for dead := 1; dead < mostDeadConnections && errors.Is(err, driver.ErrBadConn); dead++ {
@@ -81,7 +81,7 @@ func (s *sqlStore) Get(ctx context.Context, namespace string, tx store.Tx, ids [
 	}
 	// Transactions that lock rows in the same order cannot deadlock.
 	ids = slices.Compact(slices.SortedFunc(slices.Values(ids), compareIDs))
-	err = s.run(ctx, tx, access{}, func(c conn) (err error) {
+	err = s.run(ctx, tx, access{writes: tx != nil}, func(c conn) (err error) {
 		rows = nil
 		for chunk := range slices.Chunk(ids, s.chunk()) {
 			var a answer

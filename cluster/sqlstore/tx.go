@@ -40,14 +40,14 @@ func (tx callerTx) option() scheduling.InstanceOption {
 	return func(o *instance.Options) { o.Tx = tx }
 }
 
-func (s *sqlStore) runWithin(ctx context.Context, tx store.Tx, f func(conn) error) (err error) {
+func (s *sqlStore) runWithin(ctx context.Context, tx store.Tx, how access, f func(conn) error) (err error) {
 	switch caller, ours := tx.(callerTx); {
 	case !ours:
 		err = errOtherDatabase
 	case caller.sql == nil && caller.pgx == nil:
 		err = errors.New("the transaction is nil; pass one that is open, or leave the option out")
 	default:
-		err = s.within(ctx, caller, f)
+		err = s.within(ctx, caller, how, f)
 	}
 	if err != nil {
 		return fmt.Errorf("sqlstore: %w", err)

@@ -1,14 +1,19 @@
 package stores_test
 
 import (
+	"context"
 	"database/sql"
+	"database/sql/driver"
 	"flag"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"modernc.org/sqlite"
 
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/store"
@@ -137,4 +142,70 @@ func TestMySQLReadsFewRowsWithStaleStatistics(t *testing.T) {
 		d.exec(t, fill(fmt.Sprintf(`(SELECT a.n * 1000 + b.n + 1 AS i FROM numbers a, numbers b WHERE a.n < %d) AS r ORDER BY i`, *storedRows/1000))...)
 		checkCosts(t, s, func() int { return sessionStatus(db, "Handler_read%") + sessionStatus(db, "Handler_icp_attempts") })
 	})
+}
+
+// A planningConn has SQLite explain each statement on the store's tables before it runs.
+type planningConn struct {
+	plainConn
+	driver.ConnBeginTx
+	steps *[]string
+}
+
+func (c planningConn) explain(ctx context.Context, statement string, args []driver.NamedValue) {
+	if !strings.Contains(statement, "namespace = ") {
+		return
+	}
+	rows := must(c.plainConn.QueryContext(ctx, "EXPLAIN QUERY PLAN "+statement, args))
+	defer rows.Close()
+	for step := make([]driver.Value, 4); rows.Next(step) == nil; {
+		*c.steps = append(*c.steps, fmt.Sprint(step[3]))
+	}
+}
+
+func (c planningConn) QueryContext(ctx context.Context, statement string, args []driver.NamedValue) (driver.Rows, error) {
+	c.explain(ctx, statement, args)
+	return c.plainConn.QueryContext(ctx, statement, args)
+}
+
+func (c planningConn) ExecContext(ctx context.Context, statement string, args []driver.NamedValue) (driver.Result, error) {
+	c.explain(ctx, statement, args)
+	return c.plainConn.ExecContext(ctx, statement, args)
+}
+
+type planningConnector struct {
+	source string
+	steps  *[]string
+}
+
+func (planningConnector) Driver() driver.Driver { return &sqlite.Driver{} }
+
+func (c planningConnector) Connect(context.Context) (driver.Conn, error) {
+	conn, err := c.Driver().Open(c.source)
+	if err != nil {
+		return nil, err
+	}
+	return planningConn{conn.(plainConn), conn.(driver.ConnBeginTx), c.steps}, nil
+}
+
+// SQLite counts no rows, so its plans are read instead.
+func TestSQLiteSearchesByWholeKeysWhateverItsStatistics(t *testing.T) {
+	t.Parallel()
+	filling := fill(fmt.Sprintf(`(WITH RECURSIVE r (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM r WHERE i < %d) SELECT i FROM r)`, *storedRows))
+	for name, statements := range map[string][]string{
+		"none":       filling,
+		"fresh":      append(slices.Clone(filling), `ANALYZE`),
+		"of one row": append([]string{`ANALYZE`}, filling...),
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := newSQLite(t)
+			swap(t, d.open(t), write("task", 0, 1, "x"))
+			d.exec(t, statements...)
+			var steps []string
+			checkCosts(t, must(d.store(t.Context(), closing(t, sql.OpenDB(planningConnector{d.source, &steps})))), func() int { return 0 })
+			require.NotEmpty(t, steps)
+			for _, step := range slices.Compact(slices.Sorted(slices.Values(steps))) {
+				assert.NotRegexp(t, `SCAN springtime|TEMP B-TREE|\(namespace=\?\)|schedules_1 \(namespace=\? AND name=\?\)`, step)
+			}
+		})
+	}
 }

@@ -99,3 +99,14 @@ func TestATransactionThatLooksForAMissingKeyHoldsUpNoOther(t *testing.T) {
 		assert.Len(t, must(s.List(ctx, "default", store.ListQuery{Name: "mail", Limit: 5})), 2)
 	}, "PostgreSQL", "MariaDB", "MySQL")
 }
+
+func TestReadingTheClockInATransactionLocksNothing(t *testing.T) {
+	onEach(t, func(t *testing.T, d database) {
+		s := d.open(t)
+		_, tx := d.begin(t)
+		now, _, err := s.Get(t.Context(), "default", tx, nil)
+		require.NoError(t, err)
+		assert.WithinDuration(t, time.Now(), now, time.Minute)
+		assert.Equal(t, []bool{true}, swap(t, s, dueInstance("a")))
+	})
+}
