@@ -38,7 +38,7 @@ func engines() map[string]engine {
 }
 
 func startPostgres(context.Context, *fleet) (store, error) {
-	return newPostgres("DELETE FROM springtime_tasks")
+	return newPostgres("DELETE FROM springtime_schedules")
 }
 
 func newPostgres(wipe string) (*remote, error) {
@@ -128,7 +128,7 @@ func startMySQL(start func() (*servers.Server, error)) func(context.Context, *fl
 			return execute(ctx, s, fmt.Sprint("SET GLOBAL read_only = ", on))
 		}
 		r.deleteRows = func(ctx context.Context, s *servers.Server) error {
-			return execute(ctx, s, "LOCK TABLES springtime_tasks WRITE; DELETE FROM springtime_tasks; UNLOCK TABLES")
+			return execute(ctx, s, "LOCK TABLES springtime_schedules WRITE; DELETE FROM springtime_schedules; UNLOCK TABLES")
 		}
 		return r, r.addProxies(server)
 	}

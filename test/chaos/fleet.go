@@ -52,7 +52,7 @@ func (o options) newFleet(ctx context.Context, temp string, abort context.Cancel
 		}
 	}
 	f := &fleet{
-		options: o, dir: dir, temp: temp, workloads: workloads(o.engine, o.broken), abort: abort, seen: newHistory(),
+		options: o, dir: dir, temp: temp, workloads: workloads(o.engine), abort: abort, seen: newHistory(),
 		reader: reader{dir: dir, offsets: map[string]int64{}}, random: rand.New(rand.NewPCG(o.seed, 1)),
 	}
 	if f.program, err = os.Executable(); err != nil {

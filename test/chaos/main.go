@@ -62,7 +62,7 @@ func parseFlags() (o options, err error) {
 	flag.IntVar(&o.rounds, "rounds", 3, "how often to go through the faults")
 	only := flag.String("faults", "", "the `names` of the faults, with commas; the default is all that the engine has")
 	without := flag.String("without", "", "the `names` of faults to leave out")
-	flag.BoolVar(&o.broken, "break", false, "have the store ignore versions, to see the rules catch it")
+	flag.BoolVar(&o.broken, "break", false, "have the store undo each claim, to see the rules catch it")
 	flag.StringVar(&o.keep, "keep", "", "a new `folder` to keep the log and the workers' output in")
 	flag.Parse()
 	if o.engine = strings.ToLower(strings.TrimSpace(o.engine)); o.seed == 0 {

@@ -129,7 +129,7 @@ func (f *sqliteFile) up() error {
 }
 
 func (f *sqliteFile) wipe(ctx context.Context) error {
-	_, err := f.db.ExecContext(ctx, `DELETE FROM springtime_tasks`)
+	_, err := f.db.ExecContext(ctx, `DELETE FROM springtime_schedules`)
 	return err
 }
 

@@ -74,7 +74,7 @@ func (c workerConfig) work(ctx context.Context) error {
 	run := func(s scheduling.TaskScheduler) error {
 		pp := postprocessor.New(dig.New())
 		err := errors.Join(pp.Provide(func() scheduling.TaskScheduler { return s }), pp.Provide(func() *recorder { return r }))
-		for _, w := range workloads(c.Engine, c.Break) {
+		for _, w := range workloads(c.Engine) {
 			err = errors.Join(err, w.provide(pp, r))
 		}
 		if err != nil {
@@ -105,7 +105,7 @@ func (c workerConfig) onCluster(ctx context.Context, r *recorder, run func(sched
 		return err
 	}
 	if c.Break {
-		store = unversioned{store}
+		store = unclaimable{store}
 	}
 	opts := []cluster.Option{cluster.WithLease(lease), cluster.WithReplica(c.Self.String())}
 	if c.Skew != 0 {
@@ -176,31 +176,4 @@ func (c workerConfig) onRiver(ctx context.Context, run func(scheduling.TaskSched
 		return err
 	}
 	return errors.Join(run(s), client.Stop(ctx))
-}
-
-// An unversioned store ignores versions, so that every claim wins.
-type unversioned struct{ cluster.Store }
-
-func (u unversioned) Swap(ctx context.Context, namespace string, swaps []cluster.Swap) ([]bool, error) {
-	written, err := u.Store.Swap(ctx, namespace, swaps)
-	if err != nil {
-		return nil, err
-	}
-	for i, swap := range swaps {
-		for !written[i] {
-			rows, err := u.Load(ctx, namespace, []string{swap.Name})
-			if err != nil {
-				return nil, err
-			}
-			for _, row := range rows {
-				swap.Replaces = row.Version
-			}
-			again, err := u.Store.Swap(ctx, namespace, []cluster.Swap{swap})
-			if err != nil {
-				return nil, err
-			}
-			written[i] = again[0]
-		}
-	}
-	return written, nil
 }

@@ -26,9 +26,9 @@ type workload interface {
 }
 
 // workloads gives the application.
-func workloads(engine string, broken bool) []workload {
+func workloads(engine string) []workload {
 	all := []workload{everyTrigger(), newCrowd(), changedSchedule{}}
-	if engine == "river" || broken { // River and the broken store have neither batches nor instances.
+	if engine == "river" { // River has neither batches nor instances.
 		return all
 	}
 	return append(all, batches{}, instances{})

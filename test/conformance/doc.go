@@ -18,6 +18,8 @@
 // the past, compares logical times, and waits for conditions. A lease that has to hold
 // is long enough to outlast a stall.
 //
+// The replicas, their faulty links and the log of runs come from package harness.
+//
 // To run one case on one subject:
 //
 //	go test ./conformance -run 'TestRetriesBackOff/^river$'
