@@ -1,0 +1,84 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A scenario is one table. Its name is also that of its job in the program measure.
+type scenario struct {
+	name, title string
+	// Each number of replicas is measured with each size. The label is a format that takes the two.
+	replicas, sizes []int
+	label           string
+	// inRounds is for the rates, which vary most from one measurement to the next.
+	inRounds bool
+	peer     peer
+}
+
+// A peer is another product that does like work.
+type peer string
+
+const (
+	pgbench peer = "pgbench"
+	river   peer = "River"
+)
+
+func scenarios() []scenario {
+	const byReplicas, bySize = "Replicas: %[1]d", "%[2]d"
+	one, three, fleets := []int{1}, []int{3}, []int{3, 10, 20, 50}
+	return []scenario{
+		{
+			name: "tasks", title: "Tasks that are always due, beside single-row updates on as many connections",
+			replicas: []int{1, 3, 20}, sizes: []int{10_000}, label: "Replicas: %d, tasks: %d", inRounds: true, peer: pgbench,
+		},
+		{
+			name: "history", title: "Tasks that are always due, with the long history",
+			replicas: three, sizes: []int{10_000}, label: "Replicas: %d, tasks: %d", inRounds: true,
+		},
+		{
+			name: "instances", title: "A backlog of one-time instances, until the last result is stored",
+			replicas: three, sizes: []int{50_000}, label: "Replicas: %d, instances: %d", inRounds: true, peer: river,
+		},
+		{
+			name: "puts", title: "Puts of new instances",
+			replicas: []int{1, 8}, sizes: one, label: "Callers: %[1]d", inRounds: true, peer: river,
+		},
+		{name: "fleet-tasks", title: "100 runs of tasks a second", replicas: fleets, sizes: []int{1000}, label: byReplicas},
+		{name: "fleet-instances", title: "100 runs of recurring instances a second", replicas: fleets, sizes: []int{1000}, label: byReplicas},
+		{name: "idle", title: "Tasks that are not due", replicas: []int{1, 10}, sizes: []int{10, 10_000}, label: "Replicas: %d, tasks: %d"},
+		{name: "stored", title: "Instances that are not due, on one replica", replicas: one, sizes: []int{100_000, 1_000_000}, label: bySize},
+		{name: "foreign-tasks", title: "20 runs a second, beside due tasks that no replica has", replicas: three, sizes: []int{0, 200_000}, label: bySize},
+		{name: "foreign-instances", title: "20 runs a second, beside due instances that no replica has", replicas: three, sizes: []int{0, 200_000}, label: bySize},
+		{name: "backlog", title: "20 runs a second, beside the backlog of a slow method", replicas: three, sizes: []int{0, 200_000}, label: bySize},
+		{name: "shards", title: "Shards that each fail once, on three replicas", replicas: three, sizes: []int{1000, 10_000}, label: bySize},
+		{name: "followers", title: "Occurrences that wait for a paused follower and then run, on three replicas", replicas: three, sizes: []int{1000, 10_000}, label: bySize},
+		{name: "spread", title: "How 12 shards spread over idle replicas", replicas: three, sizes: []int{20}, label: "Replicas: %d, occurrences: %d"},
+		{name: "deploy", title: "A rolling deploy that changes every schedule", replicas: []int{3, 10, 20}, sizes: []int{1000}, label: "Replicas: %d, tasks: %d"},
+		{name: "pages", title: "Pages of 50 from a task's long history, in which 1% failed", replicas: one, sizes: []int{20_000, 200_000}, label: bySize},
+		{name: "soon", title: "From a Put for now to the start of its run", replicas: []int{1, 3}, sizes: one, label: byReplicas},
+	}
+}
+
+func scenarioNames() (names []string) {
+	for _, s := range scenarios() {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+// choose gives the scenarios that a list names, or all if it is empty.
+func choose(list string) (chosen []scenario, _ error) {
+	for name := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
+		i := slices.Index(scenarioNames(), strings.ToLower(name))
+		if i < 0 {
+			return nil, fmt.Errorf("-only: there is no scenario %q; choose from %s", name, strings.Join(scenarioNames(), ", "))
+		}
+		chosen = append(chosen, scenarios()[i])
+	}
+	if chosen == nil {
+		return scenarios(), nil
+	}
+	return chosen, nil
+}
