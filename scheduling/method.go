@@ -201,12 +201,13 @@ func (m *poolMethod) Status() Status {
 	now := m.pool.now().wall
 	var next plan.Time
 	var overdue time.Duration
+	step := plan.Step{Now: now}
 	for r := range m.all() {
 		p := r.progress
 		if at := p.NextAttempt(); at != 0 {
 			next = min(cmp.Or(next, at), at)
 		}
-		step := plan.Step{State: &p.State, Totals: &p.totals, Now: now}
+		step.State, step.Totals = &p.State, &p.totals
 		overdue = max(overdue, step.Overdue())
 	}
 

@@ -47,7 +47,7 @@ type (
 	HistorySearcher interface {
 		SearchHistory(context.Context, HistoryQuery) (HistoryPage, error)
 	}
-	// A Sharer's task is run by other replicas too. Shared controls the stored task, also after
+	// A Sharer has a task that other replicas run too. Shared controls the stored task, also after
 	// Cancel has withdrawn this replica.
 	Sharer interface{ Shared() Controller }
 	// A Disabler is told when its task is disabled, so that the gap is not taken for downtime.
