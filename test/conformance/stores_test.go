@@ -115,11 +115,12 @@ func openMariaDB(f *fleet) connector {
 	}
 }
 
-// openDB gives the replica a database that keeps up to idle connections open.
-func (r *replica) openDB(c driver.Connector, idle int) *sql.DB {
+// openDB gives the replica a pool of that size. One of size 0 has no limit, and keeps no connection
+// between calls, not even the store's spare.
+func (r *replica) openDB(c driver.Connector, size int) *sql.DB {
 	r.db = sql.OpenDB(c)
-	r.db.SetMaxOpenConns(4)
-	r.db.SetMaxIdleConns(idle)
+	r.db.SetMaxOpenConns(size)
+	r.db.SetMaxIdleConns(size)
 	r.onExit(func() { r.db.Close() })
 	return r.db
 }
