@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/times/cronexpr"
+	"github.com/springtime/springtime/internal/times/wall"
 	"github.com/springtime/springtime/internal/times/workday"
 )
 
@@ -115,13 +116,13 @@ func (s *settings) checkDates() error {
 }
 
 // thinned returns the dates of the expression that Every keeps.
-func (s *settings) thinned(schedule *cronexpr.Schedule) (cronexpr.Dates, error) {
+func (s *settings) thinned(schedule *cronexpr.Schedule) (wall.Dates, error) {
 	dates := schedule.NextDate
 	if s.given&optEvery == 0 {
 		return dates, nil
 	}
 	first := s.startAt.In(schedule.Location())
-	switch start := cronexpr.DateOf(first); s.every.Unit {
+	switch start := wall.DateOf(first); s.every.Unit {
 	case Day:
 		dates = workday.EveryDays(dates, start, 1, s.every.Count)
 	case Week:
@@ -129,14 +130,14 @@ func (s *settings) thinned(schedule *cronexpr.Schedule) (cronexpr.Dates, error) 
 	case Month:
 		dates = workday.EveryMonths(dates, start, s.every.Count)
 	}
-	if _, ok := dates(cronexpr.DateOf(first)); !ok {
+	if _, ok := dates(wall.DateOf(first)); !ok {
 		return nil, fmt.Errorf("none of its dates comes every %s from %s; start on a date that it matches", s.every, first.Format(time.DateOnly))
 	}
 	return dates, nil
 }
 
 // moved returns dates as the calendar moves them.
-func (s *settings) moved(dates cronexpr.Dates, zone *time.Location) cronexpr.Dates {
+func (s *settings) moved(dates wall.Dates, zone *time.Location) wall.Dates {
 	if s.calendar == nil {
 		err := &workday.Error{Calendar: s.calendarName, Problem: "is only a name; add the task to a registrar that has it, or pass the calendar to OnCalendar"}
 		return func(int64) (int64, bool) { panic(err) }
@@ -147,7 +148,7 @@ func (s *settings) moved(dates cronexpr.Dates, zone *time.Location) cronexpr.Dat
 	}
 	if !s.endAt.IsZero() {
 		// A clock that is set back over midnight shows a later date before the end.
-		mover.Last = cronexpr.DateOf(s.endAt.In(zone)) + 1
+		mover.Last = wall.DateOf(s.endAt.In(zone)) + 1
 	}
 	return mover.Next
 }

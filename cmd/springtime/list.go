@@ -171,12 +171,12 @@ func (t *task) describe(m source.Marker, problems []tag.Problem) {
 	case m.Data != nil:
 		t.State, t.Words = scheduled, words.Instances
 	case m.Spec.Disabled:
-		t.State, t.Words = disabled, words.Schedule(trigger.Description{Expression: "-"})
+		t.State, t.Words = disabled, trigger.Description{Expression: "-"}.Words()
 	case m.Spec.Trigger == nil || unit:
 		t.State, t.Words = unknown, "when a property says"
 	default:
 		d := trigger.Describe(m.Spec.Trigger)
-		t.State, t.Words = scheduled, words.Schedule(d)
+		t.State, t.Words = scheduled, d.Words()
 		if zone := m.Values[tag.Zone]; zone.Unknown {
 			t.Zone = zone.Text
 		} else if d.Zone != nil && d.Zone != time.Local {

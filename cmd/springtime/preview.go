@@ -8,7 +8,6 @@ import (
 
 	"github.com/springtime/springtime/internal/times/cronexpr"
 	"github.com/springtime/springtime/internal/times/schedule"
-	"github.com/springtime/springtime/internal/times/words"
 	"github.com/springtime/springtime/trigger"
 )
 
@@ -19,7 +18,7 @@ type reading struct {
 	trigger    trigger.Trigger
 }
 
-func (r reading) words() string { return words.Schedule(trigger.Describe(r.trigger)) }
+func (r reading) words() string { return trigger.Describe(r.trigger).Words() }
 
 // firings lists the first times after from, and those before an error.
 func (r reading) firings(from time.Time, count int) ([]firing, error) {

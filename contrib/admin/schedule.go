@@ -36,7 +36,7 @@ type scheduleJSON struct {
 }
 
 func scheduleOf(d trigger.Description) scheduleJSON {
-	s := scheduleJSON{Kind: d.Kind, Words: words.Schedule(d), Value: d.Expression, Misfire: d.Misfire, Keys: removableFields(d)}
+	s := scheduleJSON{Kind: d.Kind, Words: d.Words(), Value: d.Expression, Misfire: d.Misfire, Keys: removableFields(d)}
 	if d.Period > 0 {
 		s.Value = words.Duration(d.Period)
 	}

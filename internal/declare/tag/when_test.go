@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/springtime/springtime/internal/times/words"
 	"github.com/springtime/springtime/trigger"
 )
 
@@ -34,7 +33,7 @@ func TestWhenInWordsAndBack(t *testing.T) {
 		spec, problems := read(`method:"Run" ` + raw)
 		require.Empty(t, problems, raw)
 		d := trigger.Describe(spec.Trigger)
-		assert.Equal(t, want, words.Schedule(d))
+		assert.Equal(t, want, d.Words())
 
 		again, err := Trigger(Fields(d), func(string) (trigger.Calendar, bool) { return everyDay{}, true })
 		require.NoError(t, err, raw)

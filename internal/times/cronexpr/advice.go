@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/springtime/springtime/internal/times/words"
 )
 
 // This file words the errors that advise a fix. Advice that is followed must keep
@@ -34,11 +36,11 @@ func (f field) backwards(term string, first, last int) error {
 		set |= 1 << n
 	}
 	part := func(set uint64) []string {
-		values := members(set)
-		if stride(values) == 1 {
+		values := words.Members(set)
+		if words.Stride(values) == 1 {
 			return []string{fmt.Sprintf("%d-%d", values[0], values[len(values)-1])}
 		}
-		return runs(set, strconv.Itoa)
+		return words.Runs(set, strconv.Itoa)
 	}
 	fix := strings.Join(append(part(set>>first<<first), part(set&(1<<first-1))...), ",")
 	if f == weekdayField && isDigit(span[0]) {

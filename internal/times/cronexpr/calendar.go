@@ -1,12 +1,13 @@
 package cronexpr
 
-import "math/bits"
+import (
+	"math/bits"
 
-// A wall time is a reading of a zone's clock, as seconds since 1970-01-01 00:00
-// on that clock. Every wall day has 86,400 seconds.
+	"github.com/springtime/springtime/internal/times/wall"
+)
 
 const (
-	secondsPerDay = 86400
+	secondsPerDay = wall.Day
 	daysPerEra    = 146097 // 400 years, after which dates and weekdays repeat
 
 	// epochDays numbers 1970-01-01 from a 1 March that begins an era, so long
@@ -14,8 +15,8 @@ const (
 	epochDays    = 719468 + daysPerEra<<22
 	epochWeekday = 3 // day zero is a Wednesday
 
-	allSixty  = 1<<60 - 1
-	allHours  = 1<<24 - 1
+	allSixty  = wall.AllSixty
+	allHours  = wall.AllHours
 	allDays   = 1<<32 - 2
 	allMonths = 1<<13 - 2
 
@@ -26,13 +27,13 @@ const (
 	lastWeek    = 35 // where the L weekdays start
 )
 
-// nextWall returns the first matching wall time at or after wall, or one past never.
-func (s *Schedule) nextWall(wall int64) int64 {
-	elapsed := uint64(wall + epochDays*secondsPerDay)
+// NextWall returns the first matching wall time at or after from, or one past wall.Never.
+func (s *Schedule) NextWall(from int64) int64 {
+	elapsed := uint64(from + epochDays*secondsPerDay)
 	day, clock := elapsed/secondsPerDay, uint32(elapsed%secondsPerDay)
-	clock, ok := s.nextClock(clock)
+	clock, ok := s.times().Next(clock)
 	if !ok {
-		day, clock = day+1, s.firstClock()
+		day, clock = day+1, s.times().First()
 	}
 	next := day
 	switch s.weekly {
@@ -47,30 +48,13 @@ func (s *Schedule) nextWall(wall int64) int64 {
 		next += uint64(lowest(uint64(s.weekly) * everyWeek >> ((day + epochWeekday) % 7)))
 	}
 	if next != day {
-		day, clock = next, s.firstClock()
+		day, clock = next, s.times().First()
 	}
 	return (int64(day)-epochDays)*secondsPerDay + int64(clock)
 }
 
-// nextClock returns the first matching second of a day at or after clock.
-func (s *Schedule) nextClock(clock uint32) (uint32, bool) {
-	hour, minute, second := clock/3600, clock/60%60, clock%60
-	hours := uint64(s.hours) >> (hour & 63)
-	if hours&1 != 0 {
-		minutes := s.minutes >> minute
-		if seconds := s.seconds >> second; minutes&1 != 0 && seconds != 0 {
-			return clock + lowest(seconds), true
-		}
-		if minutes &^= 1; minutes != 0 {
-			return clock - second + lowest(minutes)*60 + lowest(s.seconds), true
-		}
-	}
-	hours &^= 1
-	return (hour+lowest(hours))*3600 + lowest(s.minutes)*60 + lowest(s.seconds), hours != 0
-}
-
-func (s *Schedule) firstClock() uint32 {
-	return lowest(uint64(s.hours))*3600 + lowest(s.minutes)*60 + lowest(s.seconds)
+func (s *Schedule) times() wall.Times {
+	return wall.Times{Hours: uint64(s.hours), Minutes: s.minutes, Seconds: s.seconds}
 }
 
 func lowest(set uint64) uint32 { return uint32(bits.TrailingZeros64(set)) }
@@ -89,7 +73,8 @@ func (s *Schedule) nextDay(day uint64) uint64 {
 		}
 		first += uint64(length)
 		date = 1
-		if month++; month > 12 {
+		month++
+		if month > 12 {
 			year, month = year+1, 1
 		}
 	}

@@ -3,24 +3,11 @@ package cronexpr
 import (
 	"slices"
 	"time"
+
+	"github.com/springtime/springtime/internal/times/wall"
 )
 
-// Dates gives the first date of a set at or after from, and false if there is
-// none. A date is a number of days since 1970-01-01.
-type Dates func(from int64) (date int64, ok bool)
-
-// DateOf returns the date that t's own clock shows.
-func DateOf(t time.Time) int64 {
-	year, month, day := t.Date()
-	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / secondsPerDay
-}
-
-// Civil returns the year, month and day of a date.
-func Civil(date int64) (year int, month time.Month, day int) {
-	return time.Unix(date*secondsPerDay, 0).UTC().Date()
-}
-
-// NextDate is the Dates on which the schedule fires.
+// NextDate is the wall.Dates on which the schedule fires.
 func (s *Schedule) NextDate(from int64) (int64, bool) {
 	if s.rare != nil && s.rare.dates != nil {
 		return s.rare.dates(from)
@@ -30,27 +17,27 @@ func (s *Schedule) NextDate(from int64) (int64, bool) {
 		if !s.HasYears() {
 			return date, true
 		}
-		year, _, _ := Civil(date)
+		year, _, _ := wall.Civil(date)
 		i, found := slices.BinarySearch(s.rare.years, year)
 		if found || i == len(s.rare.years) {
 			return date, found
 		}
-		from = DateOf(time.Date(s.rare.years[i], time.January, 1, 0, 0, 0, 0, time.UTC))
+		from = wall.Date(s.rare.years[i], time.January, 1)
 	}
 }
 
-// nextRareDay is nextDay by NextDate. If there is none, it gives a day past never.
+// nextRareDay is nextDay by NextDate. If there is none, it gives a day past wall.Never.
 func (s *Schedule) nextRareDay(day uint64) uint64 {
 	date, ok := s.NextDate(int64(day) - epochDays)
 	if !ok {
-		date = never/secondsPerDay + 1
+		date = wall.Never/secondsPerDay + 1
 	}
 	return uint64(date + epochDays)
 }
 
 // On returns a schedule with the same times of day on other dates. Daylight saving
 // applies to it as to any schedule, on the dates on which it fires.
-func (s *Schedule) On(dates Dates) *Schedule {
+func (s *Schedule) On(dates wall.Dates) *Schedule {
 	moved := *s
 	moved.rare, moved.weekly, moved.minutely = &rare{dates: dates}, 0, false
 	return &moved

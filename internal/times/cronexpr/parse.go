@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/springtime/springtime/internal/times/wall"
 )
 
 // maxLength bounds an expression. Listing every value of every field takes 600 bytes.
@@ -141,7 +143,7 @@ func (s *Schedule) finish(fields *[6]string) error {
 	if week := s.weekdays & oneWeek; s.rare == nil && s.days == allDays && s.months == allMonths && s.weekdays == week*everyWeek {
 		s.weekly = uint8(week)
 	}
-	s.minutely = s.weekly == oneWeek && s.hours == allHours && s.minutes == allSixty && offsetAt(s.loc, wholeMinutes)%60 == 0
+	s.minutely = s.weekly == oneWeek && s.hours == allHours && s.minutes == allSixty && wall.OffsetAt(s.loc, wholeMinutes)%60 == 0
 	s.fixedTime = !s.followClock && s.hours != allHours &&
 		!repeats(fields[secondField]) && !repeats(fields[minuteField]) && !repeats(fields[hourField])
 	if !s.comes() {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/times/wall"
 	"github.com/springtime/springtime/internal/times/zone"
 )
 
@@ -57,21 +58,9 @@ func cutZone(text string, loc *time.Location) (string, *time.Location, error) {
 			return "", nil, err
 		case loc == nil:
 			loc = named
-		case !sameZone(loc, named):
+		case !wall.SameZone(loc, named):
 			return "", nil, fmt.Errorf("the zone is given twice, as %q and as %q; remove one", loc, name)
 		}
 	}
 	return text, loc, nil
-}
-
-// sameZone reports whether two zones keep the same time from 1970 to 2100, as
-// UTC and Etc/UTC do, or Asia/Kolkata and Asia/Calcutta.
-func sameZone(a, b *time.Location) bool {
-	const year2100 = 4102444800
-	for t := int64(0); a != b && t < year2100; t = min(offsetEnd(a, t), offsetEnd(b, t)) {
-		if offsetAt(a, t) != offsetAt(b, t) {
-			return false
-		}
-	}
-	return true
 }

@@ -2,11 +2,14 @@
 // Quartz, EventBridge and robfig/cron, and finds the instants that they name.
 //
 // The search has two layers. The calendar finds the next matching wall time
-// with bit masks and knows nothing of zones; Next maps wall times to instants,
-// one span of constant UTC offset at a time.
+// with bit masks and knows nothing of zones; package wall maps wall times to instants.
 package cronexpr
 
-import "time"
+import (
+	"time"
+
+	"github.com/springtime/springtime/internal/times/wall"
+)
 
 // A Dialect is a reading that a user can ask for.
 type Dialect string
@@ -62,7 +65,7 @@ type rare struct {
 	period         time.Duration // of @every or rate(…), which leave the sets empty
 	years          []int         // ascending; nil for every year
 	nearestFromEnd uint32        // bit 31-n is L-nW
-	dates          Dates         // if set, it stands in for the three date fields and the years
+	dates          wall.Dates    // if set, it stands in for the three date fields and the years
 }
 
 // needRare returns s.rare, which it makes if there is none.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"github.com/springtime/springtime/internal/times/wall"
 )
 
 // Parse gives the first and the last instant that text stands for. They differ only
@@ -34,21 +36,13 @@ func Parse(text string, zone *time.Location) (first, last time.Time, err error) 
 	return first, last, errors.New("not a time; write 2027-03-27, '2027-03-27 14:30' or 2027-03-27T14:30:00+01:00")
 }
 
-// reached gives the instant at which zone's clock first reaches or passes what wall
-// shows in UTC. time.Date makes no promise about either kind of transition.
-func reached(wall time.Time, zone *time.Location) time.Time {
-	shift := func(t time.Time) time.Duration {
-		_, seconds := t.In(zone).Zone()
-		return time.Duration(seconds) * time.Second
+// reached gives the instant at which zone's clock first reaches or passes what written shows in UTC.
+func reached(written time.Time, zone *time.Location) time.Time {
+	t := time.Unix(wall.Reached(zone, written.Unix()), 0).In(zone)
+	if wall.Of(t) != written.Unix() {
+		return t
 	}
-	before, after := shift(wall.AddDate(0, 0, -1)), shift(wall.AddDate(0, 0, 1))
-	for _, offset := range []time.Duration{before, after} {
-		if t := wall.Add(-offset); shift(t) == offset {
-			return t.In(zone)
-		}
-	}
-	_, endOfGap := wall.Add(-after).In(zone).ZoneBounds()
-	return endOfGap
+	return t.Add(time.Duration(written.Nanosecond()))
 }
 
 // Format writes an instant so that Parse reads it back in zone: as a bare date if it

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/times/cronexpr"
+	"github.com/springtime/springtime/internal/times/wall"
 	"github.com/springtime/springtime/internal/times/workday"
 	"github.com/springtime/springtime/trigger"
 )
@@ -93,7 +94,7 @@ func Check(t trigger.Trigger, now time.Time) (err error) {
 	}
 	// An end within the search hides a calendar that has no workday at all.
 	calendar := workday.Calendar{Name: d.Calendar, IsWorkday: CalendarOf(t).IsWorkday, Zone: d.Zone}
-	return calendar.Check(cronexpr.DateOf(now.AddDate(-1, 0, 0)))
+	return calendar.Check(wall.DateOf(now.AddDate(-1, 0, 0)))
 }
 
 func catch(err *error) {

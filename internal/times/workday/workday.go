@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/springtime/springtime/internal/times/cronexpr"
+	"github.com/springtime/springtime/internal/times/wall"
 )
 
 // MaxDaysOff ends a search through days off: ten years of them in a row.
@@ -44,7 +44,7 @@ type Calendar struct {
 
 // works asks about noon, which every date has, unlike midnight.
 func (c *Calendar) works(date int64) bool {
-	year, month, day := cronexpr.Civil(date)
+	year, month, day := wall.Civil(date)
 	return c.IsWorkday(time.Date(year, month, day, 12, 0, 0, 0, c.Zone))
 }
 
@@ -59,7 +59,10 @@ func (c *Calendar) walk(date int64, n int) (int64, bool) {
 		date += step
 		if c.works(date) {
 			n, off = n-1, 0
-		} else if off++; off == MaxDaysOff {
+			continue
+		}
+		off++
+		if off == MaxDaysOff {
 			return date, false
 		}
 	}
@@ -79,21 +82,21 @@ func (c *Calendar) noWorkday(near int64) *Error {
 }
 
 func dateText(date int64) string {
-	year, month, day := cronexpr.Civil(date)
+	year, month, day := wall.Civil(date)
 	return fmt.Sprintf("%04d-%02d-%02d", year, month, day)
 }
 
 // A Mover rolls dates off days off, and then moves them by Offset workdays.
 type Mover struct {
 	Calendar
-	Dates  cronexpr.Dates
+	Dates  wall.Dates
 	Roll   Roll
 	Offset int
 	// Last is the last date that matters. The calendar may run out after it.
 	Last int64
 }
 
-// Next is the cronexpr.Dates of the moved dates. It panics with an *Error if the
+// Next is the wall.Dates of the moved dates. It panics with an *Error if the
 // calendar runs out of workdays.
 //
 // Moving keeps dates in order, so the answer comes from the earliest date that
@@ -155,7 +158,7 @@ func (m *Mover) earliest(from int64) (int64, bool) {
 	}
 	before, _ := m.walk(workday, -1)
 	if m.Roll == ModifiedFollowing {
-		_, _, day := cronexpr.Civil(workday)
+		_, _, day := wall.Civil(workday)
 		before = max(before, workday-int64(day))
 	}
 	return before + 1, true

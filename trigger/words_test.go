@@ -1,4 +1,4 @@
-package words
+package trigger_test
 
 import (
 	"testing"
@@ -9,7 +9,7 @@ import (
 	"github.com/springtime/springtime/trigger"
 )
 
-func TestSchedule(t *testing.T) {
+func TestWords(t *testing.T) {
 	for want, d := range map[string]trigger.Description{
 		"every 1h":                         {Kind: trigger.KindFixedRate, Period: time.Hour},
 		"every 1h30m":                      {Kind: trigger.KindFixedRate, Period: 90 * time.Minute},
@@ -20,7 +20,7 @@ func TestSchedule(t *testing.T) {
 		"never: it is disabled":            {Kind: trigger.KindCustom, Expression: "-"},
 		"when its own trigger says":        {Kind: trigger.KindCustom},
 	} {
-		assert.Equal(t, want, Schedule(d))
+		assert.Equal(t, want, d.Words())
 	}
-	assert.Contains(t, Schedule(trigger.Description{Kind: trigger.KindCron, Expression: "0 30 2 * * *"}), "02:30")
+	assert.Contains(t, trigger.Description{Kind: trigger.KindCron, Expression: "0 30 2 * * *"}.Words(), "02:30")
 }
