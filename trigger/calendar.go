@@ -8,7 +8,7 @@ import (
 )
 
 // A Calendar tells workdays from days off. rickar/cal's BusinessCalendar is one.
-// It is asked about noon of a date in the cron expression's zone, from any
+// It is asked about noon of a date in the schedule's zone, from any
 // goroutine, and must give the same answers on every replica.
 //
 // A calendar whose data ends can say so with a further method, which gives a time on

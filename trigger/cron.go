@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/times/cronexpr"
+	"github.com/springtime/springtime/internal/times/wall"
+	"github.com/springtime/springtime/internal/times/workday"
 )
 
 // A Dialect says which wall times a cron expression matches.
@@ -20,6 +22,8 @@ const (
 	DialectQuartz Dialect = "quartz"
 	// DialectRobfig is that of robfig/cron v3, with or without seconds.
 	DialectRobfig Dialect = "robfig"
+	// DialectRRule marks the [Description] of an [RRule]. [InDialect] does not take it.
+	DialectRRule Dialect = "rrule"
 )
 
 // Cron fires when the wall clock matches expr: six fields in Spring's dialect,
@@ -27,7 +31,7 @@ const (
 // @daily. "@every 90s" is a fixed rate whose first run is one period away, and
 // EventBridge's "rate(5 minutes)" one whose first run is at once.
 //
-// It takes [In], [InDialect], [FollowClock], [OnMisfire] and [RunAtStart], and these,
+// It takes [In], [InDialect], [FollowClock], [OnMisfire], [RunAtStart] and [MinInterval], and these,
 // which apply in this order: [Every], [OnCalendar] with [OnDayOff] and [Offset], then
 // [StartAt] and [EndAt].
 //
@@ -42,7 +46,7 @@ func Cron(expr string, opts ...Option) (Trigger, error) {
 }
 
 func newCron(expr string, opts []Option) (Trigger, error) {
-	s, misfire, err := collect(opts, optIn|optDialect|optFollowClock|optMisfire|optRunAtStart|optDates|optBounds, MisfireSkip)
+	s, misfire, err := collect(opts, optIn|optDialect|optFollowClock|optMisfire|optRunAtStart|optDates|optBounds|optMinInterval, MisfireSkip)
 	if err != nil {
 		return nil, err
 	}
@@ -53,15 +57,34 @@ func newCron(expr string, opts []Option) (Trigger, error) {
 	case schedule.Every() > 0:
 		return rateOf(schedule, s, misfire)
 	case s.dialect == DialectSpring && s.given&(optRunAtStart|optDates|optBounds) == 0:
-		return &cron{schedule: schedule, misfire: misfire}, nil
+		return s.checkedCron(&cron{schedule: schedule, misfire: misfire}, schedule)
 	}
 	return newRefinedCron(schedule, s, misfire)
+}
+
+// checkedCron returns t, unless MinInterval refuses it. The schedule is t's, before a calendar moves it.
+func (s *settings) checkedCron(t Trigger, schedule *cronexpr.Schedule) (Trigger, error) {
+	zone := schedule.Location()
+	err := s.checkGaps(t, zone, func(gap, end int64) (wall.Pair, bool) {
+		from := int64(recentPast)
+		if !s.startAt.IsZero() {
+			from = wall.Of(s.startAt.In(zone))
+		}
+		return wall.Closer(schedule, from, end, gap, true)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
 }
 
 // rateOf makes the trigger of @every or rate(…).
 func rateOf(schedule *cronexpr.Schedule, s settings, misfire misfireCode) (Trigger, error) {
 	if s.given&optDates != 0 {
 		return nil, errors.New("it is a fixed rate, which has no dates for a calendar or every to choose from; write the fields out")
+	}
+	if err := s.checkPeriod(schedule.Every()); err != nil {
+		return nil, err
 	}
 	if s.given&optMisfire == 0 {
 		misfire = codeOnce
@@ -88,19 +111,25 @@ type refinedCron struct {
 }
 
 func newRefinedCron(schedule *cronexpr.Schedule, s settings, misfire misfireCode) (Trigger, error) {
-	if s.given&optDates != 0 {
+	if s.given&optEvery != 0 {
 		dates, err := s.thinned(schedule)
 		if err != nil {
 			return nil, err
 		}
-		if s.given&optCalendar != 0 {
-			s.roll = cmp.Or(s.roll, RollSkip)
-			dates = s.moved(dates, schedule.Location())
-		}
 		schedule = schedule.On(dates)
 	}
-	return &refinedCron{cron{schedule, misfire}, s}, nil
+	moved := schedule
+	if s.given&optCalendar != 0 {
+		s.roll = cmp.Or(s.roll, RollSkip)
+		moved = schedule.On(s.mover(schedule.NextDate, schedule.Location()).Next)
+	}
+	return s.checkedCron(&refinedCron{cron{moved, misfire}, s}, schedule)
 }
+
+var (
+	_ wall.Trigger   = (*cron)(nil)
+	_ workday.Holder = (*refinedCron)(nil)
+)
 
 func (t *refinedCron) Next(c Context) (time.Time, bool) {
 	from := t.misfire.countFrom(&c)
@@ -114,10 +143,8 @@ func (t *refinedCron) Next(c Context) (time.Time, bool) {
 	return until(t.settings.endAt, next)
 }
 
-// Calendar is how package internal/times/schedule gets at the calendar, which a Description only names.
-func (t *refinedCron) Calendar() Calendar { return t.settings.calendar }
+func (t *refinedCron) Workdays() workday.Workdays { return t.settings.calendar }
 
-// Moved is how package internal/times/schedule learns what daylight saving did to an occurrence.
 func (t *cron) Moved(occurrence time.Time) string { return t.schedule.Moved(occurrence) }
 
 // until gives next, or ends the task if that is after an end that is set.

@@ -60,7 +60,7 @@ func (i Interval) String() string {
 	return fmt.Sprintf("%d %ss", i.Count, i.Unit)
 }
 
-// OnCalendar keeps a cron expression to the workdays of a calendar. A store keeps
+// OnCalendar keeps a cron expression or a rule to the workdays of a calendar. A store keeps
 // only the name, which may be empty elsewhere.
 //
 // A nil calendar stands for the one that has the name on the registrar. Such a
@@ -118,9 +118,6 @@ func (s *settings) checkDates() error {
 // thinned returns the dates of the expression that Every keeps.
 func (s *settings) thinned(schedule *cronexpr.Schedule) (wall.Dates, error) {
 	dates := schedule.NextDate
-	if s.given&optEvery == 0 {
-		return dates, nil
-	}
 	first := s.startAt.In(schedule.Location())
 	switch start := wall.DateOf(first); s.every.Unit {
 	case Day:
@@ -136,19 +133,21 @@ func (s *settings) thinned(schedule *cronexpr.Schedule) (wall.Dates, error) {
 	return dates, nil
 }
 
-// moved returns dates as the calendar moves them.
-func (s *settings) moved(dates wall.Dates, zone *time.Location) wall.Dates {
-	if s.calendar == nil {
-		err := &workday.Error{Calendar: s.calendarName, Problem: "is only a name; add the task to a registrar that has it, or pass the calendar to OnCalendar"}
-		return func(int64) (int64, bool) { panic(err) }
-	}
-	mover := workday.Mover{
-		Calendar: workday.Calendar{Name: s.calendarName, IsWorkday: s.calendar.IsWorkday, Zone: zone},
+// mover moves dates by the calendar.
+func (s *settings) mover(dates wall.Dates, zone *time.Location) *workday.Mover {
+	mover := &workday.Mover{
+		Calendar: workday.Calendar{Name: s.calendarName, Zone: zone},
 		Dates:    dates, Roll: workday.Roll(s.roll), Offset: s.offset, Last: math.MaxInt64,
 	}
+	if s.calendar == nil {
+		err := &workday.Error{Calendar: s.calendarName, Problem: "is only a name; add the task to a registrar that has it, or pass the calendar to OnCalendar"}
+		mover.IsWorkday = func(time.Time) bool { panic(err) }
+		return mover
+	}
+	mover.IsWorkday = s.calendar.IsWorkday
 	if !s.endAt.IsZero() {
 		// A clock that is set back over midnight shows a later date before the end.
 		mover.Last = wall.DateOf(s.endAt.In(zone)) + 1
 	}
-	return mover.Next
+	return mover
 }

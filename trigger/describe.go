@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 )
 
 // Kind is the family of a trigger.
 type Kind string
 
-// The kinds of trigger.
+// The kinds of trigger. A rule is scheduled as a cron expression is, so it has [KindCron], and [DialectRRule].
 const (
 	KindCron       Kind = "cron"
 	KindFixedRate  Kind = "fixedRate"
@@ -25,14 +26,14 @@ const (
 // not apply to its kind are zero.
 type Description struct {
 	Kind Kind
-	// Expression is the cron expression without a zone prefix, the name given to
-	// [AfterTask], or what a custom trigger's String method returns.
+	// Expression is the cron expression without a zone prefix, a rule in its normal form with its
+	// RDATE and EXDATE lines, the name given to [AfterTask], or what a custom trigger's String method returns.
 	Expression   string
 	Zone         *time.Location
 	FollowClock  bool
 	Period       time.Duration
 	InitialDelay time.Duration
-	// At is the instant given to [At] or [StartAt].
+	// At is the instant given to [At] or [StartAt], or a rule's DTSTART.
 	At        time.Time
 	Misfire   Misfire
 	FromStart bool
@@ -54,10 +55,9 @@ func Describe(t Trigger) Description {
 	case *cron:
 		return t.describe()
 	case *refinedCron:
-		d, s := t.describe(), &t.settings
-		d.Dialect, d.Calendar, d.Roll, d.Offset, d.Every = s.dialect, s.calendarName, s.roll, s.offset, s.every
-		d.At, d.EndAt, d.RunAtStart = s.startAt, s.endAt, s.given&optRunAtStart != 0
-		return d
+		return t.settings.describe(t.describe())
+	case *rule:
+		return t.describe()
 	case *fixedRate:
 		return (*periodic)(t).describe(KindFixedRate, t.misfire.policy())
 	case *fixedDelay:
@@ -83,6 +83,13 @@ func (t *cron) describe() Description {
 	}
 }
 
+// describe adds the options to the description of a cron expression or a rule.
+func (s *settings) describe(d Description) Description {
+	d.Dialect, d.Calendar, d.Roll, d.Offset, d.Every = s.dialect, s.calendarName, s.roll, s.offset, s.every
+	d.At, d.EndAt, d.RunAtStart = s.startAt, s.endAt, s.given&optRunAtStart != 0
+	return d
+}
+
 func (p *periodic) describe(kind Kind, misfire Misfire) Description {
 	d := Description{
 		Kind: kind, Period: p.period, InitialDelay: p.initialDelay, Misfire: misfire,
@@ -93,6 +100,9 @@ func (p *periodic) describe(kind Kind, misfire Misfire) Description {
 	}
 	return d
 }
+
+// IsRule reports whether d describes an [RRule].
+func (d Description) IsRule() bool { return d.Kind == KindCron && d.Dialect == DialectRRule }
 
 // Trigger makes the trigger that d describes. A custom one cannot be remade, and one
 // with a calendar needs [Description.TriggerWith].
@@ -117,7 +127,7 @@ func (d Description) TriggerWith(calendars func(name string) (Calendar, bool)) (
 	add(!d.At.IsZero(), StartAt(d.At))
 	add(d.Misfire != "", OnMisfire(d.Misfire))
 	add(d.FromStart, FromStart())
-	add(d.Dialect != DialectSpring, InDialect(d.Dialect))
+	add(d.Dialect != DialectSpring && !d.IsRule(), InDialect(d.Dialect))
 	add(d.hasCalendar(), OnCalendar(d.Calendar, calendar))
 	add(d.Roll != "", OnDayOff(d.Roll))
 	add(d.Offset != 0, Offset(d.Offset))
@@ -127,6 +137,9 @@ func (d Description) TriggerWith(calendars func(name string) (Calendar, bool)) (
 
 	switch d.Kind {
 	case KindCron:
+		if d.IsRule() {
+			return RRule(d.Expression, opts...)
+		}
 		return Cron(d.Expression, opts...)
 	case KindFixedRate:
 		return FixedRate(d.Period, opts...)
@@ -158,7 +171,8 @@ func (d *Description) findCalendar(calendars func(string) (Calendar, bool)) (cal
 		err = fmt.Errorf("a description has only the name of calendar %q; use TriggerWith", d.Calendar)
 	default:
 		var found bool
-		if calendar, found = calendars(d.Calendar); !found {
+		calendar, found = calendars(d.Calendar)
+		if !found {
 			err = fmt.Errorf("there is no calendar %q; provide a trigger.Calendar under that dig.Name, or name it on the registrar", d.Calendar)
 		}
 	}
@@ -177,8 +191,11 @@ func (d Description) String() string {
 	switch d.Kind {
 	case KindCron:
 		text = "cron " + d.Expression
+		if d.IsRule() {
+			text = "rrule " + strings.ReplaceAll(d.Expression, "\n", " ")
+		}
 		add(d.Zone != nil && d.Zone != time.Local, " in "+d.Zone.String())
-		add(d.Dialect != DialectSpring, ", dialect "+string(d.Dialect))
+		add(d.Dialect != DialectSpring && !d.IsRule(), ", dialect "+string(d.Dialect))
 		add(d.FollowClock, ", dst clock")
 		add(d.Every != Interval{}, ", every "+d.Every.String())
 		add(d.hasCalendar(), ", calendar "+cmp.Or(d.Calendar, "without a name"))

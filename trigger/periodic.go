@@ -7,8 +7,8 @@ import (
 )
 
 // FixedRate fires at start + initial delay and then every period, on a grid that
-// does not drift. It takes [InitialDelay], [StartAt], [EndAt], [RunAtStart] and
-// [OnMisfire].
+// does not drift. It takes [InitialDelay], [StartAt], [EndAt], [RunAtStart],
+// [OnMisfire] and [MinInterval].
 func FixedRate(period time.Duration, opts ...Option) (Trigger, error) {
 	p, err := newPeriodic(period, opts, optMisfire)
 	if err != nil {
@@ -18,7 +18,7 @@ func FixedRate(period time.Duration, opts ...Option) (Trigger, error) {
 }
 
 // FixedDelay fires at start + initial delay, and then delay after the end of each
-// run. It takes [InitialDelay], [StartAt], [EndAt], [RunAtStart] and [FromStart].
+// run. It takes [InitialDelay], [StartAt], [EndAt], [RunAtStart], [FromStart] and [MinInterval].
 func FixedDelay(delay time.Duration, opts ...Option) (Trigger, error) {
 	p, err := newPeriodic(delay, opts, optFromStart)
 	if err != nil {
@@ -43,7 +43,10 @@ func newPeriodic(period time.Duration, opts []Option, extra optionSet) (*periodi
 	if period <= 0 {
 		return nil, errors.New("the period must be above zero")
 	}
-	s, misfire, err := collect(opts, optInitialDelay|optBounds|optRunAtStart|extra, MisfireOnce)
+	s, misfire, err := collect(opts, optInitialDelay|optBounds|optRunAtStart|optMinInterval|extra, MisfireOnce)
+	if err == nil {
+		err = s.checkPeriod(period)
+	}
 	if err != nil {
 		return nil, err
 	}

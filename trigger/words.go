@@ -8,6 +8,7 @@ import (
 
 	"github.com/springtime/springtime/internal/times/cronexpr"
 	"github.com/springtime/springtime/internal/times/instant"
+	"github.com/springtime/springtime/internal/times/rrule"
 	"github.com/springtime/springtime/internal/times/words"
 )
 
@@ -18,8 +19,8 @@ const instantLayout = "2006-01-02 15:04:05 MST"
 func (d Description) Words() string {
 	switch d.Kind {
 	case KindCron:
-		if s, err := cronexpr.Dialect(d.Dialect).Parse(d.Expression, time.UTC, false); err == nil {
-			return cronWords(s, &d) + boundsWords(&d)
+		if text, err := d.wallClockWords(); err == nil {
+			return text
 		}
 	case KindFixedRate:
 		return "every " + words.Duration(d.Period) + boundsWords(&d)
@@ -43,8 +44,34 @@ func (d Description) Words() string {
 	return cmp.Or(d.Expression, "when its own trigger says")
 }
 
-// cronWords says an expression and what chooses and moves its dates, in the order in which they apply.
-func cronWords(s *cronexpr.Schedule, d *Description) string {
+// wallClockWords says a cron expression or a rule.
+func (d *Description) wallClockWords() (string, error) {
+	if !d.IsRule() {
+		schedule, err := cronexpr.Dialect(d.Dialect).Parse(d.Expression, time.UTC, false)
+		if err != nil {
+			return "", err
+		}
+		return withDateOptions(schedule, d) + boundsWords(d), nil
+	}
+	recurrence, err := rrule.Parse(d.Expression)
+	if err != nil {
+		return "", err
+	}
+	wording, err := recurrence.Wording(d.Zone, d.At)
+	if err != nil {
+		return "", err
+	}
+	return withDateOptions(wording, d) + boundsWords(d) + wording.Limits(), nil
+}
+
+// A wording says a schedule with its own words for the dates, or with others.
+type wording interface {
+	DateWords() string
+	WordsOn(dates string) string
+}
+
+// withDateOptions says a schedule and what chooses and moves its dates, in the order in which they apply.
+func withDateOptions(s wording, d *Description) string {
 	dates, plain := s.DateWords(), true
 	if d.Roll != "" {
 		dates, plain = workdayWords(dates, d)
@@ -71,7 +98,7 @@ func workdayWords(dates string, d *Description) (string, bool) {
 	if dates == "every day" && d.Every.Count <= 1 {
 		return "every workday", true
 	}
-	if strings.Contains(dates, ", but ") || strings.Contains(dates, ", and also ") {
+	if strings.Contains(dates, ", but ") || strings.Contains(dates, ", in every ") || strings.Contains(dates, ", and also ") {
 		return dates, false
 	}
 	// A larger offset may leave the month.

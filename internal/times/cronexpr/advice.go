@@ -20,6 +20,26 @@ const (
 	sixInBrackets = "EventBridge's six (minute hour day-of-month month weekday year)"
 )
 
+// An Advice is an error whose fix needs a key or a function, which only a programmer has.
+type Advice struct {
+	// ForAnyone is the error with a fix that is all in the expression.
+	ForAnyone     string
+	forProgrammer string
+}
+
+func (a *Advice) Error() string { return a.forProgrammer }
+
+// advise makes an Advice of a problem and its two fixes.
+func advise(problem, anyonesFix, programmersFix string) error {
+	return &Advice{problem + "; " + anyonesFix, problem + "; " + programmersFix}
+}
+
+// LooksLike reports whether text is meant as a cron expression, and not as plain words.
+func LooksLike(text string) bool {
+	text = strings.TrimSpace(text)
+	return strings.ContainsAny(text, "*?@(=") || text != "" && isDigit(text[0]) && strings.ContainsAny(text, " \t")
+}
+
 func (f field) emptyItem(list string) error {
 	return fmt.Errorf("%s %q has an empty item; remove the stray comma, or the blank beside it", f, list)
 }
@@ -46,7 +66,8 @@ func (f field) backwards(term string, first, last int) error {
 	if f == weekdayField && isDigit(span[0]) {
 		fix += " (where 1 is Monday)"
 	}
-	return fmt.Errorf("%s range %s runs backwards; to wrap around, write %s, or set dialect to quartz if it comes from there", f, span, fix)
+	fix = "to wrap around, write " + fix
+	return advise(fmt.Sprintf("%s range %s runs backwards", f, span), fix, fix+", or set dialect to quartz if it comes from there")
 }
 
 // LooksLikeEventBridge reports whether expr is EventBridge's fields without their cron(…).
@@ -83,7 +104,7 @@ func (f field) malformed(term string) error {
 	case strings.Contains(term, "?"):
 		fix = questionMark + "; write *"
 	case strings.Contains(term, "~") || term == "H" || strings.HasPrefix(term, "H/") || strings.HasPrefix(term, "H("):
-		fix = "to spread the runs, write a fixed value and set jitter"
+		return advise(fmt.Sprintf("%s %q is not valid", f, term), fix, "to spread the runs, write a fixed value and set jitter")
 	}
 	return fmt.Errorf("%s %q is not valid; %s", f, term, fix)
 }
@@ -99,6 +120,8 @@ func fieldCountError(text, want string) error {
 		return errors.New("a # with a number may count weekdays or begin a comment; write FRI#2 without blanks, or remove the comment")
 	case strings.Contains(text, ", ") || strings.Contains(text, " ,"):
 		return fmt.Errorf("there are %d fields, because a blank ends one; remove the blanks beside commas", len(fields))
+	case strings.Contains(strings.ToUpper(text), "FREQ="):
+		return errors.New("it is a recurrence rule; give it to the key rrule, or to trigger.RRule")
 	case len(fields) == 1:
 		return errors.New("there is 1 field; write " + want)
 	}

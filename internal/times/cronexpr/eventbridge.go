@@ -1,7 +1,6 @@
 package cronexpr
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -28,7 +27,7 @@ func (s *Schedule) parseEventBridge(text string) error {
 	case !closed:
 		return fmt.Errorf(`EventBridge's %s(…) ends with ")"; add it, or remove what follows it`, name)
 	case name == "at":
-		return errors.New("EventBridge's at(…) is one run; use trigger.At, or cron(…) with a year")
+		return advise("EventBridge's at(…) is one run", "use cron(…) with a year", "use trigger.At, or cron(…) with a year")
 	case name == "rate":
 		return s.parseRate(inner)
 	case len(fields) != 6:

@@ -2,7 +2,6 @@ package cronexpr
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -79,7 +78,8 @@ func (s *Schedule) parseMacro(lower string) error {
 	case "@hourly":
 		fields = "0 0 * * * *"
 	case "@reboot":
-		return errors.New("@reboot is not a schedule; for one run at the start, use initialDelay alone, without cron, or runAtStart beside a schedule")
+		return advise("@reboot is not a schedule", "use @hourly, @daily, @weekly or @monthly",
+			"for one run at the start, use initialDelay alone, without cron, or runAtStart beside a schedule")
 	default:
 		return fmt.Errorf("macro %q is unknown; use @yearly, @monthly, @weekly, @daily, @hourly or @every with a duration", name)
 	}
@@ -147,8 +147,8 @@ func (s *Schedule) finish(fields *[6]string) error {
 	s.fixedTime = !s.followClock && s.hours != allHours &&
 		!repeats(fields[secondField]) && !repeats(fields[minuteField]) && !repeats(fields[hourField])
 	if !s.comes() {
-		return fmt.Errorf(`no date has day of month %s, month %s and weekday %s; correct one, or write "-" to disable the task`,
-			fields[dayField], fields[monthField], fields[weekdayField])
+		return advise(fmt.Sprintf("no date has day of month %s, month %s and weekday %s", fields[dayField], fields[monthField], fields[weekdayField]),
+			"correct one", `correct one, or write "-" to disable the task`)
 	}
 	return nil
 }

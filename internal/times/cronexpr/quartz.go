@@ -20,8 +20,8 @@ func (s *Schedule) parseSeven(text string) error {
 	}
 	for term := range strings.SplitSeq(weekdays, ",") {
 		if day, _, _ := cut(term, '#'); hasAny(day, "0123456789") {
-			return fmt.Errorf("seven fields are Quartz's, where weekday 1 is Sunday and not Monday; "+
-				"set dialect to quartz to read weekday %q that way, or write weekdays as names", weekdays)
+			return advise("seven fields are Quartz's, where weekday 1 is Sunday and not Monday", "write weekdays as names",
+				fmt.Sprintf("set dialect to quartz to read weekday %q that way, or write weekdays as names", weekdays))
 		}
 	}
 	return nil
@@ -54,7 +54,7 @@ func (s *Schedule) parseQuartzFields(fields []string) error {
 		return err
 	}
 	if _, ok := s.NextDate(0); !ok {
-		return fmt.Errorf(`year %s has no such date; correct it, or write "-" to disable the task`, fields[yearField])
+		return advise("year "+fields[yearField]+" has no such date", "correct it", `correct it, or write "-" to disable the task`)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package cronexpr
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/robfig/cron/v3"
@@ -22,7 +21,7 @@ func (s *Schedule) parseRobfig(text string) error {
 	const options = cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor
 	parsed, err := cron.NewParser(options).Parse(strings.ToLower(text))
 	if err != nil {
-		return cmp.Or(bareEventBridge(fields), fmt.Errorf("robfig/cron refuses it: %w; correct it, or set another dialect", err))
+		return cmp.Or(bareEventBridge(fields), advise("robfig/cron refuses it: "+err.Error(), "correct it", "correct it, or set another dialect"))
 	}
 	if delay, ok := parsed.(cron.ConstantDelaySchedule); ok {
 		s.syntax, s.needRare().period = every, delay.Delay

@@ -36,6 +36,14 @@ func Parse(text string, zone *time.Location) (first, last time.Time, err error) 
 	return first, last, errors.New("not a time; write 2027-03-27, '2027-03-27 14:30' or 2027-03-27T14:30:00+01:00")
 }
 
+// Skipped reports whether text names a time that zone's clock skips, and gives that wall time.
+func Skipped(text string, zone *time.Location) (written int64, skipped bool) {
+	inUTC, _, err := Parse(text, time.UTC)
+	// Text with an offset of its own is the same instant in every zone.
+	elsewhere, _, _ := Parse(text, time.FixedZone("", 1))
+	return inUTC.Unix(), err == nil && !inUTC.Equal(elsewhere) && wall.Of(reached(inUTC, zone)) != inUTC.Unix()
+}
+
 // reached gives the instant at which zone's clock first reaches or passes what written shows in UTC.
 func reached(written time.Time, zone *time.Location) time.Time {
 	t := time.Unix(wall.Reached(zone, written.Unix()), 0).In(zone)
@@ -54,4 +62,14 @@ func Format(t time.Time, zone *time.Location, end bool) string {
 		return date
 	}
 	return t.Format(time.RFC3339Nano)
+}
+
+// FormatWall is Format without the offset, so that the time of day stays if the text is read
+// in another zone. A time that the clock shows for the second time keeps its offset.
+func FormatWall(t time.Time, zone *time.Location) string {
+	text := t.In(zone).Format(time.DateTime)
+	if first, _, _ := Parse(text, zone); !first.Equal(t) {
+		return Format(t, zone, false)
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(text, ":00"), " 00:00")
 }

@@ -19,8 +19,8 @@ type Calendars = func(name string) (trigger.Calendar, bool)
 
 // CalendarOf returns t's calendar: nil if it has none, or only a name for one.
 func CalendarOf(t trigger.Trigger) trigger.Calendar {
-	if holder, ok := t.(interface{ Calendar() trigger.Calendar }); ok && trigger.Describe(t).Roll != "" {
-		return holder.Calendar()
+	if holder, ok := t.(workday.Holder); ok {
+		return holder.Workdays()
 	}
 	return nil
 }
@@ -105,8 +105,8 @@ func catch(err *error) {
 
 // Moved says how a change of the clock affected an occurrence of t, or "" if none did.
 func Moved(t trigger.Trigger, occurrence time.Time) string {
-	if cron, ok := t.(interface{ Moved(time.Time) string }); ok {
-		return cron.Moved(occurrence)
+	if onClock, ok := t.(wall.Trigger); ok {
+		return onClock.Moved(occurrence)
 	}
 	return ""
 }

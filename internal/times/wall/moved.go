@@ -6,6 +6,12 @@ import (
 	"github.com/springtime/springtime/internal/times/words"
 )
 
+// A Trigger is one that follows a Clock, and so can explain its occurrences.
+type Trigger interface {
+	// Moved says how a change of the clock affected an occurrence, or "" if none did.
+	Moved(occurrence time.Time) string
+}
+
 // Moved says how a change of the clock affected a time at which p fires.
 // It returns "" if none did.
 func (c Clock) Moved(p Pattern, t time.Time) string {

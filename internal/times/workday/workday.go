@@ -1,10 +1,11 @@
-// Package workday thins and moves the dates of a cron expression: every Nth
+// Package workday thins and moves the dates of a schedule: every Nth
 // week, off holidays, and by a number of workdays. It knows nothing of clocks or
 // zones. A date is a number of days since 1970-01-01.
 package workday
 
 import (
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/springtime/springtime/internal/times/wall"
@@ -33,6 +34,15 @@ func (e *Error) Error() string {
 		return "the calendar " + e.Problem
 	}
 	return fmt.Sprintf("calendar %q %s", e.Calendar, e.Problem)
+}
+
+// Workdays is a trigger.Calendar, for the packages that trigger imports.
+type Workdays interface{ IsWorkday(time.Time) bool }
+
+// A Holder is a trigger that may have a calendar, which its description only names.
+type Holder interface {
+	// Workdays returns nil if the trigger has no calendar, or only the name of one.
+	Workdays() Workdays
 }
 
 // A Calendar tells the workdays among the dates of a zone.
@@ -120,14 +130,35 @@ func (m *Mover) Next(from int64) (int64, bool) {
 	if !ok {
 		return 0, false
 	}
-	moved, ok := m.roll(date)
-	if ok {
-		moved, ok = m.walk(moved, m.Offset)
-	}
+	moved, ok := m.move(date)
 	if !ok {
 		return m.giveUp(max(date, moved), m.noWorkday(min(date, moved)))
 	}
 	return moved, true
+}
+
+// Sources yields the dates that land on one which Next gave.
+func (m *Mover) Sources(landing int64) iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		first, _ := m.earliest(landing)
+		for date, ok := m.Dates(first); ok; date, ok = m.Dates(date + 1) {
+			if m.Roll == Skip && !m.works(date) {
+				return
+			}
+			if moved, ok := m.move(date); !ok || moved != landing || !yield(date) {
+				return
+			}
+		}
+	}
+}
+
+// move rolls a date, and then applies the offset. If the workdays run out, it fails as walk does.
+func (m *Mover) move(date int64) (int64, bool) {
+	rolled, ok := m.roll(date)
+	if !ok {
+		return rolled, false
+	}
+	return m.walk(rolled, m.Offset)
 }
 
 // giveUp ends a search that found no workday up to reached.
