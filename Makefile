@@ -59,7 +59,7 @@ lint:
 	@$(call each,$(LINT) run --allow-parallel-runners ./...)
 
 fuzz:
-	@for package in times/cronexpr times/zone times/duration times/instant declare/placeholder declare/tag; do \
+	@for package in times/cronexpr times/rrule times/zone times/duration times/instant declare/placeholder declare/tag; do \
 		for target in $$(go test ./internal/$$package -list '^Fuzz' | grep '^Fuzz'); do \
 			go test ./internal/$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; \
 		done; done

@@ -33,7 +33,7 @@ type contender interface {
 const ours, released = "springtime", "released"
 
 func contenderNames() []string {
-	return []string{ours, released, "robfig/cron", "gocron", "netresearch", "AfterFunc"}
+	return []string{ours, released, "robfig/cron", "gocron", "netresearch", "AfterFunc", rruleGo}
 }
 
 // newContender makes room for the handles of n jobs.

@@ -7,6 +7,7 @@ require (
 	github.com/netresearch/go-cron v0.19.0
 	github.com/robfig/cron/v3 v3.0.1
 	github.com/springtime/springtime v0.0.0
+	github.com/teambition/rrule-go v1.8.2
 	go.uber.org/dig v1.17.0
 )
 

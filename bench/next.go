@@ -13,14 +13,19 @@ func expressions() []string {
 	return []string{"* * * * * *", "0 */5 * * * *", "0 30 2 * * *", "0 */15 9-17 * * MON-FRI", "0 0 0 1 * *", "0 0 0 29 2 *"}
 }
 
-// next times cron's Next in a zone with daylight saving, from instants spread over
-// the coming week.
-func next(name string) figures {
+// comingWeek gives instants spread over the next seven days, in a zone with daylight saving.
+func comingWeek() []time.Time {
 	zone := must(time.LoadLocation("America/New_York"))
-	from := make([]time.Time, 1024)
-	for i := range from {
-		from[i] = time.Now().Round(0).Add(time.Duration(i) * 591_017 * time.Millisecond).In(zone)
+	instants := make([]time.Time, 1024)
+	for i := range instants {
+		instants[i] = time.Now().Round(0).Add(time.Duration(i) * 591_017 * time.Millisecond).In(zone)
 	}
+	return instants
+}
+
+// next times cron's Next.
+func next(name string) figures {
+	from := comingWeek()
 	f := figures{}
 	for _, expr := range expressions() {
 		var step func(time.Time) time.Time

@@ -1,5 +1,7 @@
 package main
 
+import "slices"
+
 // A scenario is one kind of process; each of its rows is a figure that it reports.
 type scenario struct {
 	id         string
@@ -12,7 +14,12 @@ type row struct{ figure, label string }
 
 func scenarios() []scenario {
 	const n = 100_000
-	all, only := contenderNames(), []string{ours, released}
+	all := slices.DeleteFunc(contenderNames(), func(name string) bool { return name == rruleGo }) // which is no scheduler
+	only := []string{ours, released}
+	var ruleRows []row
+	for _, rule := range rules() {
+		ruleRows = append(ruleRows, row{rule.label(), "rule Next " + rule.label() + ", ns"})
+	}
 	nextRows := []row{{"nextAllocs", "cron Next, allocations"}}
 	for _, expr := range expressions() {
 		nextRows = append(nextRows, row{expr, "cron Next `" + expr + "`, ns"})
@@ -40,6 +47,7 @@ func scenarios() []scenario {
 		}},
 		{"herd64", only, func(c string) figures { return herd(c, n, 64) }, []row{{"later", "the same with 64 workers, ms"}}},
 		{"next", []string{ours, released, "robfig/cron", "netresearch"}, next, nextRows},
+		{"rule", []string{ours, rruleGo}, nextOfRules, ruleRows},
 		// gocron is left out, since it falls far behind with a tenth as many.
 		{"million", []string{ours, released, "robfig/cron", "netresearch", "AfterFunc"}, func(c string) figures { return firing(c, 10*n) }, []row{
 			{"delivered", "1,000,000 tasks, 1 s period: delivered, %"}, {"p99", "1,000,000 tasks, 1 s period: p99 lateness, ms"},
