@@ -164,7 +164,7 @@ func tasksOf(fset *token.FileSet, t types.Type) (tasks []task) {
 
 func (t *task) describe(m source.Marker, problems []tag.Problem) {
 	// A bare number means nothing without its unit.
-	unit := m.Values[tag.TimeUnit].Unknown && m.Values[tag.Cron].Text+m.Values[tag.After].Text == ""
+	unit := m.Values[tag.TimeUnit].Unknown && m.Values[tag.Cron].Text+m.Values[tag.RRule].Text+m.Values[tag.After].Text == ""
 	switch {
 	case len(problems) > 0:
 		t.State, t.Words = invalid, "invalid: "+problems[0].Error()
@@ -201,7 +201,7 @@ func printTasks(w io.Writer, tasks []task) error {
 		if t.Instances != "" {
 			schedule = append(schedule, "instances of "+t.Instances)
 		}
-		for _, key := range []string{tag.Cron, tag.FixedRate, tag.FixedDelay, tag.InitialDelay, tag.After, tag.Shards} {
+		for _, key := range []string{tag.Cron, tag.RRule, tag.FixedRate, tag.FixedDelay, tag.InitialDelay, tag.After, tag.Shards} {
 			if text := t.Tag[key]; text != "" {
 				schedule = append(schedule, key+" "+text)
 			}

@@ -47,7 +47,7 @@ func commands() []command {
 	return []command{
 		{"vet", "[packages]", "report what Start would refuse, and tasks that would never run", vetHelp, setupVet},
 		{"list", "[packages]", "list the tasks, with schedule and source position", listHelp, setupList},
-		{"next", "EXPR", "explain a cron expression and show its coming times", nextHelp, setupNext},
+		{"next", "EXPR", "explain a cron expression or a recurrence rule, and show its coming times", nextHelp, setupNext},
 	}
 }
 

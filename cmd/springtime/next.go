@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -15,16 +16,19 @@ import (
 	"github.com/springtime/springtime/internal/declare/tag"
 	"github.com/springtime/springtime/internal/times/cronexpr"
 	"github.com/springtime/springtime/internal/times/instant"
+	"github.com/springtime/springtime/internal/times/rrule"
 	"github.com/springtime/springtime/internal/times/zone"
 	"github.com/springtime/springtime/trigger"
 )
 
-const nextHelp = `Next says how a cron expression is read and when it fires, marks the times that
-daylight saving affects, and says if another dialect would read it differently.
-Quote EXPR, or the shell expands its stars:
+const nextHelp = `Next says how a cron expression or a recurrence rule is read and when it fires,
+marks the times that daylight saving affects, and says if another dialect would
+read it differently. Quote EXPR, or the shell expands its stars and semicolons:
 
 	springtime next '0 30 2 * * *' --zone Europe/Berlin --from 2027-03-27 -n 3
 	springtime next '0 0 18 L * *' --calendar nyse.txt --roll preceding
+	springtime next 'FREQ=MONTHLY;BYDAY=2TU' --startAt '2027-01-12 09:00'
+	springtime next "$(cat event.ics)"
 
 The flags that are named after a tag's keys take the same values. Placeholders in
 EXPR are filled from the environment, as Start fills them.
@@ -53,7 +57,7 @@ type nextFlags struct {
 
 func setupNext(flags *flag.FlagSet) action {
 	f := nextFlags{keys: map[string]string{}, dialect: source.DefaultDialect()}
-	flags.Func(tag.Zone, "an IANA `name` or an offset (default: the expression's CRON_TZ, or the local zone)", func(name string) (err error) {
+	flags.Func(tag.Zone, "an IANA `name` or an offset (default: the expression's CRON_TZ, the rule's TZID, or the local zone)", func(name string) (err error) {
 		f.keys[tag.Zone] = name
 		f.zone, err = zone.Parse(name)
 		return err
@@ -77,7 +81,7 @@ func setupNext(flags *flag.FlagSet) action {
 		tag.Roll:    "the `rule` for a day off: skip, following, preceding or modifiedFollowing",
 		tag.Offset:  "then move by this `number` of workdays",
 		tag.Every:   "keep one `interval` in several, counted from -startAt, as in '2 weeks'",
-		tag.StartAt: "the first `time` or date at which it may fire",
+		tag.StartAt: "the first `time` or date at which it may fire, which is a rule's DTSTART",
 		tag.EndAt:   "the last `time` or date at which it may fire",
 	} {
 		flags.Func(key, usage, func(text string) error { f.keys[key] = text; return nil })
@@ -101,15 +105,15 @@ func (f *nextFlags) run(args []string, stdout, stderr io.Writer) error {
 		return usagef("a task that comes after %.200q has no times of its own: it runs once for each occurrence of that task that succeeds, "+
 			"with the same logical time; give that task's expression, which springtime list shows", m[1])
 	}
-	expr, err := placeholder.Expand(written, placeholder.Env)
+	expr, err := expand(written)
 	if err != nil {
-		return fmt.Errorf("cron %.200q: %w", written, err)
+		return err
 	}
 	r, err := f.read(expr, f.dialect)
 	if err != nil {
 		return fmt.Errorf("%w%s", err, f.hints(expr, len(args)))
 	}
-	from, err := parseFrom(f.from, r.expression.Location())
+	from, err := parseFrom(f.from, r.zone)
 	if err != nil {
 		return err
 	}
@@ -125,19 +129,41 @@ func (f *nextFlags) run(args []string, stdout, stderr io.Writer) error {
 	return errors.Join(err, failure)
 }
 
+// expand fills the placeholders. As in a tag, text without any may be as long as its kind allows.
+func expand(written string) (string, error) {
+	if !strings.Contains(written, "${") {
+		return written, nil
+	}
+	expr, err := placeholder.Expand(written, placeholder.Env)
+	if err != nil {
+		return "", fmt.Errorf("cron %.200q: %w", written, err)
+	}
+	return expr, nil
+}
+
 // read builds the trigger that a tag with these keys would have.
 func (f *nextFlags) read(expr string, dialect trigger.Dialect) (r reading, err error) {
-	if r.expression, err = cronexpr.Dialect(dialect).Parse(expr, f.zone, false); err != nil {
-		return r, fmt.Errorf("cron %.200q: %w", expr, err)
-	}
 	keys := maps.Clone(f.keys)
-	keys[tag.Cron], keys[tag.Dialect] = expr, string(dialect)
+	if rrule.LooksLike(expr) {
+		keys[tag.RRule] = expr
+	} else {
+		r.expression, err = cronexpr.Dialect(dialect).Parse(expr, f.zone, false)
+		if err != nil {
+			return r, fmt.Errorf("cron %.200q: %w", expr, err)
+		}
+		r.zone = r.expression.Location()
+		keys[tag.Cron], keys[tag.Dialect] = expr, string(dialect)
+	}
 	r.trigger, err = tag.Trigger(keys, func(string) (trigger.Calendar, bool) { return f.calendar.Calendar, true })
+	r.zone = cmp.Or(r.zone, trigger.Describe(r.trigger).Zone)
 	return r, err
 }
 
 // others gives the readings of the other dialects that take expr.
 func (f *nextFlags) others(expr string) (readings []reading) {
+	if rrule.LooksLike(expr) {
+		return nil
+	}
 	for _, name := range tag.Dialects() {
 		dialect, _ := tag.ParseDialect(name)
 		if r, err := f.read(expr, dialect); err == nil && dialect != f.dialect {
@@ -169,6 +195,8 @@ func (f *nextFlags) notes(r reading, p preview, failure error) (notes []string) 
 	case len(p.Times) == f.count || failure != nil:
 	case !trigger.Describe(r.trigger).EndAt.IsZero():
 		notes = append(notes, "it fires no more before endAt")
+	case r.expression == nil:
+		notes = append(notes, "it fires no more: the rule has ended")
 	case r.expression.HasYears():
 		notes = append(notes, "it fires no more: its years are over")
 	default:

@@ -11,10 +11,11 @@ import (
 	"github.com/springtime/springtime/trigger"
 )
 
-// A reading is an expression as one dialect has it.
+// A reading is an expression as one dialect has it, or a rule.
 type reading struct {
 	dialect    string
-	expression *cronexpr.Schedule
+	expression *cronexpr.Schedule // nil for a rule
+	zone       *time.Location
 	trigger    trigger.Trigger
 }
 
@@ -30,7 +31,7 @@ func (r reading) firings(from time.Time, count int) ([]firing, error) {
 		if err != nil {
 			return firings, err
 		}
-		at = at.In(r.expression.Location())
+		at = at.In(r.zone)
 		firings = append(firings, firing{Time: at.Format(time.RFC3339Nano), DST: schedule.Moved(r.trigger, at), at: at})
 	}
 	return firings, nil
@@ -62,7 +63,10 @@ type firing struct {
 
 func newPreview(r reading, others []reading, from time.Time, count int) (p preview, err error) {
 	s := r.expression
-	p = preview{Expression: s.String(), Dialect: s.Dialect(), Zone: s.Location().String(), Words: r.words()}
+	p = preview{Expression: trigger.Describe(r.trigger).Expression, Dialect: string(trigger.DialectRRule), Zone: r.zone.String(), Words: r.words()}
+	if s != nil {
+		p.Expression, p.Dialect = s.String(), s.Dialect()
+	}
 	p.Times, err = r.firings(from, count)
 	for _, other := range slices.DeleteFunc(others, func(other reading) bool { return s.MatchesAs(other.expression) }) {
 		times, _ := other.firings(from, count) // what a calendar cannot give is left out
@@ -83,7 +87,12 @@ func (p preview) text() string {
 		"robfig/cron": "[second] minute hour day-of-month month weekday",
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "cron     %s\ndialect  %s (%s)\nfires    %s\nzone     %s\n", p.Expression, p.Dialect, fields[p.Dialect], p.Words, p.Zone)
+	if p.Dialect == string(trigger.DialectRRule) {
+		fmt.Fprintf(&out, "rrule    %s\n", strings.ReplaceAll(p.Expression, "\n", "\n         "))
+	} else {
+		fmt.Fprintf(&out, "cron     %s\ndialect  %s (%s)\n", p.Expression, p.Dialect, fields[p.Dialect])
+	}
+	fmt.Fprintf(&out, "fires    %s\nzone     %s\n", p.Words, p.Zone)
 	if len(p.Times) > 0 {
 		out.WriteString("\n")
 	}

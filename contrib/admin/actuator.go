@@ -54,14 +54,17 @@ func (h *handler) serveActuator(w http.ResponseWriter, r *http.Request, _ url.Va
 		}
 		t := actuatorTaskOf(task)
 		delay, interval := d.InitialDelay.Milliseconds(), d.Period.Milliseconds()
-		switch d.Kind {
-		case trigger.KindCron:
+		switch {
+		case d.IsRule(): // Spring's clients would read it as cron
+			t.Trigger = d.String()
+			answer.Custom = append(answer.Custom, t)
+		case d.Kind == trigger.KindCron:
 			t.Expression = d.Expression
 			answer.Cron = append(answer.Cron, t)
-		case trigger.KindFixedDelay:
+		case d.Kind == trigger.KindFixedDelay:
 			t.InitialDelay, t.Interval = &delay, &interval
 			answer.FixedDelay = append(answer.FixedDelay, t)
-		case trigger.KindFixedRate:
+		case d.Kind == trigger.KindFixedRate:
 			t.InitialDelay, t.Interval = &delay, &interval
 			answer.FixedRate = append(answer.FixedRate, t)
 		default:

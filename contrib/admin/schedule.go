@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/declare/tag"
-	"github.com/springtime/springtime/internal/times/instant"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/internal/times/words"
 	"github.com/springtime/springtime/registrar"
@@ -25,8 +24,8 @@ func removableKeys() []string {
 }
 
 type scheduleJSON struct {
-	Kind  trigger.Kind `json:"kind"`
-	Words string       `json:"words"`
+	Kind  string `json:"kind"`
+	Words string `json:"words"`
 	// Value is what a tag would hold under the key Kind, and Keys what it would hold
 	// under the removable keys.
 	Value   string            `json:"value,omitempty"`
@@ -36,7 +35,7 @@ type scheduleJSON struct {
 }
 
 func scheduleOf(d trigger.Description) scheduleJSON {
-	s := scheduleJSON{Kind: d.Kind, Words: d.Words(), Value: d.Expression, Misfire: d.Misfire, Keys: removableFields(d)}
+	s := scheduleJSON{Kind: tag.KeyOf(d), Words: d.Words(), Value: d.Expression, Misfire: d.Misfire, Keys: removableFields(d)}
 	if d.Period > 0 {
 		s.Value = words.Duration(d.Period)
 	}
@@ -60,35 +59,44 @@ func newTrigger(task registrar.ScheduledTask, given map[string]string) (trigger.
 	if err != nil {
 		return nil, err
 	}
-	var old trigger.Description
-	for _, d := range []trigger.Description{task.Status.Declared, task.Status.Schedule} {
-		if fields[string(d.Kind)] != "" {
-			old = d
-		}
-	}
+	old := predecessor(task, fields)
 	if _, decided := fields[tag.Calendar]; schedule.Unnamed(old) && !decided {
 		return nil, badRequest(`the task's calendar has no name, so a new schedule cannot keep it; name one, or give calendar as "" to go without`)
 	}
 	keepFields(fields, old)
 
-	t, err := tag.Trigger(fields, task.Calendars)
+	t, err := tag.TriggerIn(cmp.Or(old.Zone, time.Local), fields, task.Calendars)
 	if err != nil {
 		return nil, badRequest("%v", err)
 	}
 	d := trigger.Describe(t)
-	if fields[tag.Zone] == "" && d.Zone == time.Local && old.Zone != nil {
-		// A zone is not always found again by its name. Dates are then read anew, in that zone.
-		d.Zone = old.Zone
-		d.At, d.EndAt = boundsIn(old.Zone, fields)
-	}
 	d.FromStart = old.FromStart
-	if task.Trigger, err = schedule.Remake(d, task.Calendars); err == nil {
+	task.Trigger, err = schedule.Remake(d, task.Calendars)
+	if err == nil {
 		err = errors.Unwrap(task.Validate()) // the task's policy may not go with the new schedule
 	}
 	if err != nil {
 		return nil, badRequest("%v", err)
 	}
 	return task.Trigger, nil
+}
+
+// predecessor gives the schedule from which fields keep what they leave out. A cron expression
+// and a rule can stand in for each other, but for what only one of them has or means otherwise.
+func predecessor(task registrar.ScheduledTask, fields map[string]string) trigger.Description {
+	schedules := []trigger.Description{task.Status.Schedule, task.Status.Declared}
+	for _, d := range schedules {
+		if fields[tag.KeyOf(d)] != "" {
+			return d
+		}
+	}
+	for _, d := range schedules {
+		if d.Kind == trigger.KindCron && fields[tag.Cron]+fields[tag.RRule] != "" {
+			d.Expression, d.Dialect, d.Every, d.At = "", trigger.DialectSpring, trigger.Interval{}, time.Time{}
+			return d
+		}
+	}
+	return trigger.Description{}
 }
 
 // normalKeys spells each key as a tag does, and trims the values.
@@ -98,7 +106,8 @@ func normalKeys(given map[string]string) (map[string]string, error) {
 		if i := slices.IndexFunc(keys, func(known string) bool { return strings.EqualFold(known, key) }); i >= 0 {
 			key = keys[i]
 		}
-		if text = strings.TrimSpace(text); len(text) > maxValue {
+		text = strings.TrimSpace(text)
+		if len(text) > maxValue && key != tag.RRule { // a rule has a limit of its own
 			return nil, badRequest("%.40s is %d bytes long; the limit is %d", key, len(text), maxValue)
 		}
 		fields[key] = text
@@ -121,20 +130,12 @@ func keepFields(fields map[string]string, old trigger.Description) {
 	if old.Kind != trigger.KindCron && (old.At.Before(time.Now()) || fields[tag.InitialDelay] != "") {
 		delete(was, tag.StartAt)
 	}
+	if tag.BringsStart(fields) {
+		delete(was, tag.StartAt)
+	}
 	for _, key := range removableKeys() {
 		if _, given := fields[key]; !given {
 			fields[key] = was[key]
 		}
 	}
-}
-
-// boundsIn reads startAt and endAt, which are known to be well formed.
-func boundsIn(zone *time.Location, fields map[string]string) (start, end time.Time) {
-	if text := fields[tag.StartAt]; text != "" {
-		start, _, _ = instant.Parse(text, zone)
-	}
-	if text := fields[tag.EndAt]; text != "" {
-		_, end, _ = instant.Parse(text, zone)
-	}
-	return start, end
 }

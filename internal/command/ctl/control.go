@@ -113,8 +113,8 @@ func setupReschedule(flags *flag.FlagSet) action {
 	dryRun := flags.Bool("dry-run", false, "say what the schedule means, and change nothing")
 	yes := declareYes(flags)
 	return func(ctx context.Context, s *session, patterns []string) error {
-		if keys[tag.Cron]+keys[tag.FixedRate]+keys[tag.FixedDelay] == "" {
-			return usagef("no schedule is given; add -cron, -fixedRate or -fixedDelay")
+		if keys[tag.Cron]+keys[tag.RRule]+keys[tag.FixedRate]+keys[tag.FixedDelay] == "" {
+			return usagef("no schedule is given; add -cron, -rrule, -fixedRate or -fixedDelay")
 		}
 		return s.controlEach(ctx, "reschedule", patterns, *yes || *dryRun, func(r *result) error {
 			meaning, err := s.preview(ctx, r.Task, keys)

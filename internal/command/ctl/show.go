@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"strings"
 )
 
 func setupShow(*flag.FlagSet) action {
@@ -57,8 +58,11 @@ func (s *session) printTask(t task) {
 	}
 	fact("Backfill", t.Backfill.String())
 	fact("Schedule", t.Schedule.String())
-	if t.Schedule.Kind == "cron" {
+	switch t.Schedule.Kind {
+	case "cron":
 		fact("Cron", t.Schedule.Value)
+	case "rrule":
+		fact("Rule", strings.ReplaceAll(t.Schedule.Value, "\n", " "))
 	}
 	fact("Rescheduled", labelled("the code says:", t.Declared.String()))
 	fact("Scheduler", t.Scheduler)

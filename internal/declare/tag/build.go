@@ -30,7 +30,7 @@ type Spec struct {
 	Concurrency int
 
 	kind    string // the key that holds the schedule
-	cron    string
+	text    string // of a cron expression or a rule
 	period  time.Duration
 	options []trigger.Option
 }
@@ -40,10 +40,10 @@ func (s Spec) Task(name string, run func(context.Context) error) registrar.Task 
 	switch {
 	case s.Disabled:
 		return registrar.CronTask{Name: name, Run: run, Expression: "-", Policy: s.Policy, Scheduler: s.Scheduler}
-	case s.kind == After:
+	case s.kind == After || s.kind == RRule:
 		return registrar.TriggerTask{Name: name, Run: run, Trigger: s.Trigger, Policy: s.Policy, Scheduler: s.Scheduler}
 	case s.kind == Cron:
-		return registrar.CronTask{Name: name, Run: run, Expression: s.cron, Options: s.options, Policy: s.Policy, Scheduler: s.Scheduler}
+		return registrar.CronTask{Name: name, Run: run, Expression: s.text, Options: s.options, Policy: s.Policy, Scheduler: s.Scheduler}
 	case s.kind == FixedRate:
 		return registrar.FixedRateTask{Name: name, Run: run, Period: s.period, Options: s.options, Policy: s.Policy, Scheduler: s.Scheduler}
 	case s.kind == FixedDelay:
@@ -55,8 +55,10 @@ func (s Spec) Task(name string, run func(context.Context) error) registrar.Task 
 
 // Build checks resolved values, all of them, and says what they declare. It does
 // not look at method or name.
-func (v Values) Build() (Spec, []Problem) {
-	b := builder{values: v, unit: time.Millisecond}
+func (v Values) Build() (Spec, []Problem) { return v.build(time.Local) }
+
+func (v Values) build(defaultZone *time.Location) (Spec, []Problem) {
+	b := builder{values: v, unit: time.Millisecond, defaultZone: defaultZone}
 	b.spec.Scheduler, _ = b.text(Scheduler)
 	if text, ok := b.text(TimeUnit); ok {
 		if unit, err := duration.Unit(text); err != nil {
@@ -76,12 +78,14 @@ func (v Values) Build() (Spec, []Problem) {
 }
 
 type builder struct {
-	values   Values
-	unit     time.Duration
-	zone     *time.Location // nil if none is given
-	starts   bool           // startAt is among the options
-	spec     Spec
-	problems []Problem
+	values Values
+	unit   time.Duration
+	zone   *time.Location // nil until the key is read, or settleZone has run
+	// defaultZone is for a schedule whose keys and text name none.
+	defaultZone *time.Location
+	starts      bool // startAt is among the options
+	spec        Spec
+	problems    []Problem
 }
 
 // text gives a key's value, if it is known, without the quotes or the comment that a
@@ -94,7 +98,11 @@ func (b *builder) text(key string) (string, bool) {
 	case key == Scheduler || key == After:
 		return v.Text, true
 	}
-	return cmp.Or(cronexpr.Bare(v.Text), v.Text), true
+	bare := cmp.Or(cronexpr.Bare(v.Text), v.Text)
+	if key == RRule && strings.Count(bare, ":") != strings.Count(v.Text, ":") {
+		return v.Text, true // the # is in an event's title, and the event's other lines follow it
+	}
+	return bare, true
 }
 
 // given reports whether a key has a value, known or not.
@@ -141,7 +149,7 @@ func (b *builder) chooseKind() {
 		b.spec.kind = InitialDelay
 	default:
 		b.problems = append(b.problems, Problem{Err: errors.New(
-			"no schedule is given; add cron, fixedRate or fixedDelay, or initialDelay alone for one run")})
+			"no schedule is given; add cron, rrule, fixedRate or fixedDelay, or initialDelay alone for one run")})
 	}
 	for _, key := range TriggerKeys() {
 		if _, ok := b.text(key); ok && b.spec.kind != "" && !slices.Contains(scheduleKeys(), key) && !applies(key, b.spec.kind) {

@@ -11,18 +11,19 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/times/instant"
+	"github.com/springtime/springtime/internal/times/rrule"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/internal/times/words"
 	"github.com/springtime/springtime/trigger"
 )
 
-// maxField bounds a value that comes from a form or a flag.
+// maxField bounds a value that comes from a form or a flag. A rule has a limit of its own.
 const maxField = 4096
 
 // TriggerKeys lists the keys that Trigger takes.
 func TriggerKeys() []string {
 	return []string{
-		Cron, FixedRate, FixedDelay, InitialDelay, Zone, DST, Misfire, TimeUnit,
+		Cron, RRule, FixedRate, FixedDelay, InitialDelay, Zone, DST, Misfire, TimeUnit,
 		Dialect, Calendar, Roll, Offset, Every, StartAt, EndAt, RunAtStart,
 	}
 }
@@ -31,11 +32,16 @@ func TriggerKeys() []string {
 // An empty value counts as none, and placeholders are not filled. The error has a line
 // for each mistake.
 func Trigger(fields map[string]string, calendars schedule.Calendars) (trigger.Trigger, error) {
+	return TriggerIn(time.Local, fields, calendars)
+}
+
+// TriggerIn is Trigger with another zone for a schedule that names none.
+func TriggerIn(zone *time.Location, fields map[string]string, calendars schedule.Calendars) (trigger.Trigger, error) {
 	values, err := valuesOf(fields)
 	if err != nil {
 		return nil, err
 	}
-	spec, problems := values.Build()
+	spec, problems := values.build(zone)
 	errs := make([]error, len(problems))
 	for i, p := range problems {
 		errs[i] = p
@@ -61,7 +67,7 @@ func valuesOf(fields map[string]string) (Values, error) {
 		switch {
 		case i < 0:
 			return nil, fmt.Errorf("schedule key %.40q is unknown; use %s", given, strings.Join(keys, ", "))
-		case len(text) > maxField:
+		case len(text) > maxField && keys[i] != RRule:
 			return nil, fmt.Errorf("%s is %d bytes long; the limit is %d", keys[i], len(text), maxField)
 		case text == "":
 			continue
@@ -71,9 +77,23 @@ func valuesOf(fields map[string]string) (Values, error) {
 		values[keys[i]] = Value{Text: text}
 	}
 	if schedules != 1 {
-		return nil, fmt.Errorf("%d schedules are given; give one of cron, fixedRate and fixedDelay", schedules)
+		return nil, fmt.Errorf("%d schedules are given; give one of cron, rrule, fixedRate and fixedDelay", schedules)
 	}
 	return values, nil
+}
+
+// KeyOf gives the key under which a tag has the schedule d, or else the name of its kind.
+func KeyOf(d trigger.Description) string {
+	if d.IsRule() {
+		return RRule
+	}
+	return string(d.Kind)
+}
+
+// BringsStart reports whether fields have a rule with a DTSTART, which takes the place of startAt.
+func BringsStart(fields map[string]string) bool {
+	r, err := rrule.Parse(fields[RRule])
+	return err == nil && r.HasStart()
 }
 
 // Fields is the inverse of Trigger, but for FromStart, which has no key. It leaves
@@ -87,7 +107,7 @@ func Fields(d trigger.Description) map[string]string {
 	}
 	switch d.Kind {
 	case trigger.KindCron:
-		fields[Cron] = d.Expression
+		fields[KeyOf(d)] = d.Expression
 	case trigger.KindFixedRate, trigger.KindFixedDelay:
 		fields[string(d.Kind)] = words.Duration(d.Period)
 	default:
@@ -98,12 +118,16 @@ func Fields(d trigger.Description) map[string]string {
 	set(d.InitialDelay != 0, InitialDelay, words.Duration(d.InitialDelay))
 	set(d.FollowClock, DST, "clock")
 	set(true, Misfire, string(d.Misfire))
-	set(true, Dialect, string(d.Dialect))
+	set(!d.IsRule(), Dialect, string(d.Dialect))
 	set(true, Calendar, d.Calendar)
 	set(true, Roll, string(d.Roll))
 	set(d.Offset != 0, Offset, strconv.Itoa(d.Offset))
 	set(true, Every, d.Every.String())
-	set(!d.At.IsZero(), StartAt, instant.Format(d.At, zone, false))
+	start := instant.Format(d.At, zone, false)
+	if d.IsRule() {
+		start = instant.FormatWall(d.At, zone) // which gives the rule its time of day
+	}
+	set(!d.At.IsZero() && !BringsStart(fields), StartAt, start)
 	set(!d.EndAt.IsZero(), EndAt, instant.Format(d.EndAt, zone, true))
 	set(d.RunAtStart, RunAtStart, "true")
 	return fields

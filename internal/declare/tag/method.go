@@ -41,5 +41,5 @@ func WrongSignature(name, signature string) Problem {
 // plainly meant for one.
 func Misplaced(raw string) bool {
 	t := reflect.StructTag(raw)
-	return t.Get(Method) != "" && t.Get(Cron)+t.Get(FixedRate)+t.Get(FixedDelay)+t.Get(InitialDelay)+t.Get(After) != ""
+	return t.Get(Method) != "" && t.Get(Cron)+t.Get(RRule)+t.Get(FixedRate)+t.Get(FixedDelay)+t.Get(InitialDelay)+t.Get(After) != ""
 }

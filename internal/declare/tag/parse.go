@@ -17,6 +17,7 @@ const (
 	Method       = "method"
 	Name         = "name"
 	Cron         = "cron"
+	RRule        = "rrule"
 	FixedRate    = "fixedRate"
 	FixedDelay   = "fixedDelay"
 	InitialDelay = "initialDelay"
@@ -48,7 +49,7 @@ const (
 // Keys lists every key. The first two cannot be overridden.
 func Keys() []string {
 	return []string{
-		Method, Name, Cron, FixedRate, FixedDelay, InitialDelay, Zone, DST, TimeUnit,
+		Method, Name, Cron, RRule, FixedRate, FixedDelay, InitialDelay, Zone, DST, TimeUnit,
 		Scheduler, Misfire, MaxLateness, Overlap, Timeout, Retries, Backoff, Jitter, OnCrash, OverdueAfter,
 		Dialect, Calendar, Roll, Offset, Every, StartAt, EndAt, RunAtStart, Shards, After,
 	}

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/springtime/springtime/internal/declare/placeholder"
+	"github.com/springtime/springtime/internal/times/rrule"
 	"github.com/springtime/springtime/trigger"
 )
 
@@ -59,6 +60,13 @@ func (v Values) Override(task string, lookup placeholder.Lookup) Values {
 		}
 		maps.DeleteFunc(merged, func(key string, _ Value) bool { return !applies(key, kind) })
 	}
+	// An exported event is whole, so the tag's start and zone must not contradict it.
+	if r, err := rrule.Parse(overrides[RRule].Text); err == nil && r.HasStart() {
+		delete(merged, StartAt)
+		if r.Zone() != nil {
+			delete(merged, Zone)
+		}
+	}
 	maps.Copy(merged, overrides)
 	return merged
 }
@@ -98,24 +106,29 @@ func (v Values) SameAs(other Values) bool {
 }
 
 // scheduleKeys lists the keys of which a tag has one, unless its task runs only once.
-func scheduleKeys() []string { return []string{Cron, FixedRate, FixedDelay, After} }
+func scheduleKeys() []string { return []string{Cron, RRule, FixedRate, FixedDelay, After} }
+
+// onWallClock reports whether the schedule key kind names times of day on dates.
+func onWallClock(kind string) bool { return kind == Cron || kind == RRule }
 
 // applies reports whether key may stand beside the schedule key kind, which is
 // InitialDelay for a one-time task.
 func applies(key, kind string) bool {
 	switch key {
-	case Cron, FixedRate, FixedDelay, After:
+	case Cron, RRule, FixedRate, FixedDelay, After:
 		return key == kind
 	case Zone, Jitter:
 		return kind != After
-	case DST, Dialect, Calendar, Roll, Offset, Every:
+	case Dialect, Every:
 		return kind == Cron
+	case DST, Calendar, Roll, Offset:
+		return onWallClock(kind)
 	case InitialDelay:
-		return kind != Cron && kind != After
+		return !onWallClock(kind) && kind != After
 	case StartAt, EndAt, RunAtStart:
 		return kind != InitialDelay && kind != After
 	case Misfire:
-		return kind == Cron || kind == FixedRate
+		return onWallClock(kind) || kind == FixedRate
 	default:
 		return true
 	}

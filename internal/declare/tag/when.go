@@ -12,6 +12,7 @@ import (
 
 	"github.com/springtime/springtime/internal/times/cronexpr"
 	"github.com/springtime/springtime/internal/times/instant"
+	"github.com/springtime/springtime/internal/times/rrule"
 	"github.com/springtime/springtime/internal/times/zone"
 	"github.com/springtime/springtime/trigger"
 )
@@ -47,26 +48,36 @@ func (b *builder) schedule() {
 	readable := len(b.problems) == faults
 	b.readOptions(dialect)
 	faults = len(b.problems)
-	b.readBounds(b.zoneOfDates(dialect, text))
+	b.settleZone(dialect, text)
+	b.readBounds()
 	b.readCalendar()
 	b.readEvery()
 	// Without one of these values the trigger would be another, which must not be shown.
 	complete := len(b.problems) == faults && !slices.ContainsFunc([]string{Dialect, Calendar, Roll, Offset, Every, StartAt, EndAt},
 		func(key string) bool { return b.values[key].Unknown })
-	if s.Disabled = text == "-"; !ok || s.Disabled || !readable {
+	s.Disabled = text == "-"
+	if !ok || s.Disabled || !readable {
 		return
 	}
 	if s.kind == After {
 		s.Trigger, _ = trigger.AfterTask(text) // which refuses only an empty name
 		return
 	}
-	if s.kind == Cron {
-		s.cron = text
-	} else if s.period, ok = b.duration(s.kind); !ok {
+	switch s.kind {
+	case Cron:
+		s.text = text
+	case RRule:
+		s.text, ok = b.ruleText(text)
+	default:
+		s.period, ok = b.duration(s.kind)
+	}
+	if !ok {
 		return
 	}
 	t, err := s.trigger()
 	switch {
+	case errors.Is(err, rrule.ErrNoStart):
+		b.fail(s.kind, fmt.Errorf("%w, or the key startAt", errors.Unwrap(err)))
 	case err != nil:
 		b.fail(s.kind, errors.Unwrap(err))
 	case complete:
@@ -77,7 +88,9 @@ func (b *builder) schedule() {
 func (s *Spec) trigger() (trigger.Trigger, error) {
 	switch s.kind {
 	case Cron:
-		return trigger.Cron(s.cron, s.options...)
+		return trigger.Cron(s.text, s.options...)
+	case RRule:
+		return trigger.RRule(s.text, s.options...)
 	case FixedRate:
 		return trigger.FixedRate(s.period, s.options...)
 	case FixedDelay:
@@ -111,11 +124,10 @@ func (b *builder) readOptions(dialect trigger.Dialect) {
 	b.add(Dialect, trigger.InDialect(dialect))
 	if name, ok := b.text(Zone); ok {
 		var err error
-		if b.zone, err = zone.Parse(name); err != nil {
+		b.zone, err = zone.Parse(name)
+		if err != nil {
 			// The problem names the key and the value itself.
 			b.fail(Zone, errors.New(strings.Replace(err.Error(), fmt.Sprintf("zone %q ", name), "it ", 1)))
-		} else {
-			b.add(Cron, trigger.In(b.zone))
 		}
 	}
 	if b.choice(DST, "clock", "default") == "clock" {
@@ -149,23 +161,52 @@ func Switch(text string) (bool, error) {
 	return false, errors.New("not a switch; use true or false")
 }
 
-// zoneOfDates is the zone of startAt and endAt, which a cron expression may bring with it.
-func (b *builder) zoneOfDates(dialect trigger.Dialect, expr string) *time.Location {
-	if b.spec.kind == Cron && b.zone == nil && (b.given(StartAt) || b.given(EndAt)) {
-		if s, err := cronexpr.Dialect(dialect).Parse(expr, nil, false); err == nil {
-			return s.Location()
+// settleZone decides the zone of the schedule, and so of startAt and endAt: that of the key,
+// or else the one that the text brings with it, or else the default.
+func (b *builder) settleZone(dialect trigger.Dialect, text string) {
+	switch {
+	case b.zone != nil:
+	case b.spec.kind == Cron:
+		if s, err := cronexpr.Dialect(dialect).Parse(text, nil, false); err == nil && s.Location() != time.Local {
+			b.zone = s.Location()
+		}
+	case b.spec.kind == RRule:
+		if r, err := rrule.Parse(text); err == nil {
+			b.zone = r.Zone()
 		}
 	}
-	return cmp.Or(b.zone, time.Local)
+	b.zone = cmp.Or(b.zone, b.defaultZone)
+	if b.spec.kind == RRule || b.spec.kind == Cron && (b.zone != time.Local || b.given(Zone)) {
+		b.add(Zone, trigger.In(b.zone))
+	}
 }
 
-func (b *builder) readBounds(zone *time.Location) {
+// ruleText gives the text for trigger.RRule, and false if there is no more to check. Whether a
+// rule ever occurs depends on its start, so with one that cannot be read only its form is checked.
+func (b *builder) ruleText(text string) (string, bool) {
+	r, err := rrule.Parse(text)
+	if err != nil {
+		b.fail(RRule, err)
+		return "", false
+	}
+	if b.given(StartAt) && !b.starts {
+		return "", false
+	}
+	// The instant of a startAt that the clock skips has another time of day, which the rule would then keep.
+	start, _ := b.text(StartAt)
+	if written, skipped := instant.Skipped(start, b.zone); skipped && !r.HasStart() {
+		return r.WithStart(written), true
+	}
+	return text, true
+}
+
+func (b *builder) readBounds() {
 	read := func(key string) (first, last time.Time, ok bool) {
 		text, ok := b.text(key)
 		if !ok {
 			return first, last, false
 		}
-		first, last, err := instant.Parse(text, zone)
+		first, last, err := instant.Parse(text, b.zone)
 		if err == nil && first.Year() < 1900 {
 			err = errors.New("it is before the year 1900; correct it, or remove it")
 		}
@@ -175,9 +216,10 @@ func (b *builder) readBounds(zone *time.Location) {
 		return first, last, err == nil
 	}
 	start, _, starts := read(StartAt)
-	if _, delayed := b.text(InitialDelay); starts && delayed && applies(StartAt, b.spec.kind) && b.spec.kind != Cron {
+	if _, delayed := b.text(InitialDelay); starts && delayed && applies(StartAt, b.spec.kind) && !onWallClock(b.spec.kind) {
 		b.fail(StartAt, errors.New("initialDelay sets the first run too; keep one"))
-	} else if b.starts = starts; starts {
+	} else if starts {
+		b.starts = true
 		b.add(StartAt, trigger.StartAt(start))
 	}
 	if _, end, ends := read(EndAt); ends && starts && end.Before(start) {
@@ -196,7 +238,7 @@ func (b *builder) readCalendar() {
 	counted := func(key string, option trigger.Option) {
 		if named {
 			b.add(key, option)
-		} else if b.spec.kind == Cron && !b.given(Calendar) {
+		} else if onWallClock(b.spec.kind) && !b.given(Calendar) {
 			b.fail(key, errors.New("it needs a calendar to tell the workdays; add calendar, or remove it"))
 		}
 	}

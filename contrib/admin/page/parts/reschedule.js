@@ -2,32 +2,48 @@
 
 const keyFields = [...$('#more-keys').querySelectorAll('[name]')];
 
+const onWallClock = kind => kind === 'cron' || kind === 'rrule';
+
+// A rule has a field of its own, since it may be several lines.
+const valueField = () => $('#kind').value === 'rrule' ? $('#rule') : $('#value');
+
 function startReschedule() {
   const {kind} = detailTask.schedule;
-  $('#kind').value = ['fixedRate', 'fixedDelay'].includes(kind) ? kind : 'cron';
+  $('#kind').value = ['rrule', 'fixedRate', 'fixedDelay'].includes(kind) ? kind : 'cron';
   fillSchedule();
-  $('#value').focus();
+  valueField().focus();
   preview();
 }
 
-// fillSchedule starts from the schedule of the chosen kind: the one in force, or else the code's.
+// predecessor is the schedule whose keys the service keeps: the one of that kind that is in force,
+// or else the code's. Failing those, cron and a rule stand in for each other.
+function predecessor(kind) {
+  const schedules = [detailTask.schedule, detailTask.declared].filter(Boolean);
+  const same = schedules.find(schedule => schedule.kind === kind);
+  const akin = onWallClock(kind) && schedules.find(schedule => onWallClock(schedule.kind));
+  if (same || !akin) return same ?? {};
+  const {dialect, every, startAt, ...keys} = akin.keys ?? {};
+  return {zone: akin.zone, keys};
+}
+
 function fillSchedule() {
   const kind = $('#kind').value;
-  const {value = '', zone = '', keys = {}} = [detailTask.schedule, detailTask.declared].find(schedule => schedule?.kind === kind) ?? {};
-  $('#value').value = value;
+  const {value = '', zone = '', keys = {}} = predecessor(kind);
+  for (const field of [$('#value'), $('#rule')]) field.parentElement.hidden = field.disabled = field !== valueField();
+  valueField().value = value;
   $('#value').placeholder = kind === 'cron' ? '0 30 2 * * *' : '30s';
   $('#zone').value = $('#zone').defaultValue = zone === 'Local' ? '' : zone;
-  $('#zone-field').hidden = kind !== 'cron';
+  $('#zone-field').hidden = !onWallClock(kind);
   for (const field of keyFields) {
     field.value = field.shown = keys[field.name] ?? '';
-    field.parentElement.hidden = kind !== 'cron' && 'cron' in field.dataset;
+    field.parentElement.hidden = field.dataset.kinds?.split(' ').includes(kind) === false;
   }
-  $('#more-keys').open = Object.keys(keys).length > 0;
+  $('#more-keys').open = kind === 'rrule' || Object.keys(keys).length > 0;
 }
 
 // enteredSchedule has only the keys that were edited, because the service keeps the others.
 function enteredSchedule() {
-  const schedule = {[$('#kind').value]: $('#value').value};
+  const schedule = {[$('#kind').value]: valueField().value};
   if ($('#zone').value !== $('#zone').defaultValue) schedule.zone = $('#zone').value.trim() || 'Local';
   for (const field of keyFields) if (field.value !== field.shown) schedule[field.name] = field.value;
   return schedule;
@@ -39,7 +55,7 @@ let previewTurn = 0;
 async function preview() {
   const turn = ++previewTurn;
   let text = '', tone = '';
-  if ($('#value').value.trim()) {
+  if (valueField().value.trim()) {
     try {
       const answer = await call({api: 'preview', name: detailName, ...enteredSchedule()});
       [text, tone] = [previewWords(answer), answer.atOnce ? 'warn' : ''];
