@@ -21,7 +21,7 @@ const (
 // no part of its [Description].
 //
 // Distances are read off the wall clock, so a daily time passes 24 hours although daylight
-// saving makes one day shorter. The check covers 40 years from the first occurrence, and every RDATE.
+// saving makes one day shorter. The check covers 40 years of occurrences, and every RDATE.
 func MinInterval(d time.Duration) Option {
 	return func(s settings) settings { s.given |= optMinInterval; s.minInterval = d; return s }
 }

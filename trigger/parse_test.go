@@ -71,6 +71,7 @@ func TestMinInterval(t *testing.T) {
 		{"FREQ=WEEKLY;BYDAY=SA,TU", 24 * time.Hour, rolled},
 		{"FREQ=MONTHLY", 28 * 24 * time.Hour, []trigger.Option{start}},
 		{"FREQ=SECONDLY;INTERVAL=61", 61 * time.Second, []trigger.Option{start}},
+		{"DTSTART:19771231T235959 RRULE:FREQ=YEARLY;INTERVAL=50;BYSECOND=57,59", 2 * time.Second, nil},
 		{"FREQ=MINUTELY;BYMINUTE=0,30", 30 * time.Minute, nil},
 		{"FREQ=DAILY RDATE:20991231T085950", 10 * time.Second, []trigger.Option{start}},
 		{"FREQ=DAILY RDATE:20991231T090010", 10 * time.Second, []trigger.Option{start}},

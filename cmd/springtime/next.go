@@ -129,9 +129,9 @@ func (f *nextFlags) run(args []string, stdout, stderr io.Writer) error {
 	return errors.Join(err, failure)
 }
 
-// expand fills the placeholders. As in a tag, text without any may be as long as its kind allows.
+// expand fills the placeholders. An exported event is taken as it is, since its free text may hold anything.
 func expand(written string) (string, error) {
-	if !strings.Contains(written, "${") {
+	if rrule.LooksLike(written) && (!strings.Contains(written, "${") || strings.Contains(written, "BEGIN:")) {
 		return written, nil
 	}
 	expr, err := placeholder.Expand(written, placeholder.Env)

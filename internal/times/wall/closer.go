@@ -3,6 +3,8 @@ package wall
 const (
 	// closerSpan is how far Closer looks. Dates and weekdays come round within 40 years.
 	closerSpan = Horizon / 10
+	// longestPeriod is a year of 53 weeks.
+	longestPeriod = 53 * 7 * Day
 	// closerSteps covers every second of a day, and every day of closerSpan.
 	closerSteps = 150_000
 )
@@ -15,7 +17,11 @@ type Pair [2]int64
 // and only one such day is walked through.
 func Closer(p Pattern, from, to, gap int64, alike bool) (Pair, bool) {
 	previous := p.NextWall(from)
-	to = min(to, previous+closerSpan, Never-1)
+	if previous >= min(to, Never) {
+		return Pair{}, false
+	}
+	// The first period may be cut short by from, and the next may be far off, so the span counts from that one.
+	to = min(to, p.NextWall(previous+longestPeriod)+closerSpan, Never-1)
 	_, firstClock := Split(previous)
 	lastClocks := map[int64]int64{} // by the day's first
 	for step := 0; step < closerSteps && previous < to; step++ {

@@ -16,7 +16,9 @@ def expand(case):
     except ValueError as error:
         if "empty" not in str(error):
             raise
-        times = []
+        # dateutil refuses some rules that never match, which leaves the added dates.
+        dates = "\n".join(line for line in case["Text"].split("\n") if not line.startswith("RRULE"))
+        times = list(rrule.rrulestr(dates, forceset=True))
     return [t.strftime("%Y%m%dT%H%M%S") for t in times if t.year <= case["LastYear"]]
 
 
