@@ -20,12 +20,13 @@ type line struct {
 }
 
 var (
-	property   = regexp.MustCompile(`^\s*([A-Za-z][A-Za-z0-9-]*)\s*(;(?:"[^"]*"|[^":])*)?:`)
-	zoneParam  = regexp.MustCompile(`(?i);\s*TZID\s*=\s*("[^"]*"|[^;]*)`)
-	rulePart   = regexp.MustCompile(`^\s*[A-Za-z-]+\s*=`)
-	ruleLine   = regexp.MustCompile(`(?i)^\s*(RRULE\s*:|[A-Z-]+\s*=)`)
-	bareRule   = regexp.MustCompile(`(?i)^\s*FREQ\s*=`)
-	timingName = regexp.MustCompile(`(?i)(DTSTART|RRULE|RDATE|EXRULE|EXDATE)\s*[:;]`)
+	property      = regexp.MustCompile(`^\s*([A-Za-z][A-Za-z0-9-]*)\s*(;(?:"[^"]*"|[^":])*)?:`)
+	zoneParam     = regexp.MustCompile(`(?i);\s*TZID\s*=\s*("[^"]*"|[^;]*)`)
+	rulePart      = regexp.MustCompile(`^\s*[A-Za-z-]+\s*=`)
+	ruleLine      = regexp.MustCompile(`(?i)^\s*(RRULE\s*:|[A-Z-]+\s*=)`)
+	bareRule      = regexp.MustCompile(`(?i)^\s*FREQ\s*=`)
+	startThenRule = regexp.MustCompile(`(?i)^(DTSTART(?:;[^:]*)?:[0-9TZ:;\s-]+)FREQ\s*=`)
+	timingName    = regexp.MustCompile(`(?i)(DTSTART|RRULE|RDATE|EXRULE|EXDATE)\s*[:;]`)
 	// In an event that has lost its line ends, a blank stands before each name.
 	joinedName = regexp.MustCompile(`\s([A-Z][A-Z-]+[:;])`)
 )
@@ -139,6 +140,9 @@ func isIndented(l string) bool { return l[0] == ' ' || l[0] == '\t' }
 // separate splits timing lines that stand on one line. Other lines hold free text, and stay whole.
 func separate(text string) (pieces []string) {
 	text = strings.TrimSpace(text)
+	if m := startThenRule.FindStringSubmatch(text); m != nil {
+		return append([]string{m[1]}, separate(text[len(m[1]):])...)
+	}
 	names := timingName.FindAllStringIndex(text, -1)
 	if len(names) == 0 || names[0][0] > 0 && !rulePart.MatchString(text) {
 		return []string{text}

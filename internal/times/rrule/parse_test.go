@@ -49,6 +49,8 @@ func TestEverySpellingHasOneNormalForm(t *testing.T) {
 		"blanks everywhere":         " DTSTART ; TZID = Europe/Berlin : 20270112T090000\n\n" + "RRULE : " + replace(replace(replace(parts, ";", " ; "), "=", " = "), ",", ", ") + " ;\n" + without,
 		"another order":             without + "\nRRULE:BYDAY=+2TU;BYMONTH=5,4,3,2,1,1;RSCALE=GREGORIAN;UNTIL=2027-12-31T22:59:59.000Z;FREQ=MONTHLY\n" + start,
 		"early rrule.js":            parts + ";DTSTART=20270112T090000;TZID=Europe/Berlin\n" + without,
+		"no RRULE: on one line":     start + " " + parts + " " + without,
+		"a start like a part":       "DTSTART=2027-01-12 09:00;TZID=Europe/Berlin\nRRULE:" + parts + "\n" + without,
 		"a zone of Windows":         replace(lines, "Europe/Berlin", `"W. Europe Standard Time"`),
 		"a vendor's zone":           replace(lines, "Europe/Berlin", "/example.org/2005_1/Europe/Berlin"),
 	} {

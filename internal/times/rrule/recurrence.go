@@ -85,9 +85,6 @@ func (r *Recurrence) read(l line) (err error) {
 }
 
 func (r *Recurrence) readRule(text string) error {
-	if r.rule != nil {
-		return errors.New("a second RRULE is not supported; make a schedule for each")
-	}
 	parts, err := splitParts(text)
 	if err != nil {
 		return err
@@ -99,6 +96,12 @@ func (r *Recurrence) readRule(text string) error {
 		}
 		delete(parts, "DTSTART")
 		delete(parts, "TZID")
+		if len(parts) == 0 {
+			return nil
+		}
+	}
+	if r.rule != nil {
+		return errors.New("a second RRULE is not supported; make a schedule for each")
 	}
 	r.rule, err = parseRule(parts)
 	return err

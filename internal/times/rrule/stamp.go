@@ -32,11 +32,16 @@ func parseStamp(name, text string, in *time.Location) (stamp, error) {
 	if utc {
 		in = time.UTC
 	}
-	for _, layout := range []string{timeLayout, dateLayout, "20060102T1504", "2006-01-02T15:04:05", time.DateOnly, "2006-01-02T15:04"} {
+	// The last two had a blank between the date and the time.
+	layouts := []string{
+		timeLayout, dateLayout, "20060102T1504", time.DateOnly,
+		"2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01-0215:04:05", "2006-01-0215:04",
+	}
+	for _, layout := range layouts {
 		t, err := time.Parse(layout, local)
 		switch {
 		case err != nil || t.Year() < firstYear:
-		case strings.Contains(layout, "T"):
+		case layout != dateLayout && layout != time.DateOnly:
 			return stamp{wall: t.Unix(), zone: in}, nil
 		default:
 			return stamp{wall: t.Unix(), wholeDay: true}, nil
