@@ -17,7 +17,7 @@ const (
 	// Horizon ends a search that finds nothing. It is 400 years, after which dates and weekdays repeat.
 	Horizon = 146097 * Day
 
-	// MaxInstant, a billion years from 1970, keeps the arithmetic from overflowing.
+	// MaxInstant is a billion years from 1970. As a limit, it keeps the arithmetic from overflowing.
 	MaxInstant = 1 << 55
 
 	// Never is the wall time from which a match means that there is none.
