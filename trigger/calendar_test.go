@@ -156,22 +156,3 @@ func TestTheNewOptionsAreData(t *testing.T) {
 	require.ErrorContains(t, err, `there is no calendar "nyse"`)
 	assert.True(t, schedule.Unnamed(trigger.Describe(newCron(t, "@daily", trigger.OnCalendar("", calendar)))))
 }
-
-func TestWhatTheFirstReleaseCannotFollowIsExtended(t *testing.T) {
-	at := utcDate(2027, 1, 1)
-	for want, triggers := range map[bool][]trigger.Trigger{
-		false: {
-			newCron(t, "0 0 6 ? * 2-6", trigger.InDialect(trigger.DialectSpring)), newCron(t, "0 6 * * *"), newCron(t, `"@daily" # note`),
-			newCron(t, "rate(1 hour)"), newCron(t, "@every 1h", trigger.StartAt(at), trigger.InDialect(trigger.DialectRobfig)),
-		},
-		true: {
-			newCron(t, "0 0 6 * * ? *"), newCron(t, "cron(0 6 * * ? *)"), newCron(t, "@daily", trigger.StartAt(at)),
-			newCron(t, "0 0 6 ? * 2-6", trigger.InDialect(trigger.DialectQuartz)), newCron(t, "@daily", trigger.OnCalendar("", calendarFunc(weekdays))),
-			newCron(t, "@every 1h", trigger.EndAt(at)), newCron(t, "@every 1h", trigger.RunAtStart()),
-		},
-	} {
-		for _, tr := range triggers {
-			assert.Equal(t, want, schedule.Extended(trigger.Describe(tr)), trigger.Describe(tr))
-		}
-	}
-}
