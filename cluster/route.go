@@ -31,7 +31,8 @@ func (e *edit) route(next store.Row) string {
 		return ""
 	case next.Due.Equal(e.row.Due) && (soon || next.State == e.row.State) && slices.ContainsFunc(candidates, waitsFor):
 		return e.row.Queue
-	case soon && wanted && !t.session.poller.behind.Load():
+	// A replica that is behind passes on a part of its tasks, and keeps the rest, which it need not decode again.
+	case soon && wanted && (!t.session.poller.behind.Load() || t.s.link.Random.Uint64()%8 != 0):
 		return stored.MemberQueue(view.Self)
 	}
 	return stored.MemberQueue(candidates[t.s.link.Random.Uint64()%uint64(len(candidates))])

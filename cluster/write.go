@@ -100,14 +100,18 @@ type entry struct {
 
 	// requests keeps changes to the row apart, so that a trigger is never asked concurrently.
 	requests link.Combiner[*request]
-	// opened is the state of that version while it has a claim, which spares the result a decoding.
-	// Only requests use it.
-	opened struct {
-		version int64
-		state   *stored.State
-	}
+	// kept spares the next request a decoding, while the row is being run or is due soon. Only requests use it.
+	kept keptState
 	// seen is the newest copy. It is guarded by the scheduler's lock.
 	seen link.Copy
+}
+
+// A keptState is a row's state, decoded. Of a row with a claim it is known by the version, since it has the
+// claim's turn. Otherwise it is known by its text, which a claim leaves as it is.
+type keptState struct {
+	state   *stored.State
+	version int64
+	text    string
 }
 
 // rows is a [link.Link], or a [caller].
@@ -185,7 +189,7 @@ func (n *entry) write(requests []*request) (err error) {
 			failed = failed || r.err != nil
 		}
 		if e.implied && len(requests) == 1 {
-			n.opened.version, n.opened.state = row.Version, e.state
+			n.kept = keptState{state: e.state, version: row.Version}
 			return nil
 		}
 		var swap store.Swap
@@ -212,12 +216,15 @@ func (n *entry) write(requests []*request) (err error) {
 
 // open begins an edit for those requests. One that takes the row's claim is moved to the front.
 func (n *entry) open(row link.Copy, requests []*request) (*edit, error) {
-	state := n.opened.state
-	n.opened.state = nil
-	if state != nil && n.opened.version == row.Version {
-		return n.task.newEdit(row, state), nil
+	kept := n.kept
+	n.kept = keptState{}
+	if kept.state != nil && kept.version == row.Version {
+		return n.task.newEdit(row, kept.state), nil
 	}
-	state, err := decode(row)
+	state, err := kept.state, error(nil)
+	if kept.text == "" || kept.text != row.State {
+		state, err = decode(row)
+	}
 	if errors.Is(err, errDamaged) && isCaller(n.rows) {
 		state, err = &stored.State{Variants: make([]stored.Variant, 1)}, nil // A Put or a Delete mends it.
 	}
@@ -253,8 +260,8 @@ func (n *entry) store(e *edit, swap store.Swap, requests []*request) (written bo
 	}
 	if swap.Remove {
 		swap.Row = store.Row{ID: n.id}
-	} else if e.Active() > 0 {
-		n.opened.version, n.opened.state = swap.Version, e.state
+	} else if e.Active() > 0 || !swap.Due.IsZero() && s.link.Clock.Until(swap.Due) < s.link.Timing.PollEvery() {
+		n.kept = keptState{e.state, swap.Version, swap.State}
 	}
 	n.observe(s.link.CopyOf(swap.Row), e)
 	if !swap.Due.IsZero() && e.FreeShards(e.Now) == 0 { // Runs take free shards without the poller.
