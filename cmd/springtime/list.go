@@ -164,19 +164,19 @@ func tasksOf(fset *token.FileSet, t types.Type) (tasks []task) {
 
 func (t *task) describe(m source.Marker, problems []tag.Problem) {
 	// A bare number means nothing without its unit.
-	unit := m.Values[tag.TimeUnit].Unknown && m.Values[tag.Cron].Text+m.Values[tag.After].Text == ""
+	unit := m.Values[tag.TimeUnit].Unknown && m.Values[tag.Cron].Text+m.Values[tag.RRule].Text+m.Values[tag.After].Text == ""
 	switch {
 	case len(problems) > 0:
 		t.State, t.Words = invalid, "invalid: "+problems[0].Error()
 	case m.Data != nil:
 		t.State, t.Words = scheduled, words.Instances
 	case m.Spec.Disabled:
-		t.State, t.Words = disabled, words.Schedule(trigger.Description{Expression: "-"})
+		t.State, t.Words = disabled, trigger.Description{Expression: "-"}.Words()
 	case m.Spec.Trigger == nil || unit:
 		t.State, t.Words = unknown, "when a property says"
 	default:
 		d := trigger.Describe(m.Spec.Trigger)
-		t.State, t.Words = scheduled, words.Schedule(d)
+		t.State, t.Words = scheduled, d.Words()
 		if zone := m.Values[tag.Zone]; zone.Unknown {
 			t.Zone = zone.Text
 		} else if d.Zone != nil && d.Zone != time.Local {
@@ -201,7 +201,7 @@ func printTasks(w io.Writer, tasks []task) error {
 		if t.Instances != "" {
 			schedule = append(schedule, "instances of "+t.Instances)
 		}
-		for _, key := range []string{tag.Cron, tag.FixedRate, tag.FixedDelay, tag.InitialDelay, tag.After, tag.Shards} {
+		for _, key := range []string{tag.Cron, tag.RRule, tag.FixedRate, tag.FixedDelay, tag.InitialDelay, tag.After, tag.Shards} {
 			if text := t.Tag[key]; text != "" {
 				schedule = append(schedule, key+" "+text)
 			}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/springtime/springtime/internal/times/words"
 )
 
 // This file words the errors that advise a fix. Advice that is followed must keep
@@ -17,6 +19,26 @@ const (
 	sixOrSeven    = "six (second minute hour day-of-month month weekday) or seven (with a year), or set dialect to spring for crontab's five"
 	sixInBrackets = "EventBridge's six (minute hour day-of-month month weekday year)"
 )
+
+// An Advice is an error whose fix needs a key or a function, which only a programmer has.
+type Advice struct {
+	// ForAnyone is the error with a fix that is all in the expression.
+	ForAnyone     string
+	forProgrammer string
+}
+
+func (a *Advice) Error() string { return a.forProgrammer }
+
+// advise makes an Advice of a problem and its two fixes.
+func advise(problem, anyonesFix, programmersFix string) error {
+	return &Advice{problem + "; " + anyonesFix, problem + "; " + programmersFix}
+}
+
+// LooksLike reports whether text is meant as a cron expression, and not as plain words.
+func LooksLike(text string) bool {
+	text = strings.TrimSpace(text)
+	return strings.ContainsAny(text, "*?@(=") || text != "" && isDigit(text[0]) && strings.ContainsAny(text, " \t")
+}
 
 func (f field) emptyItem(list string) error {
 	return fmt.Errorf("%s %q has an empty item; remove the stray comma, or the blank beside it", f, list)
@@ -34,17 +56,18 @@ func (f field) backwards(term string, first, last int) error {
 		set |= 1 << n
 	}
 	part := func(set uint64) []string {
-		values := members(set)
-		if stride(values) == 1 {
+		values := words.Members(set)
+		if words.Stride(values) == 1 {
 			return []string{fmt.Sprintf("%d-%d", values[0], values[len(values)-1])}
 		}
-		return runs(set, strconv.Itoa)
+		return words.Runs(set, strconv.Itoa)
 	}
 	fix := strings.Join(append(part(set>>first<<first), part(set&(1<<first-1))...), ",")
 	if f == weekdayField && isDigit(span[0]) {
 		fix += " (where 1 is Monday)"
 	}
-	return fmt.Errorf("%s range %s runs backwards; to wrap around, write %s, or set dialect to quartz if it comes from there", f, span, fix)
+	fix = "to wrap around, write " + fix
+	return advise(fmt.Sprintf("%s range %s runs backwards", f, span), fix, fix+", or set dialect to quartz if it comes from there")
 }
 
 // LooksLikeEventBridge reports whether expr is EventBridge's fields without their cron(…).
@@ -81,7 +104,7 @@ func (f field) malformed(term string) error {
 	case strings.Contains(term, "?"):
 		fix = questionMark + "; write *"
 	case strings.Contains(term, "~") || term == "H" || strings.HasPrefix(term, "H/") || strings.HasPrefix(term, "H("):
-		fix = "to spread the runs, write a fixed value and set jitter"
+		return advise(fmt.Sprintf("%s %q is not valid", f, term), fix, "to spread the runs, write a fixed value and set jitter")
 	}
 	return fmt.Errorf("%s %q is not valid; %s", f, term, fix)
 }
@@ -97,6 +120,8 @@ func fieldCountError(text, want string) error {
 		return errors.New("a # with a number may count weekdays or begin a comment; write FRI#2 without blanks, or remove the comment")
 	case strings.Contains(text, ", ") || strings.Contains(text, " ,"):
 		return fmt.Errorf("there are %d fields, because a blank ends one; remove the blanks beside commas", len(fields))
+	case strings.Contains(strings.ToUpper(text), "FREQ="):
+		return errors.New("it is a recurrence rule; give it to the key rrule, or to trigger.RRule")
 	case len(fields) == 1:
 		return errors.New("there is 1 field; write " + want)
 	}

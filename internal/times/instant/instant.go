@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"github.com/springtime/springtime/internal/times/wall"
 )
 
 // Parse gives the first and the last instant that text stands for. They differ only
@@ -34,21 +36,21 @@ func Parse(text string, zone *time.Location) (first, last time.Time, err error) 
 	return first, last, errors.New("not a time; write 2027-03-27, '2027-03-27 14:30' or 2027-03-27T14:30:00+01:00")
 }
 
-// reached gives the instant at which zone's clock first reaches or passes what wall
-// shows in UTC. time.Date makes no promise about either kind of transition.
-func reached(wall time.Time, zone *time.Location) time.Time {
-	shift := func(t time.Time) time.Duration {
-		_, seconds := t.In(zone).Zone()
-		return time.Duration(seconds) * time.Second
+// Skipped reports whether text names a time that zone's clock skips, and gives that wall time.
+func Skipped(text string, zone *time.Location) (written int64, skipped bool) {
+	inUTC, _, err := Parse(text, time.UTC)
+	// Text with an offset of its own is the same instant in every zone.
+	elsewhere, _, _ := Parse(text, time.FixedZone("", 1))
+	return inUTC.Unix(), err == nil && !inUTC.Equal(elsewhere) && wall.Of(reached(inUTC, zone)) != inUTC.Unix()
+}
+
+// reached gives the instant at which zone's clock first reaches or passes what written shows in UTC.
+func reached(written time.Time, zone *time.Location) time.Time {
+	t := time.Unix(wall.Reached(zone, written.Unix()), 0).In(zone)
+	if wall.Of(t) != written.Unix() {
+		return t
 	}
-	before, after := shift(wall.AddDate(0, 0, -1)), shift(wall.AddDate(0, 0, 1))
-	for _, offset := range []time.Duration{before, after} {
-		if t := wall.Add(-offset); shift(t) == offset {
-			return t.In(zone)
-		}
-	}
-	_, endOfGap := wall.Add(-after).In(zone).ZoneBounds()
-	return endOfGap
+	return t.Add(time.Duration(written.Nanosecond()))
 }
 
 // Format writes an instant so that Parse reads it back in zone: as a bare date if it
@@ -60,4 +62,14 @@ func Format(t time.Time, zone *time.Location, end bool) string {
 		return date
 	}
 	return t.Format(time.RFC3339Nano)
+}
+
+// FormatWall is Format without the offset, so that the time of day stays if the text is read
+// in another zone. A time that the clock shows for the second time keeps its offset.
+func FormatWall(t time.Time, zone *time.Location) string {
+	text := t.In(zone).Format(time.DateTime)
+	if first, _, _ := Parse(text, zone); !first.Equal(t) {
+		return Format(t, zone, false)
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(text, ":00"), " 00:00")
 }

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/springtime/springtime/internal/times/cronexpr"
+	"github.com/springtime/springtime/internal/times/wall"
 	"github.com/springtime/springtime/internal/times/workday"
 	"github.com/springtime/springtime/trigger"
 )
@@ -18,8 +18,8 @@ type Calendars = func(name string) (trigger.Calendar, bool)
 
 // CalendarOf returns t's calendar: nil if it has none, or only a name for one.
 func CalendarOf(t trigger.Trigger) trigger.Calendar {
-	if holder, ok := t.(interface{ Calendar() trigger.Calendar }); ok && trigger.Describe(t).Roll != "" {
-		return holder.Calendar()
+	if holder, ok := t.(workday.Holder); ok {
+		return holder.Workdays()
 	}
 	return nil
 }
@@ -52,19 +52,6 @@ func Remake(d trigger.Description, calendars Calendars) (trigger.Trigger, error)
 // ByName is a lookup that leaves every trigger Unbound.
 func ByName(string) (trigger.Calendar, bool) { return nil, true }
 
-// Extended reports whether d uses anything that the first release would refuse or
-// misread, so that it must be stored under a kind which that release passes over.
-func Extended(d trigger.Description) bool {
-	if d.Dialect != "" || d.Calendar != "" || d.Roll != "" || d.Every != (trigger.Interval{}) || !d.EndAt.IsZero() || d.RunAtStart {
-		return true
-	}
-	if d.Kind != trigger.KindCron {
-		return false
-	}
-	s, err := cronexpr.Parse(d.Expression, time.UTC, false)
-	return !d.At.IsZero() || err != nil || !s.Classic()
-}
-
 // CalendarError returns what a trigger panicked with if that says that its calendar
 // has no next workday, which is a plain error and needs no stack. Otherwise it is nil.
 func CalendarError(recovered any) error {
@@ -93,7 +80,7 @@ func Check(t trigger.Trigger, now time.Time) (err error) {
 	}
 	// An end within the search hides a calendar that has no workday at all.
 	calendar := workday.Calendar{Name: d.Calendar, IsWorkday: CalendarOf(t).IsWorkday, Zone: d.Zone}
-	return calendar.Check(cronexpr.DateOf(now.AddDate(-1, 0, 0)))
+	return calendar.Check(wall.DateOf(now.AddDate(-1, 0, 0)))
 }
 
 func catch(err *error) {
@@ -104,8 +91,8 @@ func catch(err *error) {
 
 // Moved says how a change of the clock affected an occurrence of t, or "" if none did.
 func Moved(t trigger.Trigger, occurrence time.Time) string {
-	if cron, ok := t.(interface{ Moved(time.Time) string }); ok {
-		return cron.Moved(occurrence)
+	if onClock, ok := t.(wall.Trigger); ok {
+		return onClock.Moved(occurrence)
 	}
 	return ""
 }

@@ -1,13 +1,14 @@
-// Package workday thins and moves the dates of a cron expression: every Nth
+// Package workday thins and moves the dates of a schedule: every Nth
 // week, off holidays, and by a number of workdays. It knows nothing of clocks or
 // zones. A date is a number of days since 1970-01-01.
 package workday
 
 import (
 	"fmt"
+	"iter"
 	"time"
 
-	"github.com/springtime/springtime/internal/times/cronexpr"
+	"github.com/springtime/springtime/internal/times/wall"
 )
 
 // MaxDaysOff ends a search through days off: ten years of them in a row.
@@ -35,6 +36,15 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("calendar %q %s", e.Calendar, e.Problem)
 }
 
+// Workdays is a trigger.Calendar, for the packages that trigger imports.
+type Workdays interface{ IsWorkday(time.Time) bool }
+
+// A Holder is a trigger that may have a calendar, which its description only names.
+type Holder interface {
+	// Workdays returns nil if the trigger has no calendar, or only the name of one.
+	Workdays() Workdays
+}
+
 // A Calendar tells the workdays among the dates of a zone.
 type Calendar struct {
 	Name      string
@@ -44,7 +54,7 @@ type Calendar struct {
 
 // works asks about noon, which every date has, unlike midnight.
 func (c *Calendar) works(date int64) bool {
-	year, month, day := cronexpr.Civil(date)
+	year, month, day := wall.Civil(date)
 	return c.IsWorkday(time.Date(year, month, day, 12, 0, 0, 0, c.Zone))
 }
 
@@ -59,7 +69,10 @@ func (c *Calendar) walk(date int64, n int) (int64, bool) {
 		date += step
 		if c.works(date) {
 			n, off = n-1, 0
-		} else if off++; off == MaxDaysOff {
+			continue
+		}
+		off++
+		if off == MaxDaysOff {
 			return date, false
 		}
 	}
@@ -79,21 +92,21 @@ func (c *Calendar) noWorkday(near int64) *Error {
 }
 
 func dateText(date int64) string {
-	year, month, day := cronexpr.Civil(date)
+	year, month, day := wall.Civil(date)
 	return fmt.Sprintf("%04d-%02d-%02d", year, month, day)
 }
 
 // A Mover rolls dates off days off, and then moves them by Offset workdays.
 type Mover struct {
 	Calendar
-	Dates  cronexpr.Dates
+	Dates  wall.Dates
 	Roll   Roll
 	Offset int
 	// Last is the last date that matters. The calendar may run out after it.
 	Last int64
 }
 
-// Next is the cronexpr.Dates of the moved dates. It panics with an *Error if the
+// Next is the wall.Dates of the moved dates. It panics with an *Error if the
 // calendar runs out of workdays.
 //
 // Moving keeps dates in order, so the answer comes from the earliest date that
@@ -117,14 +130,35 @@ func (m *Mover) Next(from int64) (int64, bool) {
 	if !ok {
 		return 0, false
 	}
-	moved, ok := m.roll(date)
-	if ok {
-		moved, ok = m.walk(moved, m.Offset)
-	}
+	moved, ok := m.move(date)
 	if !ok {
 		return m.giveUp(max(date, moved), m.noWorkday(min(date, moved)))
 	}
 	return moved, true
+}
+
+// Sources yields the dates that land on one which Next gave.
+func (m *Mover) Sources(landing int64) iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		first, _ := m.earliest(landing)
+		for date, ok := m.Dates(first); ok; date, ok = m.Dates(date + 1) {
+			if m.Roll == Skip && !m.works(date) {
+				return
+			}
+			if moved, ok := m.move(date); !ok || moved != landing || !yield(date) {
+				return
+			}
+		}
+	}
+}
+
+// move rolls a date, and then applies the offset. If the workdays run out, it fails as walk does.
+func (m *Mover) move(date int64) (int64, bool) {
+	rolled, ok := m.roll(date)
+	if !ok {
+		return rolled, false
+	}
+	return m.walk(rolled, m.Offset)
 }
 
 // giveUp ends a search that found no workday up to reached.
@@ -155,7 +189,7 @@ func (m *Mover) earliest(from int64) (int64, bool) {
 	}
 	before, _ := m.walk(workday, -1)
 	if m.Roll == ModifiedFollowing {
-		_, _, day := cronexpr.Civil(workday)
+		_, _, day := wall.Civil(workday)
 		before = max(before, workday-int64(day))
 	}
 	return before + 1, true
