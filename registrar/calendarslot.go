@@ -13,6 +13,7 @@ import (
 
 	"github.com/springtime/springtime/internal/declare/nearest"
 	"github.com/springtime/springtime/internal/times/schedule"
+	"github.com/springtime/springtime/internal/times/workday"
 	"github.com/springtime/springtime/trigger"
 )
 
@@ -49,7 +50,7 @@ func (s *calendarSlot) IsWorkday(t time.Time) bool {
 	if calendar == nil {
 		panic(fmt.Sprintf("calendar %q is not set; call SetCalendar", s.name))
 	}
-	return calendar.IsWorkday(t)
+	return workday.Ask(calendar, t)
 }
 
 func (s *calendarSlot) KnownUntil() time.Time { return knownUntil(s.current()) }

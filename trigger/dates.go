@@ -144,7 +144,7 @@ func (s *settings) mover(dates wall.Dates, zone *time.Location) *workday.Mover {
 		mover.IsWorkday = func(time.Time) bool { panic(err) }
 		return mover
 	}
-	mover.IsWorkday = s.calendar.IsWorkday
+	mover.IsWorkday = func(t time.Time) bool { return workday.Ask(s.calendar, t) }
 	if !s.endAt.IsZero() {
 		// A clock that is set back over midnight shows a later date before the end.
 		mover.Last = wall.DateOf(s.endAt.In(zone)) + 1

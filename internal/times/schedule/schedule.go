@@ -79,7 +79,8 @@ func Check(t trigger.Trigger, now time.Time) (err error) {
 		return nil
 	}
 	// An end within the search hides a calendar that has no workday at all.
-	calendar := workday.Calendar{Name: d.Calendar, IsWorkday: CalendarOf(t).IsWorkday, Zone: d.Zone}
+	isWorkday := func(day time.Time) bool { return workday.Ask(CalendarOf(t), day) }
+	calendar := workday.Calendar{Name: d.Calendar, IsWorkday: isWorkday, Zone: d.Zone}
 	return calendar.Check(wall.DateOf(now.AddDate(-1, 0, 0)))
 }
 
