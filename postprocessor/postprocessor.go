@@ -30,9 +30,9 @@ type TaskLister interface {
 // A PostProcessor schedules the tasks of its components. It is safe for concurrent
 // use, except that Provide and Include, like dig itself, are not.
 type PostProcessor struct {
-	container Container
-	lookup    placeholder.Lookup
-	registrar *registrar.ScheduledTaskRegistrar
+	container  Container
+	properties *properties
+	registrar  *registrar.ScheduledTaskRegistrar
 
 	// turn is held by Validate, Start, Reload and Destroy. It is a channel so that a
 	// context can end the wait.
@@ -71,12 +71,19 @@ type Option func(*options)
 
 type options struct {
 	lookup placeholder.Lookup
+	keys   func() []string
 	pool   []scheduling.Option
 }
 
 // WithProperties replaces the environment as the source of properties.
 func WithProperties(lookup func(key string) (string, bool)) Option {
 	return func(o *options) { o.lookup = lookup }
+}
+
+// WithPropertyKeys lists the keys that the lookup of [WithProperties] has, so that Start and Reload
+// can warn of one that is mistyped. The environment is listed without it.
+func WithPropertyKeys(keys func() []string) Option {
+	return func(o *options) { o.keys = keys }
 }
 
 // WithPoolOptions configures the pool that is made when there is no other default
@@ -94,13 +101,13 @@ func New(c Container, opts ...Option) *PostProcessor {
 		}
 	}
 	if o.lookup == nil {
-		o.lookup = placeholder.Env
+		o.lookup, o.keys = placeholder.Env, environmentKeys
 	}
 	if isNil(reflect.ValueOf(c)) {
 		c = nil
 	}
 	return &PostProcessor{
-		container: c, lookup: o.lookup, registrar: registrar.New(o.pool...),
+		container: c, properties: &properties{lookup: o.lookup, keys: o.keys}, registrar: registrar.New(o.pool...),
 		turn: make(chan struct{}, 1), destroyed: make(chan struct{}),
 		types: map[reflect.Type]*blueprint{}, components: map[any]*component{}, seen: map[any]int{}, unbuilt: map[string]bool{},
 		names: names{taken: map[string]bool{}, repeats: map[string]int{}},

@@ -49,6 +49,7 @@ func (p *PostProcessor) Reload(ctx context.Context) error {
 	if len(errs) > 0 {
 		return join(errs)
 	}
+	p.warnOfUnread(ctx)
 
 	if err := p.registrar.Update(ctx, tasks...); err != nil {
 		// A store may have failed after some of the tasks were updated.

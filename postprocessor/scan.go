@@ -123,7 +123,7 @@ func (p *PostProcessor) bindMarkers(c *component, d *draft) (errs []error) {
 			}
 		}
 		// A name that cannot be resolved is reported with the other values.
-		values, _ := m.values.Resolve(p.lookup, tag.Name)
+		values, _ := m.values.Resolve(p.properties.get, tag.Name)
 		if name := values[tag.Name]; name.Text != "" && !name.Unknown {
 			if err := p.reserve(d, name.Text); err != nil {
 				fail(err)
@@ -176,7 +176,7 @@ func (p *PostProcessor) trial() *registrar.ScheduledTaskRegistrar {
 
 // read applies the properties, as they are now, to a task's tag.
 func (p *PostProcessor) read(t *taggedTask, dialect trigger.Dialect) (tag.Values, tag.Spec, []error) {
-	values, problems := t.marker.values.Override(t.name, p.lookup).Resolve(p.lookup, t.marker.values.Keys()...)
+	values, problems := t.marker.values.Override(t.name, p.properties.get).Resolve(p.properties.get, t.marker.values.Keys()...)
 	values = values.InDialect(dialect)
 	spec, more := values.Build()
 	var errs []error

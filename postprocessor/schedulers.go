@@ -10,6 +10,7 @@ import (
 	"go.uber.org/dig"
 
 	"github.com/springtime/springtime/internal/declare/nearest"
+	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -77,6 +78,9 @@ func (p *PostProcessor) findScheduler(name string, disabled bool) error {
 	p.mu.Unlock()
 	if unbuilt {
 		return fmt.Errorf("scheduler %q: it could not be built; mend its constructor", name)
+	}
+	if name == registrar.DefaultScheduler {
+		return nil
 	}
 	hint := "; give its constructor to the post-processor's Provide with that dig.Name " +
 		"(dig's own also needs dig.As(new(scheduling.TaskScheduler))), or call SetNamedScheduler in a configurer"

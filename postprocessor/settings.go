@@ -30,7 +30,7 @@ type settings struct {
 
 func (p *PostProcessor) readSettings() (s settings, errs []error) {
 	read := func(key string, parse func(text string) error) {
-		text, err := placeholder.Expand("${"+key+":}", p.lookup)
+		text, err := placeholder.Expand("${"+key+":}", p.properties.get)
 		text = cronexpr.Bare(strings.TrimSpace(text))
 		if text != "" {
 			key, err = fmt.Sprintf("%s %.200q", key, text), parse(text)

@@ -56,6 +56,9 @@ func (p *PostProcessor) Start(ctx context.Context) error {
 	if errors.Is(err, errStarted) {
 		return err
 	}
+	if err == nil {
+		p.warnOfUnread(ctx)
+	}
 	if err == nil && p.settings.disabled {
 		slog.InfoContext(ctx, "no task is scheduled, because the property "+enabledKey+" is false")
 		err = p.registrar.StartStandby(ctx)

@@ -64,11 +64,11 @@ func (r *ScheduledTaskRegistrar) checkChains(definitions []definition) error {
 	}
 	all := make(chain.Tasks, len(r.entries))
 	for name, e := range r.entries {
-		all[name] = e.link()
+		all[name] = e.link(r.schedulers)
 	}
 	concerned := map[string]bool{}
 	for _, d := range definitions {
-		all[d.task.Name], concerned[d.task.Name] = d.link(), true
+		all[d.task.Name], concerned[d.task.Name] = d.link(r.schedulers), true
 	}
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(all)) {
@@ -81,8 +81,8 @@ func (r *ScheduledTaskRegistrar) checkChains(definitions []definition) error {
 	return errors.Join(errs...)
 }
 
-func (d *definition) link() chain.Task {
-	return chain.Task{Name: d.task.Name, After: d.first(), Scheduler: d.scheduler, Instances: d.rank == rankInstances}
+func (d *definition) link(schedulers map[string]scheduling.TaskScheduler) chain.Task {
+	return chain.Task{Name: d.task.Name, After: d.first(), Scheduler: schedulerKey(schedulers, d.scheduler), Instances: d.rank == rankInstances}
 }
 
 // updateChains tells the schedulers of the live tasks that have gained or lost a follower.

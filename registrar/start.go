@@ -37,17 +37,18 @@ func (r *ScheduledTaskRegistrar) check(definitions []definition) error {
 		if d.disabled {
 			continue
 		}
-		if err := cmp.Or(r.calendars.check(d.task.Name, d.task.Trigger), checkInstances(d, schedulers[d.scheduler])); err != nil {
+		key := schedulerKey(schedulers, d.scheduler)
+		if err := cmp.Or(r.calendars.check(d.task.Name, d.task.Trigger), checkInstances(d, schedulers[key]), checkMemoryIsMeant(d, schedulers)); err != nil {
 			errs = append(errs, err)
 			continue
 		}
-		switch s := schedulers[d.scheduler].(type) {
+		switch s := schedulers[key].(type) {
 		case scheduling.Validator:
 			if err := s.Validate(d.task); err != nil {
 				errs = append(errs, taskError(d.task.Name, err))
 			}
 		case nil:
-			if d.scheduler != "" {
+			if key != "" {
 				known := slices.DeleteFunc(slices.Sorted(maps.Keys(schedulers)), func(name string) bool { return name == "" })
 				errs = append(errs, taskError(d.task.Name, fmt.Errorf(
 					"no scheduler is named %q (there are %q); provide one under that dig.Name, or call SetNamedScheduler", d.scheduler, known)))
@@ -137,7 +138,7 @@ func (r *ScheduledTaskRegistrar) launch(ctx context.Context, c cohort) error {
 		if ctx.Err() != nil {
 			return fmt.Errorf("registrar: the start was cut short: %w", context.Cause(ctx))
 		}
-		s := schedulers[d.scheduler]
+		s := schedulers[schedulerKey(schedulers, d.scheduler)]
 		future, err := scheduleOn(s, d.task)
 		if err != nil {
 			return taskError(d.task.Name, err)

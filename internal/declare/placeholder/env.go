@@ -23,12 +23,12 @@ func Env(key string) (string, bool) {
 func envNames(key string) []string {
 	underscored := strings.ReplaceAll(key, ".", "_")
 	if !strings.ContainsAny(key, "-[]") {
-		return []string{key, envName(key), underscored}
+		return []string{key, EnvName(key), underscored}
 	}
 	joined := strings.ReplaceAll(key, "-", "")
-	names := []string{key, envName(key), envName(joined)}
+	names := []string{key, EnvName(key), EnvName(joined)}
 	if strings.ContainsAny(key, "[]") {
-		names = append(names, envName(unindexed(key)), envName(unindexed(joined)))
+		names = append(names, EnvName(unindexed(key)), EnvName(unindexed(joined)))
 	}
 	return append(names, underscored, strings.ReplaceAll(key, "-", "_"), strings.ReplaceAll(underscored, "-", "_"))
 }
@@ -38,7 +38,8 @@ func unindexed(key string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(key, "[", "."), "]", "")
 }
 
-func envName(key string) string {
+// EnvName gives the usual name of a property in the environment.
+func EnvName(key string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToUpper(r)

@@ -26,7 +26,7 @@ type Lookup func(key string) (string, bool)
 type MissingError struct{ Key string }
 
 func (e *MissingError) Error() string {
-	return fmt.Sprintf("property %q is not set; set it (in the environment: %s) or give a default, as in ${key:value}", e.Key, envName(unindexed(e.Key)))
+	return fmt.Sprintf("property %q is not set; set it (in the environment: %s) or give a default, as in ${key:value}", e.Key, EnvName(unindexed(e.Key)))
 }
 
 // Expand replaces the placeholders in text. Keys, defaults and the values of

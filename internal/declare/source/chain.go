@@ -23,6 +23,9 @@ func Links(t types.Type) []chain.Task {
 	for i, m := range markers {
 		open := func(key string) bool { return m.Values[key].Unknown || m.Values[key].Source != "" }
 		link := chain.Task{Scheduler: m.Values[tag.Scheduler].Text, AnyScheduler: open(tag.Scheduler), Instances: m.Data != nil}
+		if link.Scheduler == chain.DefaultScheduler {
+			link.AnyScheduler = true // The program may have a scheduler of that name.
+		}
 		if d := trigger.Describe(m.Spec.Trigger); d.Kind == trigger.KindAfterTask && !open(tag.After) {
 			link.After = d.Expression
 		}

@@ -13,6 +13,7 @@ const (
 	schedulingPkg    = module + "/scheduling"
 	registrarPkg     = module + "/registrar"
 	postprocessorPkg = module + "/postprocessor"
+	clusterPkg       = module + "/cluster"
 	springfxPkg      = module + "/contrib/springfx"
 	digPkg           = "go.uber.org/dig"
 	fxPkg            = "go.uber.org/fx"

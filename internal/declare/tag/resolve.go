@@ -37,16 +37,21 @@ func (v Values) Resolve(lookup placeholder.Lookup, keys ...string) (Values, []Pr
 	return resolved, problems
 }
 
+// TaskProperty names the property that sets a key of a task.
+func TaskProperty(task, key string) string { return "scheduling.tasks." + task + "." + key }
+
+// Overridable lists the keys that a property can set: all but the method and the name.
+func (v Values) Overridable() []string { return v.Keys()[2:] }
+
 // Override gives a copy of v with the properties scheduling.tasks.<task>.<key> laid
 // over it. A new kind of schedule displaces the tag's, and what only applies to that.
 func (v Values) Override(task string, lookup placeholder.Lookup) Values {
 	overrides := Values{}
-	prefix := "scheduling.tasks." + task + "."
-	for _, key := range v.Keys()[2:] {
-		property := prefix + key
+	for _, key := range v.Overridable() {
+		property := TaskProperty(task, key)
 		text, ok := lookup(property)
 		if dashed := kebab(key); !ok && dashed != key {
-			property = prefix + dashed
+			property = TaskProperty(task, dashed)
 			text, ok = lookup(property)
 		}
 		if ok {

@@ -63,13 +63,19 @@ func (c *checker) checkChains(all []summary, main token.Pos) {
 			if !wrong {
 				continue
 			}
-			if told = append(told, l.Where); !here {
-				l.pos = main
-			}
-			if c.tags[l.pos] == nil {
-				p.Err = fmt.Errorf("%w (at %s)", p.Err, l.Where)
-			}
-			c.report(l.pos, l.Place, p)
+			told = append(told, l.Where)
+			c.reportLink(s, l, main, p)
 		}
 	}
+}
+
+// reportLink reports a problem at the task's tag or, if s is another package, at main.
+func (c *checker) reportLink(s summary, l link, main token.Pos, p tag.Problem) {
+	if s.Path != c.own.Path {
+		l.pos = main
+	}
+	if c.tags[l.pos] == nil {
+		p.Err = fmt.Errorf("%w (at %s)", p.Err, l.Where)
+	}
+	c.report(l.pos, l.Place, p)
 }

@@ -6,7 +6,9 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/springtime/springtime/internal/declare/chain"
 	"github.com/springtime/springtime/internal/declare/source"
+	"github.com/springtime/springtime/internal/declare/tag"
 )
 
 // checkProgram reports, in package main, what only the whole program shows.
@@ -24,6 +26,7 @@ func (c *checker) checkProgram() {
 	if starters == 1 {
 		c.checkNames(all, main.Pos())
 		c.checkChains(all, main.Pos())
+		c.checkMemoryIsMeant(all, main.Pos())
 	}
 }
 
@@ -87,6 +90,31 @@ func (c *checker) checkNames(all []summary, main token.Pos) {
 			}
 			p.Err = fmt.Errorf("%w (at %s and %s)", p.Err, earlier[i].Where, n.Where)
 			c.report(pos, n.Place, p)
+		}
+	}
+}
+
+// checkMemoryIsMeant finds the Instances fields that name no scheduler, beside a named cluster scheduler.
+func (c *checker) checkMemoryIsMeant(all []summary, main token.Pos) {
+	var clusters []string
+	for _, s := range all {
+		// A value whose type source does not show may be the default scheduler.
+		if s.MayChooseDefault || len(s.Opaque) > 0 {
+			return
+		}
+		clusters = append(clusters, s.Clusters...)
+	}
+	if len(clusters) == 0 {
+		return
+	}
+	told := map[string]bool{}
+	for _, s := range all {
+		for _, l := range s.Links {
+			if !l.Instances || l.Scheduler != "" || l.AnyScheduler || told[l.Where] {
+				continue
+			}
+			told[l.Where] = true
+			c.reportLink(s, l, main, tag.Problem{Err: chain.InMemory(slices.Min(clusters))})
 		}
 	}
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"go/ast"
 	"go/token"
 	"go/types"
 	"path/filepath"
@@ -34,6 +35,7 @@ type summary struct {
 	Named     []named
 	Links     []link
 	AddsTasks bool // in code
+	source.Schedulers
 }
 
 // A provided is a tagged type that is given to dig or fx.
@@ -95,8 +97,9 @@ func (c *checker) summarise() {
 		}
 	}
 	s.AddsTasks = source.AddsTasks(c.Pkg, c.TypesInfo)
+	s.Schedulers = source.ReadSchedulers(c.Pkg, c.TypesInfo, c.files, c.wiring, func(n ast.Node) bool { return !inTest(n.Pos()) })
 	all := c.below
-	if s.AddsTasks || len(s.Reported)+s.Starters+len(s.Reached)+len(s.Opaque)+len(s.Provided) > 0 {
+	if s.AddsTasks || s.MayChooseDefault || len(s.Reported)+s.Starters+len(s.Reached)+len(s.Opaque)+len(s.Provided)+len(s.Clusters) > 0 {
 		all = append(all, *s)
 	}
 	if len(all) > 0 && c.Pkg.Name() != "main" {

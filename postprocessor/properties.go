@@ -1,0 +1,117 @@
+package postprocessor
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/springtime/springtime/internal/declare/nearest"
+	"github.com/springtime/springtime/internal/declare/placeholder"
+	"github.com/springtime/springtime/internal/declare/tag"
+)
+
+// properties remembers which of the application's properties were read, to tell of those that never are.
+type properties struct {
+	lookup placeholder.Lookup
+	// keys lists those that are set. It is nil if they cannot be listed.
+	keys  func() []string
+	found sync.Map // of struct{}, by the letters of each key
+}
+
+func (p *properties) get(key string) (string, bool) {
+	value, ok := p.lookup(key)
+	if ok {
+		p.found.Store(letters(key), struct{}{})
+	}
+	return value, ok
+}
+
+func environmentKeys() (keys []string) {
+	for _, entry := range os.Environ() {
+		key, _, _ := strings.Cut(entry, "=")
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// letters is what all the spellings of a key have in common.
+func letters(key string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, key)
+}
+
+// warnOfUnread warns of each property that looks like one of ours, and that nothing has read.
+// It is no mistake, since services may share an environment and a component may come later.
+func (p *PostProcessor) warnOfUnread(ctx context.Context) {
+	if p.properties.keys == nil {
+		return
+	}
+	for _, key := range slices.Sorted(slices.Values(p.properties.keys())) {
+		if _, read := p.properties.found.Load(letters(key)); read {
+			continue
+		}
+		meant := nearestByLetters(letters(key), enabledKey, poolSizeKey, graceKey, tag.DialectProperty)
+		rest, ofTask := strings.CutPrefix(letters(key), letters("scheduling.task"))
+		if ofTask {
+			meant = p.nearestOverride(strings.TrimPrefix(rest, "s"))
+		}
+		if meant != "" && key == strings.ToUpper(key) {
+			meant = placeholder.EnvName(meant)
+		}
+		switch {
+		case meant != "":
+			slog.WarnContext(ctx, "a property is ignored; is it mistyped?", "property", key, "nearest", meant)
+		case ofTask:
+			slog.WarnContext(ctx, "a property is ignored, because it names no key of a task that has a tag", "property", key)
+		}
+	}
+}
+
+// nearestOverride gives the property that text, the letters of a task's name and of a key, was
+// probably meant for. One of the two has to be right.
+func (p *PostProcessor) nearestOverride(text string) string {
+	tasks := map[string]*taggedTask{}
+	for _, c := range p.all() {
+		p.mu.Lock()
+		for _, t := range c.tagged {
+			tasks[t.name] = t
+		}
+		p.mu.Unlock()
+	}
+	names := slices.Sorted(maps.Keys(tasks))
+	for _, name := range names {
+		if rest, ok := strings.CutPrefix(text, letters(name)); ok {
+			if key := nearestByLetters(rest, tasks[name].marker.values.Overridable()...); key != "" {
+				return tag.TaskProperty(name, key)
+			}
+		}
+	}
+	for _, key := range append(tag.Values{}.Overridable(), tag.Concurrency) {
+		if rest, ok := strings.CutSuffix(text, letters(key)); ok {
+			if name := nearestByLetters(rest, names...); name != "" {
+				return tag.TaskProperty(name, key)
+			}
+		}
+	}
+	return ""
+}
+
+func nearestByLetters(text string, candidates ...string) string {
+	plain := make([]string, len(candidates))
+	for i, candidate := range candidates {
+		plain[i] = letters(candidate)
+	}
+	if match := nearest.Match(text, plain); match != "" {
+		return candidates[slices.Index(plain, match)]
+	}
+	return ""
+}
