@@ -3,6 +3,7 @@ package springfx
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"time"
 
 	"go.uber.org/fx"
@@ -42,9 +43,18 @@ func (h hook) stop(ctx context.Context) error {
 		return nil
 	}
 	return drain.Failure(ctx, errors.Join(
-		within(ctx, 2.0/3, h.pp.Registrar().Destroy),
+		within(ctx, 2.0/3, h.drainRuns),
 		within(ctx, 1.0/2, h.pp.Destroy),
 	))
+}
+
+// drainRuns says so if it was fx's timeout, and not the grace period, that cut runs short.
+func (h hook) drainRuns(ctx context.Context) error {
+	err := h.pp.Registrar().Destroy(ctx)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		slog.WarnContext(ctx, "fx's stop timeout ended the grace period of the runs early; set fx.StopTimeout to one and a half times that period")
+	}
+	return err
 }
 
 // within gives f a share of the time that ctx has left.

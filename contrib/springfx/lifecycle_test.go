@@ -151,6 +151,30 @@ func TestAnOverstayingRunLeavesTimeForTheOtherHooks(t *testing.T) {
 	}
 }
 
+// This is the application of docs/kubernetes.md.
+func TestRunsGetTheMinuteThatTheManualPromises(t *testing.T) {
+	t.Setenv("SCHEDULING_SHUTDOWN_GRACE", "60s")
+	scheduled := fx.Options(
+		springfx.Enable(),
+		fx.StopTimeout(90*time.Second),
+	)
+	timeout := fx.New(fx.NopLogger, scheduled).StopTimeout()
+	synctest.Test(t, func(t *testing.T) {
+		j := &journal{}
+		long := work(func(ctx context.Context) {
+			time.Sleep(59 * time.Second)
+			assert.NoError(t, ctx.Err())
+		})
+		app := newApp(t, scheduled, fx.Supply(j, long), fx.Provide(newResource[int], newJob[int]), springfx.Include[*job[int]]())
+		app.RequireStart()
+		synctest.Wait()
+		ctx, cancel := context.WithTimeout(t.Context(), timeout)
+		defer cancel()
+		require.NoError(t, app.Stop(ctx))
+		assert.Equal(t, []string{"open", "begin", "end", "destroy", "close"}, j.read())
+	})
+}
+
 func TestALaterHookThatFailsDrainsTheTasks(t *testing.T) {
 	j, running := &journal{}, make(chan struct{})
 	app := fx.New(fx.NopLogger, springfx.Enable(), fx.Supply(j, work(func(context.Context) { close(running) })),

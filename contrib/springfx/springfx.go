@@ -31,7 +31,8 @@ func Enable(opts ...postprocessor.Option) fx.Option {
 			pp := postprocessor.New(c, opts...)
 			return &enabled{pp: pp, container: c}, pp, pp.Registrar()
 		}),
-		fx.Invoke(func(e *enabled, lifecycle fx.Lifecycle, s schedulers) error {
+		findCandidates(),
+		fx.Invoke(func(e *enabled, lifecycle fx.Lifecycle, s candidates) error {
 			e.hookLast(lifecycle)
 			return s.provideTo(e.container.schedulers)
 		}),

@@ -124,7 +124,6 @@ func TestAMistakeFailsTheStartAndCleansUp(t *testing.T) {
 }
 
 func TestMisuse(t *testing.T) {
-	needsDB := func(*DB) (scheduling.TaskScheduler, error) { return NewSlowPool() }
 	for message, opts := range map[string][]fx.Option{
 		"Include[*springfx_test.yearly]: scheduling is not enabled; add springfx.Enable()": {fx.Supply(&yearly{}), springfx.Include[*yearly]()},
 
@@ -134,10 +133,7 @@ func TestMisuse(t *testing.T) {
 		"Include[*springfx_test.yearly]: *springfx_test.yearly is nil": {
 			springfx.Enable(), fx.Supply((*yearly)(nil)), springfx.Include[*yearly](),
 		},
-		"TaskScheduler is provided, but is nil or lacks a dependency": {springfx.Enable(), fx.Module("m", fx.Provide(needsDB))},
-		"TaskScheduler[name=taskScheduler] is provided, but": {
-			springfx.Enable(), fx.Provide(fx.Annotate(needsDB, fx.ResultTags(`name:"taskScheduler"`))),
-		},
+		"TaskScheduler is provided, but is nil": {springfx.Enable(), fx.Provide(func() scheduling.TaskScheduler { return nil })},
 		"use fx.Provide and springfx.Include": {
 			springfx.Enable(), fx.Invoke(func(pp *postprocessor.PostProcessor) error { return pp.Provide(NewDB) }),
 		},
@@ -149,6 +145,30 @@ func TestMisuse(t *testing.T) {
 func TestAskingForASchedulerIsNotProvidingOne(t *testing.T) {
 	_, r := started(t, springfx.Enable(poolOf(3)), fx.Provide(func(scheduling.TaskScheduler) *DB { return nil }))
 	assert.Equal(t, 3, r.Schedulers()[""].(*scheduling.PoolScheduler).PoolSize())
+}
+
+func TestAPrivateSchedulerCountsOnlyWhereEnableCanSeeIt(t *testing.T) {
+	sound := fx.Provide(func() (scheduling.TaskScheduler, error) { return NewSlowPool() }, fx.Private)
+	broken := fx.Provide(func(*DB) (scheduling.TaskScheduler, error) { return NewSlowPool() }, fx.Private)
+	sizeOfDefault := func(opts ...fx.Option) int {
+		_, r := started(t, opts...)
+		return r.Schedulers()[""].(*scheduling.PoolScheduler).PoolSize()
+	}
+	assert.Equal(t, 3, sizeOfDefault(springfx.Enable(poolOf(3)), fx.Module("unrelated", sound)))
+	assert.Equal(t, 3, sizeOfDefault(springfx.Enable(poolOf(3)), fx.Module("unrelated", broken)))
+	assert.Equal(t, 4, sizeOfDefault(fx.Module("jobs", sound, springfx.Enable(poolOf(3)))))
+}
+
+func TestASchedulerThatLacksADependencyIsNotTakenForNone(t *testing.T) {
+	needsDB := func(*DB) (scheduling.TaskScheduler, error) { return NewSlowPool() }
+	for _, app := range []fx.Option{
+		fx.Options(springfx.Enable(), fx.Module("m", fx.Provide(needsDB))),
+		fx.Options(springfx.Enable(), fx.Provide(fx.Annotate(needsDB, fx.ResultTags(`name:"taskScheduler"`)))),
+		fx.Module("jobs", fx.Provide(needsDB, fx.Private), springfx.Enable()),
+	} {
+		// Older versions of dig report it themselves.
+		assert.Regexp(t, `TaskScheduler\S* (is provided, but is nil or lacks a dependency|missing dependencies)`, fx.New(fx.NopLogger, app).Err())
+	}
 }
 
 func TestValidateApp(t *testing.T) {
