@@ -78,8 +78,13 @@ func (s *Scheduler) Validate(task scheduling.Task) error {
 	return taskError(task.Name, cmp.Or(stored.Check(task), checkName("name", task.Name)))
 }
 
-// CheckInstances reports why the scheduler cannot run [scheduling.Instances]. It always can.
-func (*Scheduler) CheckInstances() error { return nil }
+// CheckInstances reports why the scheduler cannot run [scheduling.Instances], which is that its store may lose them.
+func (s *Scheduler) CheckInstances() error {
+	if volatile, ok := s.link.Store.(store.Volatile); ok {
+		return volatile.CheckDurable()
+	}
+	return nil
+}
 
 func (s *Scheduler) define(task scheduling.Task) (*stored.Definition, error) {
 	if err := s.Validate(task); err != nil {

@@ -11,6 +11,6 @@
 // crash unless appendfsync is "always". A lost claim or result makes an occurrence run
 // again, perhaps beside the first run until that next renews; a lost pause, reschedule
 // or Put is undone. With no persistence at all, a restart makes every task start
-// afresh, one-time tasks too, and loses every instance. The keys must not be evicted:
-// use the policy noeviction or a volatile-* one.
+// afresh, one-time tasks too. Instances would be gone for good, so without [AcceptLoss]
+// they are refused on a server that evicts, or has neither an append-only file nor a replica.
 package redisstore

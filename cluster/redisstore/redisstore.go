@@ -19,11 +19,15 @@ const (
 type redisStore struct {
 	client  redis.UniversalClient
 	callers callers
+	// loss is why the server may lose instances. It is nil if that is accepted.
+	loss         error
+	lossAccepted bool
 }
 
 // New gives a store over a client of one server, of Sentinel or of Redis Cluster. It refuses
 // a Ring of several servers, and a user whose ACL lacks a command that the store needs.
-func New(ctx context.Context, client redis.UniversalClient) (store.Store, error) {
+// If the server may lose what it has confirmed, Start refuses instances on it; see [AcceptLoss].
+func New(ctx context.Context, client redis.UniversalClient, opts ...Option) (store.Store, error) {
 	if client == nil {
 		return nil, errors.New("redisstore: the client is nil; pass one from redis.NewClient")
 	}
@@ -32,8 +36,14 @@ func New(ctx context.Context, client redis.UniversalClient) (store.Store, error)
 			"pass a client of the one server that is to keep the tasks, of Sentinel or of Redis Cluster")
 	}
 	s := &redisStore{client: client}
+	for _, opt := range opts {
+		opt(s)
+	}
 	if err := s.open(ctx); err != nil {
 		return nil, fmt.Errorf("redisstore: %w", err)
+	}
+	if !s.lossAccepted {
+		s.loss = s.findLoss(ctx)
 	}
 	return s, nil
 }

@@ -56,6 +56,10 @@ type Store interface {
 	Erase(ctx context.Context, namespace, name, prefix string, limit int) (int, error)
 }
 
+// Volatile is a [Store] whose server may be set up to forget. A task is then declared again, but
+// an instance would be gone, so the scheduler refuses instances unless CheckDurable gives nil.
+type Volatile interface{ CheckDurable() error }
+
 // A Tx is a transaction of the user's, as an option such as sqlstore.InTx wraps it. A store
 // that cannot write within it must fail with [errors.ErrUnsupported].
 type Tx interface{ IsTransaction() }

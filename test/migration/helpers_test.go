@@ -115,7 +115,7 @@ func open(ctx context.Context, d *compat.Database) (store.Store, error) {
 	case compat.MySQL:
 		return sqlstore.MySQL(ctx, d.SQL)
 	case compat.Redis:
-		return redisstore.New(ctx, d.Redis)
+		return redisstore.New(ctx, d.Redis, redisstore.AcceptLoss())
 	}
 	return sqlstore.Postgres(ctx, d.SQL)
 }

@@ -157,7 +157,7 @@ func TestEveryPrimaryOfARedisClusterIsMigrated(t *testing.T) {
 		require.NoError(t, client.Do(ctx, command...).Err())
 	}
 
-	s, err := redisstore.New(ctx, client)
+	s, err := redisstore.New(ctx, client, redisstore.AcceptLoss())
 	require.NoError(t, err)
 	assert.Equal(t, redisStore.migrated(t), redisStore.empty(t).contents(s))
 }

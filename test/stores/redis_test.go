@@ -30,7 +30,7 @@ func closing[C io.Closer](t *testing.T, client C) C {
 
 func opener(client redis.UniversalClient) func(*testing.T) store.Store {
 	return func(t *testing.T) store.Store {
-		s, err := redisstore.New(t.Context(), client)
+		s, err := redisstore.New(t.Context(), client, redisstore.AcceptLoss())
 		require.NoError(t, err)
 		return s
 	}
