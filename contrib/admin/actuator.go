@@ -52,7 +52,7 @@ func (h *handler) serveActuator(w http.ResponseWriter, r *http.Request, _ url.Va
 		if task.Status.State == scheduling.StateDisabled || d.Kind == trigger.KindOneTime {
 			continue
 		}
-		t := actuatorTaskOf(task)
+		t := h.actuatorTaskOf(task)
 		delay, interval := d.InitialDelay.Milliseconds(), d.Period.Milliseconds()
 		switch {
 		case d.IsRule(): // Spring's clients would read it as cron
@@ -76,7 +76,7 @@ func (h *handler) serveActuator(w http.ResponseWriter, r *http.Request, _ url.Va
 	return writeJSON(w, http.StatusOK, answer)
 }
 
-func actuatorTaskOf(task registrar.ScheduledTask) (t actuatorTask) {
+func (h *handler) actuatorTaskOf(task registrar.ScheduledTask) (t actuatorTask) {
 	t.Runnable.Target = task.Name
 	if next := task.Status.Next; !next.IsZero() {
 		t.NextExecution.Time = stamp(next)
@@ -85,7 +85,7 @@ func actuatorTaskOf(task registrar.ScheduledTask) (t actuatorTask) {
 	case failing(&task.Status):
 		t.LastExecution = actuatorExecution{Time: stamp(last.Start), Status: "ERROR"}
 		if last.Err != nil {
-			t.LastExecution.Exception = actuatorException{Type: fmt.Sprintf("%T", last.Err), Message: errorText(last.Err)}
+			t.LastExecution.Exception = actuatorException{Type: fmt.Sprintf("%T", last.Err), Message: h.errorText(last.Err)}
 		}
 	case last.Outcome == scheduling.OutcomeSucceeded:
 		t.LastExecution = actuatorExecution{Time: stamp(last.Start), Status: "SUCCESS"}

@@ -88,7 +88,7 @@ type healthJSON struct {
 func (h *handler) serveHealth(w http.ResponseWriter, r *http.Request, _ url.Values) error {
 	setActuatorType(w, r)
 	if err := h.health(r.Context()); err != nil {
-		return writeJSON(w, http.StatusServiceUnavailable, healthJSON{"DOWN", map[string]string{"error": errorText(err)}})
+		return writeJSON(w, http.StatusServiceUnavailable, healthJSON{"DOWN", map[string]string{"error": h.errorText(err)}})
 	}
 	return writeJSON(w, http.StatusOK, healthJSON{Status: "UP"})
 }

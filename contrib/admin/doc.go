@@ -17,7 +17,7 @@
 //	GET  …/scheduledtasks      the shape of Spring Boot Actuator's endpoint
 //
 // Controls are refused unless [WithAuthorizer] allows them, and always when a
-// browser sends them from another origin. Names, errors and the stacks of panics go
-// to whoever reaches the handler, so mount it behind your own authentication or give
-// it [WithReadAuthorizer]. The data of instances is left out without [WithInstanceData].
+// browser sends them from another origin. Names, schedules and states go to whoever
+// reaches the handler. Error texts, stacks, keys and the reasons of pauses are withheld
+// without [WithReadAuthorizer], and the data of instances also needs [WithInstanceData].
 package admin

@@ -97,7 +97,8 @@ func ExampleWithInstanceData() {
 	// A real application has this from its authentication.
 	roleOf := func(*http.Request) string { return "operator" }
 
-	handler := admin.NewHandler(pp.Registrar(), admin.WithInstanceData(func(r *http.Request, task string) bool {
+	readers := admin.WithReadAuthorizer(func(r *http.Request) bool { return roleOf(r) != "" })
+	handler := admin.NewHandler(pp.Registrar(), readers, admin.WithInstanceData(func(r *http.Request, task string) bool {
 		return roleOf(r) == "operator" && task == "Orders.Expire"
 	}))
 

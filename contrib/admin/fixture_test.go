@@ -40,7 +40,7 @@ func startSite(t testing.TB, r *registrar.ScheduledTaskRegistrar, tasks ...regis
 	require.NoError(t, r.Add(tasks...))
 	require.NoError(t, r.Start(t.Context()))
 	t.Cleanup(func() { _ = r.Destroy(context.Background()) }) // it names the runs that a test leaves in flight
-	return site{r, t, admin.NewHandler(r, admin.WithAuthorizer(func(*http.Request, admin.Action) bool { return true }))}
+	return site{r, t, admin.NewHandler(r, anyReader(), admin.WithAuthorizer(func(*http.Request, admin.Action) bool { return true }))}
 }
 
 func (s site) send(method, target, body string, header ...string) *httptest.ResponseRecorder {
@@ -161,4 +161,8 @@ func wrappedSite(t *testing.T, wrap func(scheduling.Controller) scheduling.Futur
 	r := newRegistrar()
 	require.NoError(t, r.SetScheduler(wrapping{pool, wrap}))
 	return startSite(t, r, tasks...)
+}
+
+func anyReader() admin.Option {
+	return admin.WithReadAuthorizer(func(*http.Request) bool { return true })
 }

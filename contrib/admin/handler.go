@@ -28,6 +28,9 @@ func WithAuthorizer(allow func(*http.Request, Action) bool) Option {
 // WithReadAuthorizer guards every request but a control, which [WithAuthorizer]
 // decides: the page, the API and Actuator's endpoints answer 403 unless allow reports
 // true. A nil allow refuses them all. It is called from many goroutines.
+//
+// Without it anyone may read, but error texts, stacks, the reasons of pauses, and the keys and data
+// of instances are withheld. Behind authentication of your own, give one that reports true.
 func WithReadAuthorizer(allow func(*http.Request) bool) Option {
 	return func(h *handler) {
 		h.allowRead = func(r *http.Request) bool { return allow != nil && allow(r) }
@@ -35,6 +38,7 @@ func WithReadAuthorizer(allow func(*http.Request) bool) Option {
 }
 
 type handler struct {
+	privacy
 	registrar *registrar.ScheduledTaskRegistrar
 	allow     func(*http.Request, Action) bool
 	allowRead func(*http.Request) bool
@@ -53,6 +57,7 @@ func NewHandler(r *registrar.ScheduledTaskRegistrar, opts ...Option) http.Handle
 	for _, opt := range opts {
 		opt(h)
 	}
+	h.withheld = h.allowRead == nil
 	return h
 }
 
@@ -116,7 +121,7 @@ func (h *handler) route(w http.ResponseWriter, r *http.Request) error {
 	}
 	reads := h.reads()
 	if serve, ok := reads[api]; ok {
-		return serve(w, r, query)
+		return h.failure(serve(w, r, query))
 	}
 	return refuse(http.StatusNotFound, "api %.40q is unknown; use %s or control", api, strings.Join(slices.Sorted(maps.Keys(reads)), ", "))
 }

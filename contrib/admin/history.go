@@ -83,7 +83,7 @@ func (h *handler) serveHistory(w http.ResponseWriter, r *http.Request, query url
 		Limit:   p.number("size", defaultPageSize, maxPageSize), Page: query.Get("page"), Key: query.Get("key"),
 	}
 	if q.Key != "" {
-		if _, err := h.instancesOf(task.Name, q.Key); err != nil {
+		if _, err := h.readableInstances(task.Name, q.Key); err != nil {
 			return err
 		}
 	}
@@ -100,7 +100,7 @@ func (h *handler) serveHistory(w http.ResponseWriter, r *http.Request, query url
 	}
 	answer := historyJSON{Records: []recordJSON{}, Next: page.Next}
 	for _, record := range page.Records {
-		answer.Records = append(answer.Records, recordOf(record, true))
+		answer.Records = append(answer.Records, h.recordOf(record, true))
 	}
 	return writeJSON(w, http.StatusOK, answer)
 }

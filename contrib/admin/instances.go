@@ -17,8 +17,8 @@ import (
 const maxKey = 255
 
 // WithInstanceData shows an instance's data to the requests that allow reports true for. Without
-// it, no answer has any. It is asked only when one instance is read, with the name of its method,
-// and is called from many goroutines.
+// it and [WithReadAuthorizer], no answer has any. It is asked only when one instance is read, with
+// the name of its method, and is called from many goroutines.
 func WithInstanceData(allow func(r *http.Request, task string) bool) Option {
 	return func(h *handler) { h.allowData = allow }
 }
@@ -66,11 +66,19 @@ func (h *handler) instancesOf(name string, keys ...string) (*instances, error) {
 	return all, nil
 }
 
+// readableInstances is instancesOf for a read.
+func (h *handler) readableInstances(name string, keys ...string) (*instances, error) {
+	if err := h.checkKeys(); err != nil {
+		return nil, err
+	}
+	return h.instancesOf(name, keys...)
+}
+
 func (h *handler) instanceOf(one scheduling.Instance[json.RawMessage]) instanceJSON {
 	s := one.Status
 	j := instanceJSON{
-		Key: one.Key, Schedule: scheduleOf(s.Schedule), State: s.State, Next: stamp(s.Next), Last: recordOf(s.Last, false),
-		Runs: s.Runs, Failures: s.Failures, Verbs: []Verb{}, Error: errorText(one.Err),
+		Key: one.Key, Schedule: scheduleOf(s.Schedule), State: s.State, Next: stamp(s.Next), Last: h.recordOf(s.Last, false),
+		Runs: s.Runs, Failures: s.Failures, Verbs: []Verb{}, Error: h.errorText(one.Err),
 	}
 	j.Schedule.Words = strings.Replace(j.Schedule.Words, "after the start", "after it was put", 1)
 	switch {
@@ -91,7 +99,7 @@ func (h *handler) serveInstances(w http.ResponseWriter, r *http.Request, query u
 	p := parameters{Values: query}
 	size := p.number("size", defaultPageSize, maxPageSize)
 	failed := p.choice("state", stateAll, string(scheduling.StateFailed)) != stateAll
-	all, err := h.instancesOf(query.Get("name"), query.Get("prefix"), query.Get("after"))
+	all, err := h.readableInstances(query.Get("name"), query.Get("prefix"), query.Get("after"))
 	err = p.failure(err)
 	if err != nil {
 		return err
@@ -111,7 +119,7 @@ func (h *handler) serveInstances(w http.ResponseWriter, r *http.Request, query u
 
 func (h *handler) serveInstance(w http.ResponseWriter, r *http.Request, query url.Values) error {
 	name, key := query.Get("name"), query.Get("key")
-	all, err := h.instancesOf(name, key)
+	all, err := h.readableInstances(name, key)
 	if err != nil {
 		return err
 	}
@@ -130,7 +138,7 @@ func (h *handler) serveInstance(w http.ResponseWriter, r *http.Request, query ur
 	}
 	answer := h.instanceOf(one)
 	for _, record := range records {
-		answer.History = append(answer.History, recordOf(record, true))
+		answer.History = append(answer.History, h.recordOf(record, true))
 	}
 	if h.allowData != nil && h.allowData(r, name) {
 		answer.Data = string(one.Data)

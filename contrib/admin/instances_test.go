@@ -112,7 +112,7 @@ func TestDataAndControlsOfInstancesAreGuarded(t *testing.T) {
 		assert.NotContains(t, s.send("GET", one, "").Body.String(), "secret")
 
 		var asked admin.Action
-		s.handler = admin.NewHandler(s.ScheduledTaskRegistrar,
+		s.handler = admin.NewHandler(s.ScheduledTaskRegistrar, anyReader(),
 			admin.WithInstanceData(func(r *http.Request, task string) bool { return r.Header.Get("Role") == task }),
 			admin.WithAuthorizer(func(_ *http.Request, a admin.Action) bool { asked = a; return false }))
 		assert.NotContains(t, s.send("GET", one, "").Body.String(), "secret")

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -72,10 +71,10 @@ func (h *handler) rowOf(task registrar.ScheduledTask, now time.Time) taskJSON {
 	s := task.Status
 	row := taskJSON{
 		Name: task.Name, Scheduler: task.Scheduler, Schedule: scheduleOf(s.Schedule), Policy: policyOf(task.Policy),
-		State: s.State, Active: s.Active, Next: stamp(s.Next), Last: recordOf(s.Last, false), LastSuccess: stamp(s.LastSuccess),
+		State: s.State, Active: s.Active, Next: stamp(s.Next), Last: h.recordOf(s.Last, false), LastSuccess: stamp(s.LastSuccess),
 		Runs: s.Runs, Failures: s.Failures, Dropped: s.Dropped, Verbs: h.verbsFor(task),
 		OverdueMS: millis(s.Overdue), Problems: problemsOf(&task, now), StaleSince: stamp(s.StaleSince),
-		PausedAt: stamp(s.PausedAt), PauseReason: s.PauseReason, SharedState: task.SharedState,
+		PausedAt: stamp(s.PausedAt), PauseReason: h.text(s.PauseReason), SharedState: task.SharedState,
 		Shards: shardsOf(s.Shards), Backfill: backfillOf(s.Backfill), Backfillable: h.backfillable(task),
 	}
 	if method := task.Instances; method != nil {
@@ -129,8 +128,11 @@ type partJSON struct {
 	Backfill bool   `json:"backfill,omitempty"`
 }
 
-func partOf(r scheduling.Run) partJSON {
-	j := partJSON{Key: r.Key, Shards: r.Shards, Backfill: r.Backfill}
+func (p privacy) partOf(r scheduling.Run) partJSON {
+	j := partJSON{Shards: r.Shards, Backfill: r.Backfill}
+	if !p.withheld {
+		j.Key = r.Key
+	}
 	if r.Shards > 0 {
 		j.Shard = &r.Shard
 	}
@@ -147,8 +149,8 @@ type runJSON struct {
 	partJSON
 }
 
-func runOf(r scheduling.Record) runJSON {
-	return runJSON{Scheduled: stamp(r.Scheduled), Start: stamp(r.Start), Attempt: r.Attempt, Manual: r.Manual, Replica: r.Replica, partJSON: partOf(r.Run)}
+func (p privacy) runOf(r scheduling.Record) runJSON {
+	return runJSON{Scheduled: stamp(r.Scheduled), Start: stamp(r.Start), Attempt: r.Attempt, Manual: r.Manual, Replica: r.Replica, partJSON: p.partOf(r.Run)}
 }
 
 type recordJSON struct {
@@ -167,26 +169,19 @@ type recordJSON struct {
 	partJSON
 }
 
-func recordOf(r scheduling.Record, stack bool) recordJSON {
+func (p privacy) recordOf(r scheduling.Record, stack bool) recordJSON {
 	if r.Outcome == "" {
 		return recordJSON{}
 	}
 	j := recordJSON{
-		Outcome: r.Outcome, Scheduled: stamp(r.Scheduled), Start: stamp(r.Start), partJSON: partOf(r.Run),
+		Outcome: r.Outcome, Scheduled: stamp(r.Scheduled), Start: stamp(r.Start), partJSON: p.partOf(r.Run),
 		DurationMS: millis(r.Duration), LatenessMS: millis(r.Lateness),
-		Attempt: r.Attempt, Manual: r.Manual, Replica: r.Replica, Error: errorText(r.Err), Reason: r.Reason, Count: r.Count,
+		Attempt: r.Attempt, Manual: r.Manual, Replica: r.Replica, Error: p.errorText(r.Err), Reason: r.Reason, Count: r.Count,
 	}
-	if panicked := new(scheduling.PanicError); stack && r.Outcome == scheduling.OutcomePanicked && errors.As(r.Err, &panicked) {
+	if panicked := new(scheduling.PanicError); stack && !p.withheld && r.Outcome == scheduling.OutcomePanicked && errors.As(r.Err, &panicked) {
 		j.Stack = clip(string(panicked.Stack), maxStackText)
 	}
 	return j
-}
-
-func errorText(err error) string {
-	if err == nil {
-		return ""
-	}
-	return clip(fmt.Sprint(err), maxErrorText) // Sprint survives an Error method that panics
 }
 
 func clip(text string, limit int) string {

@@ -16,8 +16,10 @@ import (
 const maxErrors = 5
 
 type listJSON struct {
-	Now      stamp      `json:"now"`
-	ReadOnly bool       `json:"readOnly"`
+	Now      stamp `json:"now"`
+	ReadOnly bool  `json:"readOnly"`
+	// Withheld is set while the handler has no read authoriser.
+	Withheld bool       `json:"withheld,omitempty"`
 	Pools    []poolJSON `json:"pools"`
 	Total    int        `json:"total"`
 	// Counts and Errors are of the tasks that match q, in whatever state.
@@ -52,8 +54,8 @@ func (h *handler) serveTasks(w http.ResponseWriter, r *http.Request, query url.V
 	defer cancel()
 	tasks, now := h.registrar.Tasks(), time.Now()
 	list := listJSON{
-		Now: stamp(now), ReadOnly: h.allow == nil, Pools: h.pools(), Total: len(tasks),
-		Counts: map[string]int{stateAll: 0}, Tasks: []taskJSON{}, Unhealthy: errorText(store.unhealthy),
+		Now: stamp(now), ReadOnly: h.allow == nil, Withheld: h.withheld, Pools: h.pools(), Total: len(tasks),
+		Counts: map[string]int{stateAll: 0}, Tasks: []taskJSON{}, Unhealthy: h.errorText(store.unhealthy),
 	}
 	var matched, failed []*registrar.ScheduledTask
 	var troubled []troubledTask
@@ -77,7 +79,7 @@ func (h *handler) serveTasks(w http.ResponseWriter, r *http.Request, query url.V
 		}
 	}
 	f.order(matched)
-	list.Errors, list.Matched = latestErrors(failed), len(matched)
+	list.Errors, list.Matched = h.latestErrors(failed), len(matched)
 	list.Pages = max(1, (len(matched)+f.size-1)/f.size)
 	list.Page = min(f.page, list.Pages) // the list may have shrunk under a live page
 
@@ -94,13 +96,13 @@ func (h *handler) serveTasks(w http.ResponseWriter, r *http.Request, query url.V
 	return writeJSON(w, http.StatusOK, list)
 }
 
-func latestErrors(failed []*registrar.ScheduledTask) []failureJSON {
+func (h *handler) latestErrors(failed []*registrar.ScheduledTask) []failureJSON {
 	slices.SortFunc(failed, func(a, b *registrar.ScheduledTask) int {
 		return cmp.Or(b.Status.Last.Start.Compare(a.Status.Last.Start), strings.Compare(a.Name, b.Name))
 	})
 	latest := []failureJSON{}
 	for _, task := range failed[:min(len(failed), maxErrors)] {
-		latest = append(latest, failureJSON{task.Name, recordOf(task.Status.Last, false)})
+		latest = append(latest, failureJSON{task.Name, h.recordOf(task.Status.Last, false)})
 	}
 	return latest
 }
@@ -124,6 +126,7 @@ type detailJSON struct {
 	taskJSON
 	Now       stamp  `json:"now"`
 	Unhealthy string `json:"unhealthy,omitempty"`
+	Withheld  bool   `json:"withheld,omitempty"`
 }
 
 func (h *handler) serveTask(w http.ResponseWriter, r *http.Request, query url.Values) error {
@@ -135,8 +138,8 @@ func (h *handler) serveTask(w http.ResponseWriter, r *http.Request, query url.Va
 	}
 	now := time.Now()
 	row := h.rowOf(task, now)
-	row.Last = recordOf(task.Status.Last, true)
+	row.Last = h.recordOf(task.Status.Last, true)
 	store.addRunning(&row, task)
 	store.addHistory(&row, task, true)
-	return writeJSON(w, http.StatusOK, detailJSON{row, stamp(now), errorText(store.unhealthy)})
+	return writeJSON(w, http.StatusOK, detailJSON{row, stamp(now), h.errorText(store.unhealthy), h.withheld})
 }

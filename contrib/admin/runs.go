@@ -25,6 +25,7 @@ func (h *handler) health(ctx context.Context) error {
 // A runReader adds runs to the rows of one answer. On a shared scheduler each list of runs
 // is a query, whose failure must not hide the task.
 type runReader struct {
+	privacy
 	ctx       context.Context
 	registrar *registrar.ScheduledTaskRegistrar
 	unhealthy error
@@ -36,14 +37,14 @@ func (h *handler) newRunReader(ctx context.Context) (runReader, context.CancelFu
 		limit = healthTimeout
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
-	return runReader{ctx, h.registrar, unhealthy}, cancel
+	return runReader{h.privacy, ctx, h.registrar, unhealthy}, cancel
 }
 
 func (r runReader) addHistory(row *taskJSON, task registrar.ScheduledTask, stacks bool) {
 	var records []scheduling.Record
 	records, row.HistoryError = r.read(r.registrar.History, task)
 	for _, record := range records {
-		row.History = append(row.History, recordOf(record, stacks))
+		row.History = append(row.History, r.recordOf(record, stacks))
 	}
 }
 
@@ -54,7 +55,7 @@ func (r runReader) addRunning(row *taskJSON, task registrar.ScheduledTask) {
 	var records []scheduling.Record
 	records, row.RunningError = r.read(r.registrar.Running, task)
 	for _, record := range records {
-		row.Running = append(row.Running, runOf(record))
+		row.Running = append(row.Running, r.runOf(record))
 	}
 }
 
@@ -66,5 +67,5 @@ func (r runReader) read(list func(context.Context, string) ([]scheduling.Record,
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil, ""
 	}
-	return records[max(0, len(records)-maxRecent):], errorText(err)
+	return records[max(0, len(records)-maxRecent):], r.errorText(err)
 }

@@ -68,9 +68,10 @@ func run(ctx context.Context, addr string, out io.Writer) (err error) {
 		fmt.Fprintf(out, "%s %q\n", action.Verb, action.Task)
 		return true
 	}
+	anyReader := admin.WithReadAuthorizer(func(*http.Request) bool { return true })
 	showData := admin.WithInstanceData(func(*http.Request, string) bool { return true })
 	server := &http.Server{
-		Handler:           admin.NewHandler(pp.Registrar(), admin.WithAuthorizer(anyone), showData),
+		Handler:           admin.NewHandler(pp.Registrar(), admin.WithAuthorizer(anyone), anyReader, showData),
 		ReadHeaderTimeout: 10 * time.Second,
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })

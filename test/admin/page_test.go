@@ -29,7 +29,7 @@ func TestNamesAndErrorsStayText(t *testing.T) {
 		tasks = append(tasks, idle(name, func(context.Context) error { return errors.New(message) }))
 	}
 	r := start(t, newRegistrar(), tasks...)
-	p := open(t, serve(t, admin.NewHandler(r, anyone())))
+	p := open(t, serve(t, admin.NewHandler(r, anyReader(), anyone())))
 	p.shows("#tasks .name", strings.Join(names, "|"))
 
 	for i, name := range names {
@@ -75,7 +75,7 @@ func TestReadOnlyAndRefused(t *testing.T) {
 func TestMounts(t *testing.T) {
 	t.Parallel()
 	r := start(t, newRegistrar(), idle("job", succeed))
-	h := admin.NewHandler(r, anyone())
+	h := admin.NewHandler(r, anyReader(), anyone())
 	mux := http.NewServeMux()
 	mux.Handle("/exact", h)
 	mux.Handle("/deep/api/tasks/", h)
@@ -95,7 +95,7 @@ func TestMounts(t *testing.T) {
 func TestAnotherOriginCannotControl(t *testing.T) {
 	t.Parallel()
 	r := start(t, newRegistrar(), idle("job", succeed))
-	h := admin.NewHandler(r, anyone())
+	h := admin.NewHandler(r, anyReader(), anyone())
 	var arrived atomic.Bool
 	url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		arrived.Store(true)
@@ -133,7 +133,7 @@ func TestFitsEveryScreenInBothSchemes(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("VeryLongName", 12)
 	r := start(t, newRegistrar(), registrar.FixedRateTask{Name: long, Period: time.Hour, Run: func(context.Context) error { panic(long) }})
-	p := open(t, serve(t, admin.NewHandler(r, anyone())))
+	p := open(t, serve(t, admin.NewHandler(r, anyReader(), anyone())))
 	p.mentions("#errors", long)
 	p.click(row(1) + ".name")
 	p.click("#history summary")
@@ -157,7 +157,7 @@ func TestTenThousandTasks(t *testing.T) {
 	}
 	r := start(t, newRegistrar(), tasks...)
 	require.NoError(t, r.Pause(t.Context(), "tenant-7777"))
-	p := open(t, serve(t, admin.NewHandler(r, anyone())))
+	p := open(t, serve(t, admin.NewHandler(r, anyReader(), anyone())))
 	p.shows("#range", "1–25 of 10,000")
 	t.Logf("rows were on screen within %s ms of the navigation", p.eval(`() => performance.now().toFixed()`))
 	assert.Equal(t, "25", p.eval(`() => String(document.querySelectorAll('#tasks tbody tr').length)`))
@@ -187,4 +187,8 @@ func TestTenThousandTasks(t *testing.T) {
 	p.shows("#tasks .name", "tenant-7777")
 	p.fill("#q", "nothing")
 	p.shows("#empty", "No task matches the filter.")
+}
+
+func anyReader() admin.Option {
+	return admin.WithReadAuthorizer(func(*http.Request) bool { return true })
 }

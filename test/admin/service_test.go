@@ -94,7 +94,7 @@ func newService(t *testing.T, shared bool) *service {
 	start(t, s.own)
 
 	showData := admin.WithInstanceData(func(*http.Request, string) bool { return true })
-	backend, err := url.Parse(serve(t, admin.NewHandler(s.own, showData, admin.WithAuthorizer(func(_ *http.Request, a admin.Action) bool {
+	backend, err := url.Parse(serve(t, admin.NewHandler(s.own, anyReader(), showData, admin.WithAuthorizer(func(_ *http.Request, a admin.Action) bool {
 		return s.beforeControl == nil || s.beforeControl(a)
 	}))))
 	require.NoError(t, err)

@@ -49,7 +49,7 @@ func newShell(t *testing.T, tasks ...registrar.Task) *shell {
 	require.NoError(t, r.Start(t.Context()))
 	t.Cleanup(func() { _ = r.Destroy(context.Background()) }) // it names the runs that a test leaves in flight
 	mux := http.NewServeMux()
-	mux.Handle("/admin/tasks/", admin.NewHandler(r, anyone()))
+	mux.Handle("/admin/tasks/", admin.NewHandler(r, anyone(), admin.WithReadAuthorizer(func(*http.Request) bool { return true })))
 	// Without its slash the address is redirected, and the fragment is as the page leaves it.
 	return &shell{ScheduledTaskRegistrar: r, t: t, env: map[string]string{"SPRINGTIME_URL": serve(t, mux) + "/admin/tasks#window=60000"}}
 }

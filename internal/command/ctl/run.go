@@ -30,6 +30,8 @@ func (s *session) runNow(ctx context.Context, r *result, request control, w wait
 	}
 	everyInstance := before.Instances && request.Key == nil
 	switch {
+	case request.Key != nil && w.wanted() && before.Withheld:
+		return usagef("the service withholds the keys of its runs, so this one cannot be waited for; give its handler admin.WithReadAuthorizer")
 	case everyInstance && w.wanted():
 		return usagef("it has instances, and only one can be waited for; add -key")
 	case everyInstance && !request.All:

@@ -25,7 +25,7 @@ type task struct {
 	Last                                record
 	Running, History                    []record
 	RunningError, HistoryError          string
-	Instances                           bool
+	Instances, Withheld                 bool
 	Shards                              shards
 	Backfill                            backfill
 

@@ -40,6 +40,7 @@ function guardPointer(change) {
 function showList(list, tasks, filter) {
   view.page = String(list.page);
   $('#read-only').hidden = !list.readOnly;
+  $('#withheld').hidden = !list.withheld;
   document.body.classList.toggle('read-only', list.readOnly);
   setText($('#pools'), dotted(...list.pools.map(({scheduler, active, size}) =>
     `${scheduler ? `${scheduler}: ` : ''}${active} of ${size} ${size === 1 ? 'worker' : 'workers'} busy`)));
