@@ -11,7 +11,7 @@
 //	tasks.scheduled.last_success   gauge, s      task; Unix time, 0 if there has been none
 //	tasks.scheduled.overdue        gauge, s      task
 //	tasks.scheduled.overdue_after  gauge, s      task
-//	tasks.scheduled.alerting       gauge         how many tasks have the first above the second
+//	tasks.scheduled.alerting       gauge         service; how many tasks have the first above the second
 //	tasks.scheduled.paused         gauge         task; 1 or 0
 //	tasks.scheduler.size           gauge         scheduler
 //	tasks.scheduler.active         gauge         scheduler

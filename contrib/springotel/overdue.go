@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/springtime/springtime/registrar"
@@ -38,6 +41,7 @@ func observeOverdue(meter metric.Meter, r *registrar.ScheduledTaskRegistrar) err
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}
+	service := metric.WithAttributes(attribute.String("service", serviceName()))
 	_, err := meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
 		tasks := statesOf(r.Tasks())
 		if len(tasks) == 0 {
@@ -55,10 +59,20 @@ func observeOverdue(meter metric.Meter, r *registrar.ScheduledTaskRegistrar) err
 			o.ObserveFloat64(limit, task.limit.Seconds(), named)
 			count += oneIf(task.overdue > task.limit)
 		}
-		o.ObserveInt64(alerting, count)
+		o.ObserveInt64(alerting, count, service)
 		return nil
 	}, late, limit, alerting, paused)
 	return err
+}
+
+// serviceName lets an alert miss one service among several that are scraped under the same job.
+// The API does not show the provider's resource, which has the name too.
+func serviceName() string {
+	var program string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		program = info.Path
+	}
+	return cmp.Or(os.Getenv("OTEL_SERVICE_NAME"), program)
 }
 
 func statesOf(tasks []registrar.ScheduledTask) (states []taskState) {

@@ -2,11 +2,14 @@ groups:
   - name: scheduled-tasks
     rules:
       - alert: ScheduledTaskIsOverdue
+        # A dot in a pattern matches both the dots and the underscores that exporters write.
         expr: |
-          max by (job, task) (tasks_scheduled_overdue_seconds > tasks_scheduled_overdue_after_seconds)
-          or (
-            group by (job) (present_over_time(tasks_scheduled_alerting[7d]))
-            unless group by (job) (present_over_time(tasks_scheduled_alerting[10m]))
+          max by (job, namespace, app, app_kubernetes_io_name, task) (
+            {__name__=~"tasks.scheduled.overdue(.seconds)?"} > {__name__=~"tasks.scheduled.overdue_after(.seconds)?"}
+          ) or (
+            group by (job, namespace, app, app_kubernetes_io_name, service) (last_over_time({__name__=~"tasks.scheduled.alerting", service!=""}[7d]))
+            unless
+            group by (job, namespace, app, app_kubernetes_io_name, service) (last_over_time({__name__=~"tasks.scheduled.alerting"}[10m]))
           )
         annotations:
-          summary: '{{ $labels.job }}: {{ with $labels.task }}{{ . }} is overdue{{ else }}no replica is running its tasks{{ end }}'
+          summary: '{{ $labels.job }}: {{ with $labels.task }}{{ . }} is overdue{{ else }}no replica{{ with $labels.service }} of {{ . }}{{ end }} is running its tasks{{ end }}'

@@ -31,6 +31,10 @@ type recording struct {
 	scrapes  int
 	series   map[string][]string
 	checks   []alertCheck
+	// dotted keeps the dots in the names, as an exporter before v0.61 does for Prometheus 3.
+	dotted bool
+	// neighbours are the labels of other services of the same job, which stay up.
+	neighbours []string
 }
 
 // These are the parts of promtool's test file, which may be JSON.
@@ -56,6 +60,15 @@ type (
 	}
 )
 
+const service = "billing"
+
+func TestMain(m *testing.M) {
+	if err := os.Setenv("OTEL_SERVICE_NAME", service); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
 // deadService stands for the alert that names no task.
 const deadService = ""
 
@@ -65,7 +78,7 @@ func (r *recording) expect(d time.Duration, tasks ...string) {
 	for _, task := range tasks {
 		a := alert{map[string]string{"job": "app", "task": task}, map[string]string{"summary": "app: " + task + " is overdue"}}
 		if task == deadService {
-			a = alert{map[string]string{"job": "app"}, map[string]string{"summary": "app: no replica is running its tasks"}}
+			a = alert{map[string]string{"job": "app", "service": service}, map[string]string{"summary": "app: no replica of " + service + " is running its tasks"}}
 		}
 		alerts = append(alerts, a)
 	}
@@ -79,7 +92,11 @@ func (r *recording) expect(d time.Duration, tasks ...string) {
 func seconds(d time.Duration) string { return fmt.Sprintf("%.0fs", d.Seconds()) }
 
 func (r *recording) scrape() {
-	if r.scrapes++; r.app == nil {
+	r.scrapes++
+	for _, labels := range r.neighbours {
+		r.record(`tasks_scheduled_alerting{job="app",`+labels+"}", 0)
+	}
+	if r.app == nil {
 		return
 	}
 	for name, exported := range map[string]string{
@@ -92,11 +109,17 @@ func (r *recording) scrape() {
 			if key, text, ok := strings.Cut(attribute, "="); ok {
 				labels += fmt.Sprintf(",%s=%q", strings.ReplaceAll(key, ".", "_"), text)
 			}
-			id := exported + "{" + labels + "}"
-			missed := slices.Repeat([]string{"_"}, r.scrapes-1-len(r.series[id]))
-			r.series[id] = append(append(r.series[id], missed...), fmt.Sprint(value))
+			if r.dotted {
+				exported = strings.Replace(exported, "tasks_scheduled_", "tasks.scheduled.", 1)
+			}
+			r.record(fmt.Sprintf("{__name__=%q,%s}", exported, labels), value)
 		}
 	}
+}
+
+func (r *recording) record(id string, value float64) {
+	missed := slices.Repeat([]string{"_"}, r.scrapes-1-len(r.series[id]))
+	r.series[id] = append(append(r.series[id], missed...), fmt.Sprint(value))
 }
 
 func checkAlerts(t *testing.T, interval time.Duration, tasks []registrar.Task, play func(*recording)) {
@@ -188,6 +211,33 @@ func TestAlertOnADeadService(t *testing.T) {
 	})
 }
 
+func TestAlertOnOneDeadServiceOfAJob(t *testing.T) {
+	checkAlerts(t, 3*time.Minute, []registrar.Task{inUTC("monthly", "0 0 18 L * *", takes(0))}, func(r *recording) {
+		r.neighbours = []string{`service="mail"`, `service="billing",namespace="staging"`, `service="billing",app="billing-eu"`}
+		r.expect(time.Hour)
+		r.app = nil
+		r.expect(9 * time.Minute)
+		r.expect(time.Hour, deadService)
+	})
+}
+
+func TestAlertWhenNamesKeepTheirDots(t *testing.T) {
+	checkAlerts(t, 3*time.Minute, []registrar.Task{inUTC("stuck", "0 1 * * * *", hangs)}, func(r *recording) {
+		r.expect(30 * time.Minute) // Prometheus is then upgraded, so the week has both names.
+		alive := r.app
+		r.app = nil
+		r.expect(6 * time.Minute)
+		r.app = alive
+		r.dotted = true
+		r.expect(27 * time.Minute)
+		r.expect(30*time.Minute, "stuck")
+		r.app = nil
+		r.expect(3*time.Minute, "stuck")
+		r.expect(6 * time.Minute)
+		r.expect(time.Hour, deadService)
+	})
+}
+
 func TestAlertPastTheCapOnSeries(t *testing.T) {
 	var tasks []registrar.Task
 	for i := range 2500 {
@@ -204,6 +254,6 @@ func TestAlertPastTheCapOnSeries(t *testing.T) {
 		paused := r.metric("tasks.scheduled.paused")
 		require.Len(r.t, paused, 2000, "this SDK has the cap")
 		assert.EqualValues(r.t, 1, paused["task=tenant-2450"])
-		assert.Equal(r.t, map[string]float64{"": 1}, r.metric("tasks.scheduled.alerting"))
+		assert.Equal(r.t, map[string]float64{"service=" + service: 1}, r.metric("tasks.scheduled.alerting"))
 	})
 }
