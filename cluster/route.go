@@ -28,7 +28,7 @@ func (e *edit) route(next store.Row) string {
 	case len(candidates) == 0 && live:
 		return stored.MemberQueue(view.Self)
 	case len(candidates) == 0:
-		return ""
+		return stored.NobodysQueue()
 	case next.Due.Equal(e.row.Due) && (soon || next.State == e.row.State) && slices.ContainsFunc(candidates, waitsFor):
 		return e.row.Queue
 	// A replica that is behind passes on a part of its tasks, and keeps the rest, which it need not decode again.

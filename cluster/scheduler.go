@@ -14,7 +14,6 @@ import (
 	"github.com/springtime/springtime/internal/engine/drain"
 	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/link"
-	"github.com/springtime/springtime/internal/engine/roster"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/internal/times/zone"
@@ -127,6 +126,7 @@ func (s *Scheduler) Schedule(given scheduling.Task) (scheduling.Future, error) {
 	s.tasks[t.name] = t
 	if t.method != nil {
 		s.methods = append(s.methods, t)
+		lease.Signal(t.session.beats) // The roster says who has the method.
 		t.session.poller.peekIn(0)
 		if t.session == s.session {
 			if t.session.view().Self != 0 {
@@ -146,37 +146,6 @@ func (s *Scheduler) Schedule(given scheduling.Task) (scheduling.Future, error) {
 // sortedTasks lists the live tasks by name, so that chance plays no part in their order. The lock is held.
 func (s *Scheduler) sortedTasks() []*task {
 	return slices.SortedFunc(maps.Values(s.tasks), func(a, b *task) int { return cmp.Compare(a.name, b.name) })
-}
-
-// Forget deletes what is stored of a task that no replica has any more. If the
-// name is scheduled again, or another replica still has it, it starts afresh.
-func (s *Scheduler) Forget(ctx context.Context, name string) error {
-	if err := checkName("name", name); err != nil {
-		return taskError(name, err)
-	}
-	s.mu.Lock()
-	live := s.tasks[name] != nil
-	for r := range s.runs {
-		live = live || r.id.Name == name
-	}
-	s.mu.Unlock()
-	if live {
-		return taskError(name, errors.New("it is scheduled here; cancel it on every replica first"))
-	}
-	rows := caller{ctx: ctx, link: s.link}
-	for removed := false; !removed; {
-		row, err := rows.Load(store.ID{Name: name})
-		if removed = row.Version == 0; err == nil && !removed {
-			removed, err = rows.Swap(store.Swap{Row: store.Row{ID: row.ID, Version: s.link.Random.Version()}, Replaces: row.Version, Remove: true}, 0)
-		}
-		if err != nil {
-			return taskError(name, err)
-		}
-	}
-	// A replica that still has the task declares it again at its next heartbeat.
-	return taskError(name, link.Await(ctx, func() error {
-		return link.RetryLocked(ctx, func() error { return roster.Recall(s.link) })
-	}))
 }
 
 // Health fails while the store cannot be read or refuses writes, and after Shutdown.

@@ -31,6 +31,8 @@ type session struct {
 	queued  chan struct{} // signals that queue has grown
 	sweeps  chan struct{} // asks for a sweep
 	beats   chan struct{} // asks for an early heartbeat
+	// rosterChanges signals that a replica has joined or left.
+	rosterChanges chan struct{}
 
 	// These are guarded by the scheduler's lock.
 	queue     []*task            // to be declared
@@ -45,7 +47,8 @@ func (s *Scheduler) newSession() *session {
 	n := &session{
 		s: s, lease: roster.NewLease(s.link, s.heldClaims), clocked: make(chan struct{}), joined: make(chan struct{}),
 		queued: make(chan struct{}, 1), sweeps: make(chan struct{}, 1), beats: make(chan struct{}, 1),
-		disabling: map[*task]struct{}{}, unanswered: map[int64]time.Time{},
+		rosterChanges: make(chan struct{}, 1),
+		disabling:     map[*task]struct{}{}, unanswered: map[int64]time.Time{},
 	}
 	n.ctx, n.end = context.WithCancel(s.lifetime)
 	n.poller = newPoller(n)
@@ -54,7 +57,7 @@ func (s *Scheduler) newSession() *session {
 }
 
 func (n *session) start() {
-	for _, loop := range []func(){n.poller.run, n.attend, n.declareQueued, n.sweepOnRequest, n.audit} {
+	for _, loop := range []func(){n.poller.run, n.attend, n.declareQueued, n.sweepOnRequest, n.audit, n.watchForOrphans} {
 		n.s.background.Go(loop)
 	}
 }
@@ -159,6 +162,9 @@ func (n *session) beat() error {
 	if old.Self == 0 {
 		close(n.joined)
 		return nil
+	}
+	if next.Last != old.Last || next.AnyLeftSince(old) {
+		lease.Signal(n.rosterChanges)
 	}
 	everything := next.RecalledSince(old)
 	if !everything && !next.AnyLeftSince(old) {

@@ -182,10 +182,10 @@ func (r *ScheduledTaskRegistrar) defineAll(tasks []Task) ([]definition, error) {
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
 	}
-	find := r.calendars.find
+	find, isDisabled := r.calendars.find, r.isDisabled
 	for i := range definitions {
 		task := &definitions[i].task
-		task.Trigger, task.Calendars = r.calendars.adopt(task.Trigger), find
+		task.Trigger, task.Calendars, task.Disabled = r.calendars.adopt(task.Trigger), find, isDisabled
 	}
 	return definitions, nil
 }

@@ -31,6 +31,9 @@ type Task struct {
 	// Calendars, if set, finds the calendar of a stored schedule by its name. The
 	// registrar sets it.
 	Calendars func(name string) (trigger.Calendar, bool)
+	// Disabled, if set, reports a name that this process has with the schedule "-", so that its stored
+	// task is not taken for an [Orphan]. The registrar sets it.
+	Disabled func(name string) bool
 	// Followers name the tasks on the same scheduler whose trigger is [trigger.AfterTask] of
 	// this one. Schedule those first. The registrar does both.
 	Followers []string

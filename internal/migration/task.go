@@ -81,9 +81,11 @@ func (c *converter) task(old Task) store.Row {
 	default:
 		c.damage = append(c.damage, damage{id, fmt.Errorf("the row of its method, %q, is left out: %w", method.Data, err)})
 	}
-	// The row needs no queue: a replica that has the task gives it one when it declares it.
 	row := store.Row{ID: id, Version: firstVersion}
 	stored.Place(&row, &plan.Step{State: &s.Plan, Totals: &s.Totals, Now: c.now})
+	if row.Queue == "" && !row.Due.IsZero() {
+		row.Queue = stored.NobodysQueue() // A replica that has the task takes it from there when it declares it.
+	}
 	row.State = s.Encode()
 	return row
 }

@@ -1,8 +1,10 @@
 package conformance
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -97,7 +99,7 @@ func TestAFleetWhoseReplicasHaveDifferentTasksRunsThemAllOnTime(t *testing.T) {
 				}
 			}
 		}
-		assert.Empty(f, f.failures())
+		assert.Empty(f, slices.DeleteFunc(f.failures(), func(err error) bool { return errors.Is(err, scheduling.ErrOrphaned) }))
 	}, only("memory"))
 }
 

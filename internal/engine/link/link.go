@@ -172,3 +172,12 @@ func (l *Link) Count(ctx context.Context, query store.CountQuery) (count int, er
 	})
 	return count, err
 }
+
+// Queues names the first few queues that have rows.
+func (l *Link) Queues(ctx context.Context, limit int) (queues []string, err error) {
+	err = l.Read(ctx, func(ctx context.Context) (err error) {
+		queues, err = l.Store.Queues(ctx, l.Namespace, "", limit)
+		return err
+	})
+	return queues, err
+}

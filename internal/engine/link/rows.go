@@ -97,6 +97,31 @@ func (l *Link) swapAll(all []*swap) {
 	}
 }
 
+// Remove removes rows with one call, and gives those that have changed or are locked.
+func (l *Link) Remove(rows []Copy) (left []Copy, _ error) {
+	removals := make([]*swap, len(rows))
+	for i, row := range rows {
+		removals[i] = &swap{Swap: l.Removal(row)}
+	}
+	if len(rows) > 0 {
+		l.swapAll(removals)
+	}
+	for i, removal := range removals {
+		if removal.err != nil {
+			return nil, removal.err
+		}
+		if !removal.written {
+			left = append(left, rows[i])
+		}
+	}
+	return left, nil
+}
+
+// Removal gives the swap that removes a row, unless it has changed.
+func (l *Link) Removal(row Copy) store.Swap {
+	return store.Swap{Row: store.Row{ID: row.ID, Version: l.Random.Version()}, Replaces: row.Version, Remove: true}
+}
+
 // Edit gives a row what change makes of its state, until a swap wins.
 func (l *Link) Edit(id store.ID, change func(state string) store.Row) error {
 	for refused := int64(-1); ; {

@@ -97,7 +97,7 @@ func Renewed(ctx context.Context, l *link.Link) (map[int64]plan.Time, error) {
 			_ = json.Unmarshal([]byte(row.State), &lease) // Its holder writes a damaged one again.
 			switch left := lease.Until.Time().Sub(l.Clock.Latest()); {
 			case left < -keptLeases*lease.Length:
-				_, _ = l.Swap(store.Swap{Row: store.Row{ID: row.ID, Version: l.Random.Version()}, Replaces: row.Version, Remove: true}, 0) // or else next time
+				_, _ = l.Swap(l.Removal(row), 0) // or else next time
 			case left > 2*lease.Length && !l.Clock.SetBackWithin(lease.Length):
 				// The clock was set back, and a holder that lived would have written it again since.
 			default:

@@ -3,6 +3,7 @@
 package roster
 
 import (
+	"context"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -34,12 +35,17 @@ type roster struct {
 	Methods map[string][]int64 `json:"methods,omitempty"`
 }
 
+func decode(state string) roster {
+	r := roster{Members: map[int64]stored.Stamp{}, Gone: map[int64]stored.Stamp{}}
+	if json.Unmarshal([]byte(state), &r) != nil || r.Members == nil || r.Gone == nil {
+		r.Members, r.Gone = map[int64]stored.Stamp{}, map[int64]stored.Stamp{} // The others join again.
+	}
+	return r
+}
+
 func edit(l *link.Link, change func(r *roster, now plan.Time)) error {
 	return l.Edit(store.ID{}, func(state string) store.Row {
-		r := roster{Members: map[int64]stored.Stamp{}, Gone: map[int64]stored.Stamp{}}
-		if json.Unmarshal([]byte(state), &r) != nil || r.Members == nil || r.Gone == nil {
-			r.Members, r.Gone = map[int64]stored.Stamp{}, map[int64]stored.Stamp{} // The others join again.
-		}
+		r := decode(state)
 		change(&r, l.Clock.Now())
 		text, _ := json.Marshal(&r) // It has only numbers.
 		return store.Row{State: string(text), Queue: Queue, Due: time.UnixMilli(r.Last)}
@@ -103,6 +109,19 @@ func (v *View) Renew(l *link.Link, methods []string) (next *View, err error) {
 		})
 	})
 	return next, err
+}
+
+// Read gives the roster as it is now, also to a process that is not on it. Where no member is left to
+// remove one that has died, that counts as having left a lease after its entry expired.
+func Read(ctx context.Context, l *link.Link) (*View, error) {
+	rows, err := l.LoadAll(ctx, []store.ID{{}})
+	r, now := decode(rows[0].State), l.Clock.Now()
+	for member, expiry := range r.Members {
+		if now.Sub(expiry.Time()) > time.Duration(l.Timing) {
+			r.remove(member, now)
+		}
+	}
+	return &View{roster: r}, err
 }
 
 // Leave takes the replica off the roster.

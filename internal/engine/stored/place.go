@@ -1,6 +1,7 @@
 package stored
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +14,9 @@ import (
 
 // MemberQueue has the declared tasks that a member of the roster wakes for.
 func MemberQueue(member int64) string { return "tasks:" + strconv.FormatInt(member, 36) }
+
+// NobodysQueue has the declared tasks that no member has. No member has its id, so it counts as one's that has left.
+func NobodysQueue() string { return MemberQueue(0) }
 
 // MemberOf gives the member whose queue that is, if it is one's.
 func MemberOf(queue string) (member int64, ok bool) {
@@ -29,6 +33,23 @@ func UrgentQueue(method string) string { return "urgent:" + method }
 
 // FailedQueue has those that have failed for good, and are due for removal.
 func FailedQueue(method string) string { return "failed:" + method }
+
+// PausedQueue has those that wait for no time. It is never claimed from, and only lets them be found.
+func PausedQueue(method string) string { return "paused:" + method }
+
+// never is the time of the rows in a [PausedQueue], in microseconds.
+const never = 1 << 53
+
+// MethodQueues lists all that a method's instances wait in.
+func MethodQueues(method string) []string {
+	return []string{UrgentQueue(method), WaitingQueue(method), FailedQueue(method), PausedQueue(method)}
+}
+
+// MethodOf gives the method whose queue that is, if it is one's.
+func MethodOf(queue string) (method string, ok bool) {
+	_, method, _ = strings.Cut(queue, ":")
+	return method, slices.Contains(MethodQueues(method), queue)
+}
 
 // Place sets where and until when a row waits, and its marks, after a step on its state. It gives a
 // declared task no queue, unless that is [store.Running]: the writer picks the member. It reports
@@ -61,6 +82,9 @@ func Place(row *store.Row, s *plan.Step) (keep bool) {
 		}
 	}
 	row.Due = Micros(due)
+	if row.Key != "" && due == 0 {
+		row.Queue, row.Due = PausedQueue(row.Name), time.UnixMicro(never)
+	}
 	return true
 }
 
