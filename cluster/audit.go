@@ -65,6 +65,11 @@ func (s *Scheduler) refresh(ctx context.Context, tasks []*task) error {
 			return err
 		}
 		for i, t := range chunk {
+			if isStub(rows[i]) {
+				if rows[i], err = t.follow(); err != nil {
+					return err
+				}
+			}
 			if e, err := t.open(rows[i]); err != nil {
 				t.complain(err)
 			} else if drain.Closed(t.enrolled) {

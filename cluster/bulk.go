@@ -21,13 +21,27 @@ func (t *task) DeleteInstances(ctx context.Context, which instance.Selection) (d
 	if t.s.lifetime.Err() != nil {
 		return 0, scheduling.ErrShutdown
 	}
-	query := store.ListQuery{Name: t.name, From: which.From, Failed: which.Failed}
-	err = t.s.eachPage(ctx, query, which.Prefix, func(rows []link.Copy) error {
-		count, err := t.deleteRows(ctx, rows, which)
+	if err := t.readMethod(ctx, 0); err != nil {
+		return 0, err
+	}
+	deletePage := func(rows []link.Copy) error {
+		count, err := t.deleteRows(ctx, slices.DeleteFunc(slices.Clone(rows), isStub), which)
 		deleted += count
+		if err == nil && which.Forget { // A stub that has changed or is locked is one of a key that is being put again.
+			_, err = t.s.link.Remove(slices.DeleteFunc(rows, func(row link.Copy) bool { return !isStub(row) }))
+		}
 		return err
-	})
-	if err == nil && which.Forget {
+	}
+	names := t.names()
+	if which.Forget {
+		names = append(names, names[:len(names)-1]...) // Rows that were moved meanwhile have left stubs.
+	}
+	for _, name := range names {
+		if err := t.s.eachPage(ctx, store.ListQuery{Name: name, From: which.From, Failed: which.Failed}, which.Prefix, deletePage); err != nil {
+			return deleted, err
+		}
+	}
+	if which.Forget {
 		err = t.forgetRecords(ctx, which.Prefix)
 	}
 	return deleted, err
@@ -118,10 +132,12 @@ func (t *task) forgetRecords(ctx context.Context, prefix string) error {
 		e.state.Summary.Mark(prefix, t.s.link.Clock.Latest())
 		return nil
 	})
-	if err != nil {
-		return err
+	for _, name := range t.names() {
+		if err == nil {
+			err = t.s.link.Erase(ctx, name, prefix)
+		}
 	}
-	return t.s.link.Erase(ctx, t.name, prefix)
+	return err
 }
 
 func (t *task) CountInstances(ctx context.Context) (instance.Counts, error) {

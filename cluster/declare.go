@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/trigger"
@@ -48,7 +49,7 @@ func (e *edit) leave(keep func(stored.Variant) bool) {
 func (t *task) declare(e *edit, by move) (contested bool) {
 	self, own := t.session.view().Self, e.definition.Declaration
 	isOwn := func(v stored.Variant) bool { return v.Equal(own) && slices.Contains(v.Members, self) }
-	if len(e.state.Variants) == 1 && isOwn(e.state.Variants[0]) {
+	if e.forwarded() || len(e.state.Variants) == 1 && isOwn(e.state.Variants[0]) {
 		return false
 	}
 	existed, before := e.state.Exists(), e.state.Declared()
@@ -94,7 +95,13 @@ func (t *task) enrol(ctx context.Context, proceed func()) {
 	t.rewound, t.queued = false, false
 	s.mu.Unlock()
 
+	for wait := time.Millisecond; t.live() && t.takeOver(ctx) != nil && lease.Sleep(ctx, wait, nil); {
+		wait = min(2*wait, s.link.Timing.RetryEvery())
+	}
 	r := &request{fresh: true, change: func(e *edit) error {
+		if e.forwarded() {
+			return errUnchanged
+		}
 		if !t.live() {
 			if !t.retract(e) {
 				return errUnchanged

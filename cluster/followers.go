@@ -15,6 +15,8 @@ import (
 
 // outgoing is the notices in a row's outbox, and where they go.
 type outgoing struct {
+	// from is the name of the row, which during a rename is not the one that this replica knows.
+	from    string
 	notices []plan.Notice
 	// followers are those of any live replica, and inForce those of the declaration in force.
 	followers, inForce []string
@@ -23,7 +25,7 @@ type outgoing struct {
 
 func (e *edit) outgoing() *outgoing {
 	if notices := e.Outbox(); len(notices) > 0 {
-		return &outgoing{notices, e.state.Followers(), e.state.Declared().Followers, e.Zone}
+		return &outgoing{e.row.Name, notices, e.state.Followers(), e.state.Declared().Followers, e.Zone}
 	}
 	return nil
 }
@@ -71,7 +73,7 @@ func (t *task) deliverTo(name string, out *outgoing) error {
 			e.Trigger = after
 			e.Start()
 		}
-		if !e.follows(t.name, slices.Contains(out.inForce, name)) {
+		if listed := slices.Contains(out.inForce, name); !e.follows(t.name, listed) && !e.follows(out.from, listed) {
 			return errUnchanged
 		}
 		e.Receive(out.notices, out.zone)

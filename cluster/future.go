@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/springtime/springtime/internal/engine/drain"
 	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
@@ -160,6 +162,10 @@ func (t *task) redefine(next *stored.Definition) (undo func()) {
 	t.definition = next
 	if !next.Declaration.Equal(old.Declaration) {
 		t.since = 0
+	}
+	if !slices.Equal(next.Formerly, old.Formerly) {
+		t.session.enlist(t)
+		lease.Signal(t.session.renames)
 	}
 	t.session.poller.roomMade() // A method's concurrency may have risen.
 	return func() {

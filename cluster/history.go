@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -53,7 +54,6 @@ func (e *edit) entries() []store.Entry {
 
 // SearchHistory gives a page of the long history, latest logical time first.
 func (t *task) SearchHistory(ctx context.Context, q scheduling.HistoryQuery) (page scheduling.HistoryPage, err error) {
-	l := t.s.link
 	if t.s.retention == 0 {
 		return page, taskError(t.name, fmt.Errorf("%w: no long history is kept; pass WithLongHistory", errors.ErrUnsupported))
 	}
@@ -61,7 +61,7 @@ func (t *task) SearchHistory(ctx context.Context, q scheduling.HistoryQuery) (pa
 	if err != nil {
 		return page, taskError(t.name, err)
 	}
-	entries, err := l.Store.History(ctx, l.Namespace, query)
+	entries, err := t.entriesOf(ctx, query)
 	if err != nil {
 		return page, taskError(t.name, fmt.Errorf("the store cannot be used: %w", err))
 	}
@@ -82,6 +82,19 @@ func (t *task) SearchHistory(ctx context.Context, q scheduling.HistoryQuery) (pa
 		page.Records = append(page.Records, t.record(instance.Record{Key: e.Key, Record: r}, zone))
 	}
 	return page, nil
+}
+
+// entriesOf answers a query from the history under all the task's names, since entries stay where they were written.
+func (t *task) entriesOf(ctx context.Context, query store.HistoryQuery) (entries []store.Entry, _ error) {
+	for _, query.Name = range t.names() {
+		more, err := t.s.link.Store.History(ctx, t.s.link.Namespace, query)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, more...)
+	}
+	slices.SortFunc(entries, func(a, b store.Entry) int { return b.Compare(a.Position) })
+	return entries[:min(len(entries), query.Limit)], nil
 }
 
 // entryQuery asks for one entry more than the page holds, to learn whether it is the last.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/springtime/springtime/cluster/store"
@@ -116,7 +118,7 @@ func (t *task) writeFor(ctx context.Context, key string, o instance.Options, lik
 	if own, ok := ctx.Value(runKey{}).(*run); ok && own.id == n.id && own.task.s == s {
 		claim = own.claim
 	}
-	r := &request{fresh: !likelyNew || claim != 0, change: func(e *edit) (err error) {
+	r := &request{fresh: !likelyNew || claim != 0, creates: likelyNew, change: func(e *edit) (err error) {
 		made, err = e.Write(claim, func() error { return write(e) })
 		if !made {
 			return cmp.Or(err, errUnchanged)
@@ -157,27 +159,60 @@ func (e *edit) unfollowedError() error {
 	return fmt.Errorf("this replica cannot follow its stored schedule %q; put it again, or delete it: %w", e.describe(e.state.InForce()), e.unfollowed)
 }
 
-func (t *task) ListInstances(ctx context.Context, q instance.Query) (views []instance.View, _ error) {
+func (t *task) ListInstances(ctx context.Context, q instance.Query) (views []instance.View, err error) {
 	if err := t.readMethod(ctx, 0); err != nil {
 		return nil, err
 	}
+	names := t.names()
+	if !q.Exact {
+		if names, err = t.namesInUse(ctx); err != nil {
+			return nil, err
+		}
+	}
 	// The method's own row has the empty key.
-	query := store.ListQuery{Name: t.name, From: max(q.From, instance.After("")), Failed: q.Failed}
-	for more := true; more && len(views) < q.Limit; {
-		query.Limit = q.Limit - len(views)
-		rows, err := t.s.link.List(ctx, query)
+	query := store.ListQuery{From: max(q.From, instance.After("")), Failed: q.Failed, Limit: q.Limit}
+	for {
+		rows, last, err := t.s.listUnder(ctx, names, query)
 		if err != nil {
 			return nil, err
 		}
 		for _, row := range rows {
-			query.From = instance.After(row.Key)
-			if view, exists := t.view(row); exists {
+			if view, exists := t.view(row); exists && len(views) < q.Limit {
 				views = append(views, view)
 			}
 		}
-		more = len(rows) == query.Limit
+		if last == "" || q.Exact || len(views) == q.Limit {
+			return views, nil
+		}
+		query.From, query.Limit = instance.After(last), min(2*query.Limit, link.MaxRows)
 	}
-	return views, nil
+}
+
+// listUnder makes a query under each of the names, and gives one row for each key up to last, in order.
+// Last is empty if no rows follow.
+func (s *Scheduler) listUnder(ctx context.Context, names []string, query store.ListQuery) (rows []link.Copy, last string, _ error) {
+	byKey := map[string]link.Copy{}
+	for _, query.Name = range names {
+		page, err := s.link.List(ctx, query)
+		if err != nil {
+			return nil, "", err
+		}
+		for _, row := range page {
+			if !isStub(row) {
+				byKey[row.Key] = row
+			}
+		}
+		if len(page) == query.Limit {
+			end := page[len(page)-1].Key
+			last = min(cmp.Or(last, end), end)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		if last == "" || key <= last {
+			rows = append(rows, byKey[key])
+		}
+	}
+	return rows, last, nil
 }
 
 func (t *task) view(row link.Copy) (_ instance.View, exists bool) {

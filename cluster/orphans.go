@@ -86,6 +86,9 @@ func (s *Scheduler) ownNames() (has func(name string) bool) {
 	names, disabled := make(map[string]bool, len(s.tasks)), map[*scheduling.Hooks]func(string) bool{}
 	for name, t := range s.tasks {
 		names[name] = true
+		for _, former := range t.definition.Formerly {
+			names[former] = true
+		}
 		if d := t.definition; d.Disabled != nil {
 			disabled[d.Hooks] = d.Disabled // The tasks of one registrar share both.
 		}
@@ -134,6 +137,9 @@ func (s *Scheduler) orphanedMethods(ctx context.Context, heads []head, view *ros
 	}
 	rows, err := s.link.LoadAll(ctx, ids)
 	for _, row := range rows {
+		if len(view.MembersWith(stored.MovedTo(row.Row))) > 0 {
+			continue // Its instances are being taken over.
+		}
 		var method plan.Method
 		if state, err := decode(row); err == nil {
 			method = state.Method
@@ -201,6 +207,9 @@ func (n *session) watchForOrphans() {
 		var orphans []scheduling.Orphan
 		if err == nil {
 			orphans, err = s.orphansIn(n.ctx, queues)
+		}
+		if err == nil && slices.Contains(queues, stored.StubQueue) {
+			err = s.removeOldStubs(n.ctx)
 		}
 		wait = searchEvery
 		if err != nil { // The link reports it.

@@ -15,7 +15,7 @@ import (
 // route gives the queue for the task's next row.
 func (e *edit) route(next store.Row) string {
 	t, view := e.task, e.task.session.view()
-	live := t.live()
+	live := t.live() && !e.forwarded()
 	// Shards that are left over go to another replica, since this one takes what it can without a poll.
 	wanted := live && e.Trigger != nil && e.FreeShards(e.Now) == 0
 	candidates := e.candidates(view, wanted)

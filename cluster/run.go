@@ -245,7 +245,7 @@ func (r *run) renew(ctx context.Context) (since time.Time, err error) {
 
 // check cancels the attempt if another replica has interrupted it, or its claim is gone.
 func (r *run) check() {
-	row, err := r.task.s.link.Load(r.id)
+	row, err := r.follow()
 	if err != nil || row.Version == r.claim {
 		return
 	}

@@ -74,7 +74,11 @@ func NewScheduler(store Store, opts ...Option) (*Scheduler, error) {
 
 // Validate reports why Schedule would refuse the task.
 func (s *Scheduler) Validate(task scheduling.Task) error {
-	return taskError(task.Name, cmp.Or(stored.Check(task), checkName("name", task.Name)))
+	err := cmp.Or(stored.Check(task), checkName("name", task.Name))
+	for _, former := range task.Formerly {
+		err = cmp.Or(err, checkName("former name", former))
+	}
+	return taskError(task.Name, err)
 }
 
 // CheckInstances reports why the scheduler cannot run [scheduling.Instances], which is that its store may lose them.

@@ -33,6 +33,8 @@ type session struct {
 	beats   chan struct{} // asks for an early heartbeat
 	// rosterChanges signals that a replica has joined or left.
 	rosterChanges chan struct{}
+	// renames signals that a method may have rows to take over.
+	renames chan struct{}
 
 	// These are guarded by the scheduler's lock.
 	queue     []*task            // to be declared
@@ -47,8 +49,8 @@ func (s *Scheduler) newSession() *session {
 	n := &session{
 		s: s, lease: roster.NewLease(s.link, s.heldClaims), clocked: make(chan struct{}), joined: make(chan struct{}),
 		queued: make(chan struct{}, 1), sweeps: make(chan struct{}, 1), beats: make(chan struct{}, 1),
-		rosterChanges: make(chan struct{}, 1),
-		disabling:     map[*task]struct{}{}, unanswered: map[int64]time.Time{},
+		rosterChanges: make(chan struct{}, 1), renames: make(chan struct{}, 1),
+		disabling: map[*task]struct{}{}, unanswered: map[int64]time.Time{},
 	}
 	n.ctx, n.end = context.WithCancel(s.lifetime)
 	n.poller = newPoller(n)
@@ -57,7 +59,7 @@ func (s *Scheduler) newSession() *session {
 }
 
 func (n *session) start() {
-	for _, loop := range []func(){n.poller.run, n.attend, n.declareQueued, n.sweepOnRequest, n.audit, n.watchForOrphans} {
+	for _, loop := range []func(){n.poller.run, n.attend, n.declareQueued, n.sweepOnRequest, n.audit, n.watchForOrphans, n.followRenames} {
 		n.s.background.Go(loop)
 	}
 }
@@ -139,13 +141,9 @@ func (n *session) attend() {
 func (n *session) beat() error {
 	s, old := n.s, n.view()
 	var methods []string
-	s.mu.Lock()
-	for _, t := range s.methods {
-		if t.session == n {
-			methods = append(methods, t.name)
-		}
+	for _, t := range n.methods() {
+		methods = append(methods, t.name)
 	}
-	s.mu.Unlock()
 	next, err := old.Renew(s.link, methods)
 	if err != nil {
 		return err
@@ -163,8 +161,9 @@ func (n *session) beat() error {
 		close(n.joined)
 		return nil
 	}
-	if next.Last != old.Last || next.AnyLeftSince(old) {
+	if next.ChangedSince(old) {
 		lease.Signal(n.rosterChanges)
+		lease.Signal(n.renames)
 	}
 	everything := next.RecalledSince(old)
 	if !everything && !next.AnyLeftSince(old) {

@@ -116,7 +116,7 @@ func (s *Scheduler) list() *listing {
 // read opens the task's row as the store has it now.
 func (t *task) read(ctx context.Context) (*edit, error) {
 	var row link.Copy
-	if err := link.Await(ctx, func() (err error) { row, err = t.s.link.Load(t.id); return err }); err != nil {
+	if err := link.Await(ctx, func() (err error) { row, err = t.follow(); return err }); err != nil {
 		return nil, taskError(t.name, err)
 	}
 	e, err := t.open(row)

@@ -30,6 +30,8 @@ type task struct {
 	foreign  bool
 	enrolled chan struct{} // closed once it is declared in the store, or has ended
 	done     chan struct{}
+	// takenOver lists the former names whose own rows it has seen to. Only takeOver uses it.
+	takenOver []string
 
 	// The rest is guarded by the scheduler's lock.
 	definition *stored.Definition
@@ -38,6 +40,8 @@ type task struct {
 	elders     roster.Elders
 	freeShards int
 	outgoing   *outgoing
+	// inherited has the former names that it remembered.
+	inherited []string
 	// shardsRun counts the shards that this replica has run of the occurrence that was split at splitAt.
 	shardsRun int
 	splitAt   plan.Time
@@ -116,6 +120,7 @@ func (e *edit) isOver() bool {
 
 // observe follows a newer copy of the task's own row, whose state the edit has. The lock is held.
 func (t *task) observe(e *edit) {
+	t.inherited = inheritedNames(e.state, e.Now)
 	if t.method != nil {
 		shared := e.state.Method
 		t.method.shared = &shared
@@ -128,6 +133,10 @@ func (t *task) observe(e *edit) {
 	case e.isOver() && e.definition == t.definition:
 		t.finished = true
 		t.withdraw()
+	case e.forwarded():
+		if len(e.candidates(view, false)) == 0 {
+			t.session.enlist(t)
+		}
 	case drain.Closed(t.enrolled) && (!e.state.Exists() || stranded(t.seen.Row, view)):
 		t.session.enlist(t)
 	}

@@ -35,6 +35,8 @@ type request struct {
 	fresh bool
 	// once keeps it from being applied again, if a write that seemed to fail took effect.
 	once bool
+	// creates is set for a Put.
+	creates bool
 	// patience is how long its write may wait to be made together with others.
 	patience time.Duration
 	// takes is the claim that it is to make a turn of, in place of [spellOutClaim].
@@ -173,9 +175,13 @@ func (n *entry) writeAll(requests []*request) {
 func (n *entry) write(requests []*request) (err error) {
 	row := n.lastSeen()
 	fresh := row.Order == 0 || slices.ContainsFunc(requests, func(r *request) bool { return r.fresh })
+	creates := requests[0].creates
+	if n.id.Key != "" && (creates || requests[0].takes != 0) && len(n.task.formerNames()) > 0 {
+		fresh = true // The key may have a row under one of those.
+	}
 	for refused := int64(-1); ; fresh = true {
 		if fresh {
-			if row, err = n.rows.Load(n.id); err != nil {
+			if row, err = n.locate(creates); err != nil {
 				return err
 			}
 		}

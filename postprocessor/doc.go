@@ -30,6 +30,7 @@
 //	runAtStart    true for one more run, at the start
 //	timeUnit      of bare numbers; milliseconds by default
 //	name          Type.Method by default, with #2, #3… on repeats
+//	formerly      its earlier names, with commas between them
 //	scheduler     a TaskScheduler's dig.Name, or its name on the registrar
 //	misfire       skip, once or all
 //	maxLateness, overlap, timeout, retries, backoff, jitter, onCrash, overdueAfter

@@ -26,10 +26,11 @@ type InstancesTask[T any] struct {
 	Concurrency int
 	Policy      scheduling.Policy
 	Scheduler   string
+	Formerly    []string
 }
 
 func (t InstancesTask[T]) define(trigger.Dialect) (definition, error) {
-	d := TriggerTask{Name: t.Name, Policy: t.Policy, Scheduler: t.Scheduler}.ranked(rankInstances)
+	d := TriggerTask{Name: t.Name, Policy: t.Policy, Scheduler: t.Scheduler, Formerly: t.Formerly}.ranked(rankInstances)
 	d.task.Instances = &instance.Method{Concurrency: t.Concurrency, Field: t.Instances}
 	if t.Instances == nil {
 		return d, errors.New("it has no field to bind; set Instances")

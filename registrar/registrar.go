@@ -45,6 +45,8 @@ type ScheduledTaskRegistrar struct {
 	chains  chains
 	added   int
 	sweepAt int
+	// formerNames has all that any task has claimed, so that adding another task needs no search.
+	formerNames map[string]bool
 
 	values    context.Context // Start's; nil until then
 	standby   context.Context // StartStandby's, in place of values

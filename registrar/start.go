@@ -32,7 +32,7 @@ func (r *ScheduledTaskRegistrar) Validate() error {
 // check asks each task's scheduler whether it would take it.
 func (r *ScheduledTaskRegistrar) check(definitions []definition) error {
 	schedulers := r.Schedulers()
-	errs := []error{r.checkChains(definitions)}
+	errs := []error{r.checkChains(definitions), r.checkFormerNames(definitions)}
 	for _, d := range definitions {
 		if d.disabled {
 			continue

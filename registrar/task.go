@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,8 +14,8 @@ import (
 )
 
 // A Task is a [TriggerTask], [CronTask], [FixedRateTask], [FixedDelayTask], [OneTimeTask] or
-// [InstancesTask]. In each, Name and Run are required, and Scheduler names a
-// scheduler other than the default.
+// [InstancesTask]. In each, Name and Run are required, Scheduler names a
+// scheduler other than the default, and Formerly is [scheduling.Task.Formerly].
 type Task interface {
 	define(trigger.Dialect) (definition, error)
 }
@@ -26,6 +27,7 @@ type TriggerTask struct {
 	Trigger   trigger.Trigger
 	Policy    scheduling.Policy
 	Scheduler string
+	Formerly  []string
 }
 
 // A CronTask runs by [trigger.Cron]. The expression "-" disables it.
@@ -36,6 +38,7 @@ type CronTask struct {
 	Options    []trigger.Option
 	Policy     scheduling.Policy
 	Scheduler  string
+	Formerly   []string
 }
 
 // A FixedRateTask runs by [trigger.FixedRate].
@@ -46,6 +49,7 @@ type FixedRateTask struct {
 	Options   []trigger.Option
 	Policy    scheduling.Policy
 	Scheduler string
+	Formerly  []string
 }
 
 // A FixedDelayTask runs by [trigger.FixedDelay].
@@ -56,6 +60,7 @@ type FixedDelayTask struct {
 	Options   []trigger.Option
 	Policy    scheduling.Policy
 	Scheduler string
+	Formerly  []string
 }
 
 // A OneTimeTask runs once, Delay after it is scheduled. For an instant, give a
@@ -66,6 +71,7 @@ type OneTimeTask struct {
 	Delay     time.Duration
 	Policy    scheduling.Policy
 	Scheduler string
+	Formerly  []string
 }
 
 // rank is the order of scheduling, which from rankTrigger on is Spring's.
@@ -105,7 +111,7 @@ func (d *definition) schedule() trigger.Description {
 }
 
 func (t TriggerTask) ranked(r rank) definition {
-	task := scheduling.Task{Name: t.Name, Run: t.Run, Trigger: t.Trigger, Policy: t.Policy}
+	task := scheduling.Task{Name: t.Name, Run: t.Run, Trigger: t.Trigger, Policy: t.Policy, Formerly: slices.Clone(t.Formerly)}
 	return definition{task: task, scheduler: t.Scheduler, rank: r}
 }
 
@@ -117,7 +123,7 @@ func (t TriggerTask) define(trigger.Dialect) (definition, error) {
 }
 
 func (t CronTask) define(dialect trigger.Dialect) (d definition, err error) {
-	d = TriggerTask{t.Name, t.Run, nil, t.Policy, t.Scheduler}.ranked(rankCron)
+	d = TriggerTask{t.Name, t.Run, nil, t.Policy, t.Scheduler, t.Formerly}.ranked(rankCron)
 	d.disabled = strings.TrimSpace(t.Expression) == "-"
 	if d.disabled {
 		d.task.Trigger = disabled{}
@@ -129,17 +135,17 @@ func (t CronTask) define(dialect trigger.Dialect) (d definition, err error) {
 
 func (t FixedRateTask) define(trigger.Dialect) (definition, error) {
 	rate, err := trigger.FixedRate(t.Period, t.Options...)
-	return TriggerTask{t.Name, t.Run, rate, t.Policy, t.Scheduler}.ranked(rankFixedRate), err
+	return TriggerTask{t.Name, t.Run, rate, t.Policy, t.Scheduler, t.Formerly}.ranked(rankFixedRate), err
 }
 
 func (t FixedDelayTask) define(trigger.Dialect) (definition, error) {
 	delay, err := trigger.FixedDelay(t.Delay, t.Options...)
-	return TriggerTask{t.Name, t.Run, delay, t.Policy, t.Scheduler}.ranked(rankFixedDelay), err
+	return TriggerTask{t.Name, t.Run, delay, t.Policy, t.Scheduler, t.Formerly}.ranked(rankFixedDelay), err
 }
 
 func (t OneTimeTask) define(trigger.Dialect) (definition, error) {
 	once, err := trigger.After(t.Delay)
-	return TriggerTask{t.Name, t.Run, once, t.Policy, t.Scheduler}.ranked(rankOneTime), err
+	return TriggerTask{t.Name, t.Run, once, t.Policy, t.Scheduler, t.Formerly}.ranked(rankOneTime), err
 }
 
 // disabled is the trigger of a task whose schedule is "-".

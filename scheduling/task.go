@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/springtime/springtime/internal/engine/instance"
@@ -23,6 +24,8 @@ type Task struct {
 	Run     func(context.Context) error
 	Trigger trigger.Trigger
 	Policy
+	// Formerly lists its earlier names. A cluster scheduler takes over what is stored under them.
+	Formerly []string
 	// Context, if set, is a parent of each run's context. Cancelling it
 	// interrupts runs but does not end the schedule.
 	Context context.Context
@@ -100,6 +103,14 @@ func (t *Task) check() error {
 	}
 	if err := t.checkInstances(); err != nil {
 		return err
+	}
+	for _, former := range t.Formerly {
+		if strings.TrimSpace(former) == "" {
+			return errors.New("one of its former names is empty; remove that")
+		}
+		if former == t.Name {
+			return fmt.Errorf("formerly %q: that is its name now; give the one that it had before", former)
+		}
 	}
 	if t.Policy == (Policy{}) {
 		return nil

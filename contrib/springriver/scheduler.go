@@ -101,6 +101,9 @@ func (s *Scheduler) Validate(task scheduling.Task) error {
 	if task.Instances != nil {
 		return taskError(task.Name, fmt.Errorf("%w: River cannot keep Instances; put the method on a cluster scheduler, or insert a job for each", errors.ErrUnsupported))
 	}
+	if len(task.Formerly) > 0 {
+		return taskError(task.Name, fmt.Errorf("%w: River cannot take over a former name; remove formerly, and keep the old name with the key name", errors.ErrUnsupported))
+	}
 	if err := stored.Check(task); err != nil {
 		return taskError(task.Name, err)
 	}

@@ -151,3 +151,11 @@ func (s *Step) firstAfter(anchor, t Time) (next Time) {
 	}
 	return next
 }
+
+// Merge adds the counts of another's runs.
+func (t *Totals) Merge(other *Totals) {
+	t.Runs += other.Runs
+	t.Failures += other.Failures
+	t.Dropped += other.Dropped
+	t.LastSuccess = max(t.LastSuccess, other.LastSuccess)
+}

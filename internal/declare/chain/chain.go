@@ -1,4 +1,4 @@
-// Package chain checks tasks that come after one another, for Start and for vet alike.
+// Package chain checks the names by which tasks refer to one another and to their own past, for Start and for vet alike.
 package chain
 
 import (
@@ -20,6 +20,8 @@ type Task struct {
 	AnyScheduler bool
 	// Instances marks a method of instances.
 	Instances bool
+	// Formerly lists its earlier names.
+	Formerly []string
 }
 
 // Tasks holds tasks by name.
@@ -47,6 +49,27 @@ func (all Tasks) Check(t Task) error {
 		}
 	}
 	return nil
+}
+
+// FormerlyMistakes gives, by the name of each task that has one, a former name that some task has now,
+// or that another claims too.
+func (all Tasks) FormerlyMistakes() map[string]error {
+	mistakes, claimedBy := map[string]error{}, map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		for _, former := range all[name].Formerly {
+			_, live := all[former]
+			switch rival := claimedBy[former]; {
+			case former == name:
+				mistakes[name] = fmt.Errorf("formerly %q: that is its name now; give the one that it had before", former)
+			case live:
+				mistakes[name] = fmt.Errorf("formerly %q: another task has that name now, and would lose what it stores; rename that task, or remove the key", former)
+			case rival != "" && rival != name:
+				mistakes[name] = fmt.Errorf("formerly %q: task %q claims that name too; keep it on the one that is to take over what is stored", former, rival)
+			}
+			claimedBy[former] = name
+		}
+	}
+	return mistakes
 }
 
 // Meant gives the name that a follower's After is a near miss of, or nothing.

@@ -2,6 +2,7 @@ package source
 
 import (
 	"go/types"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +30,9 @@ func Links(t types.Type) []chain.Task {
 		if d := trigger.Describe(m.Spec.Trigger); d.Kind == trigger.KindAfterTask && !open(tag.After) {
 			link.After = d.Expression
 		}
+		if !open(tag.Formerly) {
+			link.Formerly = m.Spec.Formerly
+		}
 		if !open(tag.Name) {
 			link.Name = m.StatedName()
 		}
@@ -49,7 +53,7 @@ func Links(t types.Type) []chain.Task {
 func ByName(links []chain.Task) chain.Tasks {
 	all := chain.Tasks{}
 	for _, link := range links {
-		if other, repeated := all[link.Name]; repeated && other != link {
+		if other, repeated := all[link.Name]; repeated && !reflect.DeepEqual(other, link) {
 			link = chain.Task{Name: link.Name, AnyScheduler: true}
 		}
 		all[link.Name] = link

@@ -27,6 +27,7 @@ type Spec struct {
 	Disabled  bool
 	Policy    scheduling.Policy
 	Scheduler string
+	Formerly  []string
 	// Concurrency is that of a scheduling.Instances field; 0 if none is given.
 	Concurrency int
 
@@ -40,17 +41,17 @@ type Spec struct {
 func (s Spec) Task(name string, run func(context.Context) error) registrar.Task {
 	switch {
 	case s.Disabled:
-		return registrar.CronTask{Name: name, Run: run, Expression: "-", Policy: s.Policy, Scheduler: s.Scheduler}
+		return registrar.CronTask{Name: name, Run: run, Expression: "-", Policy: s.Policy, Scheduler: s.Scheduler, Formerly: s.Formerly}
 	case s.kind == After || s.kind == RRule:
-		return registrar.TriggerTask{Name: name, Run: run, Trigger: s.Trigger, Policy: s.Policy, Scheduler: s.Scheduler}
+		return registrar.TriggerTask{Name: name, Run: run, Trigger: s.Trigger, Policy: s.Policy, Scheduler: s.Scheduler, Formerly: s.Formerly}
 	case s.kind == Cron:
-		return registrar.CronTask{Name: name, Run: run, Expression: s.text, Options: s.options, Policy: s.Policy, Scheduler: s.Scheduler}
+		return registrar.CronTask{Name: name, Run: run, Expression: s.text, Options: s.options, Policy: s.Policy, Scheduler: s.Scheduler, Formerly: s.Formerly}
 	case s.kind == FixedRate:
-		return registrar.FixedRateTask{Name: name, Run: run, Period: s.period, Options: s.options, Policy: s.Policy, Scheduler: s.Scheduler}
+		return registrar.FixedRateTask{Name: name, Run: run, Period: s.period, Options: s.options, Policy: s.Policy, Scheduler: s.Scheduler, Formerly: s.Formerly}
 	case s.kind == FixedDelay:
-		return registrar.FixedDelayTask{Name: name, Run: run, Delay: s.period, Options: s.options, Policy: s.Policy, Scheduler: s.Scheduler}
+		return registrar.FixedDelayTask{Name: name, Run: run, Delay: s.period, Options: s.options, Policy: s.Policy, Scheduler: s.Scheduler, Formerly: s.Formerly}
 	default:
-		return registrar.OneTimeTask{Name: name, Run: run, Delay: s.period, Policy: s.Policy, Scheduler: s.Scheduler}
+		return registrar.OneTimeTask{Name: name, Run: run, Delay: s.period, Policy: s.Policy, Scheduler: s.Scheduler, Formerly: s.Formerly}
 	}
 }
 
@@ -61,6 +62,7 @@ func (v Values) Build() (Spec, []Problem) { return v.build(time.Local) }
 func (v Values) build(defaultZone *time.Location) (Spec, []Problem) {
 	b := builder{values: v, unit: time.Millisecond, defaultZone: defaultZone}
 	b.spec.Scheduler, _ = b.text(Scheduler)
+	b.spec.Formerly = b.names(Formerly)
 	if text, ok := b.text(TimeUnit); ok {
 		if unit, err := duration.Unit(text); err != nil {
 			b.fail(TimeUnit, err)
@@ -96,7 +98,7 @@ func (b *builder) text(key string) (string, bool) {
 	switch {
 	case v.Unknown || v.Text == "":
 		return "", false
-	case key == Scheduler || key == After:
+	case key == Scheduler || key == After || key == Formerly:
 		return v.Text, true
 	}
 	bare := cmp.Or(cronexpr.Bare(v.Text), v.Text)
@@ -190,6 +192,17 @@ func (b *builder) policy() {
 	if err := task.Validate(); err != nil {
 		b.problems = append(b.problems, Problem{Err: errors.Unwrap(err)})
 	}
+}
+
+// names reads a list with commas between its items.
+func (b *builder) names(key string) (names []string) {
+	text, _ := b.text(key)
+	for item := range strings.SplitSeq(text, ",") {
+		if name := strings.TrimSpace(item); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // count reads a number of things, which is 0 only if none is given.

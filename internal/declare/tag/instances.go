@@ -16,7 +16,7 @@ const Concurrency = "concurrency"
 
 // InstanceKeys lists the keys of a scheduling.Instances field.
 func InstanceKeys() []string {
-	return []string{Method, Name, Scheduler, Concurrency, TimeUnit, MaxLateness, Timeout, Retries, Backoff, Jitter, OnCrash, OverdueAfter, Overlap}
+	return []string{Method, Name, Scheduler, Concurrency, TimeUnit, MaxLateness, Timeout, Retries, Backoff, Jitter, OnCrash, OverdueAfter, Overlap, Formerly}
 }
 
 // ParseInstances is Parse for the tag of a scheduling.Instances field.
@@ -62,7 +62,7 @@ func (b *builder) instances() {
 
 // InstancesTask is Task for a scheduling.Instances field.
 func (s Spec) InstancesTask(name string, field *scheduling.Instances[json.RawMessage], run func(context.Context, json.RawMessage) error) registrar.Task {
-	return registrar.InstancesTask[json.RawMessage]{Name: name, Instances: field, Run: run, Concurrency: s.Concurrency, Policy: s.Policy, Scheduler: s.Scheduler}
+	return registrar.InstancesTask[json.RawMessage]{Name: name, Instances: field, Run: run, Concurrency: s.Concurrency, Policy: s.Policy, Scheduler: s.Scheduler, Formerly: s.Formerly}
 }
 
 // WrongInstanceSignature is the problem of a method that cannot take its field's data.

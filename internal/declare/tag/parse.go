@@ -44,6 +44,7 @@ const (
 	RunAtStart   = "runAtStart"
 	Shards       = "shards"
 	After        = "after"
+	Formerly     = "formerly"
 )
 
 // Keys lists every key. The first two cannot be overridden.
@@ -51,7 +52,7 @@ func Keys() []string {
 	return []string{
 		Method, Name, Cron, RRule, FixedRate, FixedDelay, InitialDelay, Zone, DST, TimeUnit,
 		Scheduler, Misfire, MaxLateness, Overlap, Timeout, Retries, Backoff, Jitter, OnCrash, OverdueAfter,
-		Dialect, Calendar, Roll, Offset, Every, StartAt, EndAt, RunAtStart, Shards, After,
+		Dialect, Calendar, Roll, Offset, Every, StartAt, EndAt, RunAtStart, Shards, After, Formerly,
 	}
 }
 

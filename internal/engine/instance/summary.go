@@ -53,9 +53,7 @@ func (s *Summary) Count(records []plan.Record) {
 // Merge adds another replica's summary.
 func (s *Summary) Merge(given *Summary, n int) {
 	other := given.without(s.forgot)
-	t, more := &s.Totals, &other.Totals
-	t.Runs, t.Failures, t.Dropped = t.Runs+more.Runs, t.Failures+more.Failures, t.Dropped+more.Dropped
-	t.LastSuccess = max(t.LastSuccess, more.LastSuccess)
+	s.Totals.Merge(&other.Totals)
 	if other.Last.Outcome != "" && (s.Last.Outcome == "" || byEnd(other.Last, s.Last) >= 0) {
 		s.Last = other.Last
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/springtime/springtime/cluster/store"
@@ -115,6 +116,16 @@ func (l *Link) Remove(rows []Copy) (left []Copy, _ error) {
 		}
 	}
 	return left, nil
+}
+
+// SwapPairs applies both swaps of each pair or neither, and counts the pairs that it did.
+func (l *Link) SwapPairs(ctx context.Context, pairs [][2]store.Swap) (applied int, err error) {
+	err = l.call(ctx, writing, func(ctx context.Context) error {
+		written, err := l.Store.SwapPairs(ctx, l.Namespace, pairs)
+		applied = len(slices.DeleteFunc(written, func(ok bool) bool { return !ok }))
+		return err
+	})
+	return applied, err
 }
 
 // Removal gives the swap that removes a row, unless it has changed.

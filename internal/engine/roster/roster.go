@@ -145,6 +145,14 @@ func (v *View) AnyLeftSince(old *View) bool {
 		slices.ContainsFunc(v.Departed, func(member int64) bool { return !slices.Contains(old.Departed, member) })
 }
 
+// ChangedSince reports that some member has joined or left, or has other methods.
+func (v *View) ChangedSince(old *View) bool {
+	same := func(a, b []int64) bool {
+		return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+	}
+	return v.Last != old.Last || v.AnyLeftSince(old) || !maps.EqualFunc(v.Methods, old.Methods, same)
+}
+
 // MembersWith lists the live members that run a method of instances.
 func (v *View) MembersWith(method string) []int64 { return v.Methods[method] }
 

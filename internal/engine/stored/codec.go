@@ -35,7 +35,8 @@ type stateJSON struct {
 	Writes []int32     `json:"writes,omitempty"`
 	Method *methodJSON `json:"method,omitempty"`
 
-	ForgottenClaim int64 `json:"forgottenClaim,omitempty"`
+	ForgottenClaim int64      `json:"forgottenClaim,omitempty"`
+	Takeovers      []Takeover `json:"takeovers,omitempty"`
 }
 
 type lastJSON struct {
@@ -87,7 +88,7 @@ func (s *State) Encode() string {
 		Variants: s.Variants, Override: s.Override, Last: encodeLast(p.Last), Turns: convert(p.Turns, encodeTurn),
 		Notes: encodeNotes(p.Notes, s.Replaced), Batch: encodeBatch(p.Batch()),
 		Totals: encodeTotals(s.Totals), Token: s.Token, Writes: s.Writes, Method: s.encodeMethod(),
-		LocalZone: s.LocalZone, RefusedBy: s.RefusedBy, CalendarDays: s.CalendarDays, ForgottenClaim: s.ForgottenClaim,
+		LocalZone: s.LocalZone, RefusedBy: s.RefusedBy, CalendarDays: s.CalendarDays, ForgottenClaim: s.ForgottenClaim, Takeovers: s.Takeovers,
 	}
 	if p.Next.Scheduled == 0 {
 		j.AskAt = StampOf(p.Next.Due)
@@ -112,7 +113,7 @@ func Decode(text string) (*State, error) {
 		Plan:   plan.State{Next: plan.Pending{Due: j.AskAt.Time()}, Last: j.Last.decode(), Turns: convert(j.Turns, turnJSON.decode)},
 		Totals: j.Totals.decode(), History: lines[1:],
 		Variants: j.Variants, Override: j.Override, Replaced: j.Notes.Replaced, Token: j.Token, Writes: j.Writes,
-		LocalZone: j.LocalZone, RefusedBy: j.RefusedBy, CalendarDays: j.CalendarDays, ForgottenClaim: j.ForgottenClaim,
+		LocalZone: j.LocalZone, RefusedBy: j.RefusedBy, CalendarDays: j.CalendarDays, ForgottenClaim: j.ForgottenClaim, Takeovers: j.Takeovers,
 	}
 	if next := j.Next.Time(); next != 0 {
 		s.Plan.Next = plan.Pending{Scheduled: next, Due: next.Add(j.Jitter)}

@@ -58,7 +58,7 @@ func Define(task scheduling.Task) (*Definition, error) {
 func (d *Definition) Updated(given scheduling.Task) scheduling.Task {
 	task := d.Task
 	task.Run, task.Trigger, task.Policy, task.Followers = given.Run, given.Trigger, given.Policy, given.Followers
-	task.Instances = given.Instances
+	task.Instances, task.Formerly = given.Instances, given.Formerly
 	if given.Calendars != nil {
 		task.Calendars = given.Calendars
 	}

@@ -30,6 +30,9 @@ type State struct {
 	// ForgottenClaim is that of a run which was in flight when its key was forgotten. It leaves no record.
 	ForgottenClaim int64
 
+	// Takeovers let a replica that lacks the key formerly go on with them. Only a row without a key has any.
+	Takeovers []Takeover
+
 	// Token is the fencing token of the latest claim.
 	Token int64
 	// Writes are the ids of the latest requests that must not take effect unnoticed.

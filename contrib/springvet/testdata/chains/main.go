@@ -18,6 +18,16 @@ type Ledger struct {
 
 func (*Ledger) Do() {}
 
+type Renamed struct {
+	_ scheduling.Scheduled `method:"Do" cron:"@daily" name:"a" formerly:"gone, Old.Do#2"`
+	_ scheduling.Scheduled `method:"Do" cron:"@daily" name:"b" formerly:"${was:a}"`
+	_ scheduling.Scheduled `method:"Do" cron:"@daily" name:"c" formerly:"gone"`   // want `formerly "gone": task "a" claims that name too`
+	_ scheduling.Scheduled `method:"Do" cron:"@daily" name:"d" formerly:"d"`      // want `formerly "d": that is its name now`
+	_ scheduling.Scheduled `method:"Do" cron:"@daily" name:"e" formerly:"accrue"` // want `formerly "accrue": another task has that name now`
+}
+
+func (*Renamed) Do() {}
+
 type Queue[T any] struct {
 	Items scheduling.Instances[T] `method:"Take"`
 	Other *scheduling.Instances[T]
@@ -27,6 +37,6 @@ func (*Queue[U]) Take(U) {}
 
 func main() { // want `^Accruals.Do: after "ping": the tasks would wait .*module.go:\d+\)$` `^Accruals.Do: after "acrue": no task has that name; did you mean "accrue"\? \(at `
 	pp := postprocessor.New(nil)
-	pp.Register(&Ledger{}, &Queue[int]{})
+	pp.Register(&Ledger{}, &Renamed{}, &Queue[int]{})
 	module.Wire(pp)
 }

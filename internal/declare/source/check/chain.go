@@ -17,6 +17,8 @@ type link struct {
 	Place, Where string
 	// Check marks a follower of another component's task, in one that is surely handed over.
 	Check bool
+	// Sure marks a task that is surely handed over, and whose own component shows no fault in its former names.
+	Sure bool
 
 	pos token.Pos // in the package in hand only
 }
@@ -24,10 +26,12 @@ type link struct {
 func (c *checker) summariseLinks(h source.Handover, markers []source.Marker) {
 	tasks := source.Links(h.Type)
 	own := source.ByName(tasks)
+	formerly := own.FormerlyMistakes()
 	for i, m := range markers {
 		l := link{Task: tasks[i], Place: m.Place(h.Type), Where: c.where(m.Field), pos: h.At.Pos()}
 		_, reported := source.ChainProblem(l.Task, own)
 		l.Check = l.After != "" && !reported && h.Route == source.Scanned && !h.Branch
+		l.Sure = formerly[l.Name] == nil && h.Route == source.Scanned && !h.Branch
 		if c.tags[m.Field.Pos()] != nil {
 			l.pos = m.Field.Pos()
 		}
@@ -65,6 +69,27 @@ func (c *checker) checkChains(all []summary, main token.Pos) {
 			}
 			told = append(told, l.Where)
 			c.reportLink(s, l, main, p)
+		}
+	}
+}
+
+// checkFormerNames checks them against the tasks that the program surely has.
+func (c *checker) checkFormerNames(all []summary, main token.Pos) {
+	var links []chain.Task
+	for _, s := range all {
+		for _, l := range s.Links {
+			if l.Sure {
+				links = append(links, l.Task)
+			}
+		}
+	}
+	mistakes := source.ByName(links).FormerlyMistakes()
+	for _, s := range all {
+		for _, l := range s.Links {
+			if err := mistakes[l.Name]; err != nil && l.Sure {
+				delete(mistakes, l.Name)
+				c.reportLink(s, l, main, tag.Problem{Key: tag.Formerly, Err: err})
+			}
 		}
 	}
 }
