@@ -22,6 +22,7 @@ type component struct {
 	built     int
 	made      bool     // by a constructor given to Provide
 	aliases   []string // its dig names
+	shuffled  bool     // It came in a value group, which dig gives in random order.
 
 	claimed bool // a start or a late addition has taken it in hand
 	added   bool // its tasks are in the registrar
@@ -44,6 +45,7 @@ type leaf struct {
 	value    reflect.Value
 	name     string
 	optional bool
+	shuffled bool
 }
 
 // leaves opens up dig.In and dig.Out structs, and the slices that groups come in.
@@ -55,13 +57,13 @@ func leaves(l leaf, visit func(leaf)) {
 	case t.Kind() == reflect.Struct && (dig.IsIn(t) || dig.IsOut(t)):
 		for i := range t.NumField() {
 			if f := t.Field(i); f.IsExported() {
-				leaves(leaf{l.value.Field(i), f.Tag.Get("name"), f.Tag.Get("optional") == "true"}, visit)
+				leaves(leaf{l.value.Field(i), f.Tag.Get("name"), f.Tag.Get("optional") == "true", dig.IsIn(t) && f.Tag.Get("group") != ""}, visit)
 			}
 		}
 	case t.Kind() == reflect.Slice && t.NumMethod() == 0:
 		if k := t.Elem().Kind(); k == reflect.Pointer || k == reflect.Interface || k == reflect.Struct {
 			for i := range l.value.Len() {
-				leaves(leaf{value: l.value.Index(i)}, visit)
+				leaves(leaf{value: l.value.Index(i), shuffled: l.shuffled}, visit)
 			}
 		}
 	default:
@@ -161,7 +163,7 @@ func (p *PostProcessor) identify(l leaf, b *blueprint, from *origin) *component 
 	}
 	if c == nil {
 		p.clock++
-		c = &component{value: l.value.Interface(), blueprint: b, key: key, built: cmp.Or(p.seen[key], p.clock)}
+		c = &component{value: l.value.Interface(), blueprint: b, key: key, shuffled: l.shuffled, built: cmp.Or(p.seen[key], p.clock)}
 		p.components[key] = c
 	}
 	c.made = c.made || from.made

@@ -1,6 +1,7 @@
 package postprocessor_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/memstore"
+	"github.com/springtime/springtime/postprocessor"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -65,5 +67,34 @@ func TestAChainMayNameTheDefaultSchedulerOnce(t *testing.T) {
 		a.ok(a.Register(&chain{diary: a.diary}))
 		a.start()
 		assert.Equal(t, []string{"first@1", "second@1"}, a.after(2))
+	})
+}
+
+func TestAStoredNameMayNotDependOnTheOrderOfTheWiring(t *testing.T) {
+	type group struct {
+		dig.In
+		All []*ticker `group:"tickers"`
+	}
+	twoTypes := func(a *app) error {
+		type ticker struct {
+			_ scheduling.Scheduled `method:"Note" fixedRate:"1m"`
+			*diary
+		}
+		return a.Register(newTicker(a.diary), &ticker{diary: a.diary})
+	}
+	inAGroup := func(a *app) error {
+		return errors.Join(a.dig.Provide(newTicker, dig.Group("tickers")), a.dig.Provide(newTicker, dig.Group("tickers")), postprocessor.Include[group](a.PostProcessor))
+	}
+	for says, wire := range map[string]func(*app) error{`add name:"ticker.Note#2"`: twoTypes, "a value group has several": inAGroup} {
+		inBubble(t, func(a *app) {
+			a.ok(wire(a), a.Validate(a.Context())) // A pool stores nothing.
+			a.ok(a.Provide(newCluster))
+			assert.ErrorContains(t, a.Start(a.Context()), says)
+		})
+	}
+	inBubble(t, func(a *app) {
+		a.ok(a.Provide(newCluster), a.Register(newTicker(a.diary), newTicker(a.diary)))
+		a.start()
+		assert.ErrorContains(t, twoTypes(a), "both have a task of this name")
 	})
 }

@@ -101,7 +101,7 @@ func (p *PostProcessor) addLate(s source) error {
 	if len(errs) == 0 {
 		errs = p.nameSchedulers(found)
 	}
-	errs = slices.Concat(errs, p.findSchedulers(fresh), p.findCalendars(tasksOf(fresh)...))
+	errs = slices.Concat(errs, p.findSchedulers(fresh), p.findCalendars(tasksOf(fresh)...), p.checkStoredNames(fresh))
 	if len(errs) == 0 {
 		errs = p.addAndConfigure(fresh)
 	}

@@ -102,6 +102,7 @@ func (p *PostProcessor) prepare(ctx context.Context, next phase) error {
 		}
 		settings, errs := p.readSettings()
 		errs = append(errs, p.apply(settings), p.findNamed(), p.chooseDefault(), p.registrar.Validate())
+		errs = append(errs, p.checkStoredNames(p.all())...)
 		if err := join(slices.Concat(p.mistakes, errs)); err != nil {
 			return err
 		}
