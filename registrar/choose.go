@@ -8,7 +8,7 @@ import (
 	"github.com/springtime/springtime/scheduling"
 )
 
-// DefaultScheduler, as a task's Scheduler, asks for the default one outright, unless another has
+// DefaultScheduler is the Scheduler of a task that asks for the default one outright, unless another has
 // that name. An [InstancesTask] needs it to stay in memory beside a named cluster scheduler.
 const DefaultScheduler = chain.DefaultScheduler
 

@@ -2,6 +2,7 @@ package registrar_test
 
 import (
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 
@@ -14,12 +15,13 @@ func ExampleScheduledTaskRegistrar_Health() {
 	mux.HandleFunc("GET /livez", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		if err := tasks.Health(r.Context()); err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			slog.Warn("not ready", "error", err) // The text may name the store's host and user.
+			http.Error(w, "not ready", http.StatusServiceUnavailable)
 		}
 	})
 
 	answer := httptest.NewRecorder()
 	mux.ServeHTTP(answer, httptest.NewRequest("GET", "/readyz", nil))
 	fmt.Print(answer.Code, " ", answer.Body)
-	// Output: 503 registrar: it has not been started
+	// Output: 503 not ready
 }
