@@ -47,6 +47,20 @@ func (t *task) DeleteInstances(ctx context.Context, which instance.Selection) (d
 	return deleted, err
 }
 
+func (t *task) EachKey(ctx context.Context, which instance.Selection, visit func(keys []string) error) error {
+	query := store.ListQuery{Name: t.name, From: which.From, Failed: which.Failed}
+	return t.s.eachPage(ctx, query, which.Prefix, func(rows []link.Copy) error {
+		if err := t.readMethod(ctx, 0); err != nil { // Otherwise each of the changes that follow would read it.
+			return err
+		}
+		keys := make([]string, len(rows))
+		for i, row := range rows {
+			keys[i] = row.Key
+		}
+		return visit(keys)
+	})
+}
+
 // eachPage hands over the rows of a query whose keys begin with prefix, one call's worth at a time.
 func (s *Scheduler) eachPage(ctx context.Context, query store.ListQuery, prefix string, use func([]link.Copy) error) error {
 	query.Limit = link.MaxRows

@@ -82,6 +82,16 @@ func (f future) PauseWithReason(ctx context.Context, reason string) error {
 
 func (f future) Resume(ctx context.Context) error { return f.step(ctx, (*plan.Step).Resume) }
 
+// ResumeAndCatchUp ends a pause as if it had been downtime.
+func (f future) ResumeAndCatchUp(ctx context.Context) error {
+	return f.step(ctx, (*plan.Step).ResumeAndCatchUp)
+}
+
+// Retry stores a request to make the latest occurrence that failed for good again.
+func (f future) Retry(ctx context.Context) error {
+	return f.control(ctx, func(e *edit) error { return e.Retry() })
+}
+
 func (f future) RunNow(ctx context.Context) error { return f.step(ctx, (*plan.Step).RunNow) }
 
 // Backfill stores a request for a run for each of those past times. The registrar's Backfill

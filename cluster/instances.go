@@ -221,7 +221,7 @@ func (t *task) view(row link.Copy) (_ instance.View, exists bool) {
 		err = e.unfollowedError()
 	}
 	if err != nil {
-		return instance.View{Key: row.Key, Data: row.Data, Failed: true, Err: err}, true
+		return instance.View{Key: row.Key, Data: row.Data, Ended: true, Err: err}, true
 	}
 	history, err := e.state.History.Records()
 	view := instance.ViewOf(&e.Step, row.Key, row.Data, history)

@@ -50,20 +50,22 @@ func (f methodFuture) PauseWithReason(ctx context.Context, reason string) error 
 	return err
 }
 
-func (f methodFuture) Resume(ctx context.Context) error {
-	err := f.changePause(ctx, plan.EventResumed, (*plan.Method).Resume)
+func (f methodFuture) Resume(ctx context.Context) error { return f.resume(ctx, (*plan.Method).Resume) }
+
+// ResumeAndCatchUp has each instance take the pause for downtime.
+func (f methodFuture) ResumeAndCatchUp(ctx context.Context) error {
+	return f.resume(ctx, func(m *plan.Method, _ plan.Time) bool { return m.ResumeAndCatchUp() })
+}
+
+func (f methodFuture) resume(ctx context.Context, change func(*plan.Method, plan.Time) bool) error {
+	err := f.changePause(ctx, plan.EventResumed, change)
 	f.s.mu.Lock()
 	defer f.s.mu.Unlock()
 	f.session.poller.peekIn(0)
 	return err
 }
 
-func (f methodFuture) RunNow(ctx context.Context) error {
-	if f.ended() {
-		return taskError(f.name, scheduling.ErrEnded)
-	}
-	return taskError(f.name, instance.RunAll(ctx, f))
-}
+func (f methodFuture) RunNow(context.Context) error { return taskError(f.name, instance.ErrRunAll) }
 
 func (f methodFuture) Reschedule(context.Context, trigger.Trigger) error {
 	return taskError(f.name, instance.ErrNoSchedule)

@@ -134,6 +134,15 @@ func (f future) History(ctx context.Context) ([]scheduling.Record, error) {
 	return stored.Records(f.name, records, e.Zone), taskError(f.name, err)
 }
 
+// Successes tells which occurrences have succeeded, on any replica.
+func (f future) Successes(ctx context.Context) (*scheduling.Successes, error) {
+	e, err := f.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return scheduling.SuccessesOf(e.State), nil
+}
+
 // Running lists the runs in flight on every replica.
 func (f future) Running(ctx context.Context) ([]scheduling.Record, error) {
 	e, err := f.read(ctx)

@@ -18,13 +18,17 @@ type BackfillOption func(*backfillConfig)
 
 type backfillConfig struct{ onlyMissing bool }
 
-// OnlyMissing leaves out the occurrences that have a success in the history. One that is older
-// than the history reaches counts as missing.
+// ErrUnknownPast is the error for [OnlyMissing] with an occurrence of which it is not known whether it succeeded.
+var ErrUnknownPast = errors.New("it is not known which occurrences have succeeded")
+
+// OnlyMissing leaves out the occurrences that have succeeded. If that is not known of some in the
+// range, the backfill is refused with [ErrUnknownPast], and says how far back it is known.
 func OnlyMissing() BackfillOption { return func(c *backfillConfig) { c.onlyMissing = true } }
 
 // Backfill runs the task's occurrences from from up to but not including to, oldest first, and
 // returns once the request is stored. They have the task's lease, retries, calendar, shards and
-// followers, and Run.Backfill set. The live schedule goes first, and is not moved.
+// followers, and Run.Backfill set. The live schedule goes first, and is not moved. A pause
+// that is in force does not hold them back, and a later one does.
 //
 // The range must be in the past and hold at most 10,000 occurrences of a cron expression, or of
 // a fixed rate with a start. It joins a backfill that is under way. Status.Backfill shows the progress.
@@ -61,8 +65,7 @@ func (r *ScheduledTaskRegistrar) PreviewBackfill(ctx context.Context, name strin
 	if !c.onlyMissing {
 		return times, nil
 	}
-	succeeded, err := r.succeeded(ctx, name, from, to)
-	return slices.DeleteFunc(times, succeeded.Has), err
+	return r.missing(ctx, name, times)
 }
 
 // occurrences lists those of the schedule in force, in [from, to).
@@ -85,15 +88,53 @@ func (r *ScheduledTaskRegistrar) controlBackfill(ctx context.Context, name strin
 	return controlAs(ctx, r, name, "backfill", do)
 }
 
-// succeeded finds the occurrences in a range that have a success in the history.
-func (r *ScheduledTaskRegistrar) succeeded(ctx context.Context, name string, from, to time.Time) (*scheduling.Successes, error) {
-	found := &scheduling.Successes{}
-	query := scheduling.HistoryQuery{From: from, To: to, Outcome: scheduling.OutcomeSucceeded, Limit: maxHistoryPage}
+// Successes gives what the task's scheduler remembers of which occurrences have succeeded. Add records
+// of the history to it, to learn of earlier ones.
+func (r *ScheduledTaskRegistrar) Successes(ctx context.Context, name string) (known *scheduling.Successes, err error) {
+	err = controlAs(ctx, r, name, "remember successes", func(k scheduling.SuccessKeeper) error {
+		known, err = k.Successes(ctx)
+		return err
+	})
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, ErrInactive) {
+		return &scheduling.Successes{}, nil
+	}
+	return known, err
+}
+
+// missing leaves out those of the times, which are in order, that have succeeded.
+func (r *ScheduledTaskRegistrar) missing(ctx context.Context, name string, times []time.Time) ([]time.Time, error) {
+	known, err := r.Successes(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	unknown := func(t time.Time) bool { return !known.Knows(t) }
+	if slices.ContainsFunc(times, unknown) {
+		if err := r.addRecords(ctx, name, known, times[0], times[len(times)-1].Add(time.Microsecond)); err != nil {
+			return nil, err
+		}
+	}
+	i := slices.IndexFunc(times, unknown)
+	if i < 0 {
+		return slices.DeleteFunc(times, known.Has), nil
+	}
+	since := plan.Earliest(plan.TimeOf(known.Since()), plan.TimeOf(time.Now())).In(times[i].Location())
+	return nil, taskError(name, fmt.Errorf("backfill: %w before %s, and the range has %s; start it there or later, or run all of it without OnlyMissing",
+		ErrUnknownPast, since.Format(time.RFC3339), times[i].Format(time.RFC3339)))
+}
+
+// addRecords reads the history of a range, and the record before it, which tells that the history reaches that far.
+func (r *ScheduledTaskRegistrar) addRecords(ctx context.Context, name string, known *scheduling.Successes, from, to time.Time) error {
+	before, err := r.SearchHistory(ctx, name, scheduling.HistoryQuery{To: from, Limit: 1})
+	if err != nil {
+		return err
+	}
+	known.Add(before.Records)
+	query := scheduling.HistoryQuery{From: from, To: to, Limit: maxHistoryPage}
 	for {
 		page, err := r.SearchHistory(ctx, name, query)
-		found.Add(page.Records)
+		known.Add(page.Records)
 		if err != nil || page.Next == "" {
-			return found, err
+			return err
 		}
 		query.Page = page.Next
 	}

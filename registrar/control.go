@@ -96,7 +96,28 @@ func (r *ScheduledTaskRegistrar) Resume(ctx context.Context, name string) error 
 	return r.control(ctx, name, scheduling.Controller.Resume)
 }
 
-// RunNow is [scheduling.Controller.RunNow] by name.
+// ResumeAndCatchUp is Resume as if the pause had been downtime: the occurrence that was pending runs,
+// and the trigger's misfire policy says which of the others do. For a method of instances, that holds for each.
+func (r *ScheduledTaskRegistrar) ResumeAndCatchUp(ctx context.Context, name string) error {
+	return controlAs(ctx, r, name, "catch up after a pause", func(c scheduling.CatchUpResumer) error { return c.ResumeAndCatchUp(ctx) })
+}
+
+// Retry makes the task's latest occurrence that failed for good again, also during a pause: with the same
+// Scheduled and Previous, all its retries, only the shards that failed, and then its followers. It returns
+// once the request is stored. If there is no such occurrence, the error is [scheduling.ErrNotFailed].
+func (r *ScheduledTaskRegistrar) Retry(ctx context.Context, name string) error {
+	v, found := r.view(name)
+	if found && v.task.Instances != nil {
+		return taskError(name, fmt.Errorf("%w: each instance fails by itself; retry one by its key, or all with RetryAll", errors.ErrUnsupported))
+	}
+	err := controlAs(ctx, r, name, "retry an occurrence", func(c scheduling.Retrier) error { return c.Retry(ctx) })
+	if errors.Is(err, scheduling.ErrNotFailed) && v.first() != "" {
+		return fmt.Errorf("%w; if it did not run because %q failed, retry that", err, v.first())
+	}
+	return err
+}
+
+// RunNow is [scheduling.Controller.RunNow] by name. It is refused for a method of instances.
 func (r *ScheduledTaskRegistrar) RunNow(ctx context.Context, name string) error {
 	return r.control(ctx, name, scheduling.Controller.RunNow)
 }

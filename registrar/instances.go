@@ -17,7 +17,7 @@ import (
 // whose schedules are made at run time. Start binds Instances to it.
 //
 // It is listed and controlled by its name like any task. Its status and history are those of all
-// its instances together, RunNow runs each of them, and it cannot be rescheduled.
+// its instances together. It cannot be run by hand, retried or rescheduled as a whole.
 type InstancesTask[T any] struct {
 	Name      string
 	Instances *scheduling.Instances[T]

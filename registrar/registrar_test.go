@@ -211,7 +211,7 @@ func TestDestroyGivesUpOnARunThatIgnoresItsContext(t *testing.T) {
 
 func TestHooksReachEveryTask(t *testing.T) {
 	inBubble(t, func(t *testing.T, a *app) {
-		heard := make(chan string, 3)
+		heard := make(chan string, 4)
 		require.NoError(t, errors.Join(
 			a.Use(func(ctx context.Context, run scheduling.Run, next func(context.Context) error) error {
 				heard <- "middleware " + run.Name
@@ -222,7 +222,7 @@ func TestHooksReachEveryTask(t *testing.T) {
 			a.AddOneTimeTask("job", func(context.Context) error { return errors.New("broken") }, 0),
 			a.Start(t.Context()),
 		))
-		assert.Equal(t, []string{"middleware job", "handler broken", "observer finished"}, []string{<-heard, <-heard, <-heard})
+		assert.Equal(t, []string{"middleware job", "handler broken", "observer failed"}, []string{<-heard, <-heard, <-heard})
 		assert.ErrorContains(t, a.Observe(func(scheduling.Event) {}), "after Start")
 	})
 }

@@ -86,6 +86,19 @@ func (r *ReschedulingRunnable) Resume(ctx context.Context) error {
 	return r.apply(ctx, (*plan.Step).Resume)
 }
 
+// ResumeAndCatchUp implements [CatchUpResumer].
+func (r *ReschedulingRunnable) ResumeAndCatchUp(ctx context.Context) error {
+	return r.apply(ctx, (*plan.Step).ResumeAndCatchUp)
+}
+
+// Retry implements [Retrier].
+func (r *ReschedulingRunnable) Retry(ctx context.Context) error {
+	return r.control(ctx, func(now *instant) (events []Event, err error) {
+		events = r.step(now, func(s *plan.Step) { err = s.Retry() })
+		return events, err
+	})
+}
+
 // RunNow implements [Controller]. If the task allows overlap, so does this run.
 func (r *ReschedulingRunnable) RunNow(ctx context.Context) error {
 	return r.apply(ctx, (*plan.Step).RunNow)

@@ -12,7 +12,7 @@ import (
 func statusOf(state *plan.State, totals *plan.Totals) Status {
 	zone := state.Zone
 	s := Status{
-		State: State(state.Phase()), Active: state.Active(), Next: state.NextAttempt().In(zone),
+		State: State(state.Phase()), Active: state.Active(), Next: state.NextAttempt().In(zone), Failed: state.Retryable(totals).Scheduled.In(zone),
 		LastSuccess: totals.LastSuccess.In(zone), Runs: totals.Runs, Failures: totals.Failures, Dropped: totals.Dropped,
 		Shards: ShardProgress(state.ShardProgress()), Backfill: BackfillProgress(state.BackfillProgress()),
 	}

@@ -43,7 +43,7 @@ type Event struct {
 	// Key is that of the instance, if the event concerns one of [Instances].
 	Key  string
 	Time time.Time
-	// Scheduled is the occurrence that is retried, or the first that was dropped.
+	// Scheduled is the occurrence that is retried or has failed, or the first that was dropped.
 	Scheduled time.Time
 	// Reason and Count are those of a drop.
 	Reason DropReason
@@ -60,6 +60,7 @@ type EventKind string
 const (
 	EventDropped     EventKind = "dropped"
 	EventRetrying    EventKind = "retrying"
+	EventFailed      EventKind = "failed" // an occurrence has failed for good
 	EventStarved     EventKind = "starved"
 	EventPaused      EventKind = "paused"
 	EventResumed     EventKind = "resumed"

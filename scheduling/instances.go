@@ -103,8 +103,14 @@ func (in *Instances[T]) Resume(ctx context.Context, key string) error {
 	return in.edit(ctx, key, (*plan.Step).Resume)
 }
 
-// RunNow is [Controller.RunNow] for one instance, and is how to retry one that has failed for
-// good. If the run succeeds, a one-time instance is over, and does not run again at its time.
+// ResumeAndCatchUp is Resume as if the pause had been downtime: the occurrence that was pending
+// runs, and the trigger's misfire policy says which of the others do.
+func (in *Instances[T]) ResumeAndCatchUp(ctx context.Context, key string) error {
+	return in.edit(ctx, key, (*plan.Step).ResumeAndCatchUp)
+}
+
+// RunNow is [Controller.RunNow] for one instance. If the run succeeds, a one-time instance is over,
+// and does not run again at its time. For one that has failed for good, it is Retry.
 func (in *Instances[T]) RunNow(ctx context.Context, key string) error {
 	return in.edit(ctx, key, (*plan.Step).RunNow)
 }

@@ -21,7 +21,7 @@ const (
 type Instance[T any] struct {
 	Key  string
 	Data T
-	// Status is the instance's own. Its State is [StateFailed] once it has failed for good.
+	// Status is the instance's own. Its State is [StateFailed] once its schedule has ended without a success.
 	Status Status
 	// Err is why its data or its schedule cannot be decoded.
 	Err error
@@ -36,7 +36,7 @@ type InstanceQuery struct {
 	Prefix string
 	// After is the last key of the page before.
 	After string
-	// Failed leaves out all but those that have failed for good.
+	// Failed leaves out all but those whose latest occurrence has failed for good.
 	Failed bool
 	// Limit is the size of a page, up to 1,000; 100 if zero. A shorter page is the last.
 	Limit int
@@ -97,7 +97,7 @@ func (in *Instances[T]) withView(ctx context.Context, key string, read func(name
 func instanceOf[T any](name string, v *instance.View) Instance[T] {
 	s := statusOf(&v.Plan, &v.Totals)
 	s.Schedule, s.Declared, s.Overdue = v.Schedule, v.Schedule, v.Overdue
-	if v.Failed {
+	if v.Ended {
 		s.State = StateFailed
 	}
 	for _, r := range slices.Backward(v.History) {

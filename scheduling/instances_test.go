@@ -231,7 +231,7 @@ func TestRunsOfOneKeyNeverOverlapWhateverIsDoneToIt(t *testing.T) {
 		func(key string) { assert.NoError(t, m.Put(ctx, key, after(0), "")) },
 		func(key string) { assert.NoError(t, m.Put(ctx, key, soon, "")) },
 		func(key string) { must(m.Delete(ctx, key)) },
-		func(string) { assert.NoError(t, m.future.RunNow(ctx)) },
+		func(key string) { _ = m.RunNow(ctx, key) }, // It may have been deleted.
 		func(string) { must(m.List(ctx, scheduling.InstanceQuery{Limit: 2})) },
 		func(string) { assert.NoError(t, errors.Join(m.future.Pause(ctx), m.future.Resume(ctx))) },
 		func(string) { assert.LessOrEqual(t, m.future.Status().Active, 3) },

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/springtime/springtime/internal/engine/drain"
@@ -41,6 +39,7 @@ var _ interface {
 	Controller
 	Resetter
 	ReasonPauser
+	CatchUpResumer
 	RunLister
 	instance.Set
 } = (*poolMethod)(nil)
@@ -103,6 +102,15 @@ func (m *poolMethod) Resume(context.Context) error {
 	})
 }
 
+func (m *poolMethod) ResumeAndCatchUp(context.Context) error {
+	return m.control(func(plan.Time) EventKind {
+		if m.state.ResumeAndCatchUp() {
+			return EventResumed
+		}
+		return ""
+	})
+}
+
 func (m *poolMethod) Reschedule(context.Context, trigger.Trigger) error {
 	return taskError(m.name, instance.ErrNoSchedule)
 }
@@ -136,25 +144,7 @@ func (m *poolMethod) Update(ctx context.Context, task Task) error {
 	return err
 }
 
-func (m *poolMethod) RunNow(ctx context.Context) error {
-	var keys []string
-	m.pool.mu.Lock()
-	cancelled := m.cancelled
-	for r := range m.all() {
-		keys = append(keys, r.key())
-	}
-	m.pool.mu.Unlock()
-	if cancelled {
-		return taskError(m.name, ErrEnded)
-	}
-	slices.Sort(keys)
-	for _, key := range keys {
-		if err := m.EditInstance(ctx, key, instance.RunNow); err != nil && !errors.Is(err, ErrNoInstance) {
-			return taskError(m.name, fmt.Errorf("instance %q: %w", key, err))
-		}
-	}
-	return nil
-}
+func (m *poolMethod) RunNow(context.Context) error { return taskError(m.name, instance.ErrRunAll) }
 
 func (m *poolMethod) Interrupt(context.Context) error {
 	if !m.pool.interrupt(m.has, ErrInterrupted) {

@@ -70,3 +70,29 @@ func (in *instancePart) setStanding(next plan.Standing) {
 	}
 	in.standing = next
 }
+
+func (m *poolMethod) EachKey(_ context.Context, which instance.Selection, visit func(keys []string) error) (err error) {
+	const keysAtOnce = 1000
+	p := m.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := p.now()
+	var keys []string
+	for r := range m.all() {
+		if in := r.instance(); in.key >= which.From && strings.HasPrefix(in.key, which.Prefix) && (!which.Failed || in.standing.Failed) {
+			keys = append(keys, in.key)
+		}
+		if len(keys) == keysAtOnce {
+			p.unlocked(&now, func() { err = visit(keys) })
+			if err != nil {
+				return err
+			}
+			keys = nil
+		}
+	}
+	if m.cancelled {
+		return ErrEnded
+	}
+	p.unlocked(&now, func() { err = visit(keys) })
+	return err
+}

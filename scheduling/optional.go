@@ -34,6 +34,14 @@ type (
 	ReasonPauser interface {
 		PauseWithReason(ctx context.Context, reason string) error
 	}
+	// A CatchUpResumer ends a pause as if it had been downtime.
+	CatchUpResumer interface{ ResumeAndCatchUp(context.Context) error }
+	// A Retrier makes the latest occurrence that failed for good again.
+	Retrier interface{ Retry(context.Context) error }
+	// A SuccessKeeper knows which occurrences have succeeded. Without one, the registrar goes by the history.
+	SuccessKeeper interface {
+		Successes(context.Context) (*Successes, error)
+	}
 	// A RunLister gives the runs in flight, oldest first.
 	RunLister interface {
 		Running(context.Context) ([]Record, error)

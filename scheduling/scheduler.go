@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/trigger"
 )
 
@@ -28,8 +29,8 @@ type Future interface {
 // A Controller is a [Future] that can be operated while it is live, as those of the
 // pool, the cluster and River can. The contexts bound the calls, not any run.
 //
-// It may also be a [Resetter], [ReasonPauser], [RunLister], [Backfiller], [HistorySearcher],
-// [Sharer] or [Disabler].
+// It may also be a [Resetter], [ReasonPauser], [CatchUpResumer], [Retrier], [RunLister],
+// [Backfiller], [SuccessKeeper], [HistorySearcher], [Sharer] or [Disabler].
 type Controller interface {
 	Future
 	// Pause holds back scheduled runs and retries. A run in flight goes on.
@@ -60,6 +61,8 @@ var (
 	ErrEnded = errors.New("the task has ended")
 	// ErrNotRunning is the error for interrupting a task with no run in flight.
 	ErrNotRunning = errors.New("no run is in flight")
+	// ErrNotFailed is the error for a Retry that finds no occurrence which has failed for good.
+	ErrNotFailed = plan.ErrNotFailed
 	// ErrInterrupted is the [context.Cause] of a run ended by [Controller.Interrupt].
 	ErrInterrupted = errors.New("the run was interrupted")
 )

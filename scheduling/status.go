@@ -30,6 +30,9 @@ type Status struct {
 	// for it or a later one. It is zero if there is none, or the task is paused or
 	// disabled. A successful manual run clears it, and what a pause dropped never counts.
 	Overdue time.Duration
+	// Failed is the latest occurrence that failed for good and has not succeeded since, which is
+	// the one that Retry makes again. It is zero if there is none.
+	Failed time.Time
 	// PausedAt and PauseReason tell of the pause in force, where they are known.
 	PausedAt    time.Time
 	PauseReason string
@@ -99,6 +102,7 @@ const (
 	DropLate        DropReason = "maxLateness" // it would have started too late
 	DropPaused      DropReason = "paused"      // it passed during a pause
 	DropFirstFailed DropReason = "firstFailed" // the task that it follows did not succeed
+	DropBeforeStart DropReason = "startAt"     // a change of schedule moved the start past it
 )
 
 // A HistoryQuery asks for a page of a task's records. The zero value asks for the latest.

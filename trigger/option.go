@@ -71,7 +71,8 @@ func InitialDelay(delay time.Duration) Option {
 }
 
 // StartAt puts the first run of a fixed rate or delay at an instant. If that has
-// passed it runs at once, except under [MisfireSkip], which waits for the grid.
+// passed, a delay runs at once and a rate waits for its grid. But a rate runs at once under
+// [MisfireAll], and under [MisfireOnce] within its first period.
 // For a cron expression it is the first instant at which an occurrence may fall,
 // and for a rule it is DTSTART, in whole seconds.
 func StartAt(first time.Time) Option {

@@ -98,7 +98,7 @@ func (r *fixedRate) Next(c Context) (time.Time, bool) {
 		return p.bounded(&c, r.after(c.LastScheduled, r.misfire.countFrom(&c)))
 	}
 	first := p.first(c.Now)
-	if r.misfire == codeSkip && first.Before(c.Now) {
+	if late := c.Now.Sub(first); r.misfire == codeSkip && late > 0 || r.misfire == codeOnce && late >= r.period {
 		first = r.after(first, c.Now.Add(-1))
 	}
 	return p.bounded(&c, first)
@@ -118,7 +118,10 @@ type fixedDelay periodic
 func (d *fixedDelay) Next(c Context) (time.Time, bool) {
 	switch p := (*periodic)(d); {
 	case c.LastScheduled.IsZero() && c.LastStart.IsZero() && c.LastCompletion.IsZero():
-		return p.bounded(&c, p.first(c.Now))
+		if first := p.first(c.Now); c.Now.Sub(first) < d.period {
+			return p.bounded(&c, first)
+		}
+		return p.bounded(&c, c.Now) // A run is not dated back to a start that is long past.
 	case d.fromStart:
 		return p.bounded(&c, codeOnce.countFrom(&c).Add(d.period))
 	default:

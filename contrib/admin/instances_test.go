@@ -78,9 +78,7 @@ func TestInstancesAreFoundAndControlled(t *testing.T) {
 		assert.Equal(t, "paused", read[oneInstance](s, "api=instance&name=expire&key=a2").State)
 		assert.Equal(t, scheduling.StateScheduled, s.status("expire").State)
 
-		require.Equal(t, http.StatusNoContent, s.post(`{"verb": "runNow", "task": "expire", "all": true}`).Code)
-		synctest.Wait()
-		assert.Empty(t, keysOf(s, ""))
+		require.Equal(t, http.StatusNotImplemented, s.post(`{"verb": "runNow", "task": "expire", "all": true}`).Code)
 	})
 }
 

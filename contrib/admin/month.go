@@ -35,6 +35,8 @@ type monthReader struct {
 	name      string
 	zone      *time.Location
 	from, to  time.Time
+	// open is the occurrence whose shards are being run, if any.
+	open time.Time
 }
 
 func (h *handler) serveMonth(w http.ResponseWriter, r *http.Request, query url.Values) error {
@@ -42,7 +44,7 @@ func (h *handler) serveMonth(w http.ResponseWriter, r *http.Request, query url.V
 	if err != nil {
 		return err
 	}
-	m := monthReader{registrar: h.registrar, name: task.Name, zone: h.zoneOf(task)}
+	m := monthReader{registrar: h.registrar, name: task.Name, zone: h.zoneOf(task), open: task.Status.Shards.Scheduled}
 	now := time.Now().In(m.zone)
 	first, err := time.Parse("2006-1", cmp.Or(fold(query.Get("month")), now.Format(monthLayout)))
 	if err != nil || first.Year() < 1970 || first.Year() > 2200 {
@@ -79,13 +81,23 @@ func (m *monthReader) read(ctx context.Context) error {
 		}
 		records, q.Page = append(records, page.Records...), page.Next
 	}
-	var succeeded scheduling.Successes
+	succeeded, err := m.registrar.Successes(ctx, m.name)
+	if err != nil {
+		return err
+	}
 	succeeded.Add(records)
 	for _, r := range records {
-		// A manual run is no occurrence, so no backfill could make good its failure.
-		if !r.Manual && (r.Outcome == scheduling.OutcomeSucceeded || !succeeded.Has(r.Scheduled)) {
-			m.mark(r)
+		switch {
+		case r.Manual: // It is no occurrence, so no backfill could make good its failure.
+			continue
+		case succeeded.Has(r.Scheduled):
+			r.Outcome = scheduling.OutcomeSucceeded
+		case r.Outcome == scheduling.OutcomeSucceeded && r.Scheduled.Equal(m.open):
+			continue
+		case r.Outcome == scheduling.OutcomeSucceeded && succeeded.Knows(r.Scheduled):
+			r.Outcome = scheduling.OutcomeFailed // Its other shards failed, or were given up.
 		}
+		m.mark(r)
 	}
 	return nil
 }

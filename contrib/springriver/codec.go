@@ -27,6 +27,7 @@ func decode(r *row, d *definition) *step {
 		Trigger: d.triggerFor(r.inForce()), Rules: &d.Rules, Now: plan.TimeOf(r.now), Seed: rand.Uint64(),
 	}}
 	r.Notes.Apply(st.State, st.Totals, d.zone(r.inForce()))
+	stored.ApplyFailures(st.State, r.Failed)
 	notes := st.Note()
 	notes.Paused, notes.Change.Until = r.Paused, r.OldUntil.Time()
 	switch {
@@ -81,6 +82,7 @@ func (t turn) decode(leaseUntil time.Time) plan.Turn {
 	decoded := plan.Turn{
 		Origin: t.Origin, Scheduled: t.Scheduled.Time(), Due: t.Due.Time(), Previous: t.Previous.Time(), Blocking: t.Origin == plan.FromSchedule,
 		Retries: t.Retries, CutOffs: t.CutOffs, Handovers: t.Handovers, EarlierCutOffs: t.EarlierCutOffs, NoRetry: t.NoRetry, Interrupted: t.Interrupted,
+		Despite: t.Despite.Time(),
 	}
 	if t.Start != 0 {
 		decoded.Claim = plan.Claim{ID: theClaim, Holder: t.Holder, Start: t.Start.Time(), Expires: plan.TimeOf(leaseUntil)}
@@ -105,6 +107,7 @@ func (st *step) encode() {
 	r.Changed, r.Paused = r.now, st.Paused()
 	r.Runs, r.Failures, r.Dropped, r.LastSuccess = totals.Runs, totals.Failures, totals.Dropped, utc(totals.LastSuccess)
 	r.Notes = format1.NotesOf(st.State, totals, st.def.zone(r.inForce()))
+	r.Failed = stored.FailuresOf(st.State)
 	r.Old, r.OldUntil = scheduleKey{}, stored.StampOf(change.Until)
 	if change.Old != nil {
 		r.Old = keyOf(change.Old)
@@ -128,7 +131,7 @@ func (st *step) encode() {
 		r.Turns = append(r.Turns, turn{
 			Origin: t.Origin, Scheduled: stored.StampOf(t.Scheduled), Due: stored.StampOf(t.Due), Previous: stored.StampOf(t.Previous),
 			Retries: t.Retries, CutOffs: t.CutOffs, Handovers: t.Handovers, EarlierCutOffs: t.EarlierCutOffs, NoRetry: t.NoRetry, Interrupted: t.Interrupted,
-			Start: stored.StampOf(t.Claim.Start), Holder: t.Claim.Holder,
+			Start: stored.StampOf(t.Claim.Start), Holder: t.Claim.Holder, Despite: stored.StampOf(t.Despite),
 		})
 	}
 	r.Cursor, r.Pending = c, cursor{}

@@ -43,6 +43,14 @@ func (c controller) Resume(ctx context.Context) error {
 	return c.control(ctx, func(st *step) error { st.Resume(); return nil })
 }
 
+// ResumeAndCatchUp ends a pause as if it had been downtime.
+func (c controller) ResumeAndCatchUp(ctx context.Context) error {
+	return c.control(ctx, func(st *step) error { st.ResumeAndCatchUp(); return nil })
+}
+
+// Retry makes the latest occurrence that failed for good again, in a new job.
+func (c controller) Retry(ctx context.Context) error { return c.control(ctx, (*step).Retry) }
+
 func (c controller) RunNow(ctx context.Context) error {
 	return c.control(ctx, func(st *step) error { st.RunNow(); return nil })
 }

@@ -71,10 +71,11 @@ type state struct {
 	Old      scheduleKey  `json:"old,omitzero"`
 	OldUntil stored.Stamp `json:"old_until,omitempty"`
 	// Pending is only read. In rows that have it, it stands for the pending occurrence of Cursor.
-	Pending cursor         `json:"pending,omitzero"`
-	Turns   []turn         `json:"turns,omitempty"`
-	Notes   format1.Notes  `json:"notes,omitzero"`
-	History stored.History `json:"history,omitempty"`
+	Pending cursor           `json:"pending,omitzero"`
+	Turns   []turn           `json:"turns,omitempty"`
+	Failed  []stored.Failure `json:"failed,omitempty"`
+	Notes   format1.Notes    `json:"notes,omitzero"`
+	History stored.History   `json:"history,omitempty"`
 }
 
 // A cursor is the pending occurrence, or the open one if Scheduled is LastScheduled.
@@ -94,6 +95,7 @@ type turn struct {
 	Scheduled      stored.Stamp `json:"scheduled"`
 	Due            stored.Stamp `json:"due"`
 	Previous       stored.Stamp `json:"previous,omitempty"`
+	Despite        stored.Stamp `json:"despite,omitempty"`
 	Retries        int32        `json:"retries,omitempty"`
 	CutOffs        int32        `json:"cuts,omitempty"`
 	Handovers      int32        `json:"handovers,omitempty"`

@@ -110,6 +110,10 @@ func decodeTask(row Task, now plan.Time) (*stored.State, error) {
 		format1.RecallQuestion(&s.Plan, s.Variants[0].Since.Time())
 	}
 
+	if s.Totals.Runs > 0 { // Only the history tells which of those succeeded.
+		s.Plan.Note().Successes.Since = plan.Earliest(s.Plan.Next.Scheduled, now)
+	}
+
 	n := s.Plan.Note()
 	n.Paused = j.Paused
 	if j.Changed {

@@ -17,7 +17,9 @@ type Backfill struct {
 	// First and Last are the earliest and the latest of all.
 	First, Last Time
 	// Since is when its next occurrence began to wait, so that it takes its turn among other tasks.
-	Since               Time
+	Since Time
+	// Despite is that of its turns.
+	Despite             Time
 	Total, Done, Failed int
 	Cancelled           bool
 }
@@ -58,7 +60,7 @@ func backsOf(all []Series) map[Time]time.Duration {
 }
 
 // Backfill asks for runs for those times, but for any that is waiting or running already. They
-// join a backfill that is under way. After an error nothing has changed.
+// join a backfill that is under way, and a pause in force does not hold it back. After an error nothing has changed.
 func (s *Step) Backfill(occurrences []time.Time) error {
 	var f Backfill
 	if s.backfilling() {
@@ -83,7 +85,9 @@ func (s *Step) Backfill(occurrences []time.Time) error {
 	}
 	// Counted afresh, since the total of a cancelled backfill includes what will never run.
 	f.Left, f.Total, f.Since, f.Cancelled = seriesOf(left), f.Done+len(left), s.Now, false
-	if s.openBackfill() != nil {
+	f.Despite = s.pausedSince()
+	if open := s.openBackfill(); open != nil {
+		open.Despite = f.Despite
 		f.Total++
 	}
 	s.batch().Backfill = f
@@ -92,10 +96,7 @@ func (s *Step) Backfill(occurrences []time.Time) error {
 
 // underWay reports that an occurrence has begun and is not over, or is sure to begin.
 func (s *Step) underWay(occurrence Time) bool {
-	is := func(t Turn) bool {
-		return t.Scheduled == occurrence && (t.Origin == FromSchedule || t.Origin == FromBackfill)
-	}
-	if split := s.split(); split != nil && is(split.Whole) || slices.ContainsFunc(s.Turns, is) {
+	if s.openTurnFor(occurrence) != nil {
 		return true
 	}
 	mayBeDropped := s.Paused() || s.Method.Paused() || s.Notes != nil && s.Notes.Resumed != 0 || s.Rules.MaxLateness > 0
@@ -130,10 +131,10 @@ func (s *State) openBackfill() *Turn {
 // occurrence that has not begun.
 func (s *State) firstBackfill() (turn *Turn, due Time) {
 	switch open, b := s.openBackfill(), s.Batch(); {
-	case b == nil || s.Paused() || open != nil && open.Claimed():
+	case b == nil || open != nil && (open.Claimed() || s.held(open)):
 	case open != nil:
 		return open, open.Due
-	case len(b.Backfill.Left) > 0:
+	case len(b.Backfill.Left) > 0 && !s.holds(b.Backfill.Despite):
 		return nil, b.Backfill.Since
 	}
 	return nil, 0
@@ -150,7 +151,7 @@ func (s *Step) pickBackfill() *Turn {
 	}
 	f := &s.batch().Backfill
 	next := &f.Left[0]
-	opened := Turn{Scheduled: next.First, Due: s.Now, Origin: FromBackfill, Backfill: true}
+	opened := Turn{Scheduled: next.First, Due: s.Now, Origin: FromBackfill, Backfill: true, Despite: f.Despite}
 	if next.Back != 0 {
 		opened.Previous = next.First.Add(-next.Back)
 	}
@@ -161,18 +162,11 @@ func (s *Step) pickBackfill() *Turn {
 	return &s.Turns[len(s.Turns)-1]
 }
 
-// backfilled follows the end of a backfill's turn, or of a follower's turn for one.
-func (s *Step) backfilled(t *Turn, succeeded bool) {
-	if f := &s.batch().Backfill; t.Origin == FromBackfill {
-		if f.Done, f.Since = f.Done+1, s.Now; !succeeded {
-			f.Failed++
-		}
-	}
-	if totals := s.Totals; succeeded && totals.OwedSince != 0 && totals.OwedSince <= t.Scheduled {
-		// It makes up for the occurrences up to its own. Any later one that is over has failed too.
-		totals.MadeUpTo, totals.OwedSince = t.Scheduled, s.firstAfter(t.Scheduled, t.Scheduled)
-		if s.Next.Scheduled != 0 && totals.OwedSince >= s.Next.Scheduled {
-			totals.OwedSince = 0
-		}
+// backfilled follows the end of a backfill's turn.
+func (s *Step) backfilled(succeeded bool) {
+	f := &s.batch().Backfill
+	f.Done, f.Since = f.Done+1, s.Now
+	if !succeeded {
+		f.Failed++
 	}
 }

@@ -12,7 +12,6 @@ import (
 // BackfillTimes lists the occurrences of t, which d describes, from from up to but not including to.
 // It says why, if that range of that schedule cannot be backfilled.
 func BackfillTimes(t trigger.Trigger, d trigger.Description, from, to, now time.Time) (times []time.Time, err error) {
-	stamp := func(t time.Time) string { return t.Format(time.RFC3339) }
 	switch {
 	case from.IsZero() || to.IsZero():
 		return nil, errors.New("the range has no start or no end; give both")
@@ -27,13 +26,31 @@ func BackfillTimes(t trigger.Trigger, d trigger.Description, from, to, now time.
 	}
 	for after := from.Add(-1); len(times) <= MaxBackfill; after = times[len(times)-1] {
 		next, ok, err := fixedTimeAfter(t, d, after)
-		if err != nil || !ok || !next.Before(to) {
+		switch over := !ok || !next.Before(to); {
+		case err == nil && over && len(times) == 0:
+			return nil, checkBounds(d, from, to)
+		case err != nil || over:
 			return times, err
 		}
 		times = append(times, next)
 	}
 	return nil, fmt.Errorf("the range from %s to %s has more than %d occurrences; take it in parts", stamp(from), stamp(to), MaxBackfill)
 }
+
+// checkBounds says why a range has no occurrence, if the schedule's start or end may be the cause.
+func checkBounds(d trigger.Description, from, to time.Time) error {
+	switch {
+	case from.Before(d.At):
+		return fmt.Errorf("the range from %s to %s has no occurrence, since the schedule has none before its startAt, %s; "+
+			"give a later range, or move startAt back", stamp(from), stamp(to), stamp(d.At))
+	case !d.EndAt.IsZero() && from.After(d.EndAt):
+		return fmt.Errorf("the range from %s to %s has no occurrence, since the schedule has none after its endAt, %s; "+
+			"give an earlier range, or move endAt on", stamp(from), stamp(to), stamp(d.EndAt))
+	}
+	return nil
+}
+
+func stamp(t time.Time) string { return t.Format(time.RFC3339) }
 
 // fixedTimeAfter gives the first fixed time later than after, whatever the misfire policy.
 func fixedTimeAfter(t trigger.Trigger, d trigger.Description, after time.Time) (next time.Time, ok bool, err error) {

@@ -67,10 +67,14 @@ func (s *State) dueWithBatch(due Time) Time {
 
 // concluded passes on how a turn ended, whether it was run whole or in shards.
 func (s *Step) concluded(t *Turn, failure error) {
-	if t.Backfill {
-		s.backfilled(t, failure == nil)
+	if t.Origin == FromBackfill {
+		s.backfilled(failure == nil)
 	}
-	if len(s.Rules.Followers) > 0 && t.Origin != FromRunNow && t.Origin != FromStart {
+	if failure == nil && t.belated() {
+		s.makeUpFor(t.Scheduled)
+	}
+	// The followers have heard already that an occurrence which is retried had failed.
+	if len(s.Rules.Followers) > 0 && t.Origin.occurrence() && (failure == nil || t.Origin != FromRetry) {
 		s.send(t, failure)
 	}
 }

@@ -16,7 +16,7 @@ func Same(a, b trigger.Description) bool {
 // Reschedule is Deploy by hand, which also abandons the retries of the old schedule.
 func (s *Step) Reschedule(old trigger.Trigger) {
 	s.noteChange(old)
-	s.abandonRetries(func(t *Turn) bool { return !t.Backfill })
+	s.abandonRetries(func(t *Turn) bool { return !t.belated() })
 	s.settle()
 }
 
@@ -59,6 +59,7 @@ func (s *Step) gridPointBefore(d *trigger.Description, at Time) Time {
 // change moves to the schedule in force, unless the old one is still owed a run.
 func (s *Step) change() {
 	c := s.Notes.Change
+	s.dropBeforeStart(&c)
 	if owed := s.Next.Scheduled; owed != 0 && owed <= c.Until {
 		if !s.Paused() && s.Notes.Resumed <= owed {
 			return
@@ -71,7 +72,27 @@ func (s *Step) change() {
 		return
 	}
 	s.Notes.Change = Change{}
+	s.forgetSuccesses(&c)
 	s.adopt(c.At)
+}
+
+// dropBeforeStart drops what the old schedule is owed from before the start of the one in force.
+// An instance that is put with other times keeps that, since its start may only be their anchor.
+func (s *Step) dropBeforeStart(c *Change) {
+	d, old := trigger.Describe(s.Trigger), trigger.Describe(c.Old)
+	if !recurs(&d) || d.At.IsZero() || s.Method != nil && !sameTimes(old, d) {
+		return
+	}
+	owed, last := s.Next.Scheduled, min(TimeOf(d.At)-1, c.Until)
+	if owed == 0 || owed > last {
+		return
+	}
+	early := one(owed).and(s.between(c.Old, &old, owed, last))
+	s.drop(early, DropBeforeStart)
+	s.Next = Pending{}
+	if c.Old != nil {
+		s.askAfter(c.Old, &old, early.Last, c.Until)
+	}
 }
 
 // adopt finds the first occurrence of a schedule that came into force at that time. A rate

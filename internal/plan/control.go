@@ -7,9 +7,10 @@ import (
 	"github.com/springtime/springtime/internal/times/schedule"
 )
 
-// Pause holds back everything but manual runs. Pausing again changes only the reason,
-// and only if one is given.
+// Pause holds back everything but manual runs. Pausing again holds back what has been asked for
+// since, and changes the reason if one is given.
 func (s *Step) Pause(reason string) {
+	s.holdAll()
 	n := s.Note()
 	if reason != "" {
 		n.PauseReason = reason
@@ -26,8 +27,17 @@ func (s *Step) Resume() {
 		return
 	}
 	s.settle() // a change of schedule that was waiting
+	s.Notes.Resumed = s.Now
+	s.ResumeAndCatchUp()
+}
+
+// ResumeAndCatchUp ends a pause as if it had been downtime, so the misfire policy says what runs.
+func (s *Step) ResumeAndCatchUp() {
+	if !s.Paused() {
+		return
+	}
 	n := s.Notes
-	n.Paused, n.PausedAt, n.PauseReason, n.Resumed = false, 0, "", s.Now
+	n.Paused, n.PausedAt, n.PauseReason = false, 0, ""
 	s.settle()
 	s.tell(EventResumed)
 }
@@ -45,8 +55,13 @@ func (s *Step) Enable() {
 	}
 }
 
-// RunNow asks for a manual run, unless a request is waiting already.
+// RunNow asks for a manual run, unless a request is waiting already. For an instance whose
+// schedule has ended without a success, it is a Retry.
 func (s *Step) RunNow() {
+	over := s.Next.Due == 0 && !s.blocked() && !s.Changing()
+	if s.Method != nil && over && s.Totals.OwedSince != 0 && s.Retry() == nil {
+		return
+	}
 	if !slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromRunNow && !t.Claimed() && t.CutOffs == 0 && t.Shards == 0 }) {
 		s.Turns = append(s.Turns, Turn{Scheduled: s.Now, Due: s.Now, Previous: s.Last.Scheduled, Origin: FromRunNow})
 	}

@@ -14,7 +14,7 @@
 //
 //	                      Claim                      Finish
 //	pending occurrence ───────────► claimed turn ───────────► over: the trigger is asked
-//	RunNow, RunAtStart ─► waiting turn ─┘ ▲    │
+//	RunNow, Retry, …   ─► waiting turn ─┘ ▲    │
 //	                           ▲ └────────┘    │ a failure with retries left,
 //	                           └───────────────┘ or a run that was cut off
 package plan

@@ -18,7 +18,8 @@ const Retention = 14 * 24 * time.Hour
 
 // A Method is what all the instances of one method have in common.
 type Method struct {
-	// PausedAt is zero unless the method is paused. Resumed is when its latest pause ended.
+	// PausedAt is zero unless the method is paused. Resumed is the end of the latest pause
+	// whose occurrences are dropped.
 	PausedAt, Resumed Time
 	PauseReason       string
 }
@@ -39,6 +40,13 @@ func (m *Method) Resume(now Time) (changed bool) {
 	if changed {
 		*m = Method{Resumed: now}
 	}
+	return changed
+}
+
+// ResumeAndCatchUp is Resume after which each instance takes the pause for downtime.
+func (m *Method) ResumeAndCatchUp() (changed bool) {
+	changed = m.Paused()
+	*m = Method{Resumed: m.Resumed}
 	return changed
 }
 
@@ -195,8 +203,9 @@ func (s *Step) endOneTime() {
 
 // A Standing is where an instance stands after a step.
 type Standing struct {
-	// Remove is set if it is over. Failed is set if it stays only to be seen or retried.
-	Remove, Failed bool
+	// Remove is set if it is over. Ended is set if it stays only to be seen or retried, and Failed
+	// then and whenever else its latest occurrence has failed for good.
+	Remove, Ended, Failed bool
 	// Urgent is set if its work is due even while the method is paused.
 	Urgent bool
 	// Due is when to make the next step, or zero for never.
@@ -225,13 +234,16 @@ func (s *Step) Conclude() Standing {
 		if s.Paused() {
 			owed = 0
 		}
-		urgent := slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromRunNow || t.Claimed() })
-		return Standing{Due: s.Due(false), Urgent: urgent, OwedSince: owed}
+		standing := Standing{Due: s.Due(false), Urgent: s.urgent(), Failed: s.LatestFailed(), OwedSince: owed}
+		if standing.Urgent {
+			s.underMethodPause(func() { standing.Due = s.Due(false) })
+		}
+		return standing
 	case owed == 0:
 		return Standing{Remove: true}
 	}
 	n := s.Note()
 	n.FailedAt = cmp.Or(n.FailedAt, s.Now)
 	until := n.FailedAt.Add(Retention)
-	return Standing{Remove: until <= s.Now, Failed: true, Due: until, OwedSince: owed}
+	return Standing{Remove: until <= s.Now, Ended: true, Failed: true, Due: until, OwedSince: owed}
 }

@@ -122,8 +122,9 @@ func (s *Step) openNotice() {
 		case limit > 0 && !n.Backfill && s.Now.Sub(n.At) > limit:
 			s.dropTurn(&t, DropLate, nil)
 		default:
-			if s.Turns = append(s.Turns, t); !n.Backfill {
-				s.Last.Scheduled = n.Scheduled
+			s.Turns = append(s.Turns, t)
+			if !n.Backfill {
+				s.Last.Scheduled = max(s.Last.Scheduled, n.Scheduled) // It may be of a Retry.
 			}
 		}
 	}

@@ -14,7 +14,7 @@ const farthestBack = 70 * 365 * 24 * time.Hour
 // turn's own Previous stands.
 func (s *Step) GridOf(t *Turn) trigger.Trigger {
 	switch {
-	case t.Origin == FromBackfill && t.Previous == 0: // it may have been asked for where the trigger was not to be had
+	case (t.Origin == FromBackfill || t.Origin == FromRetry) && t.Previous == 0: // it may have been asked for where the trigger was not to be had
 		return s.Trigger
 	case t.Origin != FromSchedule:
 		return nil

@@ -90,6 +90,8 @@ func (s *State) groupDue() Time {
 
 // abandonGroups counts the shards that wait in groups as failed.
 func (split *Split) abandonGroups() {
-	split.Failed += split.grouped(Never)
+	for _, g := range split.Retrying {
+		split.fail(g.Shards)
+	}
 	split.Retrying = nil
 }

@@ -2,6 +2,8 @@ package plan
 
 import (
 	"fmt"
+	"math/big"
+	"math/bits"
 	"slices"
 )
 
@@ -12,6 +14,8 @@ type Split struct {
 	// Count is the number of shards, and zero if no turn is split. Begun have had a turn, and
 	// Failed of those did not succeed.
 	Count, Begun, Failed int32
+	// FailedShards has a bit for each of those, or is nil. It is replaced, and never changed.
+	FailedShards *big.Int
 	// At is when the first was claimed.
 	At Time
 	// Retrying has the shards that wait for a retry and have no turn, earliest first.
@@ -31,7 +35,39 @@ func (s *Step) divide(whole *Turn) *Turn {
 	split := &s.batch().Split
 	*split = Split{Whole: *whole, Count: int32(s.Rules.Shards), At: s.Now}
 	s.remove(whole)
-	return s.beginShard(split)
+	f := s.failedShardsOf(&split.Whole)
+	if f == nil {
+		return s.beginShard(split)
+	}
+	// The work was divided by the count of that time, whatever it is now.
+	split.Count, split.Begun = f.Shards, f.Shards
+	split.Retrying = []RetryGroup{{Due: s.Now, Shards: f.FailedShards, Count: countShards(f.FailedShards)}}
+	return s.ungroupShard(split)
+}
+
+// shardsFrom gives the set of the shards from first up to but not including end.
+func shardsFrom(first, end int32) *big.Int {
+	set := new(big.Int).SetBit(new(big.Int), int(end), 1)
+	return set.Sub(set, new(big.Int).SetBit(new(big.Int), int(first), 1))
+}
+
+func countShards(set *big.Int) (n int32) {
+	if set == nil {
+		return 0
+	}
+	for _, word := range set.Bits() {
+		n += int32(bits.OnesCount(uint(word)))
+	}
+	return n
+}
+
+// fail counts a set of shards as over without a success.
+func (split *Split) fail(set *big.Int) {
+	split.Failed += countShards(set)
+	if split.FailedShards != nil {
+		set = new(big.Int).Or(set, split.FailedShards)
+	}
+	split.FailedShards = set
 }
 
 // beginShard counts on from any attempts that the turn had whole, before a deploy gave it shards.
@@ -52,7 +88,7 @@ func (s *State) addShard(split *Split, shard int32) *Turn {
 // firstShard gives the shard that is next in line, and its time. The turn is nil for one that
 // has not begun, or waits in a group.
 func (s *State) firstShard(split *Split) (turn *Turn, due Time) {
-	if s.Paused() && split.Whole.Origin != FromRunNow {
+	if s.held(&split.Whole) {
 		return nil, 0
 	}
 	turn, due = s.firstWaiting(func(t *Turn) bool { return t.Shards > 0 })
@@ -108,35 +144,40 @@ func (s *State) openShards(split *Split) int {
 }
 
 // shardClosed counts a shard that is over, and closes the whole turn after the last.
-func (s *Step) shardClosed(succeeded bool) {
+func (s *Step) shardClosed(shard int32, succeeded bool) {
 	split := s.split()
 	if split == nil { // the task was cancelled
 		return
 	}
 	if !succeeded {
-		split.Failed++
+		split.fail(shardsFrom(shard, shard+1))
 	}
 	if split.Begun < split.Count || s.openShards(split) > 0 {
 		return
 	}
-	whole, failure := split.Whole, error(nil)
+	over, failure := *split, error(nil)
 	if split.Failed > 0 {
 		failure = fmt.Errorf("%d of its %d shards did not succeed", split.Failed, split.Count)
-	} else if !whole.Backfill {
-		s.Totals.succeeded(whole.Origin, whole.Scheduled, s.Now)
+	} else if !over.Whole.belated() {
+		s.Totals.succeeded(over.Whole.Origin, over.Whole.Scheduled, s.Now)
 	}
 	*split = Split{}
-	s.closed(&whole, failure)
+	s.closed(&over.Whole, &over, failure)
 }
 
 // abandonShards gives up the shards that are not in flight, while at least one is.
 func (s *Step) abandonShards(split *Split) {
 	split.abandonGroups()
-	before := len(s.Turns)
-	s.Turns = slices.DeleteFunc(s.Turns, func(t Turn) bool { return t.Shards > 0 && !t.Claimed() })
-	left := split.Count - split.Begun
-	split.Failed, split.Begun = split.Failed+left+int32(before-len(s.Turns)), split.Count
-	if left > 0 {
+	waits := func(t Turn) bool { return t.Shards > 0 && !t.Claimed() }
+	for _, t := range s.Turns {
+		if waits(t) {
+			split.fail(shardsFrom(t.Shard, t.Shard+1))
+		}
+	}
+	s.Turns = slices.DeleteFunc(s.Turns, waits)
+	if left := split.Count - split.Begun; left > 0 {
+		split.fail(shardsFrom(split.Begun, split.Count))
+		split.Begun = split.Count
 		s.fail(fmt.Errorf("%d of the %d shards for %s were given up, since the run was interrupted", left, split.Count, s.format(split.Whole.Scheduled)))
 	}
 }

@@ -15,7 +15,8 @@ func (s *Step) Shift(step time.Duration) {
 	shift(&s.Next.Due, &s.Next.Scheduled, &s.Last.Scheduled, &s.Last.Start, &s.Last.End, &s.Totals.MadeUpTo, &s.Totals.OwedSince)
 	for i := range s.Turns {
 		t := &s.Turns[i]
-		if shift(&t.Due, &t.Claim.Start); t.Origin != FromNotice && t.Origin != FromBackfill {
+		shift(&t.Due, &t.Claim.Start)
+		if t.Origin != FromNotice && !t.belated() {
 			shift(&t.Scheduled, &t.Previous)
 		}
 	}

@@ -41,6 +41,8 @@ type Turn struct {
 	// Previous is the occurrence that had begun last when it was opened, or that which a notice
 	// or a backfill named.
 	Previous Time
+	// Despite is when the pause began during which it was asked for, or zero. Only a later pause holds it back.
+	Despite Time
 	// Claim is zero while the turn waits.
 	Claim Claim
 	// Retries counts those that it has used.
@@ -77,6 +79,7 @@ const (
 	FromStart
 	FromNotice
 	FromBackfill
+	FromRetry
 )
 
 // A Claim is the right to make a turn's next attempt.
@@ -116,6 +119,10 @@ type Notes struct {
 	Missed, Ran Span
 	// PutAt is when an instance was put, if its first occurrence was earlier. No pause before that held it back.
 	PutAt Time
+	// Successes are empty for an instance.
+	Successes Successes
+	// Failures are what Retry can make again, oldest first.
+	Failures []Failure
 	// FailedAt is when an instance's schedule ended without a success.
 	FailedAt Time
 	// Deleted is set while a deleted instance waits for its run to end.
@@ -149,6 +156,9 @@ func (t *Turn) Attempt() int { return int(1 + t.Retries + t.EarlierCutOffs + t.C
 // Claimed reports that an attempt is in flight, as far as anyone knows.
 func (t *Turn) Claimed() bool { return t.Claim.ID != 0 }
 
+// belated reports a turn that was asked for after its occurrence's time, by a backfill or a Retry.
+func (t *Turn) belated() bool { return t.Backfill || t.Origin == FromRetry }
+
 // Note gives the notes to write in, and makes them if need be.
 func (s *State) Note() *Notes {
 	if s.Notes == nil {
@@ -160,14 +170,17 @@ func (s *State) Note() *Notes {
 // Clone gives a copy that no step on s will change.
 func (s *State) Clone() State {
 	c := *s
-	if c.Turns = slices.Clone(s.Turns); s.Notes != nil {
+	c.Turns = slices.Clone(s.Turns)
+	if s.Notes != nil {
 		notes := *s.Notes
-		notes.Batch, c.Notes = notes.Batch.clone(), &notes
+		notes.Batch, notes.Failures = notes.Batch.clone(), slices.Clone(notes.Failures)
+		notes.Successes.Spans = slices.Clone(notes.Successes.Spans)
+		c.Notes = &notes
 	}
 	return c
 }
 
-// Paused reports that only manual runs may begin.
+// Paused reports that only work which is asked for by hand may begin.
 func (s *State) Paused() bool { return s.Notes != nil && s.Notes.Paused }
 
 // Changing reports that the state has yet to move to the schedule in force.
@@ -236,9 +249,8 @@ func (s *State) Due(overlap bool) Time {
 // first gives the work that is next in line, and its time, leaving a backfill aside. The turn is
 // nil for the pending occurrence, which yields to a turn that is due at the same instant.
 func (s *State) first() (turn *Turn, due Time) {
-	paused := s.Paused()
-	turn, due = s.firstWaiting(func(t *Turn) bool { return t.Origin == FromRunNow || !paused && t.Origin != FromBackfill })
-	if next := s.Next.Due; next != 0 && !paused && (turn == nil || next < due) {
+	turn, due = s.firstWaiting(func(t *Turn) bool { return t.Origin != FromBackfill && !s.held(t) })
+	if next := s.Next.Due; next != 0 && !s.Paused() && (turn == nil || next < due) {
 		return nil, next
 	}
 	return turn, due

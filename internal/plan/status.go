@@ -20,7 +20,7 @@ func (t *Totals) Add(r *Record, origin Origin) {
 	switch r.Outcome {
 	case Succeeded:
 		t.Runs, t.LastSuccess = t.Runs+1, r.Start.Add(r.Duration)
-		if r.Shards == 0 && !r.Backfill {
+		if r.Shards == 0 && !r.Backfill && origin != FromRetry {
 			t.succeeded(origin, r.Scheduled, t.LastSuccess)
 		}
 		return
@@ -29,13 +29,16 @@ func (t *Totals) Add(r *Record, origin Origin) {
 	default:
 		t.Runs, t.Failures = t.Runs+1, t.Failures+1
 	}
-	if origin.scheduled() && !r.Backfill && r.Reason != DropPaused && r.Scheduled > t.MadeUpTo {
+	if origin.scheduled() && !r.Backfill && !r.Reason.unwanted() && r.Scheduled > t.MadeUpTo {
 		t.OwedSince = Earliest(t.OwedSince, r.Scheduled)
 	}
 }
 
 // scheduled reports an origin whose turns are occurrences that fall due.
 func (o Origin) scheduled() bool { return o == FromSchedule || o == FromNotice }
+
+// occurrence reports an origin whose turns are for times of the schedule, whenever they are run.
+func (o Origin) occurrence() bool { return o != FromRunNow && o != FromStart }
 
 // succeeded notes a whole turn that succeeded at that time.
 func (t *Totals) succeeded(origin Origin, scheduled, at Time) {
@@ -140,6 +143,9 @@ func (s *Step) firstAfter(anchor, t Time) (next Time) {
 	switch d := trigger.Describe(s.Trigger); d.Kind {
 	case trigger.KindFixedRate:
 		next = gridPointBy(anchor, t, d.Period).Add(d.Period)
+		if !d.EndAt.IsZero() && next > TimeOf(d.EndAt) {
+			return 0
+		}
 	case trigger.KindCron:
 		// A calendar that fails is reported when the schedule moves on.
 		_ = contain(func() {

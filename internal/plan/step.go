@@ -83,9 +83,11 @@ const (
 	DropLate        Reason = "maxLateness"
 	DropPaused      Reason = "paused"
 	DropFirstFailed Reason = "firstFailed"
+	DropBeforeStart Reason = "startAt"
 
 	EventDropped     Kind = "dropped"
 	EventRetrying    Kind = "retrying"
+	EventFailed      Kind = "failed"
 	EventPaused      Kind = "paused"
 	EventResumed     Kind = "resumed"
 	EventRescheduled Kind = "rescheduled"
@@ -97,6 +99,9 @@ const (
 	PhasePaused    Phase = "paused"
 	PhaseFinished  Phase = "finished"
 )
+
+// unwanted reports a drop that someone asked for, and that so leaves nothing owed.
+func (r Reason) unwanted() bool { return r == DropPaused || r == DropBeforeStart }
 
 func (s *Step) tell(kind Kind) { s.Events = append(s.Events, Event{Kind: kind}) }
 
@@ -114,7 +119,7 @@ func (s *Step) drop(m stretch, reason Reason) {
 	if m.count == 0 {
 		return
 	}
-	if reason != DropPaused {
+	if !reason.unwanted() {
 		s.noteMissed(m.Span)
 	}
 	r := Record{Scheduled: m.First, Start: s.Now, Lateness: s.Now.Sub(m.First), Outcome: Dropped, Reason: reason, Count: m.count}

@@ -60,9 +60,14 @@ func (s *Step) Claim(c Claim) *Turn {
 	if s.Notes != nil {
 		s.Notes.Disabled = false // someone has the task after all
 	}
-	turn := s.pickForMethod()
+	s.CatchUp()
+	var turn *Turn
+	s.underMethodPause(func() { turn = s.pick() })
 	if turn == nil {
 		return nil
+	}
+	if turn.Origin == FromRetry && turn.Attempt() == 1 {
+		turn.Due = s.Now // It has no time to be late for.
 	}
 	if turn.Shards == 0 && (s.Rules.Shards > 0 || len(s.Rules.Followers) > 0) {
 		// Its shards and followers must agree on this, although a deploy may take the trigger away meanwhile.
@@ -74,17 +79,6 @@ func (s *Step) Claim(c Claim) *Turn {
 	c.Start = s.Now
 	turn.Claim, turn.Overtaken = c, false
 	return turn
-}
-
-// pickForMethod is pick, for which a pause of the whole method counts as the instance's own.
-func (s *Step) pickForMethod() *Turn {
-	s.CatchUp()
-	if s.Method.Paused() && !s.Paused() {
-		n := s.Note()
-		n.Paused = true
-		defer func() { n.Paused = false }()
-	}
-	return s.pick()
 }
 
 // Plain gives the turn that Claim would give at that time by any trigger and rules, unless they
@@ -301,17 +295,27 @@ func (s *Step) cutOff(t *Turn, by Stop) {
 // close ends a turn, which has succeeded unless there is a failure.
 func (s *Step) close(t *Turn, failure error) {
 	over := *t
-	if s.remove(t); over.Shards > 0 {
-		s.shardClosed(failure == nil)
+	s.remove(t)
+	if over.Shards > 0 {
+		s.shardClosed(over.Shard, failure == nil)
 	} else {
-		s.closed(&over, failure)
+		s.closed(&over, nil, failure)
 	}
 }
 
 // closed follows the end of a whole turn, and moves the schedule on if that was waiting for it.
-func (s *Step) closed(t *Turn, failure error) {
+// Split is nil unless it was run in shards.
+func (s *Step) closed(t *Turn, split *Split, failure error) {
 	if t.Origin == FromSchedule {
 		s.Last.End = s.Now
+	}
+	switch {
+	case !t.Origin.occurrence():
+	case failure == nil:
+		s.forgetFailure(t.Scheduled)
+		s.noteSuccess(t, split != nil)
+	case failure != errLate: //nolint:errorlint // A task's own error is not to be asked what it wraps.
+		s.failedForGood(t, split, failure)
 	}
 	s.concluded(t, failure)
 	if t.Blocking {

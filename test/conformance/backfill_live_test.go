@@ -30,12 +30,12 @@ func TestABackfillLeavesOutTheOccurrenceThatIsRunning(t *testing.T) {
 
 func TestABackfillKeepsItsIntervalsWhenTheScheduleChanges(t *testing.T) {
 	conform(t, func(f *fleet) {
-		s := f.start().serve(task{Trigger: newYears()})
-		f.ok(s.Pause(f.Context(), "job"))
+		g := f.gate()
+		s := f.start().serve(task{Trigger: newYears(), Run: g.wait})
 		f.ok(s.Backfill(f.Context(), "job", year(1990), year(1994)))
 		f.ok(s.Backfill(f.Context(), "job", year(1998), year(1999)))
 		f.ok(s.Reschedule(f.Context(), "job", leapDay()))
-		f.ok(s.Resume(f.Context(), "job"))
+		g.open()
 		for _, r := range f.awaitRuns(5) {
 			assert.Equal(f, year(r.Scheduled.Year()-1), r.Previous.UTC())
 		}

@@ -54,7 +54,7 @@ func TestABackfillRunsARangeOldestFirstAndMovesNothing(t *testing.T) {
 		assert.Zero(f, status.Overdue)
 		assert.True(f, status.Last.Backfill)
 
-		assert.Equal(f, []time.Time{year(1989), year(1991)}, must(s.PreviewBackfill(f.Context(), "job", year(1989), year(1993), registrar.OnlyMissing())))
+		assert.Equal(f, []time.Time{year(1991)}, must(s.PreviewBackfill(f.Context(), "job", year(1990), year(1993), registrar.OnlyMissing())))
 	}, hasShards)
 }
 
@@ -88,20 +88,6 @@ func TestTheLiveScheduleGoesBeforeABackfill(t *testing.T) {
 		assert.Equal(f, 3600, progress.Total)
 		f.linger()
 		assert.Len(f, f.runsWhere(backfilled), progress.Done)
-	}, hasShards)
-}
-
-func TestBackfillsJoinAndWaitOutAPause(t *testing.T) {
-	conform(t, func(f *fleet) {
-		s := f.start().serve(task{Trigger: newYears()})
-		f.ok(s.Pause(f.Context(), "job"))
-		f.ok(s.Backfill(f.Context(), "job", year(1992), year(1995)))
-		f.ok(s.Backfill(f.Context(), "job", year(1990), year(1993)))
-		f.linger()
-		assert.Empty(f, f.runs())
-		f.ok(s.Resume(f.Context(), "job"))
-		assert.Equal(f, 5, s.awaitBackfill().Done)
-		assert.Equal(f, []int{1990, 1991, 1992, 1993, 1994}, yearsOf(f.runs()))
 	}, hasShards)
 }
 

@@ -93,8 +93,10 @@ func TestAFollowerCanBeAddedAndRemovedWhileItsFirstRuns(t *testing.T) {
 func TestAFollowerRunsThoughTheProcessDiesBetweenTheTwo(t *testing.T) {
 	conform(t, func(f *fleet) {
 		// The misfires are reported once the result of the first is stored.
-		a, first := f.start(withBriefLease), task{Trigger: f.hourlyFrom(-2 * hour), Followers: []string{"post"}}
+		a := f.start(withBriefLease)
+		first := task{Trigger: rate(tick, misfireSkip, trigger.StartAt(f.at(3*second)), trigger.EndAt(f.at(3*second+tick))), Followers: []string{"post"}}
 		dying := first
+		dying.Run = takes(2 * tick)
 		dying.Hooks = &scheduling.Hooks{Observers: []scheduling.Observer{func(e scheduling.Event) {
 			if e.Kind == scheduling.EventDropped {
 				a.Cut()
@@ -104,11 +106,11 @@ func TestAFollowerRunsThoughTheProcessDiesBetweenTheTwo(t *testing.T) {
 		f.eventually(func(as *assert.Assertions) { as.True(a.IsCut()) })
 
 		b := f.start(withBriefLease)
-		b.schedule(first)
+		must(b.Schedule(b.define(first)))
 		b.schedule(follower("post", "job")).awaitEnded(1)
 		f.linger()
-		assert.Equal(f, []time.Duration{-2 * hour}, f.logicalOf("job"))
-		assert.Equal(f, []time.Duration{-2 * hour}, f.logicalOf("post"))
+		assert.Equal(f, []time.Duration{3 * second}, f.logicalOf("job"))
+		assert.Equal(f, []time.Duration{3 * second}, f.logicalOf("post"))
 	}, hasFollowers, shared)
 }
 

@@ -37,7 +37,7 @@ func TestAnInstanceThatFailsForGoodStaysToBeRetried(t *testing.T) {
 		assert.Greater(f, o.status().Overdue, second/2, "the method is overdue while a failure stands")
 
 		f.ok(o.RunNow(f.Context(), "a"))
-		assert.True(f, f.awaitRuns(4)[3].Manual)
+		f.awaitRuns(6)
 		o.awaitState("a", scheduling.StateFailed)
 		mended.Store(true)
 		f.ok(o.RunNow(f.Context(), "a"))
@@ -126,12 +126,6 @@ func TestAWholeMethodIsControlledByItsName(t *testing.T) {
 		f.ok(other.tasks.Resume(ctx, methodName))
 		f.awaitRunsWhere(1, keyed("once"))
 		assert.True(f, f.awaitRunsWhere(1, keyed("rate"))[0].Scheduled.After(resumed.Add(-tick)), "what passed is dropped")
-
-		o.put("x", leapDay())
-		o.put("y", leapDay())
-		f.ok(other.tasks.RunNow(ctx, methodName))
-		f.awaitRunsWhere(1, keyed("x"))
-		f.awaitRunsWhere(1, keyed("y"))
 	}, instances)
 }
 

@@ -66,20 +66,20 @@ func TestRunningListsTheRunInFlight(t *testing.T) {
 
 func TestHistoryHasAttemptsAndDropsOldestFirst(t *testing.T) {
 	conform(t, func(f *fleet) {
-		j := f.start().schedule(task{Trigger: f.hourlyFrom(-150 * minute), Run: onlyFirst(fail), Policy: policy{Retries: 1, Backoff: tick}})
+		j := f.start().schedule(task{Trigger: f.hourlyFrom(-150*minute, misfireAll), Run: onlyFirst(fail), Policy: policy{Retries: 1, Backoff: tick, MaxLateness: hour}})
 		j.awaitNext(f.at(30 * minute))
 		j.runNow()
 		j.awaitEnded(3)
 		require.Equal(f, []scheduling.Outcome{
-			scheduling.OutcomeFailed, scheduling.OutcomeSucceeded, scheduling.OutcomeDropped, scheduling.OutcomeSucceeded,
+			scheduling.OutcomeDropped, scheduling.OutcomeFailed, scheduling.OutcomeSucceeded, scheduling.OutcomeSucceeded,
 		}, j.outcomes())
 		history := j.history()
-		assert.EqualError(f, history[0].Err, "broken")
-		assert.GreaterOrEqual(f, history[0].Lateness, 150*minute)
-		assert.Equal(f, 2, history[1].Attempt)
-		assert.WithinDuration(f, f.at(-90*minute), history[2].Scheduled, 0)
-		assert.Equal(f, scheduling.DropMisfire, history[2].Reason)
-		assert.Equal(f, 2, history[2].Count)
+		assert.WithinDuration(f, f.at(-150*minute), history[0].Scheduled, 0)
+		assert.Equal(f, scheduling.DropLate, history[0].Reason)
+		assert.Equal(f, 2, history[0].Count)
+		assert.EqualError(f, history[1].Err, "broken")
+		assert.GreaterOrEqual(f, history[1].Lateness, 30*minute)
+		assert.Equal(f, 2, history[2].Attempt)
 		assert.True(f, history[3].Manual)
 	})
 }

@@ -19,6 +19,10 @@ var ErrNotFound = errors.New("no instance has that key")
 // ErrNoSchedule is the error for rescheduling a whole method.
 var ErrNoSchedule = fmt.Errorf("%w: each instance has its own schedule; put it with another trigger", errors.ErrUnsupported)
 
+// ErrRunAll is the error for a manual run of a whole method.
+var ErrRunAll = fmt.Errorf("%w: RunNow would run every one of its instances, due or not; "+
+	"run one by its key, or retry those that have failed with RetryAll", errors.ErrUnsupported)
+
 // A Method stands in a task for the triggers of all its instances.
 type Method struct {
 	// Concurrency bounds its runs in this process, unless it is 0.
@@ -75,6 +79,8 @@ type Set interface {
 	CountInstances(ctx context.Context) (Counts, error)
 	// ListInstances gives them in the order of their keys.
 	ListInstances(ctx context.Context, q Query) ([]View, error)
+	// EachKey gives visit the keys of the selection, up to a thousand at a time and in any order, until it fails.
+	EachKey(ctx context.Context, which Selection, visit func(keys []string) error) error
 	// EditInstance makes a step, perhaps more than once before one is stored. If change fails, it has
 	// changed nothing.
 	EditInstance(ctx context.Context, key string, change func(*plan.Step) error) error
@@ -126,7 +132,8 @@ type View struct {
 	Totals    plan.Totals
 	// History has its latest [KeptRecords], oldest first.
 	History []plan.Record
-	Failed  bool
+	// Ended is set if its schedule has ended without a success.
+	Ended   bool
 	Overdue time.Duration
 	// Err is why its schedule cannot be read.
 	Err error
@@ -136,36 +143,8 @@ type View struct {
 func ViewOf(s *plan.Step, key, data string, history []plan.Record) View {
 	s.CatchUp()
 	return View{
-		Key: key, Data: data, Schedule: trigger.Describe(s.Trigger), Failed: s.Conclude().Failed, Overdue: s.Overdue(),
+		Key: key, Data: data, Schedule: trigger.Describe(s.Trigger), Ended: s.Conclude().Ended, Overdue: s.Overdue(),
 		Plan: *s.State, Totals: *s.Totals, History: Keep(slices.Clone(history), KeptRecords, s.Records...),
-	}
-}
-
-// RunNow is the change that asks for a manual run.
-func RunNow(s *plan.Step) error {
-	s.RunNow()
-	return nil
-}
-
-// RunAll asks for a manual run of each instance. It passes over a few that fail, since a
-// transaction may have them locked, and names them.
-func RunAll(ctx context.Context, set Set) error {
-	const mostFailures = 10
-	var errs []error
-	for q := (Query{Limit: 500}); ; {
-		page, err := set.ListInstances(ctx, q)
-		for _, v := range page {
-			if err := set.EditInstance(ctx, v.Key, RunNow); err != nil && v.Err == nil && !errors.Is(err, ErrNotFound) {
-				errs = append(errs, fmt.Errorf("instance %q: %w", v.Key, err))
-				if len(errs) == mostFailures || ctx.Err() != nil {
-					return errors.Join(append(errs, errors.New("those with later keys were not tried"))...)
-				}
-			}
-			q.From = After(v.Key)
-		}
-		if len(page) < q.Limit {
-			return errors.Join(append(errs, err)...)
-		}
 	}
 }
 

@@ -30,6 +30,9 @@ type stateJSON struct {
 	Notes notesJSON  `json:"notes,omitzero"`
 	Batch *batchJSON `json:"batch,omitempty"`
 
+	Failures  []Failure      `json:"failures,omitempty"`
+	Successes *successesJSON `json:"successes,omitempty"`
+
 	Totals totalsJSON  `json:"totals,omitzero"`
 	Token  int64       `json:"token,omitempty"`
 	Writes []int32     `json:"writes,omitempty"`
@@ -87,6 +90,7 @@ func (s *State) Encode() string {
 	j := stateJSON{
 		Variants: s.Variants, Override: s.Override, Last: encodeLast(p.Last), Turns: convert(p.Turns, encodeTurn),
 		Notes: encodeNotes(p.Notes, s.Replaced), Batch: encodeBatch(p.Batch()),
+		Failures: FailuresOf(p), Successes: encodeSuccesses(p.Notes),
 		Totals: encodeTotals(s.Totals), Token: s.Token, Writes: s.Writes, Method: s.encodeMethod(),
 		LocalZone: s.LocalZone, RefusedBy: s.RefusedBy, CalendarDays: s.CalendarDays, ForgottenClaim: s.ForgottenClaim, Takeovers: s.Takeovers,
 	}
@@ -125,6 +129,10 @@ func Decode(text string) (*State, error) {
 	}
 	if j.Batch != nil {
 		s.Plan.Note().Batch = j.Batch.decode()
+	}
+	ApplyFailures(&s.Plan, j.Failures)
+	if j.Successes != nil {
+		s.Plan.Note().Successes = j.Successes.decode()
 	}
 	if m := j.Method; m != nil {
 		s.Method = plan.Method{PausedAt: m.PausedAt.Time(), Resumed: m.Resumed.Time(), PauseReason: m.PauseReason}

@@ -25,6 +25,8 @@ type splitJSON struct {
 	Failed   int32       `json:"failed,omitempty"`
 	At       Stamp       `json:"at"`
 	Retrying []groupJSON `json:"retrying,omitempty"`
+
+	FailedShards []byte `json:"failedShards,omitempty"`
 }
 
 type groupJSON struct {
@@ -42,6 +44,7 @@ type backfillJSON struct {
 	First     Stamp        `json:"first"`
 	Last      Stamp        `json:"last"`
 	Since     Stamp        `json:"since"`
+	Despite   Stamp        `json:"despite,omitempty"`
 	Total     int          `json:"total"`
 	Done      int          `json:"done"`
 	Failed    int          `json:"failed,omitempty"`
@@ -75,7 +78,7 @@ func encodeBatch(b *plan.Batch) *batchJSON {
 	j := &batchJSON{
 		Backfill: backfillJSON{
 			Left:  convert(f.Left, func(s plan.Series) seriesJSON { return seriesJSON{StampOf(s.First), s.Every, s.Count, s.Back} }),
-			First: StampOf(f.First), Last: StampOf(f.Last), Since: StampOf(f.Since),
+			First: StampOf(f.First), Last: StampOf(f.Last), Since: StampOf(f.Since), Despite: StampOf(f.Despite),
 			Total: f.Total, Done: f.Done, Failed: f.Failed, Cancelled: f.Cancelled,
 		},
 		Follows: b.Follows, Inbox: convert(b.Inbox, encodeNotices), Sent: b.Sent, Received: b.Received,
@@ -83,7 +86,7 @@ func encodeBatch(b *plan.Batch) *batchJSON {
 		Outbox:   convert(b.Outbox, func(n plan.Notice) noticeJSON { return encodeNotices(plan.NoticeRun{Notice: n}) }),
 	}
 	if s := &b.Split; s.Count > 0 {
-		j.Split = splitJSON{encodeTurn(s.Whole), s.Count, s.Begun, s.Failed, StampOf(s.At), convert(s.Retrying, encodeGroup)}
+		j.Split = splitJSON{encodeTurn(s.Whole), s.Count, s.Begun, s.Failed, StampOf(s.At), convert(s.Retrying, encodeGroup), encodeShards(s.FailedShards)}
 	}
 	return j
 }
@@ -93,9 +96,10 @@ func (j *batchJSON) decode() *plan.Batch {
 	return &plan.Batch{
 		Split: plan.Split{
 			Whole: s.Whole.decode(), Count: s.Count, Begun: s.Begun, Failed: s.Failed, At: s.At.Time(), Retrying: convert(s.Retrying, groupJSON.decode),
+			FailedShards: decodeShards(s.FailedShards),
 		},
 		Backfill: plan.Backfill{
-			Left: convert(f.Left, seriesJSON.decode), First: f.First.Time(), Last: f.Last.Time(), Since: f.Since.Time(),
+			Left: convert(f.Left, seriesJSON.decode), First: f.First.Time(), Last: f.Last.Time(), Since: f.Since.Time(), Despite: f.Despite.Time(),
 			Total: f.Total, Done: f.Done, Failed: f.Failed, Cancelled: f.Cancelled,
 		},
 		Follows: j.Follows, Inbox: convert(j.Inbox, noticeJSON.decode), Sent: j.Sent, Received: j.Received,

@@ -8,6 +8,7 @@ type turnJSON struct {
 	Scheduled Stamp `json:"at"`
 	Due       Stamp `json:"due"`
 	Previous  Stamp `json:"previous,omitempty"`
+	Despite   Stamp `json:"despite,omitempty"`
 	// Origin is stored as its number.
 	Origin plan.Origin `json:"origin,omitempty"`
 	Claim  claimJSON   `json:"claim,omitzero"`
@@ -38,7 +39,7 @@ type claimJSON struct {
 func encodeTurn(t plan.Turn) turnJSON {
 	c := t.Claim
 	return turnJSON{
-		Scheduled: StampOf(t.Scheduled), Due: StampOf(t.Due), Previous: StampOf(t.Previous), Origin: t.Origin,
+		Scheduled: StampOf(t.Scheduled), Due: StampOf(t.Due), Previous: StampOf(t.Previous), Despite: StampOf(t.Despite), Origin: t.Origin,
 		Claim:   claimJSON{c.ID, c.Holder, StampOf(c.Start), StampOf(c.Until), StampOf(c.Expires)},
 		Retries: t.Retries, CutOffs: t.CutOffs, Handovers: t.Handovers, EarlierCutOffs: t.EarlierCutOffs, Shard: t.Shard, Shards: t.Shards,
 		Backfill: t.Backfill, Blocking: t.Blocking, NoRetry: t.NoRetry, Interrupted: t.Interrupted, Superseded: t.Superseded, Overtaken: t.Overtaken,
@@ -48,7 +49,7 @@ func encodeTurn(t plan.Turn) turnJSON {
 func (j turnJSON) decode() plan.Turn {
 	c := j.Claim
 	return plan.Turn{
-		Scheduled: j.Scheduled.Time(), Due: j.Due.Time(), Previous: j.Previous.Time(), Origin: j.Origin,
+		Scheduled: j.Scheduled.Time(), Due: j.Due.Time(), Previous: j.Previous.Time(), Despite: j.Despite.Time(), Origin: j.Origin,
 		Claim:   plan.Claim{ID: c.ID, Holder: c.Holder, Start: c.Start.Time(), Until: c.Until.Time(), Expires: c.Expires.Time()},
 		Retries: j.Retries, CutOffs: j.CutOffs, Handovers: j.Handovers, EarlierCutOffs: j.EarlierCutOffs, Shard: j.Shard, Shards: j.Shards,
 		Backfill: j.Backfill, Blocking: j.Blocking, NoRetry: j.NoRetry, Interrupted: j.Interrupted, Superseded: j.Superseded, Overtaken: j.Overtaken,

@@ -31,7 +31,7 @@ func WaitingQueue(method string) string { return "waiting:" + method }
 // UrgentQueue has those whose work is due even while the method is paused.
 func UrgentQueue(method string) string { return "urgent:" + method }
 
-// FailedQueue has those that have failed for good, and are due for removal.
+// FailedQueue has those that have ended without a success, and are due for removal.
 func FailedQueue(method string) string { return "failed:" + method }
 
 // PausedQueue has those that wait for no time. It is never claimed from, and only lets them be found.
@@ -64,7 +64,7 @@ func Place(row *store.Row, s *plan.Step) (keep bool) {
 		}
 		due, row.Failed, row.OwedSince = standing.Due, standing.Failed, Micros(standing.OwedSince)
 		switch {
-		case standing.Failed:
+		case standing.Ended:
 			row.Queue = FailedQueue(row.Name)
 		case standing.Urgent:
 			row.Queue = UrgentQueue(row.Name)

@@ -14,6 +14,7 @@ func Status(name string, s *plan.Step, history History) scheduling.Status {
 	totals := s.Totals
 	status := scheduling.Status{
 		State: scheduling.State(s.Phase()), Active: s.Active(), Next: s.NextAttempt().In(s.Zone), Overdue: s.Overdue(),
+		Failed:      s.Retryable(totals).Scheduled.In(s.Zone),
 		LastSuccess: totals.LastSuccess.In(s.Zone), Runs: totals.Runs, Failures: totals.Failures, Dropped: totals.Dropped,
 		Shards: scheduling.ShardProgress(s.ShardProgress()), Backfill: scheduling.BackfillProgress(s.BackfillProgress()),
 	}
@@ -66,10 +67,11 @@ func Events(s *plan.Step) (events []scheduling.Event) {
 	return events
 }
 
-// ReportRowGone adds the event for a task whose row had to be made again.
+// ReportRowGone adds the event for a task whose row had to be made again, and notes that its past is not known.
 func ReportRowGone(s *plan.Step) {
 	err := errors.New("its stored row was gone, so its schedule starts afresh; unless it was removed on purpose, the store has lost data")
 	s.Events = append(s.Events, plan.Event{Kind: plan.EventError, Err: err})
+	s.Note().Successes.Since = s.Now
 }
 
 // Report tells a task's hooks of events that happened at that time, on a goroutine that
