@@ -50,7 +50,10 @@ func (s pgxSender[Tag, Rows]) query(ctx context.Context, text string, args []any
 		return err
 	}
 	defer rows.Close()
-	return read(rows)
+	if err := read(rows); err != nil {
+		return err
+	}
+	return rows.Err()
 }
 
 // pgxOptions gives pgx.QueryExecModeExec for a connection of pgx's driver, or of a wrapper around

@@ -67,7 +67,10 @@ func (s sqlSender) query(ctx context.Context, text string, args []any, read func
 		return err
 	}
 	defer rows.Close()
-	return read(rows)
+	if err := read(rows); err != nil {
+		return err
+	}
+	return rows.Err()
 }
 
 // A conn sends queries in the form that its driver and its database take.
@@ -158,7 +161,7 @@ func (c conn) each(ctx context.Context, statement query, found func(), targets .
 			}
 			found()
 		}
-		return rows.Err()
+		return nil
 	})
 }
 
