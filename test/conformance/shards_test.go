@@ -102,6 +102,7 @@ func TestShardsSpreadOverIdleReplicas(t *testing.T) {
 		var j *job
 		for range 3 {
 			j = f.start().schedule(task{Trigger: f.hourlyFrom(10 * second), Policy: policy{Shards: 12}})
+			f.sleep(second / 10) // One that peeked at the very instant of another's claim would not see the row.
 		}
 		j.awaitEnded(12)
 		assert.Equal(f, []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}, shardsOf(f.runs()))

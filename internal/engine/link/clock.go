@@ -71,7 +71,7 @@ func (c *Clock) Latest() plan.Time {
 
 // Vague reports that the store has not told its time for that long, or only in slow answers.
 func (c *Clock) Vague(age time.Duration) bool {
-	const precision = 20 * time.Millisecond
+	const precision = 5 * time.Millisecond
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return time.Since(c.readAt) > age || c.high.Sub(c.low) > precision
