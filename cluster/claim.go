@@ -8,6 +8,7 @@ import (
 	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/stored"
+	"github.com/springtime/springtime/internal/plan"
 )
 
 // claim takes as many of a queue's due rows as there is room for, and starts a run for each.
@@ -25,6 +26,7 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 		return nil
 	}
 	first, awaited := q.first, q.awaited
+	request.NoNext = q.backlog
 	q.first = time.Time{}
 	if t := q.method; t != nil && t.method.shared.Paused() && q.name == stored.WaitingQueue(t.name) {
 		s.mu.Unlock()
@@ -36,6 +38,11 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 
 	asked := time.Now()
 	rows, next, err := s.link.Claim(request)
+	// Decoding takes a deep stack, which this goroutine has, and which each run would have to grow.
+	states := make([]*stored.State, len(rows))
+	for i := 0; q.method != nil && i < len(rows); i++ {
+		states[i], _ = decode(rows[i]) // The run finds any damage again.
+	}
 
 	s.mu.Lock()
 	if err != nil {
@@ -45,12 +52,21 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 	if more && len(rows) > 1 { // One row that fills the room is no sign of a backlog.
 		patience = s.link.Timing.Linger()
 	}
-	for _, row := range rows {
-		p.session.entryOf(row).start(request.Version, asked, patience, nil)
+	for i, row := range rows {
+		n := p.session.entryOf(row)
+		if states[i] != nil {
+			n.kept = keptState{state: states[i], text: row.State}
+		}
+		n.start(request.Version, asked, patience, nil)
 	}
 	s.reserved -= request.Limit
+	q.backlog = patience > 0
+	if due := earliestDue(states); q.backlog && due != 0 {
+		// The rows before these have gone, and only left their traces in an index. The next peek finds any that came back.
+		q.from = stored.Micros(due)
+	}
 	switch {
-	case more:
+	case more || request.NoNext:
 		q.note(first)
 	case q.method != nil && awaited && len(rows) == 0:
 		// The replica that won the race goes on waking for this queue, so the others need not.
@@ -66,6 +82,15 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 		p.awaitWorkers(time.Since(asked))
 	}
 	return err
+}
+
+func earliestDue(states []*stored.State) (due plan.Time) {
+	for _, state := range states {
+		if state != nil {
+			due = plan.Earliest(due, state.Plan.Due(false))
+		}
+	}
+	return due
 }
 
 // help starts runs for the due rows in another replica's queue. It reads them first, and leaves alone those

@@ -45,6 +45,8 @@ type queue struct {
 	first, from time.Time
 	// awaited is set if first was in the future when it was learnt, and so others may wake for it too.
 	awaited bool
+	// backlog is set while claims are full.
+	backlog bool
 }
 
 func newPoller(n *session) *poller { return &poller{s: n.s, session: n, wake: make(chan struct{}, 1)} }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
@@ -75,7 +74,7 @@ func (n *entry) start(claim int64, asked time.Time, patience time.Duration, take
 
 // do takes a turn if one is due, makes its attempt, and stores the result.
 func (r *run) do() {
-	growStack()
+	instance.GrowStack()
 	defer r.end()
 	defer r.deliver()
 	if !r.begin() {
@@ -85,15 +84,6 @@ func (r *run) do() {
 	r.freeWorker() // The next claim need not wait for this result.
 	r.finish(result)
 	r.claimShards()
-}
-
-// growStack gives a run's goroutine the stack that it will need to decode its row. Each doubling has to
-// adjust every frame, so one near the start costs far less than several deep in a call.
-//
-//go:noinline
-func growStack() {
-	var room [12 << 10]byte
-	runtime.KeepAlive(&room)
 }
 
 // begin reports whether there is a turn to run. If not, the claim has been given up.

@@ -83,6 +83,9 @@ func (p *postgres) claim(ctx context.Context, namespace string, r store.ClaimReq
 	claim := q(`UPDATE ? SET ? WHERE ctid = ANY(ARRAY(? FOR UPDATE SKIP LOCKED)) RETURNING `+rowColumns,
 		p.table(schedulesTable), claiming(r, p.now()), p.ordered("ctid", due, q(`?`, r.Limit)))
 	statement := withTimes(q(`WITH claimed AS (?) SELECT * FROM claimed`, claim), q(`NULL`), p.first("due", later, 1))
+	if r.NoNext { // That takes a third off the planning.
+		statement = claim
+	}
 	var a answer
 	err := p.use(ctx, access{writes: true}, func(c conn) (err error) {
 		a, err = readRows(ctx, c, statement)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"slices"
 	"strings"
 	"time"
 
@@ -92,6 +93,9 @@ func mapped[T, U any](values []T, f func(T) U) []U {
 
 // matching gives the swaps that pass a test.
 func matching(swaps []store.Swap, test func(store.Swap) bool) (passed []store.Swap) {
+	if !slices.ContainsFunc(swaps, func(s store.Swap) bool { return !test(s) }) && len(swaps) > 0 {
+		return swaps
+	}
 	for _, s := range swaps {
 		if test(s) {
 			passed = append(passed, s)

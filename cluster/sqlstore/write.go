@@ -29,7 +29,8 @@ func (s *sqlStore) Claim(ctx context.Context, namespace string, request store.Cl
 
 func (s *sqlStore) Swap(ctx context.Context, namespace string, swaps []store.Swap) ([]bool, error) {
 	// New rows are inserted in this order on every replica, so that rivals do not deadlock.
-	sorted := slices.SortedFunc(slices.Values(swaps), func(a, b store.Swap) int { return compareIDs(a.ID, b.ID) })
+	sorted := slices.Clone(swaps)
+	slices.SortFunc(sorted, func(a, b store.Swap) int { return compareIDs(a.ID, b.ID) })
 	written := make(map[store.ID]bool, len(swaps))
 	for batch := range batches(sorted, batchRows, sizeOfSwap) {
 		ids, err := s.swap(ctx, namespace, batch)

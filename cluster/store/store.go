@@ -86,6 +86,8 @@ type ClaimRequest struct {
 	// From, unless it is zero, lets the store pass over rows that are due before it, and so over
 	// what earlier claims have left in an index.
 	From time.Time
+	// NoNext lets the store leave Next zero, since the claim is expected to be full.
+	NoNext bool
 }
 
 // Claimed is the answer to a [ClaimRequest].

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/springtime/springtime/internal/plan"
@@ -21,6 +22,13 @@ type Definition struct {
 	scheduling.Task
 	Declaration Declaration
 	Rules       plan.Rules
+	// recent is the trigger that was made last, which a method's instances often share.
+	recent atomic.Pointer[madeTrigger]
+}
+
+type madeTrigger struct {
+	schedule Schedule
+	trigger  trigger.Trigger
 }
 
 // Check reports why no store could keep the task. The error does not name it.
@@ -98,7 +106,14 @@ func (d *Definition) TriggerFor(s Schedule) (trigger.Trigger, error) {
 	if s == d.Declaration.Schedule && d.Trigger != nil {
 		return d.Trigger, nil
 	}
-	return s.Trigger(d.calendar)
+	if recent := d.recent.Load(); recent != nil && recent.schedule == s {
+		return recent.trigger, nil
+	}
+	t, err := s.Trigger(d.calendar)
+	if err == nil && s.Calendar == "" { // A calendar may be replaced under its name.
+		d.recent.Store(&madeTrigger{s, t})
+	}
+	return t, err
 }
 
 // RulesWith gives the rules with the stored followers, which may not be this process's.
