@@ -47,6 +47,9 @@ type queue struct {
 	awaited bool
 	// backlog is set while claims are full.
 	backlog bool
+	// unserved is set from a peek that finds it due until it is served. The next peek waits for that, or
+	// peeks that follow each other closely would leave no time for a claim.
+	unserved bool
 }
 
 func newPoller(n *session) *poller { return &poller{s: n.s, session: n, wake: make(chan struct{}, 1)} }
@@ -122,9 +125,13 @@ func (p *poller) poll(ctx context.Context) (wait time.Duration, err error) {
 	p.s.mu.Lock()
 	untilPeek := time.Until(p.peekAt)
 	q, wait := p.next()
+	unserved := q != nil && q.unserved
+	if unserved {
+		q.unserved = false
+	}
 	p.s.mu.Unlock()
 	switch {
-	case untilPeek <= 0:
+	case untilPeek <= 0 && !unserved:
 		return 0, p.peek(ctx)
 	case q != nil && q.helped:
 		return 0, p.help(ctx, q)
@@ -198,6 +205,7 @@ func (p *poller) peek(ctx context.Context) error {
 		if q.note(first[i]) {
 			q.awaited = first[i].After(now)
 		}
+		q.unserved = !q.first.IsZero() && !q.first.After(now)
 		p.warnIfStarved(q, now)
 	}
 	switch until := running.Sub(now); {
