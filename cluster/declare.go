@@ -46,9 +46,11 @@ func (e *edit) leave(keep func(stored.Variant) bool) {
 // declare notes this replica's schedule in the row, forgets the replicas that have left, and makes the
 // move if that changes what is in force. It reports false if all agreed on this schedule already.
 func (t *task) declare(e *edit, by move) (contested bool) {
-	self, own := t.session.view().Self, e.definition.Declaration
+	view := t.session.view()
+	self, own := view.Self, e.definition.Declaration
 	isOwn := func(v stored.Variant) bool { return v.Equal(own) && slices.Contains(v.Members, self) }
-	if len(e.state.Variants) == 1 && isOwn(e.state.Variants[0]) {
+	// A member that has left must go from the row, or a writer with an old view would put the row in its queue.
+	if len(e.state.Variants) == 1 && isOwn(e.state.Variants[0]) && !slices.ContainsFunc(e.state.Variants[0].Members, view.Left) {
 		return false
 	}
 	existed, before := e.state.Exists(), e.state.Declared()

@@ -15,7 +15,7 @@ import (
 // route gives the queue for the task's next row.
 func (e *edit) route(next store.Row) string {
 	t, view := e.task, e.task.session.view()
-	live := t.live()
+	live := t.live() || t.scheduledAgain()
 	// Shards that are left over go to another replica, since this one takes what it can without a poll.
 	wanted := live && e.Trigger != nil && e.FreeShards(e.Now) == 0
 	candidates := e.candidates(view, wanted)
@@ -36,6 +36,14 @@ func (e *edit) route(next store.Row) string {
 		return stored.MemberQueue(view.Self)
 	}
 	return stored.MemberQueue(candidates[t.s.link.Random.Uint64()%uint64(len(candidates))])
+}
+
+// scheduledAgain reports that its session has a new task of its name, as it may during its last run.
+func (t *task) scheduledAgain() bool {
+	t.s.mu.Lock()
+	defer t.s.mu.Unlock()
+	next := t.s.tasks[t.name]
+	return next != nil && next != t && next.session == t.session && next.method == nil
 }
 
 // candidates lists the live members that declare the schedule in force or, failing that, the latest other one.
