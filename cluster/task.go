@@ -85,8 +85,10 @@ func (t *task) defined() *stored.Definition {
 func (t *task) live() bool {
 	t.s.mu.Lock()
 	defer t.s.mu.Unlock()
-	return !t.cancelled && !t.finished
+	return t.liveLocked()
 }
+
+func (t *task) liveLocked() bool { return !t.cancelled && !t.finished && !t.s.stopped }
 
 // addWorking counts workers that its runs take, or give back if n is negative. The lock is held.
 func (t *task) addWorking(n int) {
@@ -121,7 +123,7 @@ func (t *task) observe(e *edit) {
 		t.method.shared = &shared
 		return
 	}
-	view, live := t.session.view(), !t.cancelled && !t.finished
+	view, live := t.session.view(), t.liveLocked()
 	t.elders, t.freeShards, t.outgoing = view.EldersAmong(e.state.Variants), e.shardsToTake(t.shardsRunOf(e)), e.outgoing()
 	switch {
 	case !live:
