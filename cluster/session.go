@@ -130,6 +130,7 @@ func (n *session) attend() {
 	if view := n.view(); view.Self != 0 {
 		_ = link.RetryLocked(context.Background(), func() error { return view.Leave(l) }) // Otherwise the entry expires.
 	}
+	n.lease.Remove()
 }
 
 // beat renews this replica's entry, and has tasks declared again if the roster calls for it.

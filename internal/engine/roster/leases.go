@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/springtime/springtime/cluster/store"
@@ -30,10 +31,12 @@ type Lease struct {
 	link *link.Link
 	// held lists the claims that the replica has now.
 	held func() []int64
+	id   store.ID
+	// version is that of the row as it was last written, or zero.
+	version atomic.Int64
 
 	// renewals keeps writes apart, and guards the rest.
 	renewals link.Combiner[*renewal]
-	row      store.Row
 	claims   []int64
 	sent     time.Time
 }
@@ -46,7 +49,7 @@ type renewal struct {
 
 // NewLease makes one that has not been stored.
 func NewLease(l *link.Link, held func() []int64) *Lease {
-	return &Lease{link: l, held: held, row: store.Row{ID: store.ID{Key: leasePrefix + strconv.FormatInt(l.Random.Version(), 36)}}}
+	return &Lease{link: l, held: held, id: store.ID{Key: leasePrefix + strconv.FormatInt(l.Random.Version(), 36)}}
 }
 
 // Renew sees that the store has counted a claim's lease afresh within the last third of one, and
@@ -68,8 +71,8 @@ func (l *Lease) Renew(claim int64) (since time.Time, err error) {
 func (l *Lease) write() error {
 	sent, claims, length := time.Now(), l.held(), time.Duration(l.link.Timing)
 	text, _ := json.Marshal(leaseJSON{stored.StampOf(l.link.Clock.Latest().Add(length)), length, claims}) // It has only numbers.
-	next := store.Row{ID: l.row.ID, Version: l.link.Random.Version(), State: string(text)}
-	written, err := l.link.Swap(store.Swap{Row: next, Replaces: l.row.Version}, 0)
+	next := store.Row{ID: l.id, Version: l.link.Random.Version(), State: string(text)}
+	written, err := l.link.Swap(store.Swap{Row: next, Replaces: l.version.Load()}, 0)
 	if err == nil && !written {
 		// An answer was lost, or another replica has removed the row as expired.
 		var current link.Copy
@@ -78,11 +81,24 @@ func (l *Lease) write() error {
 		}
 	}
 	if written {
-		l.row, l.claims, l.sent = next, claims, sent
+		l.version.Store(next.Version)
+		l.claims, l.sent = claims, sent
 	} else if err == nil {
 		err = link.ErrLocked
 	}
 	return err
+}
+
+// Remove takes the lease out of the store, unless a run has outlasted the shutdown and still needs it.
+func (l *Lease) Remove() {
+	if version := l.version.Load(); version != 0 && len(l.held()) == 0 {
+		remove(l.link, l.id, version)
+	}
+}
+
+// remove leaves a lease that it fails to remove to the next call of [Renewed].
+func remove(l *link.Link, id store.ID, version int64) {
+	_, _ = l.Swap(store.Swap{Row: store.Row{ID: id, Version: l.Random.Version()}, Replaces: version, Remove: true}, 0)
 }
 
 // Renewed gives until when each renewed claim of every replica is leased. It removes the leases that
@@ -97,7 +113,7 @@ func Renewed(ctx context.Context, l *link.Link) (map[int64]plan.Time, error) {
 			_ = json.Unmarshal([]byte(row.State), &lease) // Its holder writes a damaged one again.
 			switch left := lease.Until.Time().Sub(l.Clock.Latest()); {
 			case left < -keptLeases*lease.Length:
-				_, _ = l.Swap(store.Swap{Row: store.Row{ID: row.ID, Version: l.Random.Version()}, Replaces: row.Version, Remove: true}, 0) // or else next time
+				remove(l, row.ID, row.Version)
 			case left > 2*lease.Length && !l.Clock.SetBackWithin(lease.Length):
 				// The clock was set back, and a holder that lived would have written it again since.
 			default:
