@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/springtime/springtime/cluster/store"
@@ -9,6 +10,13 @@ import (
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
+)
+
+const (
+	// lookPast is how many more rows of another replica's queue are read if this one lacks some of the first.
+	lookPast = 100
+	// mostLocked bounds the locked rows of a queue that are reported.
+	mostLocked = 100
 )
 
 // claim takes as many of a queue's due rows as there is room for, and starts a run for each.
@@ -80,6 +88,8 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 	s.mu.Unlock()
 	if more {
 		p.awaitWorkers(time.Since(asked))
+	} else if err == nil && q.method == nil {
+		p.reportLocked(ctx, q)
 	}
 	return err
 }
@@ -103,6 +113,11 @@ func (p *poller) help(ctx context.Context, q *queue) error {
 	s.mu.Unlock()
 	query := store.QueueQuery{Queue: q.name, Until: s.link.Clock.Now().In(nil).Truncate(time.Microsecond), Limit: max(room, 1)}
 	rows, err := s.link.Queued(ctx, query)
+	more := len(rows) == query.Limit
+	if more && p.lacksAny(rows) {
+		query.Limit += lookPast
+		rows, err = s.link.Queued(ctx, query)
+	}
 
 	taken, started := make(chan bool, len(rows)), 0
 	s.mu.Lock()
@@ -124,12 +139,45 @@ func (p *poller) help(ctx context.Context, q *queue) error {
 			return nil
 		}
 	}
-	if won && len(rows) == query.Limit {
+	if won && more {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		q.note(first)
 	}
 	return err
+}
+
+func (p *poller) lacksAny(rows []link.Copy) bool {
+	p.s.mu.Lock()
+	defer p.s.mu.Unlock()
+	return slices.ContainsFunc(rows, func(row link.Copy) bool { return p.s.tasks[row.Name] == nil })
+}
+
+// reportLocked follows a claim from this replica's own queue that had room to spare. A claim passes over locked
+// rows without a word, so they show only in that the queue has begun at the same past time for long.
+func (p *poller) reportLocked(ctx context.Context, q *queue) {
+	s := p.s
+	s.mu.Lock()
+	head := q.from
+	s.mu.Unlock()
+	if head.IsZero() || s.link.Clock.Until(head) > 0 {
+		return
+	}
+	if !head.Equal(p.passedOver) {
+		p.passedOver, p.passedOverAt = head, time.Now()
+	}
+	if time.Since(p.passedOverAt) <= s.link.Timing.CallTimeout() {
+		return
+	}
+	p.passedOverAt = time.Now()
+	until := s.link.Clock.Now().Add(-s.link.Timing.CallTimeout()).In(nil).Truncate(time.Microsecond)
+	rows, _ := s.link.Queued(ctx, store.QueueQuery{Queue: q.name, Until: until, Limit: mostLocked}) // The link reports a failure.
+	for _, row := range rows {
+		s.mu.Lock()
+		n := p.session.entryOf(row)
+		s.mu.Unlock()
+		n.complain(link.ErrLocked)
+	}
 }
 
 // entryOf gives the entry for a row that has just been read, even if this replica lacks its task. The lock is held.

@@ -23,6 +23,9 @@ type poller struct {
 	wake    chan struct{}
 	// behind is set while more of this replica's own tasks are due than it has workers for.
 	behind atomic.Bool
+	// passedOver is the time of a due row that claims have left in this replica's queue since passedOverAt.
+	// Only the poller's goroutine uses them.
+	passedOver, passedOverAt time.Time
 
 	// The rest is guarded by the scheduler's lock.
 	peekAt time.Time

@@ -90,7 +90,13 @@ func (r *run) do() {
 func (r *run) begin() bool {
 	t, s := r.task, r.task.s
 	taking := &request{change: r.take, takes: r.claim}
-	try := func() error { return link.RetryLocked(s.lifetime, func() error { return r.try(taking) }) }
+	patience := s.lifetime
+	if r.taken != nil { // The poller waits for it, and the row is another replica's to see to.
+		var cancel context.CancelFunc
+		patience, cancel = context.WithTimeout(patience, s.link.Timing.Linger())
+		defer cancel()
+	}
+	try := func() error { return link.RetryLocked(patience, func() error { return r.try(taking) }) }
 	err := try()
 	// After a failure only the row can tell what was written. A slow answer may have outlasted the lease.
 	for (link.IsOutage(err) || err == nil && r.turn.Claimed() && !r.leaseIsYoung()) && lease.Sleep(s.lifetime, s.link.Timing.RetryEvery(), nil) {
