@@ -50,7 +50,7 @@ func (n *session) sweep() (more bool) {
 		return false
 	}
 	rows, err := s.link.Queued(n.ctx, query)
-	if len(rows) == 0 {
+	if err != nil || len(rows) == 0 { // The link reports a failure.
 		return false
 	}
 	renewed, err := roster.Renewed(n.ctx, s.link)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/stored"
@@ -84,8 +85,7 @@ func (r *request) applyTo(e *edit) bool {
 		if e.row.Key == "" && e.task.method != nil {
 			kept = keptMethodWrites
 		}
-		writes := e.state.Writes
-		e.state.Writes = append(writes[max(len(writes)+1-kept, 0):], r.id)
+		e.state.Writes = instance.Keep(e.state.Writes, kept, r.id)
 	}
 	return true
 }

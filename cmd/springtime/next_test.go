@@ -128,7 +128,7 @@ func TestHelp(t *testing.T) {
 		got := call("help", c.name)
 		assert.Equal(t, exitOK, got.code)
 		assert.Contains(t, got.stdout, "usage: springtime "+c.name)
-		assert.Contains(t, got.stdout, "-json")
+		assert.Equal(t, c.name != "schema", strings.Contains(got.stdout, "-json"), "all but SQL can be had as JSON")
 		assert.Equal(t, got, call(c.name, "-h"))
 	}
 }

@@ -17,7 +17,7 @@ func layers() [][]string {
 		// Reading times and names, which needs nothing else.
 		{"internal/times", "internal/declare/nearest", "internal/declare/chain", "internal/declare/placeholder"},
 		{"trigger"},
-		{"internal/times/schedule", "internal/times/words"},
+		{"internal/times/schedule"},
 		// The rules, and the parts of any scheduler.
 		{"internal/plan"},
 		{"internal/engine/instance", "internal/engine/queue", "internal/engine/drain", "internal/engine/ctxjoin"},

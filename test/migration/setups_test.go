@@ -32,7 +32,8 @@ func TestARoleThatMayNotChangeTables(t *testing.T) {
 		} else {
 			d.exec("CREATE USER app")
 			d.exec("GRANT " + rights + " ON * TO app")
-			url = "app" + d.URL[strings.Index(d.URL, "@"):]
+			_, rest, _ := strings.Cut(d.URL, "@")
+			url = "app@" + rest
 		}
 		app := database{&compat.Database{Engine: d.Engine, URL: url}, t}
 		before := d.oldRows()

@@ -109,4 +109,3 @@ func (s *Schedule) Dialect() string {
 		quartz: "Quartz", eventBridge: "EventBridge", rate: "rate", robfig: "robfig/cron",
 	}[s.syntax]
 }
-
