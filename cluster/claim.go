@@ -2,12 +2,21 @@ package cluster
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/stored"
+	"github.com/springtime/springtime/internal/plan"
+)
+
+const (
+	// lookPast is how many more rows of another replica's queue are read if this one lacks some of the first.
+	lookPast = 100
+	// mostLocked bounds the locked rows of a queue that are reported.
+	mostLocked = 100
 )
 
 // claim takes as many of a queue's due rows as there is room for, and starts a run for each.
@@ -25,6 +34,7 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 		return nil
 	}
 	first, awaited := q.first, q.awaited
+	request.NoNext = q.backlog
 	q.first = time.Time{}
 	if t := q.method; t != nil && t.method.shared.Paused() && q.name == stored.WaitingQueue(t.name) {
 		s.mu.Unlock()
@@ -36,6 +46,11 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 
 	asked := time.Now()
 	rows, next, err := s.link.Claim(request)
+	// Decoding takes a deep stack, which this goroutine has, and which each run would have to grow.
+	states := make([]*stored.State, len(rows))
+	for i := 0; q.method != nil && i < len(rows); i++ {
+		states[i], _ = decode(rows[i]) // The run finds any damage again.
+	}
 
 	s.mu.Lock()
 	if err != nil {
@@ -45,12 +60,21 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 	if more && len(rows) > 1 { // One row that fills the room is no sign of a backlog.
 		patience = s.link.Timing.Linger()
 	}
-	for _, row := range rows {
-		p.session.entryOf(row).start(request.Version, asked, patience, nil)
+	for i, row := range rows {
+		n := p.session.entryOf(row)
+		if states[i] != nil {
+			n.kept = keptState{state: states[i], text: row.State}
+		}
+		n.start(request.Version, asked, patience, nil)
 	}
 	s.reserved -= request.Limit
+	q.backlog = patience > 0
+	if due := earliestDue(states); q.backlog && due != 0 {
+		// The rows before these have gone, and only left their traces in an index. The next peek finds any that came back.
+		q.from = stored.Micros(due)
+	}
 	switch {
-	case more:
+	case more || request.NoNext:
 		q.note(first)
 	case q.method != nil && awaited && len(rows) == 0:
 		// The replica that won the race goes on waking for this queue, so the others need not.
@@ -64,8 +88,19 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 	s.mu.Unlock()
 	if more {
 		p.awaitWorkers(time.Since(asked))
+	} else if err == nil && q.method == nil {
+		p.reportLocked(ctx, q)
 	}
 	return err
+}
+
+func earliestDue(states []*stored.State) (due plan.Time) {
+	for _, state := range states {
+		if state != nil {
+			due = plan.Earliest(due, state.Plan.Due(false))
+		}
+	}
+	return due
 }
 
 // help starts runs for the due rows in another replica's queue. It reads them first, and leaves alone those
@@ -78,6 +113,11 @@ func (p *poller) help(ctx context.Context, q *queue) error {
 	s.mu.Unlock()
 	query := store.QueueQuery{Queue: q.name, Until: s.link.Clock.Now().In(nil).Truncate(time.Microsecond), Limit: max(room, 1)}
 	rows, err := s.link.Queued(ctx, query)
+	more := len(rows) == query.Limit
+	if more && p.lacksAny(rows) {
+		query.Limit += lookPast
+		rows, err = s.link.Queued(ctx, query)
+	}
 
 	taken, started := make(chan bool, len(rows)), 0
 	s.mu.Lock()
@@ -99,12 +139,45 @@ func (p *poller) help(ctx context.Context, q *queue) error {
 			return nil
 		}
 	}
-	if won && len(rows) == query.Limit {
+	if won && more {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		q.note(first)
 	}
 	return err
+}
+
+func (p *poller) lacksAny(rows []link.Copy) bool {
+	p.s.mu.Lock()
+	defer p.s.mu.Unlock()
+	return slices.ContainsFunc(rows, func(row link.Copy) bool { return p.s.tasks[row.Name] == nil })
+}
+
+// reportLocked follows a claim from this replica's own queue that had room to spare. A claim passes over locked
+// rows without a word, so they show only in that the queue has begun at the same past time for long.
+func (p *poller) reportLocked(ctx context.Context, q *queue) {
+	s := p.s
+	s.mu.Lock()
+	head := q.from
+	s.mu.Unlock()
+	if head.IsZero() || s.link.Clock.Until(head) > 0 {
+		return
+	}
+	if !head.Equal(p.passedOver) {
+		p.passedOver, p.passedOverAt = head, time.Now()
+	}
+	if time.Since(p.passedOverAt) <= s.link.Timing.CallTimeout() {
+		return
+	}
+	p.passedOverAt = time.Now()
+	until := s.link.Clock.Now().Add(-s.link.Timing.CallTimeout()).In(nil).Truncate(time.Microsecond)
+	rows, _ := s.link.Queued(ctx, store.QueueQuery{Queue: q.name, Until: until, Limit: mostLocked}) // The link reports a failure.
+	for _, row := range rows {
+		s.mu.Lock()
+		n := p.session.entryOf(row)
+		s.mu.Unlock()
+		n.complain(link.ErrLocked)
+	}
 }
 
 // entryOf gives the entry for a row that has just been read, even if this replica lacks its task. The lock is held.

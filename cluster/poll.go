@@ -23,6 +23,9 @@ type poller struct {
 	wake    chan struct{}
 	// behind is set while more of this replica's own tasks are due than it has workers for.
 	behind atomic.Bool
+	// passedOver is the time of a due row that claims have left in this replica's queue since passedOverAt.
+	// Only the poller's goroutine uses them.
+	passedOver, passedOverAt time.Time
 
 	// The rest is guarded by the scheduler's lock.
 	peekAt time.Time
@@ -45,6 +48,11 @@ type queue struct {
 	first, from time.Time
 	// awaited is set if first was in the future when it was learnt, and so others may wake for it too.
 	awaited bool
+	// backlog is set while claims are full.
+	backlog bool
+	// unserved is set from a peek that finds it due until it is served. The next peek waits for that, or
+	// peeks that follow each other closely would leave no time for a claim.
+	unserved bool
 }
 
 func newPoller(n *session) *poller { return &poller{s: n.s, session: n, wake: make(chan struct{}, 1)} }
@@ -120,9 +128,13 @@ func (p *poller) poll(ctx context.Context) (wait time.Duration, err error) {
 	p.s.mu.Lock()
 	untilPeek := time.Until(p.peekAt)
 	q, wait := p.next()
+	unserved := q != nil && q.unserved
+	if unserved {
+		q.unserved = false
+	}
 	p.s.mu.Unlock()
 	switch {
-	case untilPeek <= 0:
+	case untilPeek <= 0 && !unserved:
 		return 0, p.peek(ctx)
 	case q != nil && q.helped:
 		return 0, p.help(ctx, q)
@@ -200,6 +212,7 @@ func (p *poller) peek(ctx context.Context) error {
 		if q.note(first[i]) {
 			q.awaited = first[i].After(now)
 		}
+		q.unserved = !q.first.IsZero() && !q.first.After(now)
 		p.warnIfStarved(q, now)
 	}
 	switch until := running.Sub(now); {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
@@ -78,7 +77,7 @@ func (n *entry) start(claim int64, asked time.Time, patience time.Duration, take
 
 // do takes a turn if one is due, makes its attempt, and stores the result.
 func (r *run) do() {
-	growStack()
+	instance.GrowStack()
 	defer r.end()
 	defer r.deliver()
 	if !r.begin() {
@@ -90,20 +89,17 @@ func (r *run) do() {
 	r.claimShards()
 }
 
-// growStack gives a run's goroutine the stack that it will need to decode its row. Each doubling has to
-// adjust every frame, so one near the start costs far less than several deep in a call.
-//
-//go:noinline
-func growStack() {
-	var room [12 << 10]byte
-	runtime.KeepAlive(&room)
-}
-
 // begin reports whether there is a turn to run. If not, the claim has been given up.
 func (r *run) begin() bool {
 	t, s := r.task, r.task.s
 	taking := &request{change: r.take, takes: r.claim}
-	try := func() error { return link.RetryLocked(s.lifetime, func() error { return r.try(taking) }) }
+	patience := s.lifetime
+	if r.taken != nil { // The poller waits for it, and the row is another replica's to see to.
+		var cancel context.CancelFunc
+		patience, cancel = context.WithTimeout(patience, s.link.Timing.Linger())
+		defer cancel()
+	}
+	try := func() error { return link.RetryLocked(patience, func() error { return r.try(taking) }) }
 	err := try()
 	// After a failure only the row can tell what was written. A slow answer may have outlasted the lease.
 	for (link.IsOutage(err) || err == nil && r.turn.Claimed() && !r.leaseIsYoung()) && lease.Sleep(s.lifetime, s.link.Timing.RetryEvery(), nil) {

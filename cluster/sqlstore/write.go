@@ -41,7 +41,8 @@ func (s *sqlStore) Swap(ctx context.Context, namespace string, swaps []store.Swa
 // swapInBatches tells which of the swaps write has applied.
 func swapInBatches(swaps []store.Swap, write func(batch []store.Swap) ([]store.ID, error)) ([]bool, error) {
 	// New rows are inserted in this order on every replica, so that rivals do not deadlock.
-	sorted := slices.SortedFunc(slices.Values(swaps), func(a, b store.Swap) int { return compareIDs(a.ID, b.ID) })
+	sorted := slices.Clone(swaps)
+	slices.SortFunc(sorted, func(a, b store.Swap) int { return compareIDs(a.ID, b.ID) })
 	written := make(map[store.ID]bool, len(swaps))
 	for batch := range batches(sorted, batchRows, sizeOfSwap) {
 		ids, err := write(batch)
