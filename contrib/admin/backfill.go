@@ -1,11 +1,13 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
 	"time"
 
+	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
@@ -46,6 +48,8 @@ type backfillRequest struct {
 	from, to time.Time
 	zone     *time.Location
 	options  []registrar.BackfillOption
+	// times are what it would run, once it has been previewed.
+	times []time.Time
 }
 
 func (h *handler) readBackfill(ctx context.Context, c command) (b backfillRequest, err error) {
@@ -69,6 +73,47 @@ func (h *handler) readBackfill(ctx context.Context, c command) (b backfillReques
 	return b, err
 }
 
+// readInstanceBackfill reads the range in the instance's own zone.
+func (h *handler) readInstanceBackfill(ctx context.Context, all *instances, c command) (b backfillRequest, _ error) {
+	if c.OnlyMissing {
+		return b, badRequest(`"onlyMissing" does not go with a "key"; remove it, and give the range that is missing`)
+	}
+	one, found, err := all.Get(ctx, *c.Key)
+	if !found || err != nil {
+		return b, orNoInstance(err, c.Task, *c.Key)
+	}
+	d := one.Status.Schedule
+	b.zone = cmp.Or(d.Zone, time.Local)
+	b.from, b.to, err = readRange(c.From, c.To, b.zone)
+	if err != nil {
+		return b, err
+	}
+	t, err := schedule.Remake(d, h.registrar.Calendar)
+	if err == nil {
+		b.times, err = plan.BackfillTimes(t, d, b.from, b.to, time.Now())
+	}
+	if err != nil {
+		return b, badRequest("instance %q: backfill: %v", *c.Key, err)
+	}
+	return b, nil
+}
+
+// previewBackfill fills in the times of a task's backfill or, with a key, of an instance's.
+func (h *handler) previewBackfill(ctx context.Context, c command) (backfillRequest, error) {
+	if c.Key != nil {
+		all, err := h.readableInstances(ctx, c.Task, *c.Key)
+		if err != nil {
+			return backfillRequest{}, err
+		}
+		return h.readInstanceBackfill(ctx, all, c)
+	}
+	b, err := h.readBackfill(ctx, c)
+	if err == nil {
+		b.times, err = h.registrar.PreviewBackfill(ctx, c.Task, b.from, b.to, b.options...)
+	}
+	return b, err
+}
+
 func (h *handler) backfill(ctx context.Context, c command) error {
 	b, err := h.readBackfill(ctx, c)
 	if err != nil {
@@ -82,20 +127,19 @@ func (h *handler) serveBackfillPreview(w http.ResponseWriter, r *http.Request, q
 	c := command{Task: query.Get("name"), From: query.Get("from"), To: query.Get("to"), OnlyMissing: p.choice("onlyMissing", "false", "true") == "true"}
 	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
 	defer cancel()
-	b, err := h.readBackfill(ctx, c)
-	err = p.failure(err)
-	if err != nil {
-		return err
+	if key := query.Get("key"); key != "" {
+		c.Key = &key
 	}
-	times, err := h.registrar.PreviewBackfill(ctx, c.Task, b.from, b.to, b.options...)
+	b, err := h.previewBackfill(ctx, c)
+	err = p.failure(err)
 	if err != nil {
 		return err
 	}
 	answer := struct {
 		Zone  string  `json:"zone"`
 		Times []stamp `json:"times"`
-	}{b.zone.String(), make([]stamp, len(times))}
-	for i, t := range times {
+	}{b.zone.String(), make([]stamp, len(b.times))}
+	for i, t := range b.times {
 		answer.Times[i] = stamp(t)
 	}
 	return writeJSON(w, http.StatusOK, answer)

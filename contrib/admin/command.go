@@ -7,6 +7,9 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/springtime/springtime/internal/times/duration"
 )
 
 // A command is the body of a control request.
@@ -17,7 +20,13 @@ type command struct {
 	Reason   string            `json:"reason"`
 	// Key is a pointer, so that an empty one is not taken for the whole method.
 	Key *string `json:"key"`
-	All bool    `json:"all"`
+
+	Prefix     string `json:"prefix"`
+	OnlyFailed bool   `json:"onlyFailed"`
+	All        bool   `json:"all"`
+	Timeout    string `json:"timeout"`
+	// limit is Timeout, once it is read.
+	limit time.Duration
 
 	From        string `json:"from"`
 	To          string `json:"to"`
@@ -25,7 +34,7 @@ type command struct {
 }
 
 func (c command) action() Action {
-	a := Action{Verb: c.Verb, Task: c.Task}
+	a := Action{Verb: c.Verb, Task: c.Task, Prefix: c.Prefix}
 	if c.Key != nil {
 		a.Key = *c.Key
 	}
@@ -37,27 +46,34 @@ func (c command) check() error {
 	for _, field := range []struct {
 		name  string
 		given bool
-		verbs []string
+		verbs []Verb
 	}{
-		{"schedule", c.Schedule != nil, []string{"reschedule"}},
-		{"reason", c.Reason != "", []string{"pause"}},
-		{"key", c.Key != nil, []string{"pause", "resume", "runNow", "delete"}},
-		{"all", c.All, []string{"runNow"}},
-		{"from", c.From != "", []string{"backfill"}},
-		{"to", c.To != "", []string{"backfill"}},
-		{"onlyMissing", c.OnlyMissing, []string{"backfill"}},
+		{"schedule", c.Schedule != nil, []Verb{VerbReschedule}},
+		{"reason", c.Reason != "", []Verb{VerbPause}},
+		{"key", c.Key != nil, []Verb{VerbPause, VerbResume, VerbResumeAndCatchUp, VerbRunNow, VerbRetry, VerbBackfill, VerbCancelBackfill, VerbDelete}},
+		{"prefix", c.Prefix != "", []Verb{VerbRetryAll, VerbDeleteAll, VerbForgetInstances}},
+		{"onlyFailed", c.OnlyFailed, []Verb{VerbDeleteAll}},
+		{"all", c.All, []Verb{VerbDeleteAll}},
+		{"timeout", c.Timeout != "", longVerbs()},
+		{"from", c.From != "", []Verb{VerbBackfill}},
+		{"to", c.To != "", []Verb{VerbBackfill}},
+		{"onlyMissing", c.OnlyMissing, []Verb{VerbBackfill}},
 	} {
-		if field.given && !slices.Contains(field.verbs, string(c.Verb)) {
-			return badRequest("%q does not go with %s; remove it, or use %s", field.name, c.Verb, strings.Join(field.verbs, " or "))
+		if field.given && !slices.Contains(field.verbs, c.Verb) {
+			return badRequest("%q does not go with %s; remove it, or use one of %v", field.name, c.Verb, field.verbs)
 		}
 	}
-	switch {
+	switch narrowed := c.Prefix != "" || c.OnlyFailed; {
 	case c.Task == "":
 		return badRequest(`no task is named; add "task"`)
 	case (c.Key != nil || c.Verb == VerbDelete) && c.action().Key == "":
 		return badRequest(`no instance is named; give its "key"`)
-	case c.Key != nil && (c.All || c.Reason != ""):
-		return badRequest(`"all" and "reason" are for a whole method; remove them, or "key"`)
+	case c.Key != nil && c.Reason != "":
+		return badRequest(`a "reason" is for a whole method; remove it, or "key"`)
+	case c.Verb == VerbDeleteAll && narrowed == c.All:
+		return badRequest(`deleteAll takes a "prefix" or "onlyFailed": true, or else "all": true to delete every instance`)
+	case c.Verb == VerbForgetInstances && !narrowed:
+		return badRequest(`no instances are named; give the "prefix" of their keys`)
 	case len(c.Reason) > maxValue:
 		return badRequest("the reason is %d bytes long; the limit is %d", len(c.Reason), maxValue)
 	}
@@ -80,7 +96,7 @@ func readCommand(body io.Reader, verbs []Verb) (c command, err error) {
 		return c, refuse(http.StatusRequestEntityTooLarge, "the body is over %d bytes; send one verb and one task", maxBody)
 	}
 	if err != nil {
-		return c, badRequest(`the body: %v; send JSON whose values are strings, but for all and onlyMissing, like {"verb": "pause", "task": "Reports.Nightly"}`, err)
+		return c, badRequest(`the body: %v; send JSON whose values are strings, but for all, onlyFailed and onlyMissing, like {"verb": "pause", "task": "Reports.Nightly"}`, err)
 	}
 
 	i := slices.IndexFunc(verbs, func(v Verb) bool { return strings.EqualFold(string(v), fold(string(c.Verb))) })
@@ -88,5 +104,11 @@ func readCommand(body io.Reader, verbs []Verb) (c command, err error) {
 		return c, badRequest("verb %.40q is unknown; use one of %v", c.Verb, verbs)
 	}
 	c.Verb = verbs[i]
+	if c.Timeout != "" {
+		c.limit, err = duration.Parse(c.Timeout, time.Millisecond)
+		if err != nil || c.limit <= 0 {
+			return c, badRequest("timeout %.40q is not allowed; use a duration above zero, like 1m", c.Timeout)
+		}
+	}
 	return c, c.check()
 }

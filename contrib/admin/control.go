@@ -27,12 +27,22 @@ const (
 	VerbInterrupt  Verb = "interrupt"
 	VerbCancel     Verb = "cancel"
 
+	VerbRetry            Verb = "retry"
+	VerbResumeAndCatchUp Verb = "resumeAndCatchUp"
+	VerbForget           Verb = "forget"
+
 	VerbBackfill       Verb = "backfill"
 	VerbCancelBackfill Verb = "cancelBackfill"
 )
 
-// VerbDelete deletes one instance. A pause, a resume or a run may be of one instance too.
-const VerbDelete Verb = "delete"
+// The controls of instances alone. Each calls the method of [scheduling.Instances] of the same name, which
+// for the last is Forget. A pause, a resume, a run, a retry or a backfill may be of one instance too.
+const (
+	VerbDelete          Verb = "delete"
+	VerbRetryAll        Verb = "retryAll"
+	VerbDeleteAll       Verb = "deleteAll"
+	VerbForgetInstances Verb = "forgetInstances"
+)
 
 // An Action is a control that a request asks for.
 type Action struct {
@@ -41,6 +51,8 @@ type Action struct {
 	Task string
 	// Key is that of an instance, or empty if the control is of the whole task.
 	Key string
+	// Prefix narrows a control of many instances to the keys that begin with it.
+	Prefix string
 }
 
 const (
@@ -57,11 +69,15 @@ func (h *handler) controls() map[Verb]func(context.Context, command) error {
 	return map[Verb]func(context.Context, command) error{
 		VerbPause:      h.pause,
 		VerbResume:     byName(h.registrar.Resume),
-		VerbRunNow:     h.runNow,
+		VerbRunNow:     h.ofTask(h.registrar.RunNow),
 		VerbReschedule: h.reschedule,
 		VerbReset:      byName(h.registrar.Reset),
 		VerbInterrupt:  byName(h.registrar.Interrupt),
 		VerbCancel:     func(_ context.Context, c command) error { return h.registrar.Cancel(c.Task) },
+
+		VerbRetry:            h.ofTask(h.registrar.Retry),
+		VerbResumeAndCatchUp: byName(h.registrar.ResumeAndCatchUp),
+		VerbForget:           byName(h.registrar.Forget),
 
 		VerbBackfill:       h.backfill,
 		VerbCancelBackfill: byName(h.registrar.CancelBackfill),
@@ -76,15 +92,20 @@ func (h *handler) serveControl(w http.ResponseWriter, r *http.Request) error {
 	if h.allow == nil {
 		return refuse(http.StatusForbidden, "this handler is read-only; the application can give it admin.WithAuthorizer")
 	}
-	controls := h.controls()
-	c, err := readCommand(http.MaxBytesReader(w, r.Body, maxBody), slices.Sorted(maps.Keys(controls)))
+	controls, bulk := h.controls(), bulkControls()
+	verbs := slices.AppendSeq(slices.Collect(maps.Keys(controls)), maps.Keys(bulk))
+	slices.Sort(verbs)
+	c, err := readCommand(http.MaxBytesReader(w, r.Body, maxBody), verbs)
 	if err != nil {
 		return err
 	}
 	if !h.allow(r, c.action()) {
 		return refuse(http.StatusForbidden, "you are not allowed %s on task %.200q", c.Verb, c.Task)
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
+	if do, ok := bulk[c.Verb]; ok {
+		return h.serveBulk(w, r, c, do)
+	}
+	ctx, cancel := controlContext(w, r, c)
 	defer cancel()
 	do := controls[c.Verb]
 	if c.Key != nil {
@@ -96,6 +117,22 @@ func (h *handler) serveControl(w http.ResponseWriter, r *http.Request) error {
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }
+
+// controlContext bounds a control. One whose work follows what is stored has as long as the
+// request lasts, unless it states a timeout.
+func controlContext(w http.ResponseWriter, r *http.Request, c command) (context.Context, context.CancelFunc) {
+	if !slices.Contains(longVerbs(), c.Verb) {
+		return context.WithTimeout(r.Context(), storeTimeout)
+	}
+	// The server's limit would lose the answer, but not stop the work. A writer without one has nothing to lift.
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
+	if c.limit > 0 {
+		return context.WithTimeout(r.Context(), c.limit)
+	}
+	return context.WithCancel(r.Context())
+}
+
+func longVerbs() []Verb { return []Verb{VerbRetryAll, VerbDeleteAll, VerbForgetInstances, VerbForget} }
 
 func (h *handler) pause(ctx context.Context, c command) error {
 	if reason := strings.TrimSpace(c.Reason); reason != "" {
@@ -142,11 +179,13 @@ func (h *handler) verbsFor(task registrar.ScheduledTask) []Verb {
 	}
 	offer(VerbPause, live && !paused)
 	offer(VerbResume, live && paused)
-	offer(VerbRunNow, live)
+	offer(VerbRunNow, live && task.Instances == nil)
+	offer(VerbRetry, task.Controllable && task.Instances == nil && !task.Status.Failed.IsZero())
 	offer(VerbReschedule, live && task.Instances == nil && task.Status.Schedule.Kind != trigger.KindAfterTask)
 	offer(VerbReset, (live || own == scheduling.StateFinished) && task.Status.Rescheduled)
 	offer(VerbCancel, scheduled(own) || own == scheduling.StatePaused || own == scheduling.StateNew)
 	offer(VerbInterrupt, task.Controllable && inFlight(task))
+	offer(VerbForget, own == stateOrphaned)
 	return verbs
 }
 

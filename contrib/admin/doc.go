@@ -4,7 +4,7 @@
 // The handler needs no knowledge of where it is mounted. The page is its answer
 // at any path, and the API is chosen by the query:
 //
-//	GET  ?api=tasks            a filtered page of tasks, and what is wrong
+//	GET  ?api=tasks            a filtered page of tasks and orphans, and what is wrong
 //	GET  ?api=task&name=…      one task, with its history and its runs in flight
 //	GET  ?api=preview&name=…   what a new schedule would mean
 //	GET  ?api=history&name=…   its records, by range, outcome and key

@@ -36,7 +36,7 @@ func readFilter(query url.Values) (filter, error) {
 		state: p.choice("state", stateAll, string(problemFailing),
 			string(scheduling.StateScheduled), string(scheduling.StateRunning), string(scheduling.StateRetrying),
 			string(scheduling.StatePaused), string(scheduling.StateNew), string(scheduling.StateDisabled),
-			string(scheduling.StateFinished), string(scheduling.StateCancelled),
+			string(scheduling.StateFinished), string(scheduling.StateCancelled), string(stateOrphaned),
 			stateAttention, string(problemOverdue), string(problemDropping), string(problemStale)),
 		sort: p.choice("sort", "added", "name", "next", "failures"),
 		page: p.number("page", 1, math.MaxInt32),

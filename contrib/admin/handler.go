@@ -179,7 +179,8 @@ func statusOf(err error) int {
 	case errors.Is(err, registrar.ErrNotFound), errors.Is(err, scheduling.ErrNoInstance):
 		return http.StatusNotFound
 	case errors.Is(err, registrar.ErrInactive), errors.Is(err, scheduling.ErrEnded),
-		errors.Is(err, scheduling.ErrNotRunning), errors.Is(err, scheduling.ErrShutdown):
+		errors.Is(err, scheduling.ErrNotRunning), errors.Is(err, scheduling.ErrShutdown),
+		errors.Is(err, scheduling.ErrNotFailed), errors.Is(err, scheduling.ErrInUse), errors.Is(err, registrar.ErrUnknownPast):
 		return http.StatusConflict
 	case errors.Is(err, errors.ErrUnsupported):
 		return http.StatusNotImplemented

@@ -83,7 +83,7 @@ func (h *handler) serveHistory(w http.ResponseWriter, r *http.Request, query url
 		Limit:   p.number("size", defaultPageSize, maxPageSize), Page: query.Get("page"), Key: query.Get("key"),
 	}
 	if q.Key != "" {
-		if _, err := h.readableInstances(task.Name, q.Key); err != nil {
+		if _, err := h.readableInstances(r.Context(), task.Name, q.Key); err != nil {
 			return err
 		}
 	}

@@ -34,6 +34,9 @@ type instanceJSON struct {
 	Runs     int64            `json:"runs"`
 	Failures int64            `json:"failures"`
 	Verbs    []Verb           `json:"verbs"`
+	// Failed is the occurrence that a retry would make again.
+	Failed   stamp        `json:"failed,omitzero"`
+	Backfill backfillJSON `json:"backfill,omitzero"`
 	// Error is why it cannot be decoded.
 	Error string `json:"error,omitempty"`
 
@@ -50,12 +53,12 @@ type instancesJSON struct {
 }
 
 // instancesOf finds a method's instances, and checks the texts that are to be used as keys.
-func (h *handler) instancesOf(name string, keys ...string) (*instances, error) {
-	if _, err := h.find(name); err != nil {
+func (h *handler) instancesOf(ctx context.Context, name string, keys ...string) (*instances, error) {
+	_, all, err := h.findStored(ctx, name)
+	if err != nil {
 		return nil, err
 	}
-	all, ok := h.registrar.Instances(name)
-	if !ok {
+	if all == nil {
 		return nil, badRequest("task %.200q has no instances; name a method that has", name)
 	}
 	for _, key := range keys {
@@ -67,39 +70,66 @@ func (h *handler) instancesOf(name string, keys ...string) (*instances, error) {
 }
 
 // readableInstances is instancesOf for a read.
-func (h *handler) readableInstances(name string, keys ...string) (*instances, error) {
+func (h *handler) readableInstances(ctx context.Context, name string, keys ...string) (*instances, error) {
 	if err := h.checkKeys(); err != nil {
 		return nil, err
 	}
-	return h.instancesOf(name, keys...)
+	return h.instancesOf(ctx, name, keys...)
 }
 
-func (h *handler) instanceOf(one scheduling.Instance[json.RawMessage]) instanceJSON {
+// instancesFor is instancesOf for a control. Those of an orphan can only be removed, since nothing here knows their rules.
+func (h *handler) instancesFor(ctx context.Context, c command, key string) (*instances, error) {
+	all, err := h.instancesOf(ctx, c.Task, key)
+	removes := c.Verb == VerbDelete || c.Verb == VerbDeleteAll || c.Verb == VerbForgetInstances
+	if err == nil && !removes && h.isOrphan(c.Task) {
+		return nil, refuse(http.StatusConflict, "task %.200q: %s; delete its instances, or take them over with the tag key formerly", c.Task, orphanWords)
+	}
+	return all, err
+}
+
+// isOrphan is for a name that findStored has found.
+func (h *handler) isOrphan(name string) bool {
+	_, own := h.registrar.Find(name)
+	return !own
+}
+
+func (h *handler) instanceOf(one scheduling.Instance[json.RawMessage], orphan bool) instanceJSON {
 	s := one.Status
 	j := instanceJSON{
 		Key: one.Key, Schedule: scheduleOf(s.Schedule), State: s.State, Next: stamp(s.Next), Last: h.recordOf(s.Last, false),
 		Runs: s.Runs, Failures: s.Failures, Verbs: []Verb{}, Error: h.errorText(one.Err),
+		Failed: stamp(s.Failed), Backfill: backfillOf(s.Backfill),
 	}
 	j.Schedule.Words = strings.Replace(j.Schedule.Words, "after the start", "after it was put", 1)
 	switch {
 	case h.allow == nil:
-	case one.Err != nil:
+	case one.Err != nil || orphan:
 		j.Verbs = []Verb{VerbDelete}
-	case s.State == scheduling.StateFailed:
-		j.Verbs = []Verb{VerbRunNow, VerbDelete}
-	case s.State == scheduling.StatePaused:
-		j.Verbs = []Verb{VerbResume, VerbRunNow, VerbDelete}
 	default:
-		j.Verbs = []Verb{VerbPause, VerbRunNow, VerbDelete}
+		j.Verbs = append(instanceVerbs(&s), VerbDelete)
 	}
 	return j
+}
+
+func instanceVerbs(s *scheduling.Status) []Verb {
+	verbs := []Verb{VerbPause, VerbRunNow}
+	switch s.State {
+	case scheduling.StateFailed:
+		return []Verb{VerbRetry}
+	case scheduling.StatePaused:
+		verbs = []Verb{VerbResume, VerbRunNow}
+	}
+	if !s.Failed.IsZero() {
+		verbs = append(verbs, VerbRetry)
+	}
+	return verbs
 }
 
 func (h *handler) serveInstances(w http.ResponseWriter, r *http.Request, query url.Values) error {
 	p := parameters{Values: query}
 	size := p.number("size", defaultPageSize, maxPageSize)
 	failed := p.choice("state", stateAll, string(scheduling.StateFailed)) != stateAll
-	all, err := h.readableInstances(query.Get("name"), query.Get("prefix"), query.Get("after"))
+	all, err := h.readableInstances(r.Context(), query.Get("name"), query.Get("prefix"), query.Get("after"))
 	err = p.failure(err)
 	if err != nil {
 		return err
@@ -110,16 +140,17 @@ func (h *handler) serveInstances(w http.ResponseWriter, r *http.Request, query u
 	if err != nil {
 		return err
 	}
+	orphan := h.isOrphan(query.Get("name"))
 	answer := instancesJSON{Now: stamp(time.Now()), Instances: []instanceJSON{}, More: len(page) > size}
 	for _, one := range page[:min(len(page), size)] {
-		answer.Instances = append(answer.Instances, h.instanceOf(one))
+		answer.Instances = append(answer.Instances, h.instanceOf(one, orphan))
 	}
 	return writeJSON(w, http.StatusOK, answer)
 }
 
 func (h *handler) serveInstance(w http.ResponseWriter, r *http.Request, query url.Values) error {
 	name, key := query.Get("name"), query.Get("key")
-	all, err := h.readableInstances(name, key)
+	all, err := h.readableInstances(r.Context(), name, key)
 	if err != nil {
 		return err
 	}
@@ -136,7 +167,7 @@ func (h *handler) serveInstance(w http.ResponseWriter, r *http.Request, query ur
 	if !found {
 		return orNoInstance(err, name, key)
 	}
-	answer := h.instanceOf(one)
+	answer := h.instanceOf(one, h.isOrphan(name))
 	for _, record := range records {
 		answer.History = append(answer.History, h.recordOf(record, true))
 	}
@@ -155,7 +186,7 @@ func orNoInstance(err error, name, key string) error {
 
 // controlInstance does a command that has a key.
 func (h *handler) controlInstance(ctx context.Context, c command) error {
-	all, err := h.instancesOf(c.Task, *c.Key)
+	all, err := h.instancesFor(ctx, c, *c.Key)
 	if err != nil {
 		return err
 	}
@@ -166,6 +197,18 @@ func (h *handler) controlInstance(ctx context.Context, c command) error {
 		return all.Resume(ctx, *c.Key)
 	case VerbRunNow:
 		return all.RunNow(ctx, *c.Key)
+	case VerbResumeAndCatchUp:
+		return all.ResumeAndCatchUp(ctx, *c.Key)
+	case VerbRetry:
+		return all.Retry(ctx, *c.Key)
+	case VerbBackfill:
+		b, err := h.readInstanceBackfill(ctx, all, c)
+		if err != nil {
+			return err
+		}
+		return all.Backfill(ctx, *c.Key, b.from, b.to)
+	case VerbCancelBackfill:
+		return all.CancelBackfill(ctx, *c.Key)
 	}
 	if found, err := all.Delete(ctx, *c.Key); !found || err != nil {
 		return orNoInstance(err, c.Task, *c.Key)
@@ -173,10 +216,12 @@ func (h *handler) controlInstance(ctx context.Context, c command) error {
 	return nil
 }
 
-// runNow runs every instance of a method only if the command says that this is meant.
-func (h *handler) runNow(ctx context.Context, c command) error {
-	if task, _ := h.registrar.Find(c.Task); task.Instances != nil && !c.All {
-		return badRequest(`task %.200q has instances; add a "key" to run one, or "all": true to run every one of them now`, c.Task)
+// ofTask refuses a method of instances for a control that would reach each of them.
+func (h *handler) ofTask(do func(context.Context, string) error) func(context.Context, command) error {
+	return func(ctx context.Context, c command) error {
+		if task, _ := h.registrar.Find(c.Task); task.Instances != nil {
+			return badRequest(`task %.200q has instances; add the "key" of one, or use retryAll for those that have failed`, c.Task)
+		}
+		return do(ctx, c.Task)
 	}
-	return h.registrar.RunNow(ctx, c.Task)
 }

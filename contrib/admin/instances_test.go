@@ -66,19 +66,17 @@ func TestInstancesAreFoundAndControlled(t *testing.T) {
 		assert.Equal(t, []string{"b1", "b2"}, keysOf(s, "size=2&after=a2"))
 		assert.Equal(t, []string{"a1", "a2"}, keysOf(s, "size=2&prefix=a"))
 		assert.Equal(t, []string{"b2"}, keysOf(s, "state=Failed"))
-		assert.Equal(t, oneInstance{Key: "b2", State: "failed", Verbs: []string{"runNow", "delete"}, History: []record{{Outcome: "failed", Error: "no stock"}}},
+		assert.Equal(t, oneInstance{Key: "b2", State: "failed", Verbs: []string{"retry", "delete"}, History: []record{{Outcome: "failed", Error: "no stock"}}},
 			read[oneInstance](s, "api=instance&name=expire&key=b2"))
-		assert.Equal(t, []string{"pause", "runNow", "cancel"}, read[row](s, "api=task&name=expire").Verbs)
+		assert.Equal(t, []string{"pause", "cancel"}, read[row](s, "api=task&name=expire").Verbs)
 
-		for verb, key := range map[string]string{"runNow": "b2", "delete": "a1", "pause": "a2"} {
+		for verb, key := range map[string]string{"retry": "b2", "delete": "a1", "pause": "a2"} {
 			require.Equal(t, http.StatusNoContent, s.post(fmt.Sprintf(`{"verb": %q, "task": "expire", "key": %q}`, verb, key)).Code)
 		}
 		synctest.Wait()
 		assert.Equal(t, []string{"a2", "b1"}, keysOf(s, ""))
 		assert.Equal(t, "paused", read[oneInstance](s, "api=instance&name=expire&key=a2").State)
 		assert.Equal(t, scheduling.StateScheduled, s.status("expire").State)
-
-		require.Equal(t, http.StatusNotImplemented, s.post(`{"verb": "runNow", "task": "expire", "all": true}`).Code)
 	})
 }
 
@@ -86,12 +84,21 @@ func TestBadRequestsForInstancesChangeNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := ordersSite(t)
 		for body, says := range map[string]string{
-			`"runNow", "task": "expire"`:                           `"all": true to run every one`,
-			`"runNow", "task": "expire", "key": ""`:                "no instance is named",
-			`"runNow", "task": "expire", "key": "a1", "all": true`: "for a whole method",
-			`"delete", "task": "expire"`:                           "no instance is named",
-			`"delete", "task": "plain", "key": "a1"`:               "has no instances",
-			`"cancel", "task": "expire", "key": "a1"`:              `"key" does not go with cancel`,
+			`"runNow", "task": "expire"`:                                                   "use retryAll",
+			`"retry", "task": "expire"`:                                                    "use retryAll",
+			`"runNow", "task": "expire", "all": true`:                                      `"all" does not go with runNow`,
+			`"runNow", "task": "expire", "key": ""`:                                        "no instance is named",
+			`"pause", "task": "expire", "key": "a1", "reason": "x"`:                        "for a whole method",
+			`"deleteAll", "task": "expire"`:                                                `"all": true to delete every instance`,
+			`"deleteAll", "task": "expire", "prefix": ""`:                                  `"all": true to delete every instance`,
+			`"deleteAll", "task": "expire", "prefix": "a", "all": true`:                    `"all": true to delete every instance`,
+			`"deleteAll", "task": "expire", "all": true, "timeout": "soon"`:                "use a duration above zero",
+			`"forgetInstances", "task": "expire"`:                                          `give the "prefix"`,
+			`"forget", "task": "expire", "prefix": "a"`:                                    `"prefix" does not go with forget`,
+			`"backfill", "task": "expire", "key": "a1", "from": "1999-12-01", "to": "now"`: "has no fixed times",
+			`"delete", "task": "expire"`:                                                   "no instance is named",
+			`"delete", "task": "plain", "key": "a1"`:                                       "has no instances",
+			`"cancel", "task": "expire", "key": "a1"`:                                      `"key" does not go with cancel`,
 		} {
 			refused(t, s.post(`{"verb": `+body+`}`), http.StatusBadRequest, says)
 		}
@@ -140,5 +147,62 @@ func TestTheHistoryIsSearchedByKey(t *testing.T) {
 		for _, query := range []string{"name=plain&key=a1", "name=expire&key=%00"} {
 			assert.Equal(t, http.StatusBadRequest, s.send(http.MethodGet, "/?api=history&"+query, "").Code, query)
 		}
+	})
+}
+
+func TestEachBulkControlHasAVerbAndACount(t *testing.T) {
+	for body, c := range map[string]struct {
+		action admin.Action
+		count  int
+		left   []string
+	}{
+		`"retryAll"`:                       {admin.Action{Verb: admin.VerbRetryAll}, 1, []string{"a1", "a2", "b1"}},
+		`"retryAll", "prefix": "a"`:        {admin.Action{Verb: admin.VerbRetryAll, Prefix: "a"}, 0, []string{"a1", "a2", "b1", "b2"}},
+		`"deleteAll", "onlyFailed": true`:  {admin.Action{Verb: admin.VerbDeleteAll}, 1, []string{"a1", "a2", "b1"}},
+		`"deleteAll", "all": true`:         {admin.Action{Verb: admin.VerbDeleteAll}, 4, nil},
+		`"forgetInstances", "prefix": "b"`: {admin.Action{Verb: admin.VerbForgetInstances, Prefix: "b"}, 2, []string{"a1", "a2"}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			s := ordersSite(t)
+			var asked admin.Action
+			s.handler = admin.NewHandler(s.ScheduledTaskRegistrar, anyReader(), admin.WithAuthorizer(func(_ *http.Request, a admin.Action) bool {
+				asked = a
+				return true
+			}))
+			answer := s.post(`{"task": "expire", "verb": ` + body + `}`)
+			synctest.Wait()
+			assert.JSONEq(t, fmt.Sprintf(`{"count": %d}`, c.count), answer.Body.String(), body)
+			c.action.Task = "expire"
+			assert.Equal(t, c.action, asked)
+			assert.Equal(t, c.left, keysOf(s, ""), body)
+		})
+	}
+}
+
+func TestAnInstanceCatchesUpAndIsBackfilledInItsOwnZone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var reports scheduling.Instances[int]
+		days := make(chan string, 10)
+		s := newSite(t, registrar.InstancesTask[int]{Name: "report", Instances: &reports, Run: func(ctx context.Context, _ int) error {
+			run, _ := scheduling.RunFrom(ctx)
+			days <- run.Scheduled.Format("Jan 2 15:04")
+			return nil
+		}})
+		daily, err := trigger.Cron("CRON_TZ=Asia/Tokyo 0 0 1 * * *", trigger.OnMisfire(trigger.MisfireAll))
+		require.NoError(t, errors.Join(err, reports.Put(t.Context(), "acme", daily, 1)))
+		ran := func(fields string) (ran []string) {
+			answer := s.post(`{"task": "report", "key": "acme", "verb": ` + fields + `}`)
+			require.Equal(t, http.StatusNoContent, answer.Code, answer.Body.String())
+			synctest.Wait()
+			for len(days) > 0 {
+				ran = append(ran, <-days)
+			}
+			return ran
+		}
+		assert.Equal(t, []string{"Dec 1 01:00", "Dec 2 01:00"}, ran(`"backfill", "from": "1999-12-01", "to": "1999-12-02"`))
+		assert.Empty(t, ran(`"pause"`))
+		pass(48 * time.Hour)
+		assert.Equal(t, []string{"Jan 2 01:00", "Jan 3 01:00"}, ran(`"resumeAndCatchUp"`))
+		refused(t, s.post(`{"verb": "retry", "task": "report", "key": "acme"}`), http.StatusConflict, "no occurrence has failed")
 	})
 }

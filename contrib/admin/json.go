@@ -42,6 +42,9 @@ type taskJSON struct {
 	Dropped     int64            `json:"dropped"`
 	Verbs       []Verb           `json:"verbs"`
 
+	// Failed is the occurrence that a retry would make again.
+	Failed stamp `json:"failed,omitzero"`
+
 	// OverdueMS is Status.Overdue, which any run in flight has some of. Problems says
 	// whether it is too much.
 	OverdueMS   float64          `json:"overdueMs,omitempty"`
@@ -72,13 +75,16 @@ func (h *handler) rowOf(task registrar.ScheduledTask, now time.Time) taskJSON {
 	row := taskJSON{
 		Name: task.Name, Scheduler: task.Scheduler, Schedule: scheduleOf(s.Schedule), Policy: policyOf(task.Policy),
 		State: s.State, Active: s.Active, Next: stamp(s.Next), Last: h.recordOf(s.Last, false), LastSuccess: stamp(s.LastSuccess),
-		Runs: s.Runs, Failures: s.Failures, Dropped: s.Dropped, Verbs: h.verbsFor(task),
+		Runs: s.Runs, Failures: s.Failures, Dropped: s.Dropped, Verbs: h.verbsFor(task), Failed: stamp(s.Failed),
 		OverdueMS: millis(s.Overdue), Problems: problemsOf(&task, now), StaleSince: stamp(s.StaleSince),
 		PausedAt: stamp(s.PausedAt), PauseReason: h.text(s.PauseReason), SharedState: task.SharedState,
 		Shards: shardsOf(s.Shards), Backfill: backfillOf(s.Backfill), Backfillable: h.backfillable(task),
 	}
 	if method := task.Instances; method != nil {
 		row.Instances, row.Schedule.Words, row.Policy.Concurrency = true, words.Instances, method.Concurrency
+	}
+	if s.State == stateOrphaned {
+		row.Schedule.Words = orphanWords
 	}
 	if s.Rescheduled {
 		row.Declared = scheduleOf(s.Declared)

@@ -52,7 +52,16 @@ func (h *handler) serveTasks(w http.ResponseWriter, r *http.Request, query url.V
 	}
 	store, cancel := h.newRunReader(r.Context())
 	defer cancel()
-	tasks, now := h.registrar.Tasks(), time.Now()
+	tasks := h.registrar.Tasks()
+	// A store that is known to be out of reach would only keep the answer waiting.
+	if !slices.ContainsFunc(tasks, func(task registrar.ScheduledTask) bool { return !task.Status.StaleSince.IsZero() }) {
+		orphans, err := h.orphans(store.ctx)
+		store.unhealthy = cmp.Or(store.unhealthy, err)
+		for _, orphan := range orphans {
+			tasks = append(tasks, taskOf(orphan))
+		}
+	}
+	now := time.Now()
 	list := listJSON{
 		Now: stamp(now), ReadOnly: h.allow == nil, Withheld: h.withheld, Pools: h.pools(), Total: len(tasks),
 		Counts: map[string]int{stateAll: 0}, Tasks: []taskJSON{}, Unhealthy: h.errorText(store.unhealthy),
@@ -132,7 +141,7 @@ type detailJSON struct {
 func (h *handler) serveTask(w http.ResponseWriter, r *http.Request, query url.Values) error {
 	store, cancel := h.newRunReader(r.Context())
 	defer cancel()
-	task, err := h.find(query.Get("name"))
+	task, _, err := h.findStored(store.ctx, query.Get("name"))
 	if err != nil {
 		return err
 	}

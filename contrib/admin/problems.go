@@ -30,7 +30,9 @@ const (
 // problemsOf lists a task's problems, the worst first.
 func problemsOf(task *registrar.ScheduledTask, now time.Time) (problems []problem) {
 	s := &task.Status
-	if s.Overdue > task.OverdueLimit() || task.OverdueAfter == 0 && fallenBehind(task, now) {
+	// Nothing will run an orphan, so there is no point in waiting for the limit.
+	abandoned := s.State == stateOrphaned && s.Overdue >= leastOverdue
+	if abandoned || s.Overdue > task.OverdueLimit() || task.OverdueAfter == 0 && fallenBehind(task, now) {
 		problems = append(problems, problemOverdue)
 	}
 	if failing(s) {

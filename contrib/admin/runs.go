@@ -60,6 +60,9 @@ func (r runReader) addRunning(row *taskJSON, task registrar.ScheduledTask) {
 }
 
 func (r runReader) read(list func(context.Context, string) ([]scheduling.Record, error), task registrar.ScheduledTask) (records []scheduling.Record, failure string) {
+	if task.Status.State == stateOrphaned {
+		return nil, ""
+	}
 	if r.unhealthy != nil && !task.Status.StaleSince.IsZero() {
 		return nil, "its store is out of reach"
 	}

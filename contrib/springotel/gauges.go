@@ -20,8 +20,8 @@ func idle(task registrar.ScheduledTask) bool {
 	return task.Status.State == scheduling.StateNew || task.Status.State == scheduling.StateDisabled
 }
 
-// healthTimeout keeps a store that hangs from outlasting the scrape that would report it.
-const healthTimeout = 3 * time.Second
+// storeTimeout keeps a store that hangs from outlasting the scrape that would report it. Three gauges ask one.
+const storeTimeout = 2 * time.Second
 
 // observeTasks goes on after Destroy, so that a provider's last export has the
 // success of a run that drained.
@@ -74,7 +74,7 @@ func observeSchedulers(meter metric.Meter, r *registrar.ScheduledTaskRegistrar) 
 				o.ObserveInt64(pending, int64(s.PendingCount()), named)
 			}
 			if s, ok := scheduler.(scheduling.HealthChecker); ok {
-				ctx, cancel := context.WithTimeout(ctx, healthTimeout)
+				ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 				o.ObserveInt64(healthy, oneIf(s.Health(ctx) == nil), named)
 				cancel()
 			}

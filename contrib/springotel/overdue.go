@@ -42,7 +42,7 @@ func observeOverdue(meter metric.Meter, r *registrar.ScheduledTaskRegistrar) err
 		return err
 	}
 	service := metric.WithAttributes(attribute.String("service", serviceName()))
-	_, err := meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+	_, err := meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
 		tasks := statesOf(r.Tasks())
 		if len(tasks) == 0 {
 			return nil // to an alert, a service that schedules nothing is as good as dead
@@ -51,6 +51,7 @@ func observeOverdue(meter metric.Meter, r *registrar.ScheduledTaskRegistrar) err
 		for _, task := range tasks {
 			o.ObserveInt64(paused, task.paused, metric.WithAttributes(taskKey.String(task.name)))
 		}
+		tasks = append(tasks, orphansOf(ctx, r)...)
 		slices.SortStableFunc(tasks, func(a, b taskState) int { return cmp.Compare(b.overdue-b.limit, a.overdue-a.limit) })
 		var count int64
 		for _, task := range tasks {
@@ -80,6 +81,22 @@ func statesOf(tasks []registrar.ScheduledTask) (states []taskState) {
 		if !idle(task) {
 			paused := cmp.Or(task.SharedState, task.Status.State) == scheduling.StatePaused
 			states = append(states, taskState{task.Name, task.Status.Overdue, task.OverdueLimit(), oneIf(paused)})
+		}
+	}
+	return states
+}
+
+// orphansOf gives the stored work that no live replica has, so that it alerts as a task would.
+// If a store does not answer, the health gauge tells of that.
+func orphansOf(ctx context.Context, r *registrar.ScheduledTaskRegistrar) (states []taskState) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	orphans, _ := r.Orphans(ctx)
+	for _, orphan := range orphans {
+		task, own := r.Find(orphan.Name)
+		reported := own && !idle(task) || slices.ContainsFunc(states, func(s taskState) bool { return s.name == orphan.Name })
+		if !reported {
+			states = append(states, taskState{name: orphan.Name, overdue: orphan.Overdue, limit: scheduling.Policy{}.OverdueLimit()})
 		}
 	}
 	return states

@@ -19,25 +19,30 @@ import (
 type runs struct {
 	tracer             trace.Tracer
 	duration, lateness metric.Float64Histogram
-	dropped            metric.Int64Counter
+	dropped, failed    metric.Int64Counter
 }
 
 func newRuns(tracer trace.Tracer, meter metric.Meter) (*runs, error) {
 	// The SDK's default buckets suit milliseconds, and tasks may take hours.
 	seconds := metric.WithExplicitBucketBoundaries(.005, .025, .1, .5, 1, 5, 15, 60, 300, 900, 3600, 14400)
 	r := &runs{tracer: tracer}
-	var errs [3]error
+	var errs [4]error
 	r.duration, errs[0] = meter.Float64Histogram("tasks.scheduled.execution", metric.WithUnit("s"), seconds,
 		metric.WithDescription("How long an attempt of a scheduled task took."))
 	r.lateness, errs[1] = meter.Float64Histogram("tasks.scheduled.lateness", metric.WithUnit("s"), seconds,
 		metric.WithDescription("How long after it was due an attempt began."))
 	r.dropped, errs[2] = meter.Int64Counter("tasks.scheduled.dropped", metric.WithUnit("{occurrence}"),
 		metric.WithDescription("Occurrences that never ran."))
+	r.failed, errs[3] = meter.Int64Counter("tasks.scheduled.failed", metric.WithUnit("{occurrence}"),
+		metric.WithDescription("Occurrences that have failed for good."))
 	return r, errors.Join(errs[:]...)
 }
 
-func (r *runs) countDrop(e scheduling.Event) {
-	if e.Kind == scheduling.EventDropped {
+func (r *runs) count(e scheduling.Event) {
+	switch e.Kind {
+	case scheduling.EventFailed:
+		r.failed.Add(context.Background(), 1, metric.WithAttributes(taskKey.String(e.Task)))
+	case scheduling.EventDropped:
 		r.dropped.Add(context.Background(), int64(e.Count),
 			metric.WithAttributes(taskKey.String(e.Task), attribute.String("reason", string(e.Reason))))
 	}

@@ -72,5 +72,5 @@ func (c *configurer) instrument(r *registrar.ScheduledTaskRegistrar) error {
 	if err := r.Use(runs.around); err != nil {
 		return err
 	}
-	return errors.Join(r.Observe(runs.countDrop), observeTasks(meter, r), observeOverdue(meter, r), observeSchedulers(meter, r))
+	return errors.Join(r.Observe(runs.count), observeTasks(meter, r), observeOverdue(meter, r), observeInstances(meter, r), observeSchedulers(meter, r))
 }

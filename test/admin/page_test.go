@@ -61,6 +61,7 @@ func TestReadOnlyAndRefused(t *testing.T) {
 	r := start(t, newRegistrar(), idle("job", succeed))
 
 	p := open(t, serve(t, admin.NewHandler(r)))
+	p.mentions("#withheld", "admin.WithReadAuthorizer")
 	p.shows("#read-only", "read-only")
 	p.click(row(1) + ".name")
 	p.shows("#history", "It has not run yet.")

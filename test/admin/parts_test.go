@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/springtime/springtime/registrar"
@@ -23,8 +22,9 @@ func TestFindInspectRetryAndDeleteAnInstance(t *testing.T) {
 	t.Parallel()
 	s := newService(t, true)
 	var own, other scheduling.Instances[any]
-	expire := func(ctx context.Context, _ any) error {
-		if run, _ := scheduling.RunFrom(ctx); !run.Manual {
+	var mended atomic.Bool
+	expire := func(context.Context, any) error {
+		if !mended.Load() {
 			return errors.New("no stock")
 		}
 		return nil
@@ -59,18 +59,37 @@ func TestFindInspectRetryAndDeleteAnInstance(t *testing.T) {
 	p.click(first + "summary")
 	p.mentions(first+".records", "no stock")
 	p.fits()
-	p.click(first + "[data-control=runNow]:enabled")
+	mended.Store(true)
+	p.click(first + "[data-control=retry]:enabled")
 	p.shows(first+".badge", "gone")
+	p.shows("#detail-verbs [data-verb=runNow]", "")
+}
 
-	left := func() int {
-		page, _ := other.List(t.Context(), scheduling.InstanceQuery{})
-		return len(page)
-	}
-	p.click("#detail [data-verb=runNow]:enabled")
-	p.mentions("#confirm-all", "runs every instance now")
-	assert.Equal(t, 10, left())
-	p.click("#run-all")
-	require.Eventually(t, func() bool { return left() == 0 }, patience, 20*time.Millisecond)
+func TestRetryATaskAndSeeAnOrphan(t *testing.T) {
+	t.Parallel()
+	s := newService(t, true)
+	var mended atomic.Bool
+	s.add(registrar.FixedRateTask{Name: "close", Period: time.Hour, Run: func(context.Context) error {
+		if !mended.Load() {
+			return errors.New("no rates")
+		}
+		return nil
+	}})
+	var orders scheduling.Instances[int]
+	require.NoError(t, s.other.Add(registrar.InstancesTask[int]{Name: "expire", Instances: &orders, Run: func(context.Context, int) error { return nil }}))
+	soon, _ := trigger.After(2 * time.Second)
+	require.NoError(t, errors.Join(orders.Put(t.Context(), "order-1", soon, 1), s.other.Remove(t.Context(), "expire")))
+
+	p := s.open("task=close")
+	p.mentions("#facts", "Failed for good")
+	mended.Store(true)
+	p.click("#detail [data-verb=retry]:enabled")
+	s.await("close", func(s scheduling.Status) bool { return !s.LastSuccess.IsZero() })
+	p.click("#close")
+	p.matches("#errors li", `^expire.*overdue by.*no live replica has it`)
+	p.click("#errors .name")
+	p.shows("#instances summary b", "order-1")
+	p.fits()
 }
 
 func TestBackfillAFailedDayFromTheCalendar(t *testing.T) {

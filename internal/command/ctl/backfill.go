@@ -45,6 +45,7 @@ func setupBackfill(flags *flag.FlagSet) action {
 	flags.StringVar(&request.From, "from", "", "where to begin: "+rangeHelp)
 	flags.StringVar(&request.To, "to", "", "where to end: "+rangeHelp)
 	flags.BoolVar(&request.OnlyMissing, "only-missing", false, "leave out the occurrences that have a success in the history")
+	declareKey(flags, &request)
 	dryRun := flags.Bool("dry-run", false, "list the occurrences, and run none")
 	cancel := flags.Bool("cancel", false, "give up what is left of the backfill under way")
 	var w waiting
@@ -57,7 +58,7 @@ func setupBackfill(flags *flag.FlagSet) action {
 		case *cancel && (request.From+request.To != "" || request.OnlyMissing || *dryRun || w.wanted()):
 			return usagef("-cancel gives up all that is left, at once; remove the other flags")
 		case *cancel:
-			return s.controlEach(ctx, "cancel the backfill of", patterns, *yes, func(r *result) error { return s.cancelBackfill(ctx, r) })
+			return s.controlEach(ctx, "cancel the backfill of", patterns, *yes, func(r *result) error { return s.cancelBackfill(ctx, r, request.Key) })
 		case request.From == "" || request.To == "":
 			return usagef("no range is given; add -from and -to, as in -from 2027-03-01 -to 2027-03-07")
 		}
@@ -69,7 +70,7 @@ func setupBackfill(flags *flag.FlagSet) action {
 			if !*dryRun {
 				return s.backfill(ctx, r, request, w)
 			}
-			r.said = "Would backfill " + r.Task + ": " + occurrences(r.Times)
+			r.said = "Would backfill " + request.subject() + ": " + occurrences(r.Times)
 			for _, t := range r.Times {
 				r.lines = append(r.lines, t.clock())
 			}
@@ -80,8 +81,11 @@ func setupBackfill(flags *flag.FlagSet) action {
 
 func (s *session) previewBackfill(ctx context.Context, r *result, c control) error {
 	query := url.Values{"name": {c.Task}, "from": {c.From}, "to": {c.To}, "onlyMissing": {strconv.FormatBool(c.OnlyMissing)}}
+	if c.Key != nil {
+		query.Set("key", *c.Key)
+	}
 	answer, err := get[struct{ Times []stamp }](ctx, s.client, "backfill", query)
-	r.Times, r.said = answer.Times, "Nothing to backfill for "+r.Task
+	r.Times, r.said = answer.Times, "Nothing to backfill for "+c.subject()
 	return err
 }
 
@@ -93,15 +97,16 @@ func occurrences(times []stamp) string {
 }
 
 func (s *session) backfill(ctx context.Context, r *result, request control, w waiting) error {
-	before, err := s.task(ctx, r.Task)
+	before, err := s.progress(ctx, request)
 	if err == nil {
 		err = s.post(ctx, request)
 	}
-	if r.said = "Asked for a backfill of " + r.Task + ": " + occurrences(r.Times); err != nil || !w.wanted() {
+	r.said = "Asked for a backfill of " + request.subject() + ": " + occurrences(r.Times)
+	if err != nil || !w.wanted() {
 		return err
 	}
 	var b backfill
-	err = w.poll(ctx, s, r.Task, func(t task) (bool, error) {
+	err = w.poll(ctx, s, request, func(t task) (bool, error) {
 		// Another replica may answer, and still show the backfill before this one.
 		b = t.Backfill
 		if b.covers(r.Times) && !b.Active && (b != before.Backfill || t.Runs > before.Runs) {
@@ -112,20 +117,23 @@ func (s *session) backfill(ctx context.Context, r *result, request control, w wa
 	if err != nil {
 		return exitf(exitUnknown, "the backfill was asked for, but its result is not known: %w", err)
 	}
-	if r.Backfill, r.said = &b, "Backfill of "+r.Task+": "+b.String(); b.Failed > 0 || b.Cancelled {
+	r.Backfill, r.said = &b, "Backfill of "+request.subject()+": "+b.String()
+	if b.Failed > 0 || b.Cancelled {
 		return errors.New(b.String())
 	}
 	return nil
 }
 
-func (s *session) cancelBackfill(ctx context.Context, r *result) error {
-	t, err := s.task(ctx, r.Task)
+func (s *session) cancelBackfill(ctx context.Context, r *result, key *string) error {
+	request := control{Verb: "cancelBackfill", Task: r.Task, Key: key}
+	t, err := s.progress(ctx, request)
 	if err != nil {
 		return err
 	}
-	// It is sent either way, since this replica may not have heard of a backfill yet.
-	if r.said = "Cancelled the backfill of " + r.Task; !t.Backfill.Active {
-		r.said = "No backfill of " + r.Task + " was seen to be under way"
+	r.said = "Cancelled the backfill of " + request.subject()
+	if !t.Backfill.Active {
+		r.said = "No backfill of " + request.subject() + " was seen to be under way"
 	}
-	return s.post(ctx, control{Verb: "cancelBackfill", Task: r.Task})
+	// It is sent either way, since this replica may not have heard of a backfill yet.
+	return s.post(ctx, request)
 }

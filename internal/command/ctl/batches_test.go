@@ -71,22 +71,19 @@ func TestWaitingForARunInShards(t *testing.T) {
 	assert.Regexp(t, `shard 11 of 12, failed after \w+: disk full`, s.exits(1, "run", "bad", "-wait"))
 }
 
-func TestRunningEveryInstanceIsConfirmed(t *testing.T) {
+func TestOnlyOneInstanceCanBeRun(t *testing.T) {
 	var orders scheduling.Instances[int]
 	s := newShell(t, registrar.InstancesTask[int]{Name: "expire", Instances: &orders, Run: func(context.Context, int) error { return nil }})
 	later, _ := trigger.After(time.Hour)
 	for _, key := range []string{"a", "b", "c"} {
 		require.NoError(t, orders.Put(t.Context(), key, later, 1))
 	}
-	assert.Contains(t, s.exits(2, "run", "exp*", "-yes"), "add -key for one, or -all")
+	assert.Contains(t, s.exits(2, "run", "exp*", "-yes"), "add the -key of one, or use retry -all")
 	assert.Contains(t, s.exits(2, "run", "expire", "-key", ""), "no instance is named")
 	assert.Contains(t, s.exits(1, "run", "expire", "-key", "z"), "no instance has that key")
 	assert.Equal(t, "Paused instance b of expire\n", s.exits(0, "pause", "expire", "-key", "b"))
 	assert.Regexp(t, `^instance a of expire succeeded`, s.exits(0, "run", "expire", "-key", "a", "-wait"))
 	assert.EqualValues(t, 1, s.status("expire").Runs)
-
-	s.input = "y\n"
-	assert.Contains(t, s.exits(1, "run", "expire"), "RetryAll")
 }
 
 func TestAFailedInstanceIsFoundAmongManyThatAreWell(t *testing.T) {

@@ -39,7 +39,7 @@ func newClient(address string, getenv func(string) string) (*client, error) {
 		return nil, usagef("the service's address is no HTTP URL; write it like http://127.0.0.1:8080/admin/tasks/")
 	}
 	parsed.Fragment = "" // an address copied from the page has its view there
-	c := &client{address: *parsed, http: &http.Client{Timeout: requestTimeout, CheckRedirect: stayOnService}}
+	c := &client{address: *parsed, http: &http.Client{CheckRedirect: stayOnService}}
 	c.header, err = credentials(getenv)
 	return c, err
 }
@@ -89,6 +89,8 @@ func isNotFound(err error) bool {
 
 // get reads the answer of one of the API's reads.
 func get[T any](ctx context.Context, c *client, api string, query url.Values) (answer T, err error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	body, err := c.send(ctx, http.MethodGet, api, query, nil)
 	if err == nil && json.Unmarshal(body, &answer) != nil {
 		err = c.notTheHandler("its answer is not the API's JSON")
@@ -103,7 +105,11 @@ type control struct {
 	Reason   string            `json:"reason,omitempty"`
 	Schedule map[string]string `json:"schedule,omitempty"`
 	Key      *string           `json:"key,omitempty"`
-	All      bool              `json:"all,omitempty"`
+
+	Prefix     string `json:"prefix,omitempty"`
+	OnlyFailed bool   `json:"onlyFailed,omitempty"`
+	All        bool   `json:"all,omitempty"`
+	Timeout    string `json:"timeout,omitempty"`
 
 	From        string `json:"from,omitempty"`
 	To          string `json:"to,omitempty"`
@@ -112,22 +118,39 @@ type control struct {
 
 // subject says what a control is of.
 func (c control) subject() string {
-	switch {
-	case c.Key != nil:
+	if c.Key != nil {
 		return "instance " + *c.Key + " of " + c.Task
-	case c.All:
-		return "every instance of " + c.Task
 	}
 	return c.Task
 }
 
 func (c *client) post(ctx context.Context, request control) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	_, err := c.postLong(ctx, request)
+	return err
+}
+
+// postLong is post for a control that may take any time. If that counts instances, it gives
+// their number, also with an error.
+func (c *client) postLong(ctx context.Context, request control) (count *int, _ error) {
 	body, err := json.Marshal(request)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	_, err = c.send(ctx, http.MethodPost, "control", nil, body)
-	return err
+	answer, err := c.send(ctx, http.MethodPost, "control", nil, body)
+	return readOutcome(answer).Count, err
+}
+
+// An outcome is the answer to a control, or to a read that failed.
+type outcome struct {
+	Error string
+	Count *int
+}
+
+func readOutcome(answer []byte) (o outcome) {
+	_ = json.Unmarshal(answer, &o) // A proxy's error is no JSON, and is told by its status.
+	return o
 }
 
 func (c *client) send(ctx context.Context, method, api string, query url.Values, body []byte) ([]byte, error) {
@@ -159,10 +182,9 @@ func (c *client) send(ctx context.Context, method, api string, query url.Values,
 }
 
 func (c *client) failureOf(method string, response *http.Response, answer []byte) error {
-	var body struct{ Error string }
-	_ = json.Unmarshal(answer, &body) // a proxy's error is no JSON, and is told by its status
+	body := readOutcome(answer)
 	switch status := response.StatusCode; {
-	case status == http.StatusOK && method == http.MethodGet, status == http.StatusNoContent:
+	case status == http.StatusOK && (method == http.MethodGet || body.Count != nil), status == http.StatusNoContent:
 		return nil
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return exitf(exitUnreachable, "%s (credentials come from SPRINGTIME_TOKEN, SPRINGTIME_USER or SPRINGTIME_HEADER)", cmp.Or(body.Error, response.Status))

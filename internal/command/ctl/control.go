@@ -16,6 +16,8 @@ type result struct {
 	Error string `json:"error,omitempty"`
 	// Run is the run that was waited for.
 	Run *record `json:"run,omitempty"`
+	// Count is how many instances a control of many has reached.
+	Count *int `json:"count,omitempty"`
 	// Times are those of a backfill, and Backfill how it ended, if that was waited for.
 	Times    []stamp   `json:"times,omitempty"`
 	Backfill *backfill `json:"backfill,omitempty"`
@@ -39,19 +41,25 @@ func declareKey(flags *flag.FlagSet, request *control) {
 // controlEach calls do for each task that the patterns stand for, once that is confirmed.
 // A failure on one task does not keep the control from the others.
 func (s *session) controlEach(ctx context.Context, verb string, patterns []string, yes bool, do func(*result) error) error {
-	names, err := s.find(ctx, patterns)
+	names, err := s.findControlled(ctx, patterns)
 	if err == nil && !yes {
 		err = s.confirm(verb, patterns, names)
 	}
 	if err != nil {
 		return err
 	}
+	return s.doEach(verb, names, do)
+}
+
+// doEach calls do for each name, and reports the results.
+func (s *session) doEach(verb string, names []string, do func(*result) error) error {
 	code, results := exitOK, make([]result, len(names))
 	for i, name := range names {
 		r := &results[i]
 		r.Task = name
 		err := do(r)
-		if code, r.OK = max(code, exitCode(err)), err == nil; !r.OK {
+		code, r.OK = max(code, exitCode(err)), err == nil
+		if !r.OK {
 			r.Error = err.Error()
 			s.warn(fmt.Sprintf("%s %s: %v", verb, printable(name), err))
 		} else if !s.json {
@@ -87,7 +95,14 @@ func setupPause(flags *flag.FlagSet) action {
 func setupResume(flags *flag.FlagSet) action {
 	request := &control{Verb: "resume"}
 	declareKey(flags, request)
-	return sendEach(flags, request, "Resumed")
+	catchUp := flags.Bool("catch-up", false, "treat the pause as downtime, so that what it passed over runs as misfire says")
+	send := sendEach(flags, request, "Resumed")
+	return func(ctx context.Context, s *session, patterns []string) error {
+		if *catchUp {
+			request.Verb = "resumeAndCatchUp"
+		}
+		return send(ctx, s, patterns)
+	}
 }
 
 // sendEach makes the action that sends request, as the flags leave it, to each task.

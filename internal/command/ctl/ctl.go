@@ -44,10 +44,13 @@ func commands() []command {
 		{"pause", "PATTERN...", "hold back a task's runs", setupPause},
 		{"resume", "PATTERN...", "let a paused task go on", setupResume},
 		{"run", "PATTERN...", "ask for one run now, and optionally wait for its result", setupRun},
+		{"retry", "PATTERN...", "make an occurrence that failed for good again, or those of many instances", setupRetry},
 		{"reschedule", "PATTERN...", "give a task another schedule", setupReschedule},
 		{"reset", "PATTERN...", "put the code's schedule back in force", plainControl("reset", "Reset the schedule of")},
 		{"interrupt", "PATTERN...", "cancel the context of a task's runs in flight", plainControl("interrupt", "Interrupted")},
 		{"backfill", "PATTERN...", "run a task's past occurrences, or cancel that", setupBackfill},
+		{"delete", "TASK", "delete one or many of a method's instances", setupDelete},
+		{"forget", "TASK", "delete instances with all their records, or all that is stored under a name", setupForget},
 	}
 }
 

@@ -17,8 +17,11 @@ type instance struct {
 
 	Key, State, Error string
 	Schedule          schedule
-	Next              stamp
+	Next, Failed      stamp
 	Last              record
+	History           []record
+	Backfill          backfill
+	Runs              int64
 }
 
 func (in *instance) UnmarshalJSON(data []byte) error {
@@ -63,6 +66,19 @@ func setupInstances(flags *flag.FlagSet) action {
 		}
 		return errReported
 	}
+}
+
+func (c *client) instance(ctx context.Context, name, key string) (instance, error) {
+	return get[instance](ctx, c, "instance", url.Values{"name": {name}, "key": {key}})
+}
+
+// progress reads what a control is of. An instance is given as the part of a task that a wait looks at.
+func (c *client) progress(ctx context.Context, of control) (task, error) {
+	if of.Key == nil {
+		return c.task(ctx, of.Task)
+	}
+	in, err := c.instance(ctx, of.Task, *of.Key)
+	return task{State: in.State, Failed: in.Failed, Last: in.Last, History: in.History, Backfill: in.Backfill, Runs: in.Runs}, err
 }
 
 // instances joins the API's pages into one.

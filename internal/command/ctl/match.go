@@ -44,6 +44,15 @@ func compile(pattern string) *regexp.Regexp {
 // find gives the names of the tasks that the patterns stand for. One exact name, the usual
 // case, takes one request however many tasks there are.
 func (s *session) find(ctx context.Context, patterns []string) ([]string, error) {
+	return s.findAmong(ctx, patterns, func(task) bool { return true })
+}
+
+// findControlled is find without the orphans, which take no control that a pattern would send.
+func (s *session) findControlled(ctx context.Context, patterns []string) ([]string, error) {
+	return s.findAmong(ctx, patterns, func(t task) bool { return t.State != "orphaned" })
+}
+
+func (s *session) findAmong(ctx context.Context, patterns []string, keep func(task) bool) ([]string, error) {
 	if len(patterns) == 1 && patterns[0] != "" {
 		if t, err := s.task(ctx, patterns[0]); t.Name == patterns[0] || err != nil && !isNotFound(err) {
 			return patterns, err
@@ -53,7 +62,7 @@ func (s *session) find(ctx context.Context, patterns []string) ([]string, error)
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := match(all.Tasks, patterns)
+	tasks, err := match(slices.DeleteFunc(all.Tasks, func(t task) bool { return !keep(t) }), patterns)
 	var names []string
 	for _, t := range tasks {
 		names = append(names, t.Name)

@@ -13,7 +13,6 @@ func setupRun(flags *flag.FlagSet) action {
 	w.declare(flags, "run")
 	request := control{Verb: "runNow"}
 	declareKey(flags, &request)
-	flags.BoolVar(&request.All, "all", false, "run every instance of a method now, without asking")
 	yes := declareYes(flags)
 	return func(ctx context.Context, s *session, patterns []string) error {
 		if err := w.check(); err != nil {
@@ -28,28 +27,25 @@ func (s *session) runNow(ctx context.Context, r *result, request control, w wait
 	if err != nil {
 		return err
 	}
-	everyInstance := before.Instances && request.Key == nil
-	switch {
-	case request.Key != nil && w.wanted() && before.Withheld:
-		return usagef("the service withholds the keys of its runs, so this one cannot be waited for; give its handler admin.WithReadAuthorizer")
-	case everyInstance && w.wanted():
-		return usagef("it has instances, and only one can be waited for; add -key")
-	case everyInstance && !request.All:
-		// The -yes of a script that runs a pattern must not expire every order.
-		question := "Really run every instance of " + printable(r.Task) + " now, whenever it is due?"
-		if err := s.ask(question, "it has instances and nobody confirmed, so none was run; add -key for one, or -all"); err != nil {
+	request.Task = r.Task
+	if before.Instances && request.Key == nil {
+		return usagef("it has instances; add the -key of one, or use retry -all for those that have failed")
+	}
+	if request.Key != nil && w.wanted() {
+		in, err := s.instance(ctx, r.Task, *request.Key)
+		if err != nil {
 			return err
 		}
-	}
-	if request.Task = r.Task; request.Key == nil {
-		request.All = everyInstance
+		if in.State == "failed" {
+			return s.retry(ctx, r, request, w) // That is what a run of it is.
+		}
 	}
 	r.said = "Asked for a run of " + request.subject()
 	if err := s.post(ctx, request); err != nil || !w.wanted() {
 		return err
 	}
 	watch := runWatch{before: before, seen: before, key: request.Key}
-	if err := w.poll(ctx, s, r.Task, watch.ended); err != nil {
+	if err := w.poll(ctx, s, control{Task: r.Task}, watch.ended); err != nil {
 		return exitf(exitUnknown, "the run was asked for, but its result is not known: %w", err)
 	}
 	run := watch.result

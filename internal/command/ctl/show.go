@@ -68,6 +68,11 @@ func (s *session) printTask(t task) {
 	fact("Scheduler", t.Scheduler)
 	fact("Next run", t.Next.clockAndRelative(t.Now))
 	fact("Last run", phrase(t.Last.Outcome, t.Last.Start.clockAndRelative(t.Now), t.Last.attempt()))
+	if t.State == "orphaned" {
+		fact("What to do", "give its new name the tag key formerly, or use springtime ctl forget")
+		return
+	}
+	fact("To retry", t.Failed.clockAndRelative(t.Now))
 	fact("Last success", cmp.Or(t.LastSuccess.clockAndRelative(t.Now), "none yet"))
 	fact("Counts", fmt.Sprintf("%d run, %d failed, %d dropped", t.Runs, t.Failures, t.Dropped))
 	fact("Error", t.Last.Error)

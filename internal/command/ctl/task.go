@@ -18,14 +18,14 @@ type task struct {
 	Schedule, Declared                  schedule
 	Problems                            []string
 	OverdueMS                           millis
-	Next, LastSuccess                   stamp
+	Next, LastSuccess, Failed           stamp
 	StaleSince, PausedAt                stamp
 	PauseReason                         string
 	Runs, Failures, Dropped             int64
 	Last                                record
 	Running, History                    []record
 	RunningError, HistoryError          string
-	Instances, Withheld                 bool
+	Instances                           bool
 	Shards                              shards
 	Backfill                            backfill
 

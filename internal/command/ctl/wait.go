@@ -35,8 +35,8 @@ func (w waiting) check() error {
 
 func (w waiting) wanted() bool { return w.wait || w.timeout > 0 }
 
-// poll reads a task until ended reports true, or fails.
-func (w waiting) poll(ctx context.Context, s *session, name string, ended func(task) (bool, error)) error {
+// poll reads what a control is of until ended reports true, or fails.
+func (w waiting) poll(ctx context.Context, s *session, of control, ended func(task) (bool, error)) error {
 	if w.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, w.timeout, fmt.Errorf("it has not ended after %v", w.timeout))
@@ -49,7 +49,7 @@ func (w waiting) poll(ctx context.Context, s *session, name string, ended func(t
 			return context.Cause(ctx)
 		case <-time.After(pause):
 		}
-		t, err := s.task(ctx, name)
+		t, err := s.progress(ctx, of)
 		if err != nil {
 			if isNotFound(err) || time.Since(answered) > maxSilence {
 				return err

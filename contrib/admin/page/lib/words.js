@@ -90,6 +90,7 @@ function recordWords(record) {
 function problemWords(task) {
   return dotted(
     has(task, 'overdue') && `overdue by ${span(task.overdueMs)}`,
+    has(task, 'overdue') && task.state === 'orphaned' && 'no live replica has it: give its new name the tag key formerly, or use springtime ctl forget',
     has(task, 'overdue') && task.running && `running ${runWords(task.running[0])}`,
     has(task, 'failing') && `${outcomeWords(task.last.outcome)} ${relative(task.last.start)}`,
     has(task, 'failing') && attemptWords(task.last),

@@ -7,7 +7,7 @@ const dayWords = {succeeded: 'succeeded', failed: 'failed', dropped: 'not run'};
 
 addTaskPanel({
   title: 'Calendar',
-  applies: task => !task.instances && task.schedule.kind !== 'oneTime' && task.verbs.join() !== 'cancel',
+  applies: task => !task.instances && task.state !== 'orphaned' && task.schedule.kind !== 'oneTime' && task.verbs.join() !== 'cancel',
   async show(body, task) {
     const calendar = body.calendar ??= newCalendar(body, task.name);
     calendar.form.hidden = !task.backfillable;

@@ -49,7 +49,8 @@ function newInstance(name, key) {
     if (verb) control(detailTask, {verb, key});
   };
   row.buttons = {
-    runNow: panelButton('', asking(false, 'runNow')),
+    runNow: panelButton('Run now', asking(false, 'runNow')),
+    retry: panelButton('Retry', asking(false, 'retry')),
     pause: panelButton('Pause', asking(false, 'pause')),
     resume: panelButton('Resume', asking(false, 'resume')),
     delete: panelButton('Delete…', asking(true), 'danger'),
@@ -63,10 +64,9 @@ function newInstance(name, key) {
 }
 
 function showInstance(row, instance) {
-  const {state, next, last, error} = row.instance = instance;
+  const {next, last, error} = row.instance = instance;
   showState($('.badge', row), instance);
   setText($('small', row), error ? 'cannot be read' : next ? relative(next) : last ? relative(last.start) : '');
-  setText(row.buttons.runNow, state === 'failed' ? 'Retry' : 'Run now');
   showInstanceButtons(row);
 }
 

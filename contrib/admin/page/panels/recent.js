@@ -2,6 +2,7 @@
 
 addTaskPanel({
   title: 'History',
+  applies: task => task.state !== 'orphaned',
   show(body, task) {
     const list = body.firstChild ?? body.appendChild(Object.assign(element('ol', 'records'), {id: 'history'}));
     const entries = recordsOf(task).toReversed();

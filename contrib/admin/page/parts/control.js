@@ -5,6 +5,7 @@ const verbWords = {
   pause: ['Pausing', 'Paused', 'pause'],
   resume: ['Resuming', 'Resumed', 'resume'],
   runNow: ['Asking for a run of', 'Asked for a run of', 'run'],
+  retry: ['Asking for a retry of', 'Asked for a retry of', 'retry'],
   reschedule: ['Rescheduling', 'Rescheduled', 'reschedule'],
   reset: ['Resetting the schedule of', 'Reset the schedule of', 'reset the schedule of'],
   interrupt: ['Interrupting', 'Interrupted', 'interrupt'],
@@ -53,7 +54,7 @@ function showToast(result) {
 
 async function sendControl({name, sharedState}, command) {
   const [doing, done, todo] = verbWords[command.verb];
-  const what = command.key ? `instance ${command.key} of ${name}` : command.all ? `every instance of ${name}` : name;
+  const what = command.key ? `instance ${command.key} of ${name}` : name;
   // The dialog may be closed, or show another task, by the time that the answer comes.
   const inDialog = () => view.task === name;
   underWay.set(name, `${doing} ${what}…`);

@@ -10,7 +10,7 @@ function openDetail(name) {
   [detailName, detailTask] = [name, null];
   if (!name) return detail.close();
   setText($('#detail-name'), name);
-  for (const id of ['#reschedule', '#confirm', '#confirm-all', '#detail-controls', '#detail-state', '#detail-problem']) $(id).hidden = true;
+  for (const id of ['#reschedule', '#confirm', '#detail-controls', '#detail-state', '#detail-problem']) $(id).hidden = true;
   $('#reason').value = '';
   $('#facts').replaceChildren();
   clearPanels(taskPanels);
@@ -50,6 +50,7 @@ function showFacts(task) {
   // Runs that come and go by the dozen get a box of one height, or the panels' buttons would move.
   const many = !!(task.instances || task.policy?.shards);
   $('#facts').classList.toggle('many', many);
+  const known = task.state !== 'orphaned';
   const facts = [
     ['Running', task.runningError ? `The runs could not be read: ${task.runningError}` : task.running?.map(runWords).join('\n') ?? (many && 'nothing')],
     ['Paused', dotted(when(task.pausedAt), task.pauseReason)],
@@ -59,9 +60,10 @@ function showFacts(task) {
     ['Settings', Object.entries(settings).filter(([, v]) => v).map(([key, v]) => `${key}:"${v}"`).join(' ')],
     ['Next run', when(task.next, zone)],
     ['Last error', has(task, 'failing') && task.last.error],
-    ['Last success', when(task.lastSuccess) ?? 'none yet'],
+    ['Failed for good', when(task.failed, zone)],
+    ['Last success', known && (when(task.lastSuccess) ?? 'none yet')],
     ['Overdue', task.overdueMs >= 1000 && `by ${span(task.overdueMs)}; an alert is due after ${task.policy?.overdueAfter ?? '1h'}`],
-    ['Counts', `${count(task.runs)} run, ${count(task.failures)} failed, ${count(task.dropped)} dropped`],
+    ['Counts', known && `${count(task.runs)} run, ${count(task.failures)} failed, ${count(task.dropped)} dropped`],
   ].filter(([, text]) => text);
   syncChildren($('#facts'), facts, ([label]) => label, ([label]) => {
     const fact = element('div');
@@ -70,12 +72,11 @@ function showFacts(task) {
   }, (fact, [, text]) => setText($('dd', fact), text));
 }
 
-function showControls({verbs, sharedState, instances}) {
-  setText($('[data-verb=runNow]', detail), instances ? 'Run all now…' : 'Run now');
-  $('#detail-controls').hidden = verbs.length === 0;
+function showControls({verbs, sharedState, state}) {
+  $('#detail-controls').hidden = verbs.length === 0 || state === 'orphaned';
   for (const button of detail.querySelectorAll('[data-verb]')) button.hidden = !verbs.includes(button.dataset.verb);
   // Interrupt keeps its place between runs, or it would appear under a pointer aimed at its neighbour.
-  $('[data-verb=interrupt]', detail).hidden &&= !verbs.includes('runNow');
+  $('[data-verb=interrupt]', detail).hidden &&= !verbs.includes('pause') && !verbs.includes('resume');
   $('#reason').hidden = !verbs.includes('pause');
   if (!verbs.includes('reschedule')) $('#reschedule').hidden = true;
   setText($('#reach'), sharedState
@@ -110,9 +111,7 @@ $('#detail-verbs').onclick = ({target}) => {
   showNote('');
   $('#confirm').hidden = verb !== 'cancel';
   $('#reschedule').hidden = verb !== 'reschedule';
-  $('#confirm-all').hidden = verb !== 'runNow' || !detailTask.instances;
   if (verb === 'cancel') $('#keep').focus();
-  else if (!$('#confirm-all').hidden) $('#run-none').focus();
   else if (verb === 'reschedule') startReschedule();
   else if (verb === 'pause') pauseWithReason();
   else control(detailTask, {verb});
@@ -125,9 +124,4 @@ $('#keep').onclick = () => $('#confirm').hidden = true;
 $('#confirm-cancel').onclick = () => {
   $('#confirm').hidden = true;
   control(detailTask, {verb: 'cancel'});
-};
-$('#run-none').onclick = () => $('#confirm-all').hidden = true;
-$('#run-all').onclick = () => {
-  $('#confirm-all').hidden = true;
-  control(detailTask, {verb: 'runNow', all: true});
 };

@@ -56,11 +56,10 @@ function showNextRun(cell, task) {
 
 // Each button keeps its place, so that a change of state cannot put another under the pointer.
 function enableRowButtons(row) {
-  const {name, verbs, sharedState, instances} = row.task;
+  const {name, verbs, sharedState} = row.task;
   for (const button of $('.verbs', row).children) {
     const verb = button.dataset.verb;
-    // Running every instance needs the dialog's confirmation.
-    const absent = !verbs.includes(verb) || verb === 'runNow' && !!instances;
+    const absent = !verbs.includes(verb);
     button.classList.toggle('absent', absent);
     button.hidden = verb === (verbs.includes('resume') ? 'pause' : 'resume');
     setDisabled(button, absent || resting.has(name));

@@ -1,7 +1,7 @@
 // The table of tasks, and its filters.
 
 const problemFilters = ['overdue', 'failing', 'dropping', 'stale'];
-const stateFilters = ['all', 'attention', ...problemFilters, 'running', 'retrying', 'scheduled', 'paused', 'new', 'disabled', 'finished', 'cancelled'];
+const stateFilters = ['all', 'attention', ...problemFilters, 'running', 'retrying', 'scheduled', 'paused', 'new', 'disabled', 'finished', 'cancelled', 'orphaned'];
 const tableBody = $('#tasks tbody');
 
 // shownFilter is the query of the rows on screen.
