@@ -49,5 +49,6 @@ func Example_registrar() {
 	// Output:
 	// begin export attempt 1
 	// failed export: disk full
+	// failed export
 	// finished export
 }

@@ -70,7 +70,9 @@ func run(ctx context.Context, listener net.Listener, source string, timeToPay ti
 	mux.Handle("GET /orders/{id}", handle(orders.show))
 	mux.Handle("PUT /tenants/{id}/report", handle(reports.subscribe))
 	mux.Handle("DELETE /tenants/{id}/report", handle(reports.unsubscribe))
-	mux.Handle("/admin/", admin.NewHandler(pp.Registrar()))
+	// This example has no logins. A real service asks here who the request is from.
+	anyReader := admin.WithReadAuthorizer(func(*http.Request) bool { return true })
+	mux.Handle("/admin/", admin.NewHandler(pp.Registrar(), anyReader))
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	log.Printf("the admin page is at http://%s/admin/", listener.Addr())
