@@ -40,12 +40,17 @@ func (f future) control(ctx context.Context, change func(*edit) error) error {
 	if f.ended() {
 		return taskError(f.name, scheduling.ErrEnded)
 	}
+	if err := f.readRoster(ctx); err != nil {
+		return taskError(f.name, err)
+	}
 	live := f.live()
 	return taskError(f.name, f.request(ctx, func(e *edit) error {
 		switch {
 		case f.method != nil:
 		case e.isOver() || !live && (!e.state.Exists() || e.Ended()):
 			return scheduling.ErrEnded
+		case !e.state.Exists() && f.standby:
+			return stored.ErrUndeclared
 		case !e.state.Exists():
 			f.declare(e, (*plan.Step).Deploy)
 		}
@@ -142,6 +147,9 @@ func (f future) Update(ctx context.Context, given scheduling.Task) error {
 		return taskError(f.name, scheduling.ErrEnded)
 	}
 	undo := f.redefine(next)
+	if f.standby {
+		return nil // It declares nothing.
+	}
 	if f.method != nil {
 		return taskError(f.name, f.followCalendars(ctx)) // No other replica need know of a method's policy.
 	}

@@ -187,7 +187,7 @@ func hasMembers(row link.Copy, view *roster.View) bool {
 func (s *Scheduler) instancesUnder(name string) *scheduling.Instances[json.RawMessage] {
 	instances := &scheduling.Instances[json.RawMessage]{}
 	instance.Bind(instances, &instance.Binding{Name: name, Set: func(context.Context) (instance.Set, error) {
-		t := s.newTask(&stored.Definition{Task: scheduling.Task{Name: name, Instances: &instance.Method{Standby: true}}})
+		t := s.newTask(&stored.Definition{Task: scheduling.Task{Name: name, Standby: true, Instances: &instance.Method{}}})
 		t.session = s.newSession()
 		t.session.end()
 		return t, nil

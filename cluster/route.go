@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"slices"
 
 	"github.com/springtime/springtime/cluster/store"
@@ -17,7 +18,7 @@ func (e *edit) route(next store.Row) string {
 	t, view := e.task, e.task.session.view()
 	live := (t.live() || t.scheduledAgain()) && !e.forwarded()
 	// Shards that are left over go to another replica, since this one takes what it can without a poll.
-	wanted := live && e.Trigger != nil && e.FreeShards(e.Now) == 0
+	wanted := live && !t.standby && e.Trigger != nil && e.FreeShards(e.Now) == 0
 	candidates := e.candidates(view, wanted)
 	waitsFor := func(member int64) bool { return stored.MemberQueue(member) == e.row.Queue }
 
@@ -61,4 +62,16 @@ func (e *edit) candidates(view *roster.View, withSelf bool) []int64 {
 func stranded(row store.Row, view *roster.View) bool {
 	member, routed := stored.MemberOf(row.Queue)
 	return !row.Due.IsZero() && row.Queue != store.Running && (!routed || view.Left(member))
+}
+
+// readRoster lets a process that stands by, and so is not on the roster, route a task to a live replica.
+func (t *task) readRoster(ctx context.Context) error {
+	if !t.standby || t.method != nil {
+		return nil
+	}
+	view, err := roster.Read(ctx, t.s.link)
+	if err == nil {
+		t.session.roster.Store(view)
+	}
+	return err
 }

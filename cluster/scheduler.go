@@ -89,6 +89,9 @@ func (s *Scheduler) CheckInstances() error {
 	return nil
 }
 
+// SupportsStandby reports that the scheduler honours [scheduling.Task.Standby]. It always does.
+func (*Scheduler) SupportsStandby() bool { return true }
+
 func (s *Scheduler) define(task scheduling.Task) (*stored.Definition, error) {
 	if err := s.Validate(task); err != nil {
 		return nil, err
@@ -118,7 +121,7 @@ func (s *Scheduler) Schedule(given scheduling.Task) (scheduling.Future, error) {
 		return nil, taskError(t.name, fmt.Errorf("%w; make a new one", scheduling.ErrShutdown))
 	case s.tasks[t.name] != nil:
 		return nil, taskError(t.name, errors.New("the name is used twice; give each task its own"))
-	case d.Instances != nil && d.Instances.Standby:
+	case d.Standby:
 		t.session = s.newSession() // It is never started, so the process makes no call of its own accord.
 	case s.session == nil:
 		s.session = s.newSession()

@@ -68,7 +68,7 @@ func (n *session) view() *roster.View { return n.roster.Load() }
 
 // enlist queues a task to be declared. The scheduler's lock is held.
 func (n *session) enlist(t *task) {
-	if !t.queued && t.method == nil {
+	if !t.queued && t.method == nil && !t.standby {
 		t.queued, n.queue = true, append(n.queue, t)
 		lease.Signal(n.queued)
 	}

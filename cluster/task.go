@@ -27,7 +27,9 @@ type task struct {
 	// method is nil for a declared task.
 	method *method
 	// foreign is set if this replica lacks the code. It can then only pass the rows on.
-	foreign  bool
+	foreign bool
+	// standby is set if this process only reads and controls what is stored.
+	standby  bool
 	enrolled chan struct{} // closed once it is declared in the store, or has ended
 	done     chan struct{}
 	// takenOver lists the former names whose own rows it has seen to. Only takeOver uses it.
@@ -59,11 +61,13 @@ type task struct {
 }
 
 func (s *Scheduler) newTask(d *stored.Definition) *task {
-	t := &task{s: s, name: d.Name, definition: d, enrolled: make(chan struct{}), done: make(chan struct{})}
+	t := &task{s: s, name: d.Name, standby: d.Standby, definition: d, enrolled: make(chan struct{}), done: make(chan struct{})}
 	t.entry = entry{task: t, id: store.ID{Name: d.Name}, rows: s.link, seen: link.Copy{At: time.Now()}}
 	if d.Instances != nil {
 		t.method = &method{shared: &plan.Method{}}
-		close(t.enrolled) // Each instance has a schedule of its own, so there is none to declare.
+	}
+	if t.method != nil || t.standby {
+		close(t.enrolled) // It has no schedule to declare.
 	}
 	return t
 }
@@ -131,7 +135,7 @@ func (t *task) observe(e *edit) {
 	view, live := t.session.view(), t.liveLocked()
 	t.elders, t.freeShards, t.outgoing = view.EldersAmong(e.state.Variants), e.shardsToTake(t.shardsRunOf(e)), e.outgoing()
 	switch {
-	case !live:
+	case !live || t.standby:
 	case e.isOver() && e.definition == t.definition:
 		t.finished = true
 		t.withdraw()
@@ -196,7 +200,7 @@ func (t *task) withdrawAs(disabled bool) (stoppedRun bool) {
 		}
 	}
 	t.cancelled, t.disabled = true, disabled
-	if t.method == nil && !s.stopped {
+	if t.method == nil && !t.standby && !s.stopped {
 		t.session.enlist(t)
 		if disabled {
 			t.session.disabling[t] = struct{}{}

@@ -35,6 +35,7 @@ func (r *ScheduledTaskRegistrar) bind(e *entry, task scheduling.Task) scheduling
 	run, own := task.Run, e.ctx
 	e.followers = r.chains.followers[task.Name]
 	task.Context, task.Hooks, task.Followers = own, r.hooks, e.followers
+	task.Standby = r.standby != nil
 	r.bindInstances(e, &task)
 	if name, t := task.Name, task.Trigger; schedule.CalendarOf(t) != nil {
 		// A process may well outlive a calendar's data.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/scheduling"
@@ -126,41 +125,13 @@ func (r *ScheduledTaskRegistrar) checkInstancesStay(definitions []definition) (e
 	return errs
 }
 
-func (r *ScheduledTaskRegistrar) standBy(ctx context.Context) error {
-	r.mu.Lock()
-	r.standby = context.WithoutCancel(ctx)
-	entries := r.sorted()
-	r.mu.Unlock()
-	return r.launchStandby(entries)
-}
-
-func (r *ScheduledTaskRegistrar) launchStandby(entries []*entry) error {
-	r.mu.Lock()
-	entries = slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.task.Instances == nil || e.ready != nil })
-	if r.standby == nil || len(entries) == 0 {
-		r.mu.Unlock()
-		return nil
-	}
-	if r.schedulers[""] == nil {
-		pool, err := r.ownPool()
-		if err != nil {
-			r.mu.Unlock()
-			return err
-		}
-		r.setScheduler("", pool)
-	}
-	c, values := r.prepare(entries), r.standby
-	r.mu.Unlock()
-	return r.launch(values, c)
-}
-
 // bindInstances is the part of bind for a method of instances. The lock is held.
 func (r *ScheduledTaskRegistrar) bindInstances(e *entry, task *scheduling.Task) {
 	if task.Instances == nil {
 		return
 	}
 	method := *task.Instances
-	method.Standby, method.IgnoreTx = r.standby != nil, r.ignoreTx
+	method.IgnoreTx = r.ignoreTx
 	method.Calendars = r.calendars.days
 	task.Instances = &method
 	instance.Bind(method.Field, r.binding(e, task.Name))

@@ -66,8 +66,8 @@ func (r *ScheduledTaskRegistrar) Start(ctx context.Context) error {
 }
 
 // StartStandby is Start for a process that is to run nothing, as under the post-processor's property
-// scheduling.enabled=false. The registrar is healthy, its tasks stay new, and it can put instances
-// for other processes to run.
+// scheduling.enabled=false. The registrar is healthy. It reads and controls the tasks that a store has,
+// and puts instances there for other processes to run. Its other tasks stay new.
 func (r *ScheduledTaskRegistrar) StartStandby(ctx context.Context) error {
 	return r.noteStart(r.standBy(ctx))
 }

@@ -69,7 +69,7 @@ func TestInstancesThatMayNotBeginHoldUpNothing(t *testing.T) {
 		paused := r.plainMethod("paused", nothing)
 		require.NoError(r, paused.future.Pause(r.Context()))
 		paused.putMany(3, after(0))
-		r.addMethod("standby", instance.Method{Standby: true}, scheduling.Policy{}, nothing).putMany(3, after(0))
+		r.addMethod("standby", instance.Method{Inert: true}, scheduling.Policy{}, nothing).putMany(3, after(0))
 		r.addMethod("bounded", instance.Method{Concurrency: 1}, scheduling.Policy{}, takes(10*second)).putMany(3, after(0))
 		r.plainMethod("free", nothing).putMany(1, after(second))
 		r.add("task", cron("2 0 * * * *"), nothing)

@@ -53,9 +53,27 @@ func (w *waiting) leaveLine(r *ReschedulingRunnable) {
 func (p *PoolScheduler) firstInLine() *ReschedulingRunnable {
 	free := instance.Workers(p.size) - p.instanceWorkers
 	for _, m := range p.waiting.lines {
-		bounds, r := m.task.Instances, m.line.First().Value
-		if !bounds.Standby && bounds.Room(m.workers, free) > 0 && (!m.state.Paused() || r.instance().standing.Urgent) {
-			return r
+		if m.mayBegin(free) {
+			return m.line.First().Value
+		}
+	}
+	return nil
+}
+
+// mayBegin reports that the first in the method's line may begin, if that many workers are free.
+func (m *poolMethod) mayBegin(free int) bool {
+	bounds := m.task.Instances
+	return !bounds.Inert && bounds.Room(m.workers, free) > 0 && (!m.state.Paused() || m.line.First().Value.instance().standing.Urgent)
+}
+
+// keptWaiting gives the first method that has no worker for its line only because others hold them, or nil.
+func (p *PoolScheduler) keptWaiting() *poolMethod {
+	if p.workers < p.size && p.instanceWorkers < instance.Workers(p.size) {
+		return nil
+	}
+	for _, m := range p.waiting.lines {
+		if m.workers == 0 && m.mayBegin(1) {
+			return m
 		}
 	}
 	return nil
@@ -68,7 +86,8 @@ func (p *PoolScheduler) lendWorker(m *poolMethod) {
 	p.waiting.lines = append(without(p.waiting.lines, m), m)
 }
 
-func (p *PoolScheduler) takeWorkerBack(m *poolMethod) {
+func (p *PoolScheduler) takeWorkerBack(m *poolMethod, now *instant) {
+	m.servedAt = now.wall
 	p.instanceWorkers--
 	m.workers--
 }

@@ -30,6 +30,8 @@ type poolMethod struct {
 	line queue.Heap[*ReschedulingRunnable]
 	// workers counts those that its instances hold.
 	workers int
+	// servedAt is when one last gave a worker back.
+	servedAt plan.Time
 	// failed counts its instances that have failed for good.
 	failed    int
 	cancelled bool

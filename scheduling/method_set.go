@@ -20,6 +20,8 @@ const instancesPerLock = 1024
 var (
 	errNoTransactions = fmt.Errorf("%w: the pool keeps instances in memory, so it cannot join a transaction; "+
 		"leave the option out, or use a cluster scheduler over that database", errors.ErrUnsupported)
+	errStandby = errors.New("this process runs nothing, as under scheduling.enabled=false, and no other can see its pool, " +
+		"so the instance would never run; put the method on a cluster scheduler")
 	// errOnlyLooked has a step thrown away.
 	errOnlyLooked = errors.New("the step only looked")
 )
@@ -157,6 +159,9 @@ func (m *poolMethod) PutInstance(ctx context.Context, put instance.Put) (written
 	task, err := m.definition(put.Options)
 	if err != nil {
 		return false, err
+	}
+	if task.Standby {
+		return false, errStandby
 	}
 	task.Trigger, task.Instances = put.Trigger, nil
 	bound, itsTraits, err := bindTrigger(&task, m.pool.clock.read().wall)

@@ -17,6 +17,8 @@ type (
 	HealthChecker interface{ Health(context.Context) error }
 	// An InstanceChecker gives nil if it can run [Instances], and otherwise the reason.
 	InstanceChecker interface{ CheckInstances() error }
+	// A StandbySupporter reports that it honours [Task.Standby], and so has a store.
+	StandbySupporter interface{ SupportsStandby() bool }
 	// A PoolSizer gives how many runs may be in flight at once.
 	PoolSizer interface{ PoolSize() int }
 	// An ActiveCounter gives the number of runs in flight.

@@ -163,7 +163,7 @@ func (p *PoolScheduler) tasks() (tasks []*ReschedulingRunnable) {
 
 func (p *PoolScheduler) requeue(r *ReschedulingRunnable) {
 	p.waiting.put(r, p.clock.skew)
-	if p.waiting.queued() == 0 {
+	if p.waiting.queued() == 0 && len(p.waiting.lines) == 0 {
 		p.disarm()
 	}
 }

@@ -1,6 +1,8 @@
 package scheduling
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -69,6 +71,9 @@ func (r *ReschedulingRunnable) seed() uint64 { return r.runner.seed + r.entry.Or
 
 // start checks a task, and finds its first occurrence. The lock is not held.
 func (r *ReschedulingRunnable) start(task *Task, now instant, skew time.Duration) (err error) {
+	if task.Standby {
+		return taskError(task.Name, fmt.Errorf("%w: Standby is for a scheduler with a store, and this one has none", errors.ErrUnsupported))
+	}
 	n := r.runner
 	r.definition, r.traits, err = n.define(task, now.wall)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 // [ReschedulingRunnable].
 //
 // It may also be a [Validator], [GraceGiver], [Shutdowner], [HealthChecker], [InstanceChecker],
-// [PoolSizer], [ActiveCounter] or [PendingCounter].
+// [StandbySupporter], [PoolSizer], [ActiveCounter] or [PendingCounter].
 type TaskScheduler interface{ Schedule(Task) (Future, error) }
 
 // A Future is a task that has been scheduled.

@@ -40,6 +40,9 @@ type Task struct {
 	// Followers name the tasks on the same scheduler whose trigger is [trigger.AfterTask] of
 	// this one. Schedule those first. The registrar does both.
 	Followers []string
+	// Standby has this process read and control what is stored under Name, and put its instances. It
+	// declares and runs nothing. The registrar sets it for a method, and for the tasks of a [StandbySupporter].
+	Standby bool
 	// Instances is set by the registrar, in place of Trigger, for a method of [Instances].
 	Instances *instance.Method
 }

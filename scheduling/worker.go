@@ -47,7 +47,7 @@ func (p *PoolScheduler) serve(r *ReschedulingRunnable, c *claim, now *instant) {
 	if r.place == inLine {
 		m := r.method()
 		p.lendWorker(m)
-		defer p.takeWorkerBack(m)
+		defer p.takeWorkerBack(m, now)
 	}
 	if r.claim(c, now) {
 		c.run(now)
@@ -78,7 +78,9 @@ func (p *PoolScheduler) attend(now instant) {
 		}()
 		return
 	}
-	if p.waiting.queued() == 0 {
+	if p.keptWaiting() != nil {
+		wait = min(wait, max(starvedAfter, p.quietUntil.Sub(now.steady)))
+	} else if p.waiting.queued() == 0 {
 		return // Those in line wait for a worker or a control, and not for a time.
 	}
 	if p.waiting.wall.Len() > 0 && !p.clock.single() {
@@ -116,6 +118,7 @@ func (p *PoolScheduler) wake() {
 	p.mu.Lock()
 	p.wakeAt = plan.Never
 	now := p.now()
+	p.warnIfLineStarved(&now)
 	if p.workers < p.size {
 		p.addWorker(now)
 		p.work(now)
@@ -124,23 +127,4 @@ func (p *PoolScheduler) wake() {
 	defer p.mu.Unlock()
 	p.warnIfStarved(&now)
 	p.attend(now)
-}
-
-// warnIfStarved warns if the first task has waited too long for a worker.
-func (p *PoolScheduler) warnIfStarved(now *instant) {
-	r, wait := p.waiting.first(*now)
-	if r == nil || -wait < starvedAfter || now.steady.Sub(p.fullSince) < starvedAfter || now.steady < p.quietUntil {
-		return
-	}
-	p.quietUntil = now.steady.Add(warnEvery)
-	if len(p.running) == 0 || r.setBack {
-		return
-	}
-	settings, blocker, size := r.settings, p.running[0].task.name, p.size
-	p.unlocked(now, func() {
-		settings.hooks.logger().WarnContext(settings.parent, "scheduled task is kept waiting by another; "+
-			"raise the pool size with the property scheduling.pool.size or scheduling.WithPoolSize",
-			"task", r.name, "blocker", blocker, "waiting", (-wait).Round(time.Millisecond), "poolSize", size)
-		p.report(r.name, settings, Event{Kind: EventStarved, Blocker: blocker})
-	})
 }

@@ -89,6 +89,10 @@ func (c controller) Update(ctx context.Context, given scheduling.Task) error {
 	if err != nil {
 		return err
 	}
+	if c.standby {
+		c.def.Store(next)
+		return nil
+	}
 	// A process that has withdrawn has no definition to put in force.
 	return controller{future: c.future}.control(ctx, func(st *step) error {
 		changed := next.version != st.def.version

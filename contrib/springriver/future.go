@@ -20,7 +20,9 @@ const complaintInterval = time.Minute
 type future struct {
 	s    *Scheduler
 	name string
-	def  atomic.Pointer[definition]
+	// standby is set if this process only reads and controls the row.
+	standby bool
+	def     atomic.Pointer[definition]
 	// ctx is a parent of the runs, which abort interrupts.
 	ctx   context.Context
 	abort context.CancelCauseFunc
@@ -50,7 +52,7 @@ type future struct {
 }
 
 func (s *Scheduler) newFuture(d *definition) *future {
-	f := &future{s: s, name: d.Name, done: make(chan struct{}), changing: make(chan struct{}, 1), attempts: map[*attempt]bool{}}
+	f := &future{s: s, name: d.Name, standby: d.Standby, done: make(chan struct{}), changing: make(chan struct{}, 1), attempts: map[*attempt]bool{}}
 	f.def.Store(d)
 	f.ctx, f.abort = context.WithCancelCause(context.Background())
 	return f
@@ -73,6 +75,9 @@ func (f *future) Disable() {
 		return
 	}
 	f.Cancel()
+	if f.standby {
+		return
+	}
 	f.s.inBackground(func(ctx context.Context) {
 		for !f.s.wanted(f.name) {
 			err := f.change(context.WithoutCancel(ctx), func(st *step) error { st.Disable(); return nil })
@@ -159,11 +164,14 @@ func (f *future) endedAs() scheduling.State {
 
 func (f *future) withdrawn() bool { return f.endedAs() != "" }
 
+// passive reports that this process neither runs the task, nor has a say in its version.
+func (f *future) passive() bool { return f.standby || f.withdrawn() }
+
 // enter admits an attempt, unless the future has ended or Schedule has yet to store the task.
 func (f *future) enter(a *attempt) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.ended == "" && f.view != nil {
+	if f.ended == "" && f.view != nil && !f.standby {
 		f.attempts[a] = true
 	}
 	return f.attempts[a]

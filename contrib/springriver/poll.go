@@ -66,7 +66,7 @@ func (s *Scheduler) read(ctx context.Context, names []string) (map[string]*row, 
 }
 
 func (f *future) review(ctx context.Context, r *row, asked time.Time) error {
-	if st, _ := f.latest(); st == nil {
+	if st, _ := f.latest(); st == nil && !f.standby {
 		return nil // Schedule is still at it
 	}
 	if r == nil {
@@ -76,6 +76,10 @@ func (f *future) review(ctx context.Context, r *row, asked time.Time) error {
 		return err
 	}
 	st := f.decode(r)
+	if f.standby {
+		f.observe(st, asked)
+		return nil
+	}
 	if f.withdrawn() || !st.needsRepair() {
 		if f.observe(st, asked) {
 			f.endIfFinished(st)
@@ -137,7 +141,7 @@ func (s *Scheduler) namesToMark() (names []string) {
 	var other []string
 	for name, f := range s.all() {
 		switch st, _ := f.latest(); {
-		case st == nil || !st.current() || f.withdrawn():
+		case st == nil || !st.current() || f.passive():
 		case st.row.contested():
 			names = append(names, name)
 		case other == nil:

@@ -47,7 +47,7 @@ func (st *step) repair() error {
 // stateRemedy gives the next thing that a process which has the task should do to its row, or nil.
 func (st *step) stateRemedy() func() {
 	switch r := st.row; {
-	case st.f.withdrawn():
+	case st.f.passive():
 		return nil
 	case st.Note().Disabled:
 		return func() { st.Notes.Disabled = false }

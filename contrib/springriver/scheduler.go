@@ -147,6 +147,9 @@ func (s *Scheduler) Schedule(task scheduling.Task) (scheduling.Future, error) {
 	if err := s.add(f); err != nil {
 		return nil, taskError(task.Name, err)
 	}
+	if f.standby {
+		return controller{future: f}, nil
+	}
 	if err := f.change(context.Background(), (*step).join); err != nil {
 		if !f.end(scheduling.StateCancelled) {
 			err = scheduling.ErrShutdown // nothing else could have ended it
@@ -154,6 +157,13 @@ func (s *Scheduler) Schedule(task scheduling.Task) (scheduling.Future, error) {
 		return nil, taskError(task.Name, err)
 	}
 	return controller{future: f}, nil
+}
+
+// SupportsStandby reports that the scheduler honours [scheduling.Task.Standby], as it does after Connect.
+func (s *Scheduler) SupportsStandby() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.checkOpen() == nil
 }
 
 // Health fails before Connect, after Shutdown, and while the database is out of reach or

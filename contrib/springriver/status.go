@@ -1,6 +1,7 @@
 package springriver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -18,12 +19,15 @@ const staleAfter = 2 * time.Second
 func (c controller) Status() scheduling.Status {
 	ended, done := c.endedAs(), drain.Closed(c.done)
 	st, at := c.latest()
-	if c.shared && done && time.Since(at) > c.s.watch.Timing.PollEvery() && c.s.outage.Load() == nil {
-		// The poll no longer reads the row. A failure shows as StaleSince.
+	if (st == nil || c.shared && done) && time.Since(at) > c.s.watch.Timing.PollEvery() && c.s.outage.Load() == nil {
+		// The poll has yet to read the row, or no longer does. A failure shows as StaleSince.
 		ctx, cancel := context.WithTimeout(context.Background(), staleAfter)
 		defer cancel()
 		_, _ = c.refresh(ctx)
 		st, at = c.latest()
+	}
+	if st == nil { // This process stands by, and has found no row.
+		return scheduling.Status{State: cmp.Or(ended, scheduling.StateNew)}
 	}
 	r, age, now := st.row, time.Since(at), st.Step
 	now.Now, now.Events = now.Now.Add(age), nil
@@ -47,7 +51,7 @@ func (c controller) Status() scheduling.Status {
 
 func (c controller) History(ctx context.Context) ([]scheduling.Record, error) {
 	st, err := c.refresh(ctx)
-	if err != nil {
+	if err != nil || st == nil {
 		return nil, err
 	}
 	records, err := st.row.History.Records()
@@ -57,13 +61,13 @@ func (c controller) History(ctx context.Context) ([]scheduling.Record, error) {
 // Running gives the run in flight, in whichever process.
 func (c controller) Running(ctx context.Context) ([]scheduling.Record, error) {
 	st, err := c.refresh(ctx)
-	if err != nil {
+	if err != nil || st == nil {
 		return nil, err
 	}
 	return stored.Records(c.name, st.Running(), st.Zone), nil
 }
 
-// refresh reads the row now. If it is gone, the result is what was last seen.
+// refresh reads the row now. If it is gone, the result is what was last seen, if anything.
 func (f *future) refresh(ctx context.Context) (*step, error) {
 	asked := time.Now()
 	rows, err := f.s.store.read(ctx, f.s.store.pool, []string{f.name})

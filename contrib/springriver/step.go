@@ -86,6 +86,9 @@ func (f *future) decode(r *row) *step {
 func (st *step) apply(fn func(*step) error) error {
 	r := st.row
 	if r.blank() {
+		if st.f.standby {
+			return stored.ErrUndeclared
+		}
 		if st.f.withdrawn() {
 			return scheduling.ErrEnded
 		}
@@ -104,7 +107,7 @@ func (st *step) apply(fn func(*step) error) error {
 	if err := st.repair(); err != nil {
 		return err
 	}
-	if st.current() && !st.f.withdrawn() {
+	if st.current() && !st.f.passive() {
 		r.Current, r.seenAt = st.def.version, r.now
 	}
 	if r.contested() && r.Deployed == 0 {

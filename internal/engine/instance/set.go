@@ -27,8 +27,8 @@ var ErrRunAll = fmt.Errorf("%w: RunNow would run every one of its instances, due
 type Method struct {
 	// Concurrency bounds its runs in this process, unless it is 0.
 	Concurrency int
-	// Standby has this process put instances, and run none.
-	Standby bool
+	// Inert has a pool keep instances and run none, for the test kit.
+	Inert bool
 	// IgnoreTx has a pool make a write that names a transaction at once, where it would refuse it.
 	IgnoreTx bool
 	// Field is the one that it was declared with, for the test kit to bind.

@@ -8,6 +8,9 @@ import (
 	"github.com/springtime/springtime/scheduling"
 )
 
+// ErrUndeclared is the error for controlling a task that has no row, from a process that stands by.
+var ErrUndeclared = errors.New("nothing is stored under its name, and this process declares nothing, as under scheduling.enabled=false; start one that runs it")
+
 // Status gives all of a task's status that its state and history can tell. The schedules
 // and StaleSince are the caller's to fill in.
 func Status(name string, s *plan.Step, history History) scheduling.Status {
