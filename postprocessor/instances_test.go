@@ -79,16 +79,14 @@ func TestReloadChangesTheConcurrencyOfInstances(t *testing.T) {
 	})
 }
 
-func TestInstancesArePutButNotRunWhileSchedulingIsDisabled(t *testing.T) {
+func TestAPutOnAPoolIsRefusedWhileSchedulingIsDisabled(t *testing.T) {
 	inBubble(t, func(a *app) {
 		o := &orders{}
 		a.props["scheduling.enabled"] = "false"
 		a.ok(a.Register(o))
 		a.start()
-		a.ok(o.Expiry.Put(a.Context(), "a", must(trigger.After(0)), order{}))
-		time.Sleep(time.Minute)
-		assert.Len(a, must(o.Expiry.List(a.Context(), scheduling.InstanceQuery{})), 1)
-		assert.Empty(a, o.expired)
+		assert.ErrorContains(a, o.Expiry.Put(a.Context(), "a", must(trigger.After(0)), order{}), "would never run")
+		assert.Empty(a, must(o.Expiry.List(a.Context(), scheduling.InstanceQuery{})))
 	})
 }
 

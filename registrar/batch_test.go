@@ -1,6 +1,7 @@
 package registrar_test
 
 import (
+	"context"
 	"errors"
 	"testing"
 	"time"
@@ -64,9 +65,9 @@ func TestABadBackfillIsRefused(t *testing.T) {
 		assert.Len(t, must(a.PreviewBackfill(t.Context(), "anchored", day, now)), 3)
 		assert.Len(t, must(a.PreviewBackfill(t.Context(), "cron", now.Add(-10_000*time.Minute), now)), 10_000)
 
-		require.NoError(t, a.Pause(t.Context(), "cron"))
-		require.NoError(t, a.Backfill(t.Context(), "cron", now.Add(-10_000*time.Minute), now))
-		assert.ErrorContains(t, a.Backfill(t.Context(), "cron", now.AddDate(0, 0, -30), now.AddDate(0, 0, -29)), "the limit is 10000")
+		require.NoError(t, a.AddCronTask("slow", func(context.Context) error { time.Sleep(time.Second); return nil }, "0 * * * * *"))
+		require.NoError(t, a.Backfill(t.Context(), "slow", now.Add(-10_000*time.Minute), now))
+		assert.ErrorContains(t, a.Backfill(t.Context(), "slow", now.AddDate(0, 0, -30), now.AddDate(0, 0, -29)), "the limit is 10000")
 	})
 }
 

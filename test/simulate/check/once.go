@@ -21,6 +21,10 @@ func (t *task) checkRepeats() {
 				cuts = 0 // Each retry has reruns of its own.
 			}
 			switch {
+			case next.Attempt <= last.Attempt && slices.ContainsFunc(t.calls(RunNow), func(c control) bool {
+				return t.mayRetry(c.Control, next) && c.effect.touches(around)
+			}):
+				failures, cuts = 0, 0
 			case next.Attempt <= last.Attempt:
 				t.report("repeated", next.From, "%v does not count on from attempt %d", next, last.Attempt)
 			case t.anyPolicy(around, reruns) && (cutOff(last) || t.forfeited(last) || t.mayBeCutOff(last)):

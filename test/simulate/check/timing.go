@@ -92,13 +92,33 @@ func (t *task) checkPauses() {
 	}
 }
 
-// checkPausesHold lets only manual runs begin during a pause.
+// checkPausesHold lets only the runs that were asked for by hand begin during a pause.
 func (t *task) checkPausesHold() {
 	for _, r := range t.runs {
-		if !r.Manual && t.surelyPaused.covers(Span{t.claimed(r).From, r.From}) {
+		if !r.Manual && t.surelyPaused.covers(Span{t.claimed(r).From, r.From}) && !t.askedDuringPause(r) {
 			t.report("paused", r.From, "%v began during a pause", r)
 		}
 	}
+}
+
+// askedDuringPause reports a run that a backfill or a retry may have asked for since the pause began.
+func (t *task) askedDuringPause(r *Run) bool {
+	return slices.ContainsFunc(t.Controls, func(c *Control) bool {
+		asks := c.Kind == Backfill && r.Backfill && c.Task == t.name || c.Kind == RunNow && t.mayRetry(c, r)
+		return asks && c.Call.From <= r.From && !t.pausedSince(t.bound([]*Control{c})[0].effect, r)
+	})
+}
+
+// pausedSince reports a Pause that surely came between a control with that effect and the claim of r.
+func (t *task) pausedSince(effect Span, r *Run) bool {
+	return slices.ContainsFunc(t.calls(Pause), func(p control) bool {
+		return !p.Failed && p.Key == r.Key && p.effect.From > effect.To && p.effect.To < t.claimed(r).From
+	})
+}
+
+// mayRetry reports a RunNow that may have made r's occurrence again, as it does for a one-time instance that has failed.
+func (t *task) mayRetry(c *Control, r *Run) bool {
+	return r.Key != "" && c.Key == r.Key && !r.Manual && t.Controls[r.Data-1].Schedule.Once()
 }
 
 // checkDisabling lets no occurrence run that passed while a reload had disabled the task on every replica.
