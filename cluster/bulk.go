@@ -146,7 +146,7 @@ func (t *task) forgetRecords(ctx context.Context, prefix string) error {
 		e.state.Summary.Mark(prefix, t.s.link.Clock.Latest())
 		return nil
 	})
-	for _, name := range t.names() {
+	for _, name := range t.historyNames() {
 		if err == nil {
 			err = t.s.link.Erase(ctx, name, prefix)
 		}

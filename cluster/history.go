@@ -84,9 +84,9 @@ func (t *task) SearchHistory(ctx context.Context, q scheduling.HistoryQuery) (pa
 	return page, nil
 }
 
-// entriesOf answers a query from the history under all the task's names, since entries stay where they were written.
+// entriesOf answers a query from the history under all the task's names.
 func (t *task) entriesOf(ctx context.Context, query store.HistoryQuery) (entries []store.Entry, _ error) {
-	for _, query.Name = range t.names() {
+	for _, query.Name = range t.historyNames() {
 		more, err := t.s.link.Store.History(ctx, t.s.link.Namespace, query)
 		if err != nil {
 			return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/internal/engine/link"
@@ -13,13 +14,25 @@ import (
 // This file finds a row whose name is changing, both for replicas with the old name and for those with
 // the new. A key has one row at a time, and the old name has either that row or a stub that leads to it.
 
-// formerNames lists those whose rows are this task's: the declared ones, and any that its row remembers.
-func (t *task) formerNames() (names []string) {
+// formerNames lists those that may have rows of this task's.
+func (t *task) formerNames() []string { return t.formerNamesWithin(0) }
+
+// formerNamesWithin lists the declared ones, and those that the task's row remembers if what was
+// written under them is kept for that long.
+func (t *task) formerNamesWithin(kept time.Duration) (names []string) {
 	t.s.mu.Lock()
 	defer t.s.mu.Unlock()
-	for _, name := range slices.Concat(t.definition.Formerly, t.inherited) {
+	add := func(name string) {
 		if t.s.tasks[name] == nil && name != t.name && !slices.Contains(names, name) {
 			names = append(names, name)
+		}
+	}
+	for _, name := range t.definition.Formerly {
+		add(name)
+	}
+	for _, takeover := range t.takeovers {
+		if takeover.Lasts(t.s.link.Clock.Now(), kept) {
+			add(takeover.Name)
 		}
 	}
 	return names
@@ -28,10 +41,15 @@ func (t *task) formerNames() (names []string) {
 // home gives the name under which the task's own row was last seen.
 func (t *task) home() string { return cmp.Or(t.lastSeen().Name, t.name) }
 
-// names lists all that the task may have rows or history under. Rows move towards the last.
-func (t *task) names() []string {
+// names lists all that the task may have rows under. Rows move towards the last.
+func (t *task) names() []string { return t.withPresentNames(t.formerNames()) }
+
+// historyNames lists all that its long history may be under, since entries stay where they were written.
+func (t *task) historyNames() []string { return t.withPresentNames(t.formerNamesWithin(t.s.retention)) }
+
+func (t *task) withPresentNames(former []string) []string {
 	home := t.home()
-	others := slices.DeleteFunc(append(t.formerNames(), t.name), func(name string) bool { return name == home })
+	others := slices.DeleteFunc(append(former, t.name), func(name string) bool { return name == home })
 	return append(others, home)
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/roster"
 	"github.com/springtime/springtime/internal/engine/stored"
-	"github.com/springtime/springtime/internal/plan"
 )
 
 // This file moves a task's or a method's own row from one name to another. Replicas with the old name
@@ -87,7 +86,7 @@ func (t *task) merge(from, to link.Copy) (store.Row, error) {
 	}
 	// The rows of the names that the former one had taken over are this task's too.
 	takeovers := slices.DeleteFunc(slices.Concat(older.state.Takeovers, newer.state.Takeovers), func(one stored.Takeover) bool {
-		return !one.Lasts(kept.Now) || one.Name == t.name || one.Name == from.Name
+		return !one.Lasts(kept.Now, t.s.retention) || one.Name == t.name || one.Name == from.Name
 	})
 	kept.state.Takeovers = append(takeovers, stored.Takeover{Name: from.Name, At: stored.StampOf(kept.Now)})
 
@@ -131,14 +130,4 @@ func mergeMethods(into, older *stored.State) {
 	into.Summary.Marks = slices.Concat(older.Summary.Marks, into.Summary.Marks)
 	into.Summary.Merge(&older.Summary, instance.KeptRecords)
 	into.Writes = slices.Concat(older.Writes, into.Writes)
-}
-
-// inheritedNames lists the takeovers that may still have rows to move.
-func inheritedNames(state *stored.State, now plan.Time) (names []string) {
-	for _, takeover := range state.Takeovers {
-		if takeover.Lasts(now) {
-			names = append(names, takeover.Name)
-		}
-	}
-	return names
 }

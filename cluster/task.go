@@ -42,8 +42,8 @@ type task struct {
 	elders     roster.Elders
 	freeShards int
 	outgoing   *outgoing
-	// inherited has the former names that it remembered.
-	inherited []string
+	// takeovers are those that it remembered.
+	takeovers []stored.Takeover
 	// shardsRun counts the shards that this replica has run of the occurrence that was split at splitAt.
 	shardsRun int
 	splitAt   plan.Time
@@ -126,7 +126,7 @@ func (e *edit) isOver() bool {
 
 // observe follows a newer copy of the task's own row, whose state the edit has. The lock is held.
 func (t *task) observe(e *edit) {
-	t.inherited = inheritedNames(e.state, e.Now)
+	t.takeovers = e.state.Takeovers
 	if t.method != nil {
 		shared := e.state.Method
 		t.method.shared = &shared

@@ -1,6 +1,8 @@
 package stored
 
 import (
+	"time"
+
 	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/internal/plan"
 )
@@ -36,5 +38,7 @@ type Takeover struct {
 	At   Stamp  `json:"at"`
 }
 
-// Lasts reports that its stubs may still be there.
-func (t Takeover) Lasts(now plan.Time) bool { return now.Sub(t.At.Time()) < StubLife }
+// Lasts reports that what was written under the former name, and is kept for that long, may still be there.
+func (t Takeover) Lasts(now plan.Time, kept time.Duration) bool {
+	return now.Sub(t.At.Time())-StubLife < kept
+}
