@@ -85,10 +85,10 @@ func (t *task) merge(from, to link.Copy) (store.Row, error) {
 		kept = mergeTasks(older, newer)
 	}
 	// The rows of the names that the former one had taken over are this task's too.
-	takeovers := slices.DeleteFunc(slices.Concat(older.state.Takeovers, newer.state.Takeovers), func(one stored.Takeover) bool {
+	kept.state.Takeovers = slices.DeleteFunc(slices.Concat(older.state.Takeovers, newer.state.Takeovers), func(one stored.Takeover) bool {
 		return !one.Lasts(kept.Now, t.s.retention) || one.Name == t.name || one.Name == from.Name
 	})
-	kept.state.Takeovers = append(takeovers, stored.Takeover{Name: from.Name, At: stored.StampOf(kept.Now)})
+	kept.state.Takeovers = append(kept.state.Takeovers, stored.Takeover{Name: from.Name, At: stored.StampOf(kept.Now)})
 
 	row := store.Row{State: kept.state.Encode()}
 	if kept.state.Exists() {
