@@ -36,29 +36,37 @@ func (t *task) DeleteInstances(ctx context.Context, which instance.Selection) (d
 	if which.Forget {
 		names = append(names, names[:len(names)-1]...) // Rows that were moved meanwhile have left stubs.
 	}
-	for _, name := range names {
-		if err := t.s.eachPage(ctx, store.ListQuery{Name: name, From: which.From, Failed: which.Failed}, which.Prefix, deletePage); err != nil {
-			return deleted, err
-		}
-	}
-	if which.Forget {
+	err = t.eachPageUnder(ctx, names, which, deletePage)
+	if err == nil && which.Forget {
 		err = t.forgetRecords(ctx, which.Prefix)
 	}
 	return deleted, err
 }
 
 func (t *task) EachKey(ctx context.Context, which instance.Selection, visit func(keys []string) error) error {
-	query := store.ListQuery{Name: t.name, From: which.From, Failed: which.Failed}
-	return t.s.eachPage(ctx, query, which.Prefix, func(rows []link.Copy) error {
+	if err := t.readMethod(ctx, 0); err != nil {
+		return err
+	}
+	return t.eachPageUnder(ctx, t.names(), which, func(rows []link.Copy) error {
 		if err := t.readMethod(ctx, 0); err != nil { // Otherwise each of the changes that follow would read it.
 			return err
 		}
-		keys := make([]string, len(rows))
-		for i, row := range rows {
-			keys[i] = row.Key
+		var keys []string
+		for _, row := range slices.DeleteFunc(rows, isStub) {
+			keys = append(keys, row.Key)
 		}
 		return visit(keys)
 	})
+}
+
+// eachPageUnder hands over the rows of a selection under each of the names in turn.
+func (t *task) eachPageUnder(ctx context.Context, names []string, which instance.Selection, use func([]link.Copy) error) error {
+	for _, name := range names {
+		if err := t.s.eachPage(ctx, store.ListQuery{Name: name, From: which.From, Failed: which.Failed}, which.Prefix, use); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // eachPage hands over the rows of a query whose keys begin with prefix, one call's worth at a time.

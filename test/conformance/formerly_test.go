@@ -329,3 +329,19 @@ func TestRiverRefusesFormerly(t *testing.T) {
 		assert.ErrorContains(f, err, "formerly")
 	}, only("river"))
 }
+
+func TestBulkCallsReachWhatHasYetToMove(t *testing.T) {
+	conform(t, func(f *fleet) {
+		old := f.start().orders(ordersTask{Name: "old", Run: failsWithItsData})
+		for _, key := range []string{"retried", "deleted"} {
+			old.put(key, after(0))
+			old.awaitState(key, scheduling.StateFailed)
+		}
+		old.replica.exit()
+		web := f.start().web(renamed())
+		assert.Equal(f, 1, must(web.DeleteAll(f.Context(), scheduling.InstanceQuery{Prefix: "del"})))
+		assert.Equal(f, 1, must(web.RetryAll(f.Context(), scheduling.InstanceQuery{})))
+		f.start().orders(renamed()).awaitLeft()
+		assert.Equal(f, []string{"retried", "deleted", "retried"}, f.keys())
+	}, clustered, virtual)
+}
