@@ -34,7 +34,7 @@ type Scheduler struct {
 	// lifetime ends when Shutdown returns. A write that fails after that is not tried again.
 	lifetime   context.Context
 	abandon    context.CancelFunc
-	background sync.WaitGroup
+	background drain.Group
 
 	// No trigger, hook, task or store is called under mu.
 	mu sync.Mutex
@@ -210,9 +210,7 @@ func (s *Scheduler) Shutdown(ctx context.Context) error {
 		return fmt.Errorf("cluster: shutdown: %w", err)
 	}
 	// Saying goodbye only spares the others a wait, so it is not worth much of ours.
-	gone := make(chan struct{})
-	go func() { s.background.Wait(); close(gone) }()
-	lease.Sleep(ctx, time.Second, gone)
+	lease.Sleep(ctx, time.Second, s.background.Idle())
 	return nil
 }
 
