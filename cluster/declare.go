@@ -130,7 +130,7 @@ func (t *task) enrol(ctx context.Context, proceed func()) {
 	proceed()
 	// The hooks come last, since a control that one of them calls waits for its task to be declared.
 	t.report(r)
-	if starting && t.defined().Declaration.Schedule.ZoneName == localZone {
+	if starting && t.defined().Declaration.Schedule.IsLocal() {
 		t.warnOfZone()
 	}
 }

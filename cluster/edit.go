@@ -134,7 +134,7 @@ func (e *edit) swap() store.Swap {
 	}
 	if e.Changing() {
 		if change := e.Notes.Change; change.Old != nil {
-			old := unzoned(stored.ScheduleOf(change.Old), change.Old)
+			old := stored.ScheduleOf(change.Old)
 			e.state.Replaced = &old
 		} else if change.Until != e.replacedUntil {
 			e.state.Replaced = nil

@@ -116,7 +116,6 @@ func (f future) Reschedule(ctx context.Context, next trigger.Trigger) error {
 	if err != nil {
 		return taskError(f.name, err)
 	}
-	override = unzoned(override, next)
 	return f.control(ctx, func(e *edit) error {
 		e.enforce(&override, (*plan.Step).Reschedule)
 		return nil

@@ -67,7 +67,6 @@ func (t *task) PutInstance(ctx context.Context, p instance.Put) (written bool, e
 	if err != nil {
 		return false, err
 	}
-	schedule = unzoned(schedule, p.Trigger)
 	return t.writeFor(ctx, p.Key, p.Options, mostlyNew, func(e *edit) error {
 		if p.IfAbsent && e.state.Exists() {
 			return errUnchanged

@@ -15,8 +15,6 @@ import (
 	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/stored"
-	"github.com/springtime/springtime/internal/plan"
-	"github.com/springtime/springtime/internal/times/zone"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -29,8 +27,8 @@ type Store = store.Store
 type Scheduler struct {
 	config
 	link *link.Link
-	// hostZone gives the local zone, as other hosts can name it.
-	hostZone func() stored.Zone
+	// hostZone is the local zone, as other hosts can name it.
+	hostZone stored.Zone
 	// lifetime ends when Shutdown returns. A write that fails after that is not tried again.
 	lifetime   context.Context
 	abandon    context.CancelFunc
@@ -67,7 +65,7 @@ func NewScheduler(store Store, opts ...Option) (*Scheduler, error) {
 	s := &Scheduler{config: c, tasks: map[string]*task{}, runs: map[*run]struct{}{}}
 	s.lifetime, s.abandon = context.WithCancel(context.Background())
 	s.link = &link.Link{Store: store, Namespace: c.namespace, Timing: lease.Timing(c.lease), Failed: s.storeFailed, Stepped: s.clockStepped}
-	s.hostZone = sync.OnceValue(func() stored.Zone { return stored.ZoneOf(zone.Host(), plan.TimeOf(time.Now())) })
+	s.hostZone = stored.HostZone()
 	s.link.Watch.Timing, s.link.Random.Source = s.link.Timing, c.random
 	return s, nil
 }
@@ -100,7 +98,6 @@ func (s *Scheduler) define(task scheduling.Task) (*stored.Definition, error) {
 	if err != nil {
 		return nil, taskError(task.Name, err)
 	}
-	d.Declaration.Schedule = unzoned(d.Declaration.Schedule, d.Trigger)
 	return d, nil
 }
 

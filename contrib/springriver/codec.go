@@ -24,7 +24,7 @@ func decode(r *row, d *definition) *step {
 	st := &step{row: r, def: d, Step: plan.Step{
 		State:   &plan.State{Last: plan.Last{Scheduled: plan.TimeOf(c.LastScheduled), Start: plan.TimeOf(c.LastStart), End: plan.TimeOf(c.LastCompletion)}},
 		Totals:  &plan.Totals{Runs: r.Runs, Failures: r.Failures, Dropped: r.Dropped, LastSuccess: plan.TimeOf(r.LastSuccess)},
-		Trigger: d.triggerFor(r.inForce()), Rules: &d.Rules, Now: plan.TimeOf(r.now), Seed: rand.Uint64(),
+		Trigger: d.triggerFor(r, r.inForce()), Rules: &d.Rules, Now: plan.TimeOf(r.now), Seed: rand.Uint64(),
 	}}
 	r.Notes.Apply(st.State, st.Totals, d.zone(r.inForce()))
 	stored.ApplyFailures(st.State, r.Failed)
@@ -32,7 +32,7 @@ func decode(r *row, d *definition) *step {
 	notes.Paused, notes.Change.Until = r.Paused, r.OldUntil.Time()
 	switch {
 	case r.Old != (scheduleKey{}):
-		notes.Change.Old = d.triggerFor(r.Old)
+		notes.Change.Old = d.triggerFor(r, r.Old)
 	case !st.Changing() && r.Planned != r.inForce().Text: // The first release noted no more of a change.
 		notes.Change = plan.Change{At: plan.TimeOf(r.Changed), Until: plan.TimeOf(r.Changed)}
 	}

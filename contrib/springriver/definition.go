@@ -16,7 +16,8 @@ import (
 // A definition is a task as this process's code has it.
 type definition struct {
 	*stored.Definition
-	version version
+	version  version
+	hostZone stored.Zone
 }
 
 // A version is what the processes that share a task must agree on.
@@ -36,7 +37,7 @@ func (c *config) define(task scheduling.Task) (*definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &definition{d, version{keyOf(d.Trigger), cmp.Or(c.taskQueues[task.Name], c.queue)}}, nil
+	return &definition{d, version{keyOf(d.Trigger), cmp.Or(c.taskQueues[task.Name], c.queue)}, c.hostZone}, nil
 }
 
 func keyOf(t trigger.Trigger) scheduleKey {
@@ -83,8 +84,8 @@ func (d *definition) schedule(k scheduleKey) stored.Schedule {
 }
 
 // triggerFor gives the trigger of a stored key, or nil if only other processes have it.
-func (d *definition) triggerFor(k scheduleKey) trigger.Trigger {
-	t, _ := d.TriggerFor(d.schedule(k))
+func (d *definition) triggerFor(r *row, k scheduleKey) trigger.Trigger {
+	t, _ := d.TriggerFor(d.schedule(k).OnHost(&r.LocalZone, d.hostZone))
 	return t
 }
 

@@ -58,7 +58,8 @@ func (st *step) adopt(move func(old trigger.Trigger)) {
 	r, own := st.row, st.def.version
 	before := r.Current
 	r.Previous, r.Current, r.Deployed, r.seenAt = before, own, 0, r.now
-	if !before.scheduleKey.is(own.scheduleKey) && stored.RunsAgain(before.parse(), st.def.Declaration.Schedule, &st.Step) {
+	zoned := func(s stored.Schedule) stored.Schedule { return s.Zoned(&r.LocalZone, st.def.hostZone) }
+	if !before.scheduleKey.is(own.scheduleKey) && stored.RunsAgain(zoned(before.parse()), zoned(st.def.Declaration.Schedule), &st.Step) {
 		st.override(scheduleKey{}, move)
 	} else {
 		st.Trigger = st.triggerInForce()
@@ -73,7 +74,7 @@ func (st *step) override(k scheduleKey, move func(old trigger.Trigger)) {
 	move(old)
 }
 
-func (st *step) triggerInForce() trigger.Trigger { return st.def.triggerFor(st.row.inForce()) }
+func (st *step) triggerInForce() trigger.Trigger { return st.def.triggerFor(st.row, st.row.inForce()) }
 
 // versionRemedy gives what this process should do about the row's version, or nil. Only a
 // start displaces a version that is in use, so two cannot take turns.

@@ -11,6 +11,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/stored"
 )
 
 const (
@@ -30,6 +31,7 @@ type config struct {
 	queue        string
 	taskQueues   map[string]string
 	lease, grace time.Duration
+	hostZone     stored.Zone
 }
 
 // WithQueue sets the River queue of the scheduler's jobs. The default is
@@ -51,7 +53,7 @@ func WithLease(lease time.Duration) Option { return func(c *config) { c.lease = 
 func WithGracePeriod(grace time.Duration) Option { return func(c *config) { c.grace = grace } }
 
 func newConfig(opts []Option) (config, error) {
-	c := config{queue: river.QueueDefault, taskQueues: map[string]string{}, lease: defaultLease, grace: drain.DefaultGrace}
+	c := config{queue: river.QueueDefault, taskQueues: map[string]string{}, lease: defaultLease, grace: drain.DefaultGrace, hostZone: stored.HostZone()}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(&c)

@@ -74,8 +74,10 @@ type state struct {
 	Pending cursor           `json:"pending,omitzero"`
 	Turns   []turn           `json:"turns,omitempty"`
 	Failed  []stored.Failure `json:"failed,omitempty"`
-	Notes   format1.Notes    `json:"notes,omitzero"`
-	History stored.History   `json:"history,omitempty"`
+	// LocalZone is what the zone "Local" means in the row's schedules.
+	LocalZone stored.Zone    `json:"local_zone,omitzero"`
+	Notes     format1.Notes  `json:"notes,omitzero"`
+	History   stored.History `json:"history,omitempty"`
 }
 
 // A cursor is the pending occurrence, or the open one if Scheduled is LastScheduled.

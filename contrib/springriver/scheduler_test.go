@@ -135,3 +135,16 @@ func TestTheRescuerEndsAJobThatNoRunNeeds(t *testing.T) {
 	assert.Equal(t, time.Minute, timeout("export", 6, now.Add(-time.Hour)), "a job that the row has left behind")
 	assert.Equal(t, time.Minute, timeout("retired", 5, now), "the job of a task that this process lacks")
 }
+
+func TestAScheduleWithoutAZoneKeepsThatOfItsRow(t *testing.T) {
+	daily, err := trigger.Cron("0 0 9 * * *")
+	require.NoError(t, err)
+	r, zones := &row{}, map[string]bool{}
+	for _, host := range []string{"Asia/Kathmandu", "America/Lima"} {
+		c := config{hostZone: stored.Zone{ZoneName: host}}
+		d, err := c.define(scheduling.Task{Name: "export", Trigger: daily})
+		require.NoError(t, err)
+		zones[trigger.Describe(d.triggerFor(r, d.version.scheduleKey)).Zone.String()] = true
+	}
+	assert.Equal(t, map[string]bool{time.Local.String(): true, "Asia/Kathmandu": true}, zones, "the first host's own, and then that by name")
+}

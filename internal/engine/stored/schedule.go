@@ -41,7 +41,7 @@ func ScheduleOf(t trigger.Trigger) Schedule {
 		endAt = d.EndAt.UTC().Format(time.RFC3339Nano)
 	}
 	return Schedule{
-		Kind: d.Kind, Expression: strings.ToValidUTF8(d.Expression, "?"), Dialect: d.Dialect, Zone: ZoneOf(d.Zone, plan.UnixNano(0)),
+		Kind: d.Kind, Expression: strings.ToValidUTF8(d.Expression, "?"), Dialect: d.Dialect, Zone: zoneOfSchedule(&d),
 		FollowClock: d.FollowClock, Period: d.Period, InitialDelay: d.InitialDelay,
 		At: StampOf(plan.TimeOf(d.At)), EndAt: endAt, Misfire: d.Misfire, FromStart: d.FromStart, RunAtStart: d.RunAtStart,
 		Calendar: d.Calendar, Roll: d.Roll, Offset: d.Offset, Every: d.Every.Count, Unit: d.Every.Unit,
