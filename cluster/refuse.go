@@ -40,6 +40,9 @@ func (r *run) leavesData(e *edit) bool {
 		return false
 	}
 	view := t.session.view()
+	if view.Self == 0 { // It has yet to read the roster, and so to learn of the others.
+		return true
+	}
 	untried := func(member int64) bool { return !slices.Contains(e.state.RefusedBy, member) }
 	// The first refusal always waits, since the replica that put it may be too new for the roster.
 	if len(e.state.RefusedBy) > 0 && !slices.ContainsFunc(view.MembersWith(t.name), untried) {

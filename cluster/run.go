@@ -171,6 +171,7 @@ func (r *run) take(e *edit) error {
 	if e.leavesShardsToOthers() {
 		return nil
 	}
+	lastBegun := e.Last.Scheduled
 	turn := e.Claim(plan.Claim{ID: r.claim, Holder: s.replica, Until: plan.TimeOf(e.row.Due)})
 	if turn == nil {
 		if len(e.Outbox()) > 0 { // This run delivers them next, and should that fail, not again at once.
@@ -181,7 +182,9 @@ func (r *run) take(e *edit) error {
 	if r.putsOff(e, turn) {
 		return nil
 	}
-	e.implied = holdsRow && isPlain && r.leaseIsYoung() && len(e.Records)+len(e.Events) == 0 &&
+	// Followers are told its Previous, which a reader of the row takes to be the occurrence that began last.
+	tellsPrevious := len(e.Rules.Followers) > 0 && turn.Previous != lastBegun
+	e.implied = holdsRow && isPlain && !tellsPrevious && r.leaseIsYoung() && len(e.Records)+len(e.Events) == 0 &&
 		turn.Scheduled == plain.Scheduled && turn.Origin == plain.Origin && turn.Shards == 0
 	if !e.implied {
 		r.lease.Since, turn.Claim.Until = time.Now(), s.link.Clock.Latest().Add(s.lease)

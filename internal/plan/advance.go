@@ -100,7 +100,7 @@ func (s *Step) passOver(occurrence Time) {
 func (s *Step) dropLate() {
 	limit, followsOn := s.Rules.MaxLateness, false
 	for round := 0; limit > 0 && round < maxLateRounds; round++ {
-		if s.Paused() || s.Next.Scheduled == 0 || s.Now.Sub(s.Next.Due) <= limit {
+		if s.Paused() || s.Next.Scheduled == 0 || s.pendingLateness() <= limit {
 			return
 		}
 		late, t, until := one(s.Next.Scheduled), s.Trigger, Never

@@ -41,6 +41,16 @@ func (s *Step) noteSurvival() {
 	}
 }
 
+// pendingLateness gives how late the pending occurrence is. A wait after crashes counts once it is over, and
+// not before, since a drop would end it.
+func (s *Step) pendingLateness() time.Duration {
+	lateness := s.Now.Sub(s.Next.Due)
+	if s.keepsCrashing() && lateness >= 0 {
+		return max(lateness, s.Now.Sub(s.Next.Scheduled)-s.Rules.Jitter)
+	}
+	return lateness
+}
+
 // backOffFromCrashes puts the pending occurrence off, for twice as long after each crash.
 func (s *Step) backOffFromCrashes() {
 	if !s.keepsCrashing() || s.Next.Scheduled == 0 {
