@@ -32,6 +32,16 @@ func (h *history) owed(prefix string, before time.Time) []entry {
 	})
 }
 
+// neverCompleted names those of the owed tasks that have had no run to its end.
+func (h *history) neverCompleted(prefix string, before time.Time) (tasks []string) {
+	for _, ask := range h.owed(prefix, before) {
+		if !slices.ContainsFunc(h.byTask[ask.Task], func(r *run) bool { return r.completed }) {
+			tasks = append(tasks, ask.Task)
+		}
+	}
+	return tasks
+}
+
 func (h *history) tasksUnder(prefix string) []string {
 	return slices.DeleteFunc(h.tasks(), func(task string) bool { return !strings.HasPrefix(task, prefix) })
 }

@@ -28,12 +28,12 @@ func engines() map[string]engine {
 		return slices.Concat(anywhere, []kind{longCut, hung, readOnly, restored}, more)
 	}
 	return map[string]engine{
-		"sqlite":   {startSQLite, anywhere},
-		"postgres": {startPostgres, onServer(promoted)},
+		"sqlite":   {startSQLite, append(anywhere, poisoned)},
+		"postgres": {startPostgres, onServer(poisoned, promoted)},
 		"river":    {startRiver, onServer(promoted)},
-		"redis":    {startRedis, onServer(failedOver)},
-		"mysql":    {startMySQL(servers.MySQL), onServer()},
-		"mariadb":  {startMySQL(servers.MariaDB), onServer()},
+		"redis":    {startRedis, onServer(poisoned, failedOver)},
+		"mysql":    {startMySQL(servers.MySQL), onServer(poisoned)},
+		"mariadb":  {startMySQL(servers.MariaDB), onServer(poisoned)},
 	}
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -9,6 +10,9 @@ import (
 type fault entry
 
 func (f fault) hits(p process) bool { return f.Process == p || f.Process == process{} }
+
+// isDeath reports a fault that ends its process at once.
+func (f fault) isDeath() bool { return f.Kind == killed || f.Kind == poisoned }
 
 // isRoll reports a deploy or a rollback, which only spans the faults that it is made of.
 func (f fault) isRoll() bool { return f.Kind == deployed || f.Kind == rolledBack }
@@ -39,7 +43,7 @@ func (f fault) costsLease(from time.Time) bool {
 	case terminated, skewed, deployed, rolledBack:
 		return false
 	// However soon a server is back, its clients may wait before they dial again.
-	case killed, storeDown, hiccup:
+	case killed, poisoned, storeDown, hiccup:
 		return !f.Until.Before(from)
 	}
 	return min(f.Until.Sub(f.At), f.Until.Sub(from)) > mostOfALease
@@ -71,6 +75,8 @@ func (h *history) affected(r *run, f fault) bool {
 		return inFlight && !f.costsLease(f.At)
 	case killed:
 		return inFlight && r.ended.IsZero()
+	case poisoned:
+		return inFlight && r.ended.IsZero() && strings.HasPrefix(r.task, healthyPrefix)
 	case frozen:
 		return inFlight && r.ended.After(f.At.Add(lease))
 	case wiped:

@@ -80,6 +80,7 @@ type child struct {
 	process
 	cmd      *exec.Cmd
 	stopping atomic.Bool // the parent has told it to end
+	poisoned atomic.Bool // a job has ended it
 	gone     chan struct{}
 	exitedBy error
 }
@@ -117,7 +118,12 @@ func (f *fleet) start(worker int, old bool) error {
 	f.children[worker] = c
 	go func() {
 		defer close(c.gone)
-		if err := c.cmd.Wait(); err != nil || !c.stopping.Load() {
+		err := c.cmd.Wait()
+		if c.cmd.ProcessState.ExitCode() == poisonStatus {
+			c.poisoned.Store(true)
+			return
+		}
+		if err != nil || !c.stopping.Load() {
 			said, _ := os.ReadFile(output.Name())
 			c.exitedBy = fmt.Errorf("%s ended with %s; its log ends:\n%s", c, c.cmd.ProcessState, said[max(0, len(said)-4000):])
 		}

@@ -55,7 +55,7 @@ func (r *run) liveUntil(faults []fault) time.Time {
 		until = r.ended
 	}
 	for _, f := range faults {
-		if (f.Kind == killed || f.Kind == frozen || f.Kind == hiccup) && f.hits(r.process) && !f.Until.Before(r.began) && (until.IsZero() || f.At.Before(until)) {
+		if (f.isDeath() || f.Kind == frozen || f.Kind == hiccup) && f.hits(r.process) && !f.Until.Before(r.began) && (until.IsZero() || f.At.Before(until)) {
 			until = f.At
 		}
 	}

@@ -68,6 +68,8 @@ func (f *fleet) apply(ctx context.Context, s step) error {
 	case killed:
 		_ = f.during(entry{Kind: killed, Process: c.process}, func() error { c.kill(); return nil })
 		return f.start(c.Worker, c.Old)
+	case poisoned:
+		return f.poison(ctx, c)
 	case frozen:
 		defer pause(ctx, inTransit/2) // for the run to end
 		return f.freeze(ctx, c)
@@ -86,7 +88,7 @@ func (f *fleet) apply(ctx context.Context, s step) error {
 // awaitTarget gives the process that holds the step's task, once the fleet can take a fault.
 func (f *fleet) awaitTarget(ctx context.Context, s step) (target *child, err error) {
 	needed := lease * 11 / 10
-	if slices.Contains([]kind{terminated, killed, frozen, shortCut}, s.kind) {
+	if slices.Contains([]kind{terminated, killed, poisoned, frozen, shortCut}, s.kind) {
 		needed = 400 * time.Millisecond
 	}
 	work := everyTrigger()[s.task].duration
@@ -108,7 +110,7 @@ func (h *history) nearlyGivenUp() bool {
 	return slices.ContainsFunc(h.tasks(), func(task string) bool {
 		runs := h.byTask[task]
 		latest := runs[len(runs)-1]
-		return len(runs) > 2 && !latest.completed && runs[len(runs)-3].scheduled.Equal(latest.scheduled)
+		return len(runs) > 2 && !latest.completed && !latest.isPoison() && runs[len(runs)-3].scheduled.Equal(latest.scheduled)
 	})
 }
 

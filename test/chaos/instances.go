@@ -47,13 +47,8 @@ func (w *instances) ConfigureTasks(r *registrar.ScheduledTaskRegistrar) error {
 	}))
 }
 
-func (instances) behind(h *history, since time.Time) (tasks []string) {
-	for _, ask := range h.owed(orderPrefix, since) {
-		if runs := h.byTask[ask.Task]; !slices.ContainsFunc(runs, func(r *run) bool { return r.completed }) {
-			tasks = append(tasks, ask.Task)
-		}
-	}
-	return append(tasks, reportSpecs().behind(h, since)...)
+func (instances) behind(h *history, since time.Time) []string {
+	return append(h.neverCompleted(orderPrefix, since), reportSpecs().behind(h, since)...)
 }
 
 func reportSpecs() specs { return specs{reportKey: {next: every(time.Second)}} }

@@ -24,6 +24,7 @@ const (
 	asked     kind = "asked"        // the store has a put or a backfill
 	reported  kind = "reported"     // the scheduler told its hooks of an error outside any run
 	skewed    kind = "skewed-clock" // the scheduler read a wall clock that is wrong
+	poisoned  kind = "poison"       // a job is about to kill its process
 )
 
 // What the parent notes. A fault with no process hits them all.
