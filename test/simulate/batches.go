@@ -51,7 +51,7 @@ func cancelBackfill(_ *world, p *process, _ dice) {
 func (p *process) recordBatches() {
 	health, first := withTimeout(p.registrar.Health), len(p.w.history.Statuses) == 0
 	for _, task := range p.registrar.Tasks() {
-		s := check.Status{Task: task.Name, Process: p.Name, State: task.Status.State, Backfill: task.Status.Backfill, Health: health}
+		s := check.Status{Task: task.Name, Process: p.Name, State: task.Status.State, Backfill: task.Status.Backfill, Overdue: task.Status.Overdue, Health: health}
 		p.record(func(h *check.History) { h.Statuses = append(h.Statuses, s) })
 		if !first {
 			continue

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -36,11 +37,18 @@ func someKey(d dice) string { return fmt.Sprint("k", oneOf(d, d.IntN(2), d.IntN(
 func useInstance(w *world, p *process, d dice) {
 	c := check.Control{Kind: oneOf(d, check.Put, check.Put, check.Put, check.Put, check.PutIfAbsent, check.Delete, check.RunNow), Key: someKey(d)}
 	if c.Kind == check.Put || c.Kind == check.PutIfAbsent {
-		delay := d.upTo(oneOf(d, time.Millisecond, lease))
-		recurring := check.Schedule{Kind: check.Cron, Period: 10 * time.Second, Offset: oneOf(d, 0, 0, 3*time.Second), Misfire: trigger.MisfireAll}
-		c.Schedule = oneOf(d, check.Schedule{Kind: check.After, Offset: delay}, check.Schedule{Kind: check.At, Offset: w.now() + delay}, recurring)
+		c.Schedule = w.instanceSchedule(d)
 	}
 	p.callInstance(c)
+}
+
+func (w *world) instanceSchedule(d dice) check.Schedule {
+	delay := d.upTo(oneOf(d, time.Millisecond, lease))
+	return oneOf(d, check.Schedule{Kind: check.After, Offset: delay}, check.Schedule{Kind: check.At, Offset: w.now() + delay}, recurringSchedule(d))
+}
+
+func recurringSchedule(d dice) check.Schedule {
+	return check.Schedule{Kind: check.Cron, Period: 10 * time.Second, Offset: oneOf(d, 0, 0, 3*time.Second), Misfire: trigger.MisfireAll}
 }
 
 func pauseInstance(w *world, p *process, d dice) {
@@ -52,43 +60,51 @@ func pauseInstance(w *world, p *process, d dice) {
 	}
 }
 
-// callInstance gives each put its own number as its data, by which a run tells where it came from.
-func (p *process) callInstance(c check.Control) {
+func (p *process) callInstance(c check.Control) { p.callInstanceWith(context.Background(), c) }
+
+// callInstanceWith gives each put its own number as its data, by which a run tells where it came from.
+func (p *process) callInstanceWith(ctx context.Context, c check.Control) {
 	c.Task, c.Process, c.Call, c.Failed = method, p.Name, check.Span{From: p.w.now(), To: check.Forever}, true
 	p.record(func(h *check.History) {
 		h.Controls = append(h.Controls, &c)
 		c.Data = len(h.Controls)
 	})
-	in, written := &p.instances, true
-	err := withTimeout(func(ctx context.Context) (err error) {
-		switch c.Kind {
-		case check.Put:
-			return in.Put(ctx, c.Key, p.w.trigger(c.Schedule), c.Data)
-		case check.PutIfAbsent:
-			written, err = in.PutIfAbsent(ctx, c.Key, p.w.trigger(c.Schedule), c.Data)
-			return err
-		case check.Delete:
-			written, err = in.Delete(ctx, c.Key)
-			return err
-		case check.Pause:
-			return in.Pause(ctx, c.Key)
-		case check.Resume:
-			return in.Resume(ctx, c.Key)
-		default:
-			return in.RunNow(ctx, c.Key)
-		}
-	})
+	ctx, cancel := context.WithTimeout(ctx, 2*lease)
+	defer cancel()
+	written, err := p.sendCall(ctx, c)
 	p.record(func(*check.History) { c.Call.To, c.Failed, c.Declined = p.w.now(), err != nil, err == nil && !written })
 }
 
-// recordInstances adds the instances that are left.
+func (p *process) sendCall(ctx context.Context, c check.Control) (written bool, _ error) {
+	in, found := p.registrar.Instances(p.name(c.Task))
+	if !found {
+		return false, errors.New("the process has not yet added its method")
+	}
+	switch c.Kind {
+	case check.Put:
+		return true, in.Put(ctx, c.Key, p.w.trigger(c.Schedule), p.encode(c.Data))
+	case check.PutIfAbsent:
+		return in.PutIfAbsent(ctx, c.Key, p.w.trigger(c.Schedule), p.encode(c.Data))
+	case check.Delete:
+		return in.Delete(ctx, c.Key)
+	case check.Pause:
+		return true, in.Pause(ctx, c.Key)
+	case check.Resume:
+		return true, in.Resume(ctx, c.Key)
+	default:
+		return true, in.RunNow(ctx, c.Key)
+	}
+}
+
+// recordInstances adds the method's status, and the instances that are left.
 func (p *process) recordInstances() {
-	health := withTimeout(p.registrar.Health)
-	left := must(p.instances.List(context.Background(), scheduling.InstanceQuery{Limit: 1000}))
+	s := check.Status{Task: method, Process: p.Name, Health: withTimeout(p.registrar.Health), Overdue: p.registrar.Tasks()[0].Status.Overdue}
+	all, _ := p.registrar.Instances(p.name(method))
+	left := must(all.List(context.Background(), scheduling.InstanceQuery{Limit: 1000}))
 	p.record(func(h *check.History) {
-		h.Statuses, h.Left = append(h.Statuses, check.Status{Task: method, Process: p.Name, Health: health}), nil
+		h.Statuses, h.Left = append(h.Statuses, s), nil
 		for _, in := range left {
-			h.Left = append(h.Left, check.Instance{Key: in.Key, Data: in.Data, State: in.Status.State})
+			h.Left = append(h.Left, check.Instance{Key: in.Key, Data: decode(in.Data), State: in.Status.State})
 		}
 	})
 }

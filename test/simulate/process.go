@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/springtime/springtime/cluster"
@@ -22,7 +23,9 @@ type process struct {
 	replica        *harness.Replica
 	scheduler      *cluster.Scheduler
 	registrar      *registrar.ScheduledTaskRegistrar
-	instances      scheduling.Instances[int]
+	// One of these is bound.
+	intInstances    scheduling.Instances[int]
+	quotedInstances scheduling.Instances[quoted]
 	// turn is held by the one start or reload that is under way.
 	turn chan struct{}
 
@@ -38,9 +41,10 @@ func (w *world) start(r release) {
 	p.Process = &check.Process{
 		Name: fmt.Sprint("p", n), Workers: oneOf(d, 1, workers, workers, workers),
 		Life: check.Span{From: w.now(), To: check.Forever}, Stopping: check.Forever,
+		NewData: r[0].newData, Renamed: r[0].renamed,
 	}
 	var history cluster.Option
-	if w.history.Workload == check.Batches {
+	if w.history.Workload == check.Batches || w.history.Workload == check.Chains {
 		history = cluster.WithLongHistory(time.Hour)
 	}
 	p.replica = w.fleet.Add(p.Name)
@@ -55,7 +59,7 @@ func (w *world) start(r release) {
 		defer func() { <-p.turn }()
 		err := errors.Join(
 			p.registrar.SetScheduler(p.scheduler), p.registrar.Observe(p.observe),
-			p.registrar.SetErrorHandler(func(context.Context, scheduling.Run, error) {}),
+			p.registrar.SetErrorHandler(p.handleError),
 			p.registrar.Add(p.tasks(r)...), p.registrar.Start(context.Background()))
 		if err != nil && !p.stopping() {
 			p.failToStart(err)
@@ -67,11 +71,13 @@ func (p *process) tasks(r release) (tasks []registrar.Task) {
 	for _, d := range r {
 		switch {
 		case d.disabled:
-			tasks = append(tasks, registrar.CronTask{Name: d.name, Run: p.run, Expression: "-"})
+			tasks = append(tasks, registrar.CronTask{Name: p.name(d.name), Formerly: p.formerly(d.name), Run: p.run, Expression: "-"})
 		case d.schedule.Kind == check.Method:
-			tasks = append(tasks, registrar.InstancesTask[int]{Name: d.name, Instances: &p.instances, Run: p.runWith, Concurrency: d.concurrency, Policy: d.policy})
+			tasks = append(tasks, p.methodTask(d))
 		default:
-			tasks = append(tasks, registrar.TriggerTask{Name: d.name, Run: p.run, Trigger: p.w.trigger(d.schedule), Policy: d.policy})
+			tasks = append(tasks, registrar.TriggerTask{
+				Name: p.name(d.name), Formerly: p.formerly(d.name), Run: p.run, Trigger: p.w.trigger(d.schedule), Policy: d.policy,
+			})
 		}
 	}
 	return tasks
@@ -127,7 +133,7 @@ func (p *process) control(c check.Control) (succeeded bool) {
 			return r.Backfill(ctx, name, p.w.epoch.Add(c.Range.From), p.w.epoch.Add(c.Range.To))
 		},
 	}[c.Kind]
-	err := withTimeout(func(ctx context.Context) error { return call(ctx, c.Task) })
+	err := withTimeout(func(ctx context.Context) error { return call(ctx, p.name(c.Task)) })
 	p.record(func(*check.History) { c.Call.To, c.Failed = p.w.now(), err != nil })
 	return err == nil
 }
@@ -189,7 +195,7 @@ func (p *process) observe(e scheduling.Event) {
 	p.record(func(h *check.History) {
 		switch e.Kind {
 		case scheduling.EventDropped:
-			h.Drops = append(h.Drops, check.Drop{Task: e.Task, First: e.Scheduled.Sub(p.w.epoch), Count: e.Count, Reason: e.Reason, At: p.w.now()})
+			h.Drops = append(h.Drops, check.Drop{Task: firstName(e.Task), First: e.Scheduled.Sub(p.w.epoch), Count: e.Count, Reason: e.Reason, At: p.w.now()})
 		case scheduling.EventError:
 			h.Errors = append(h.Errors, check.Error{Process: p.Name, Text: e.Err.Error(), At: p.w.now()})
 		default:
@@ -197,10 +203,22 @@ func (p *process) observe(e scheduling.Event) {
 	})
 }
 
+// handleError notes the work that never reached its method.
+func (p *process) handleError(_ context.Context, run scheduling.Run, err error) {
+	p.record(func(h *check.History) {
+		switch {
+		case errors.Is(err, scheduling.ErrOrphaned):
+			h.OrphanErrors = append(h.OrphanErrors, p.orphan(run.Name))
+		case strings.Contains(err.Error(), "cannot be decoded"):
+			h.Undecoded = append(h.Undecoded, check.Undecoded{Task: firstName(run.Name), Key: run.Key, Process: p.Name, At: p.w.now()})
+		}
+	})
+}
+
 func (p *process) recordStatuses() {
 	health := withTimeout(p.registrar.Health)
 	for _, task := range p.registrar.Tasks() {
-		s := check.Status{Task: task.Name, Process: p.Name, State: task.Status.State, Schedule: p.w.described(task.Status.Schedule), Health: health}
+		s := check.Status{Task: firstName(task.Name), Process: p.Name, State: task.Status.State, Schedule: p.w.described(task.Status.Schedule), Overdue: task.Status.Overdue, Health: health}
 		p.record(func(h *check.History) { h.Statuses = append(h.Statuses, s) })
 	}
 }

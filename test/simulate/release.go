@@ -18,8 +18,10 @@ type definition struct {
 	schedule check.Schedule
 	policy   scheduling.Policy
 	disabled bool
-	// concurrency is that of a method of instances.
+	renamed  bool
+	// These are for a method of instances. With newData, its data is a quoted.
 	concurrency int
+	newData     bool
 }
 
 // recurring is how many tasks of a release recur. One more runs once.

@@ -1,7 +1,6 @@
 package simulate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -35,26 +34,6 @@ func newWork(d dice) work {
 	return w
 }
 
-// A poisoning is one occurrence whose every run sends its process to be killed.
-type poisoning struct {
-	task    string
-	first   *check.Run
-	victims chan *process
-}
-
-// strikes reports whether the run is of that occurrence. The world's lock is held.
-func (n *poisoning) strikes(p *process, r *check.Run) bool {
-	if n == nil || r.Task != n.task {
-		return false
-	}
-	n.first = cmp.Or(n.first, r)
-	if r.Scheduled != n.first.Scheduled || len(n.victims) == cap(n.victims) {
-		return false
-	}
-	n.victims <- p
-	return true
-}
-
 // run is the function of every task.
 func (p *process) run(ctx context.Context) error { return p.runWith(ctx, 0) }
 
@@ -63,15 +42,16 @@ func (p *process) runWith(ctx context.Context, data int) error {
 	info, _ := scheduling.RunFrom(ctx)
 	token, _ := cluster.TokenFrom(ctx)
 	r := &check.Run{
-		Task: info.Name, Process: p.Name, Scheduled: info.Scheduled.Sub(p.w.epoch), Attempt: info.Attempt, Manual: info.Manual,
+		Task: firstName(info.Name), Process: p.Name, Scheduled: info.Scheduled.Sub(p.w.epoch), Attempt: info.Attempt, Manual: info.Manual,
 		Key: info.Key, Data: data, Shard: info.Shard, Shards: info.Shards, Backfill: info.Backfill, Previous: info.Previous.Sub(p.w.epoch),
 		Token: token, Span: check.Span{From: p.w.now(), To: check.Forever}, Result: check.Unfinished,
 	}
 	job := work{length: time.Millisecond, result: check.Succeeded}
+	d := newDice(p.w.seed+uint64(r.Task[0])<<32+uint64(r.Shard+r.Data)<<40, uint64(r.From/time.Second)<<8+uint64(r.Attempt))
 	p.record(func(h *check.History) {
 		h.Runs = append(h.Runs, r)
 		if !closed(p.w.calm) {
-			job = newWork(newDice(p.w.seed+uint64(r.Task[0])<<32+uint64(r.Shard+r.Data)<<40, uint64(r.From/time.Second)<<8+uint64(r.Attempt)))
+			job = newWork(d)
 			if p.w.poison.strikes(p, r) {
 				job.length = lease
 			}
@@ -91,6 +71,7 @@ func (p *process) runWith(ctx context.Context, data int) error {
 	} else if !harness.Sleep(job.length, ctx.Done()) {
 		job.result = check.Failed
 	}
+	p.writeOwnKey(ctx, r, d)
 	p.replica.Awake()
 	noteCancellation()
 	p.record(func(*check.History) { r.To, r.Result = p.w.now(), job.result })

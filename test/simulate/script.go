@@ -27,6 +27,9 @@ func (w *world) takeSteps() {
 	steps := append(faults(), w.ownSteps...)
 	w.dice.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 	steps = steps[:oneOf(w.dice, 2, 3, 5, 8, len(steps))]
+	if len(w.mainSteps) > 0 {
+		steps = append(steps, oneOf(w.dice, w.mainSteps...))
+	}
 	if w.dice.chance(5) {
 		steps = append(steps, restore) // It is rare, since it leaves only recovery to be checked.
 	}
@@ -140,23 +143,6 @@ func crash(w *world, p *process, d dice) {
 			w.steps.Go(func() { w.replace(p, d) })
 		}
 	})
-}
-
-// poison has a task's next occurrence kill every process that runs it.
-func poison(w *world, _ *process, d dice) {
-	victims := make(chan *process, 8)
-	w.locked(func() { w.poison = &poisoning{task: oneOf(d, w.history.Tasks...), victims: victims} })
-	for {
-		select {
-		case p := <-victims:
-			if p.retire() {
-				p.kill()
-				w.start(w.current())
-			}
-		case <-w.calm:
-			return
-		}
-	}
 }
 
 func (w *world) replace(p *process, d dice) {

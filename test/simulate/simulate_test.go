@@ -22,8 +22,12 @@ var (
 func TestSeeds(t *testing.T) {
 	debug.SetGCPercent(400) // The histories leave much garbage, and little else.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
+	workloads := []check.Workload{
+		check.Tasks, check.Batches, check.Tasks, check.Instances, check.Tasks,
+		check.Chains, check.Instances, check.Renames, check.Instances, check.Orphans,
+	}
 	for seed := *first; seed < *first+*seeds; seed++ {
-		workload := []check.Workload{check.Tasks, check.Batches, check.Tasks, check.Instances}[seed%4]
+		workload := workloads[seed%uint64(len(workloads))]
 		t.Run(fmt.Sprint(workload, "/", seed), func(t *testing.T) {
 			t.Parallel()
 			// Simulated time stands still while a goroutine spins or waits for a mutex.

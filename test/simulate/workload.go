@@ -12,8 +12,8 @@ type workload struct {
 	firstRelease func(*world) release
 	// change gives a task its definition in the next release.
 	change func(w *world, d dice, task *definition)
-	// ownSteps join the faults, from which a seed takes a few kinds.
-	ownSteps []step
+	// ownSteps join the faults, from which a seed takes a few kinds. Every seed also takes one of the mainSteps.
+	ownSteps, mainSteps []step
 	// traffic, unless it is nil, is taken again and again in every seed.
 	traffic step
 	// read adds to the history what a process can tell at the end.
@@ -21,18 +21,31 @@ type workload struct {
 }
 
 func workloadOf(name check.Workload) workload {
+	edits := []step{putWhenDue, raceOwnWrites, changeDataType, poisonAmongHealthy}
+	instances := workload{
+		firstRelease: (*world).firstInstances, change: changeMethod, read: (*process).recordInstances, traffic: useInstance,
+		ownSteps: append([]step{pause, pauseInstance, control(check.Interrupt)}, edits...), mainSteps: edits,
+	}
+	renames := instances
+	renames.mainSteps = []step{rename}
 	return map[check.Workload]workload{
 		check.Tasks: {
 			firstRelease: (*world).firstTasks, change: (*world).changeTask, read: (*process).recordStatuses,
-			ownSteps: []step{pause, pause, reschedule, reschedule, control(check.Reset), control(check.RunNow), control(check.Interrupt), disable},
+			ownSteps: []step{pause, pause, reschedule, rescheduleWhenDue, control(check.Reset), control(check.RunNow), control(check.Interrupt), disable, rename},
 		},
 		check.Batches: {
 			firstRelease: (*world).firstBatches, change: changeBatch, read: (*process).recordBatches,
 			ownSteps: []step{pause, pause, control(check.RunNow), control(check.Interrupt), deploy, cancelBackfill}, traffic: backfill,
 		},
-		check.Instances: {
-			firstRelease: (*world).firstInstances, change: changeMethod, read: (*process).recordInstances,
-			ownSteps: []step{pause, pauseInstance, control(check.Interrupt)}, traffic: useInstance,
+		check.Chains: {
+			firstRelease: (*world).firstChain, change: changeLink, read: (*process).recordBatches,
+			ownSteps: []step{pause, control(check.RunNow), control(check.Interrupt)}, mainSteps: []step{changeChain}, traffic: backfill,
+		},
+		check.Instances: instances,
+		check.Renames:   renames,
+		check.Orphans: {
+			firstRelease: (*world).firstOrphans, change: changeMethod, read: (*process).recordOrphans,
+			mainSteps: []step{rename}, traffic: putOnce,
 		},
 	}[name]
 }

@@ -1,6 +1,7 @@
 package simulate_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -135,5 +136,112 @@ func TestTheRulesOfAPutOverARecurringInstanceCatch(t *testing.T) {
 		"repeated":     {func(h sample) { h.addOfPut(2, 20*second, 40*second) }},
 		"superseded":   {func(h sample) { h.Runs[1].Data = 1 }},
 		"off schedule": {func(h sample) { h.addOfPut(2, 30*second, 40*second) }, func(h sample) { h.Runs[1].Previous = 0 }},
+	})
+}
+
+// ownWriteSample has a run from 10 to 11 that puts its own key for 30, just after someone has deleted it.
+func ownWriteSample() sample {
+	h := instanceSample()
+	h.Controls = h.Controls[:1]
+	h.call(check.Control{Kind: check.Delete, Key: "k"}, 10*second+second/4)
+	h.call(check.Control{Kind: check.Put, Key: "k", Schedule: check.Schedule{Kind: check.At, Offset: 30 * second}, By: h.Runs[0]}, 11*second)
+	return h
+}
+
+func TestTheRulesOfARunsOwnWriteCatch(t *testing.T) {
+	spoil(t, ownWriteSample, map[string][]func(sample){
+		"superseded": {func(h sample) { h.addOfPut(3, 30*second, 30*second) }, func(h sample) { h.Controls[2].Kind = check.Delete }},
+		"lost":       {func(h sample) { h.Controls[1].Key = "other" }},
+	})
+}
+
+// undecodedSample has an instance that has failed, since no process could decode its data.
+func undecodedSample() sample {
+	h := instanceSample()
+	h.Controls, h.Runs = h.Controls[:1], nil
+	h.Undecoded = []check.Undecoded{{Task: "a", Key: "k", Process: "p2", At: 12 * second}}
+	h.Left = []check.Instance{{Key: "k", Data: 1, State: scheduling.StateFailed}}
+	h.Statuses = []check.Status{{Task: "a", Process: "p1", Overdue: 85 * second}}
+	return h
+}
+
+func TestTheRulesOfChangedDataCatch(t *testing.T) {
+	spoil(t, undecodedSample, map[string][]func(sample){
+		"lost":   {func(h sample) { h.Processes[0].NewData = true }, func(h sample) { h.Undecoded = nil }},
+		"hidden": {func(h sample) { h.Statuses[0].Overdue = 0 }},
+	})
+}
+
+// poisonSample has an occurrence at 30 that kills four processes, after which the task waits.
+func poisonSample() sample {
+	h := newSample()
+	h.Runs = h.Runs[:2]
+	for i := range 4 {
+		start, name := 30*second+time.Duration(i)*6*second, fmt.Sprint("victim", i)
+		r := h.add(name, 30*second, start, i+1)
+		r.To, r.Result = start, check.Unfinished
+		h.Processes = append(h.Processes, &check.Process{Name: name, Life: check.Span{To: start}, Stopping: start, Killed: true})
+		h.Takeovers = append(h.Takeovers, check.Takeover{Task: "a", Process: name, Scheduled: 30 * second, Claimed: start, At: start + 6*second})
+	}
+	h.Statuses = []check.Status{{Task: "a", Process: "p1", State: scheduling.StateScheduled, Schedule: every(10 * second), Overdue: 65 * second}}
+	return h
+}
+
+func TestTheRulesOfPoisonCatch(t *testing.T) {
+	spoil(t, poisonSample, map[string][]func(sample){
+		"crash loop": {func(h sample) { h.add("p1", 60*second, 60*second, 1) }},
+		"hidden":     {func(h sample) { h.Statuses[0].Overdue = 10 * second }},
+		"lost":       {func(h sample) { h.Runs, h.Takeovers = h.Runs[:5], h.Takeovers[:3] }},
+		"bystander": {func(h sample) {
+			for _, r := range h.Runs[2:5] {
+				other := *r
+				other.Task = "b"
+				h.Runs = append(h.Runs, &other)
+			}
+		}},
+	})
+}
+
+// orphanSample has an instance that p1 puts for 30. It stops at 20, and p2 has another name for the method.
+func orphanSample() sample {
+	h := instanceSample()
+	h.Workload, h.Controls, h.Runs = check.Orphans, nil, nil
+	h.Processes[0].Life.To, h.Processes[1].Renamed = 20*second, true
+	h.call(check.Control{Kind: check.Put, Key: "k", Schedule: check.Schedule{Kind: check.At, Offset: 30 * second}}, 5*second)
+	h.Orphans = []check.Orphan{{Task: "a", Process: "p2", Overdue: 65 * second, Keys: []string{"k"}}}
+	h.OrphanErrors = []check.Orphan{{Task: "a", Process: "p2"}}
+	return h
+}
+
+func TestTheRulesOfOrphansCatch(t *testing.T) {
+	spoil(t, orphanSample, map[string][]func(sample){
+		"hidden":       {func(h sample) { h.Orphans[0].Overdue = 0 }, func(h sample) { h.Orphans[0].Keys = nil }},
+		"silent":       {func(h sample) { h.OrphanErrors = nil }},
+		"false orphan": {func(h sample) { h.Orphans[0].Renamed = true }},
+		"lost":         {func(h sample) { h.Processes[0].Life.To, h.Orphans = check.Forever, nil }},
+	})
+}
+
+// chainSample adds to the batches a task "c" that follows "b". Until 15 it followed "a".
+func chainSample() sample {
+	h := batchSample()
+	h.Workload, h.Tasks = check.Chains, append(h.Tasks, "c")
+	h.Declarations = append(h.Declarations,
+		&check.Declaration{Task: "c", Process: "p1", Schedule: check.Schedule{Kind: check.Follower, After: "a"}},
+		&check.Declaration{Task: "c", Process: "p1", Schedule: check.Schedule{Kind: check.Follower, After: "b"}, Call: check.Span{From: 15 * second, To: 15 * second}},
+	)
+	h.addRecorded("c", -10*second, 6*second, 0, 0)
+	for t := 10 * second; t < h.End; t += 10 * second {
+		h.addRecorded("c", t, t+3*second, 0, 0)
+	}
+	return h
+}
+
+func TestTheRulesOfAChangedChainCatch(t *testing.T) {
+	const at50 = 35 // the place of c's run
+	spoil(t, chainSample, map[string][]func(sample){
+		"lost":         {func(h sample) { h.omit(at50, at50+1) }},
+		"repeated":     {func(h sample) { h.addRecorded("c", 50*second, 55*second, 0, 0) }},
+		"off schedule": {func(h sample) { h.Runs[at50].From -= 3 * second / 2 }},
 	})
 }

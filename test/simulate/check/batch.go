@@ -14,21 +14,29 @@ type batch struct {
 	*task
 	// first is the task that it follows, if any.
 	first *batch
+	// chain has the tasks that come before it in the history.
+	chain []*batch
 	turns []*turn
 }
 
 func (f *fleet) checkBatches() {
-	all := map[string]*batch{}
+	var chain []*batch
 	for _, name := range f.Tasks { // A follower comes after the task that it follows.
-		b := &batch{task: newTask(f, name)}
-		b.first, all[name] = all[b.declarations[0].Schedule.After], b
+		b := &batch{task: newTask(f, name), chain: chain}
+		chain = append(chain, b)
+		if after := b.declarations[0].Schedule.After; after != "" {
+			b.first = b.link(after)
+		}
 		b.findTurns()
 		rules := []func(){b.checkRecovery}
 		if !f.restored() {
-			rules = append(rules, b.checkRepeats, b.checkOverlaps, b.checkCancellations, b.checkShards, b.checkRecords, b.checkPausesHold)
-			if b.first != nil {
+			rules = append(rules, b.checkRepeats, b.checkOverlaps, b.checkCancellations, b.checkShards, b.checkRecords, b.checkPausesHold, b.checkOverdue)
+			switch {
+			case b.moves():
+				rules = append(rules, b.checkMovedRuns, b.checkMovedFollows)
+			case b.first != nil:
 				rules = append(rules, b.checkFollows)
-			} else {
+			default:
 				rules = append(rules, b.checkLiveSchedule, b.checkBackfills, b.checkLiveGoesFirst)
 			}
 		}
@@ -46,10 +54,10 @@ func (b *batch) find(id turnID) *turn {
 }
 
 func (b *batch) root() *batch {
-	if b.first == nil {
+	if len(b.chain) == 0 {
 		return b
 	}
-	return b.first.root()
+	return b.chain[0]
 }
 
 // findTurns also makes each shard an occurrence of its own, for the rules of attempts.
@@ -57,7 +65,8 @@ func (b *batch) findTurns() {
 	add := func(id turnID) *turn {
 		u := b.find(id)
 		if !slices.Contains(b.turns, u) {
-			b.turns, u.repeatable = append(b.turns, u), id.backfill && len(b.root().requests(id.scheduled)) > 1
+			b.turns = append(b.turns, u)
+			u.repeatable = id.backfill && (len(b.root().requests(id.scheduled)) > 1 || len(b.definitions(id, b.End)) > 1)
 		}
 		return u
 	}
@@ -122,7 +131,7 @@ func (b *batch) owed(u *turn, shard int) string {
 	switch i := slices.IndexFunc(runs, func(r *Run) bool { return r.Attempt == last.Attempt }); {
 	case last.Outcome == scheduling.OutcomeSucceeded:
 	case last.Outcome == scheduling.OutcomeCrashed || i < 0 || cutOff(runs[i]) || b.mayBeCutOff(runs[i]):
-		if !b.anyPolicy(after, skips) && last.Attempt <= maxReruns && (i < 0 || !b.mayBeCutOff(runs[i])) {
+		if !b.anyPolicy(after, skips) && last.Attempt <= maxReruns && !b.putOff.touches(after) && (i < 0 || !b.mayBeCutOff(runs[i])) {
 			return "was cut off, and never rerun"
 		}
 	case retryable(runs[i]) && !b.anyPolicy(after, func(p scheduling.Policy) bool { return p.Retries < failures }):
@@ -178,7 +187,8 @@ func (b *batch) checkRecovery() {
 		}
 	}
 	since := b.End - b.root().declarations[0].Schedule.Period - 3*notice
-	if !slices.ContainsFunc(b.runs, func(r *Run) bool { return r.To > since }) && !b.setBack(Span{0, b.End}) {
+	waits := b.stillPutOff(b.End) || b.root().stillPutOff(b.End)
+	if !waits && !slices.ContainsFunc(b.runs, func(r *Run) bool { return r.To > since }) && !b.setBack(Span{0, b.End}) {
 		b.report("not recovered", b.End, "it no longer runs")
 	}
 }

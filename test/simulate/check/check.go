@@ -40,11 +40,16 @@ func (v Violation) String() string {
 func (h *History) Violations() []Violation {
 	f := newFleet(h)
 	f.checkErrorsAreTold()
+	if !f.restored() {
+		f.checkSuspectsAreApart()
+	}
 	switch h.Workload {
-	case Batches:
+	case Batches, Chains:
 		f.checkBatches()
-	case Instances:
+	case Instances, Renames:
 		f.checkInstances()
+	case Orphans:
+		f.checkOrphans()
 	default:
 		f.checkTasks()
 	}
@@ -59,7 +64,7 @@ func (f *fleet) checkTasks() {
 			t.checkNoneIsLost, t.checkAttemptsFollow, t.checkManualRuns,
 			t.checkRepeats, t.checkOverlaps, t.checkCancellations, t.checkTakeovers,
 			t.checkTimes, t.checkDelays, t.checkPauses, t.checkDisabling, t.checkDrops,
-			t.checkProgress, t.checkStatuses,
+			t.checkProgress, t.checkCrashWaits, t.checkOverdue, t.checkStatuses,
 		}
 		if f.restored() {
 			rules = []func(){t.checkStatuses} // Of a store that loses writes, the manual promises only recovery.

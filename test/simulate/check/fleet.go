@@ -134,6 +134,20 @@ func (f *fleet) setBack(s Span) bool {
 	return false
 }
 
+// forwarded gives when a process with the old names may have left their work to one with the new. Its
+// declarations do not count meanwhile.
+func (f *fleet) forwarded(process string) (forwarded spans) {
+	for _, p := range filter(f.Processes, func(p *Process) bool { return p.Renamed && !f.health[process].Renamed }) {
+		forwarded = forwarded.with(Span{p.Life.From, f.health[process].well.lasted(p.Life.To, 2*f.Lease)})
+	}
+	return forwarded
+}
+
+// standsBy reports a process that ends with the old names, beside one that has taken their work over.
+func (f *fleet) standsBy(process string) bool {
+	return !f.health[process].Renamed && slices.ContainsFunc(f.Processes, func(p *Process) bool { return p.Renamed && p.Life.To >= f.End })
+}
+
 // silences gives the troubles during held that were long enough for the process to doubt its lease.
 // A lease is renewed every third and given up a sixth early, which leaves half.
 func (f *fleet) silences(process string, held Span) spans {

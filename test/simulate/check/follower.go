@@ -38,7 +38,7 @@ func (b *batch) checkFollows() {
 		case len(done) == 0 || len(group(done, func(r *Run) int { return r.Shard })) < done[len(done)-1].Shards || began < b.End-b.Lease && !before.succeeded():
 			b.report("off schedule", began, "%v ran before it had succeeded on %s", u, b.first.name)
 		case u.runs[0].Previous != done[0].Previous:
-			b.report("off schedule", began, "%v has another Previous than %s had", u, b.first.name)
+			b.report("off schedule", began, "%v has the Previous %s, and on %s had %s", u, seconds(u.runs[0].Previous), b.first.name, seconds(done[0].Previous))
 		}
 	}
 }

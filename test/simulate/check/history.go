@@ -23,12 +23,15 @@ type History struct {
 	Runs         []*Run
 	Drops        []Drop
 	Takeovers    []Takeover
+	Undecoded    []Undecoded
 	Errors       []Error
 	Statuses     []Status
 	// Records are the long history of a workload of batches.
 	Records []Record
 	// Left are the instances that were there at the end.
 	Left []Instance
+	// Orphans are those that each process listed at the end, and OrphanErrors those that error handlers heard of.
+	Orphans, OrphanErrors []Orphan
 }
 
 // Workload is what the fleet of a [History] runs.
@@ -38,7 +41,11 @@ type Workload string
 const (
 	Tasks     Workload = "tasks"
 	Batches   Workload = "batches"
+	Chains    Workload = "chains"
 	Instances Workload = "instances"
+	// Both of these rename a method, the first with formerly and the second without.
+	Renames Workload = "renames"
+	Orphans Workload = "orphans"
 )
 
 // A Process is one life of a replica.
@@ -49,6 +56,10 @@ type Process struct {
 	// Stopping is when its shutdown began or it was killed.
 	Stopping time.Duration
 	Killed   bool
+	// NewData marks one that puts data which only others like it can decode.
+	NewData bool
+	// Renamed marks one that has each task and method under its second name.
+	Renamed bool
 }
 
 // A Fault troubles one process, or all alike if Process is empty.
@@ -95,6 +106,8 @@ type Control struct {
 	// Key is set for a call about one instance, and Data is then its place in Controls, from 1.
 	Key  string
 	Data int
+	// By is set if a run writes its own key.
+	By *Run
 	// Schedule is that of a Reschedule or a put.
 	Schedule Schedule
 	// Range is that of a Backfill, without its end.
@@ -178,12 +191,19 @@ type Drop struct {
 
 // A Takeover is a stored record which says that a process crashed while it held an occurrence.
 type Takeover struct {
-	Task, Process string
-	Scheduled     time.Duration
-	Manual        bool
+	Task, Key, Process string
+	Scheduled          time.Duration
+	Shard              int
+	Manual             bool
 	// Claimed is when the process took the occurrence, by the store's clock.
 	Claimed time.Duration
 	At      time.Duration
+}
+
+// An Undecoded is an attempt that failed before it reached the method, since its process could not decode the data.
+type Undecoded struct {
+	Task, Key, Process string
+	At                 time.Duration
 }
 
 // An Error is an error event.
@@ -199,6 +219,7 @@ type Status struct {
 	// Schedule is zero if the process named one that the history never used.
 	Schedule Schedule
 	Backfill scheduling.BackfillProgress
+	Overdue  time.Duration
 	Health   error
 }
 
@@ -210,6 +231,16 @@ type Record struct {
 	Manual, Backfill       bool
 	Outcome                scheduling.Outcome
 	Reason                 scheduling.DropReason
+}
+
+// An Orphan is a process's word that no live replica has a name.
+type Orphan struct {
+	Task, Process string
+	// Renamed is set for the task's second name.
+	Renamed     bool
+	At, Overdue time.Duration
+	// Keys are those of a method's instances.
+	Keys []string
 }
 
 // An Instance is one that is stored. Its data tells which call put it.

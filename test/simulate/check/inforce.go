@@ -56,12 +56,15 @@ func (t *task) having(p *health) (having spans) {
 
 // present gives when the store surely counted the declaration. A troubled process may be taken to have left.
 func (t *task) present(d *declaration) spans {
-	return spans{d.sure}.without(t.health[d.Process].troubled.widen(0, t.Lease)...)
+	return spans{d.sure}.without(t.health[d.Process].troubled.widen(0, t.Lease)...).without(t.forwarded(d.Process)...)
 }
 
 // appeared gives the latest time at which the declaration's schedule can have appeared.
 // A process that joins another with the same schedule changes nothing.
 func (t *task) appeared(d *declaration) time.Duration {
+	if t.forwarded(d.Process).touches(d.held) {
+		return Forever
+	}
 	for _, other := range t.declarations {
 		if other.Schedule == d.Schedule && other.Call.From < d.Call.From && t.present(other).covers(Span{d.Call.From, d.known}) &&
 			!t.troubled.touches(Span{d.Call.From, d.held.To}) {

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // This file has the rules for instances.
@@ -12,10 +13,12 @@ type instance struct {
 	*task
 	key string
 	// writes are the puts and deletes that may have taken effect.
-	writes []control
+	writes    []control
+	undecoded []Undecoded
 }
 
 func (f *fleet) checkInstances() {
+	f.History = f.settleOwnWrites()
 	method := newTask(f, f.Tasks[0])
 	for _, s := range f.Statuses {
 		if s.Health != nil {
@@ -33,7 +36,10 @@ func (f *fleet) checkInstances() {
 		if c.Key != "" && !slices.Contains(keys, c.Key) {
 			keys = append(keys, c.Key)
 			in := newInstance(*method, c.Key)
-			for _, rule := range []func(){in.checkOverlaps, in.checkTokens, in.checkRepeats, in.checkOrigins, in.checkAnswers, in.checkKeyPauses, in.checkNoneIsSkipped, in.checkEnd} {
+			for _, rule := range []func(){
+				in.checkOverlaps, in.checkTokens, in.checkRepeats, in.checkOrigins, in.checkAnswers, in.checkKeyPauses,
+				in.checkNoneIsSkipped, in.checkDecoding, in.checkCrashWaits, in.checkOverdue, in.checkEnd,
+			} {
 				rule()
 			}
 		}
@@ -41,7 +47,8 @@ func (f *fleet) checkInstances() {
 }
 
 func newInstance(t task, key string) *instance {
-	in := &instance{task: &t, key: key}
+	in := &instance{task: &t, key: key, undecoded: filter(t.Undecoded, func(u Undecoded) bool { return u.Key == key })}
+	t.takeovers = filter(t.Takeovers, func(o Takeover) bool { return o.Key == key })
 	t.name += "/" + key
 	t.runs = filter(t.runs, func(r *Run) bool { return r.Key == key })
 	if t.setBack(Span{0, t.End}) {
@@ -65,6 +72,7 @@ func newInstance(t task, key string) *instance {
 		}
 		return id{turnID: r.turn(), put: r.Data}
 	})
+	t.boundCrashWaits()
 	return in
 }
 
@@ -151,6 +159,16 @@ func (in *instance) surelyEnds(r *Run) bool {
 	return r.Cause == "" && !in.forfeited(r) && !owed
 }
 
+// owesManualRun reports whether a RunNow may still have been waiting when the run's result was stored.
+func (in *instance) owesManualRun(r *Run, stored time.Duration) bool {
+	return slices.ContainsFunc(in.calls(RunNow), func(c control) bool {
+		served := slices.ContainsFunc(in.runs, func(o *Run) bool {
+			return o.Manual && c.effect.To < in.claimed(o).From && o.From <= r.From && !in.forfeited(o) && !cutOff(o)
+		})
+		return c.effect.From <= stored && !served
+	})
+}
+
 // checkAnswers demands that PutIfAbsent and Delete see an instance that is surely there, and none that is surely not.
 func (in *instance) checkAnswers() {
 	for _, c := range filter(in.calls(PutIfAbsent, Delete), func(c control) bool { return !c.Failed }) {
@@ -161,7 +179,7 @@ func (in *instance) checkAnswers() {
 			for _, r := range filter(in.runsOf(put), func(r *Run) bool { return put.Schedule.Once() && r.Result == Succeeded }) {
 				stored := in.health[r.Process].settled(r.To)
 				sure.To = min(sure.To, r.To)
-				if in.surelyEnds(r) && !in.called(Span{in.claimed(r).From, stored}, RunNow) {
+				if in.surelyEnds(r) && !in.owesManualRun(r, stored) {
 					possible.To = min(possible.To, stored)
 				}
 			}

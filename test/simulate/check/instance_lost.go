@@ -9,7 +9,7 @@ import (
 
 // This file has the rules that no instance, and no occurrence of one, goes missing.
 
-// mayBeGivenUp reports whether crashes or an interrupt during s can have ended an occurrence without a run.
+// mayBeGivenUp reports whether crashes, an interrupt or its data during s can have ended an occurrence without a run.
 func (in *instance) mayBeGivenUp(s Span) bool {
 	crashes := len(filter(in.runs, func(r *Run) bool { return r.touches(s) && cutOff(r) }))
 	for _, p := range in.Processes {
@@ -17,7 +17,8 @@ func (in *instance) mayBeGivenUp(s Span) bool {
 			crashes += max(1, len(in.silences(p.Name, s)))
 		}
 	}
-	return crashes > maxReruns || crashes > 0 && in.anyPolicy(s, skips) || in.called(s, Interrupt)
+	undecoded := slices.ContainsFunc(in.undecoded, func(u Undecoded) bool { return s.touches(at(u.At)) })
+	return undecoded || in.putOff.touches(s) || crashes > maxReruns || crashes > 0 && in.anyPolicy(s, skips) || in.called(s, Interrupt)
 }
 
 // checkNoneIsSkipped demands each occurrence of a recurring trigger up to its latest run, however often it was put
@@ -33,7 +34,7 @@ func (in *instance) checkNoneIsSkipped() {
 		latest := until
 		switch {
 		case sure.To == Forever:
-			until = in.clock(in.End) - in.jitter() - notice
+			until = in.clock(in.End) - in.jitter() - notice - in.refusals()
 		case !put.Failed && in.followed(put, sure.To):
 			until = max(until, in.clock(sure.To)-in.doubt(at(sure.To)))
 		}
@@ -51,8 +52,11 @@ func (in *instance) checkNoneIsSkipped() {
 // followed reports whether the instance had surely moved on to the put's schedule by t. Until then it runs
 // what the schedule before had made due, and a further put drops the occurrences of the one in between.
 func (in *instance) followed(put control, t time.Duration) bool {
-	replaces := slices.ContainsFunc(in.writes, func(w control) bool {
-		return in.keepsPlace(w) && w.Schedule != put.Schedule && w.effect.From <= put.effect.To
+	earlier := filter(in.writes, func(w control) bool { return w.effect.From <= put.effect.To })
+	replaces := slices.ContainsFunc(filter(earlier, in.keepsPlace), func(old control) bool {
+		return slices.ContainsFunc(earlier, func(w control) bool {
+			return w.Kind != Delete && w.Schedule != put.Schedule && w.effect.To >= old.effect.From
+		})
 	})
 	return !replaces || slices.ContainsFunc(in.runs, func(r *Run) bool {
 		return !r.Manual && in.origin(r).Schedule == put.Schedule && put.effect.To < in.when(r.Scheduled).From && r.From < t
@@ -87,7 +91,7 @@ func (in *instance) checkEnd() {
 		switch {
 		case len(left) == 0 && (in.keepsPlace(put) || len(succeeded) == 0):
 			in.report("lost", put.Call.To, "put %d is gone", put.Data)
-		case len(left) == 0 || in.keepsPlace(put) || in.mayBePaused(at(in.End)) || in.setBack(since):
+		case len(left) == 0 || in.keepsPlace(put) || in.mayBePaused(at(in.End)) || in.stillPutOff(in.End) || in.setBack(since):
 		case slices.ContainsFunc(succeeded, in.surelyEnds):
 			in.report("not removed", succeeded[0].To, "it stays after %v", succeeded[0])
 		case left[0].State != scheduling.StateFailed:

@@ -50,7 +50,7 @@ func (t *task) givenUp(o Takeover) bool {
 	if next := slices.IndexFunc(t.runs, func(r *Run) bool { return r.From > o.At }); next >= 0 {
 		around.To = t.runs[next].From
 	}
-	return t.anyPolicy(around, skips) || t.called(around, Interrupt) || t.cuts(o.Scheduled) > maxReruns
+	return t.anyPolicy(around, skips) || t.called(around, Interrupt) || t.cuts(o.Scheduled) > maxReruns || t.putOff.touches(at(o.At))
 }
 
 // cuts counts how often an occurrence is known to have been cut off, other than by a shutdown.
@@ -73,7 +73,8 @@ func (t *task) checkNoneIsLost() {
 				if s.Kind == Custom {
 					// It has given an occurrence only once it has been asked, after the one
 					// before. Any Update starts it afresh.
-					if when.To = max(when.To, t.closedBefore(next)); t.replanned(when.widen(0, moment)) {
+					when.To = max(when.To, t.closedBefore(next))
+					if t.replanned(when.widen(0, moment)) {
 						continue
 					}
 				}
@@ -92,11 +93,16 @@ func (t *task) checkNoneIsLost() {
 			t.report("lost", t.End, "the one occurrence of %v neither ran nor was reported dropped", s)
 		}
 		for _, logical := range due {
-			if !accounted[logical] {
+			if !accounted[logical] && !t.stillPutOff(logical) {
 				t.report("lost", t.when(logical).To, "occurrence %s of %v neither ran nor was reported dropped", seconds(logical), s)
 			}
 		}
 	}
+}
+
+// stillPutOff reports that the occurrence may be waiting at the end, for the task's crashes. The task is then overdue.
+func (t *task) stillPutOff(logical time.Duration) bool {
+	return t.putOff.widen(0, t.jitter()+2*notice).touches(at(t.End)) && t.nextStart(logical) == Forever
 }
 
 // closedBefore gives a time by which the store knew that the occurrences before a logical time were over.

@@ -15,7 +15,7 @@ import (
 func (t *task) idle() (idle spans) {
 	for _, d := range t.declarations {
 		p := t.health[d.Process]
-		able := p.well.within(d.sure)
+		able := p.well.within(d.sure).without(t.forwarded(d.Process)...)
 		if len(t.takeovers) > 0 {
 			// A new process cannot tell a dead holder from an outage that has just ended, so it waits.
 			able = able.without(at(p.Life.From).widen(0, t.Lease))
@@ -32,7 +32,7 @@ func (t *task) idle() (idle spans) {
 		}
 		idle = idle.with(able...)
 	}
-	busy := slices.Concat(t.possiblyPaused, t.troubled.widen(0, 2*t.Lease))
+	busy := slices.Concat(t.possiblyPaused, t.putOff, t.troubled.widen(0, 2*t.Lease))
 	for _, p := range t.Processes {
 		busy = append(busy, at(p.Life.To).widen(0, t.Lease))
 	}
@@ -104,7 +104,7 @@ func (t *task) checkStatuses() {
 			t.report("not recovered", t.End, "%s is not healthy: %v", s.Process, s.Health)
 		case !slices.Contains(states, s.State):
 			t.report("not recovered", t.End, "%s gives the state %s", s.Process, s.State)
-		case !s.Schedule.Once() && !slices.ContainsFunc(t.runs, func(r *Run) bool { return r.To > t.End-s.Schedule.Period-t.jitter()-notice }):
+		case !s.Schedule.Once() && !t.stillPutOff(t.End) && !slices.ContainsFunc(t.runs, func(r *Run) bool { return r.To > t.End-s.Schedule.Period-t.jitter()-notice }):
 			t.report("not recovered", t.End, "it no longer runs, though %s gives the schedule %v", s.Process, s.Schedule)
 		case t.restored() && slices.ContainsFunc(t.calls(Reschedule), func(c control) bool { return c.Schedule == s.Schedule }):
 		case t.restored() && slices.ContainsFunc(t.declarations, func(d *declaration) bool { return d.Schedule == s.Schedule && d.held.covers(at(t.End)) }):

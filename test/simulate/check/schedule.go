@@ -36,6 +36,9 @@ const (
 )
 
 func (s Schedule) String() string {
+	if s.Kind == Follower {
+		return "{after " + s.After + "}"
+	}
 	return fmt.Sprintf("{%s %v+%v %s}", s.Kind, s.Period, s.Offset, s.Misfire)
 }
 

@@ -22,6 +22,8 @@ type task struct {
 
 	possible, sure               map[Schedule]spans // when each was in force
 	possiblyPaused, surelyPaused spans
+	// putOff is when it may have been given up, or made to wait, for its crashes.
+	putOff spans
 }
 
 // A control is a [Control] with the span in which it took effect, if it did.
@@ -38,7 +40,7 @@ func newTask(f *fleet, name string) *task {
 		fleet: f, name: name,
 		runs:      filter(f.Runs, func(r *Run) bool { return r.Task == name }),
 		drops:     filter(f.Drops, func(d Drop) bool { return d.Task == name }),
-		takeovers: filter(f.Takeovers, func(o Takeover) bool { return o.Task == name }),
+		takeovers: filter(f.Takeovers, func(o Takeover) bool { return o.Task == name && o.Key == "" }),
 	}
 	slices.SortStableFunc(t.runs, func(a, b *Run) int { return cmp.Compare(a.Token, b.Token) })
 	t.occurrences = group(t.runs, (*Run).turn)
@@ -49,6 +51,7 @@ func newTask(f *fleet, name string) *task {
 	}
 	t.boundDeclarations()
 	t.boundSchedules()
+	t.boundCrashWaits()
 	return t
 }
 

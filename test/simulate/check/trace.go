@@ -83,12 +83,20 @@ func (h *History) Trace(name string, s Span) string {
 			add("", f.Span, "%s: %s until %s", cmp.Or(f.Process, "all"), f.Kind, seconds(f.To))
 		}
 	}
-	for _, d := range newTask(newFleet(h), task).declarations {
+	f := newFleet(h)
+	for _, d := range newTask(f, task).declarations {
 		verb := "starts with"
 		if d.Reload {
 			verb = "reloads, by " + seconds(d.Call.To) + ","
 		}
-		add(task, d.held, "%s %s %v%s", d.Process, verb, d.Schedule, describe(d.Policy))
+		text := describe(d.Policy)
+		if f.health[d.Process].NewData {
+			text += " and the new data"
+		}
+		if f.health[d.Process].Renamed {
+			text += " under the new name"
+		}
+		add(task, d.held, "%s %s %v%s", d.Process, verb, d.Schedule, text)
 	}
 	for _, c := range h.Controls {
 		text := string(c.Kind)
@@ -102,6 +110,9 @@ func (h *History) Trace(name string, s Span) string {
 		}
 		if c.Schedule.Kind != "" {
 			text += " " + c.Schedule.String()
+		}
+		if c.By != nil {
+			text += " from its own run"
 		}
 		if c.Declined {
 			text += " changes nothing"
@@ -120,7 +131,12 @@ func (h *History) Trace(name string, s Span) string {
 		add(d.Task, at(d.At), "%v", d)
 	}
 	for _, o := range h.Takeovers {
-		add(o.Task, at(o.At), "occurrence %s is recorded as crashed on %s", seconds(o.Scheduled), o.Process)
+		if key == "" || o.Key == key {
+			add(o.Task, at(o.At), "occurrence %s is recorded as crashed on %s", seconds(o.Scheduled), o.Process)
+		}
+	}
+	for _, u := range filter(h.Undecoded, func(u Undecoded) bool { return u.Key == key }) {
+		add(u.Task, at(u.At), "%s cannot decode the data, and fails the attempt", u.Process)
 	}
 	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(a.at, b.at) })
 	var trace strings.Builder
