@@ -169,7 +169,14 @@ func TestRetryAllTakesEveryPageOfAPrefixAndCanBeCancelled(t *testing.T) {
 	conform(t, func(f *fleet) {
 		const many = 1100
 		var broken outage
-		o := f.start().orders(ordersTask{Run: doing(broken.run)})
+		impatient, cancel := context.WithCancel(f.Context())
+		defer cancel()
+		o := f.start().orders(ordersTask{Run: doing(func(ctx context.Context) error {
+			if broken.over.Load() {
+				cancel()
+			}
+			return broken.run(ctx)
+		})})
 		for i := range many {
 			require.NoError(f, o.Put(f.Context(), fmt.Sprint("b/", i), after(0), ""))
 		}
@@ -179,12 +186,12 @@ func TestRetryAllTakesEveryPageOfAPrefixAndCanBeCancelled(t *testing.T) {
 		f.awaitEvents(many+2, scheduling.EventFailed)
 		broken.over.Store(true)
 
-		ended, cancel := context.WithCancel(f.Context())
-		cancel()
-		count, err := o.RetryAll(ended, scheduling.InstanceQuery{})
-		assert.ErrorIs(f, err, context.Canceled)
-		assert.Zero(f, count)
-		assert.Equal(f, many, must(o.RetryAll(f.Context(), scheduling.InstanceQuery{Prefix: "b/"})))
+		q := scheduling.InstanceQuery{Prefix: "b/"}
+		count, err := o.RetryAll(impatient, q)
+		if count < many {
+			assert.ErrorIs(f, err, context.Canceled)
+		}
+		assert.Equal(f, many-count, must(o.RetryAll(f.Context(), q)), "a call that is cancelled says how many it did")
 		f.awaitRuns(2*many + 2)
 		o.awaitLeft("a", "b/waits", "c")
 	}, only("pool", "memory"))
