@@ -111,7 +111,11 @@ func decodeTask(row Task, now plan.Time) (*stored.State, error) {
 	}
 
 	if s.Totals.Runs > 0 { // Only the history tells which of those succeeded.
-		s.Plan.Note().Successes.Since = plan.Earliest(s.Plan.Next.Scheduled, now)
+		latest := s.Plan.Last.Scheduled
+		if b := s.Plan.Batch(); b != nil {
+			latest = max(latest, b.Backfill.Last)
+		}
+		s.Plan.Note().Successes.Since = cmp.Or(latest, s.Variants[0].Since.Time()) + 1
 	}
 
 	n := s.Plan.Note()

@@ -118,7 +118,7 @@ func (d *Database) Store(ctx context.Context) cluster.Store {
 	case MySQL:
 		return Must(sqlstore.MySQL(ctx, d.SQL))
 	case Redis:
-		return Must(redisstore.New(ctx, d.Redis, redisstore.AcceptLoss()))
+		return Must(redisstore.New(ctx, d.Redis))
 	}
 	return Must(sqlstore.Postgres(ctx, d.SQL))
 }
