@@ -39,7 +39,7 @@ func (s *Step) settle() {
 		s.follow(s.Trigger, Never)
 	}
 	if n := s.Notes; n != nil && n.Resumed != 0 && s.Trigger != nil {
-		if !s.Changing() && s.Next.Due < n.Resumed {
+		if !s.Changing() && s.dueButForCrashes() < n.Resumed {
 			s.dropPaused(s.Trigger, n.Resumed)
 		}
 		n.Resumed = 0

@@ -41,14 +41,22 @@ func (s *Step) noteSurvival() {
 	}
 }
 
+// dueButForCrashes gives when the pending occurrence would be due without a wait after crashes.
+func (s *State) dueButForCrashes() Time {
+	if s.keepsCrashing() && s.Next.Scheduled != 0 {
+		return s.Next.Scheduled
+	}
+	return s.Next.Due
+}
+
 // pendingLateness gives how late the pending occurrence is. A wait after crashes counts once it is over, and
 // not before, since a drop would end it.
 func (s *Step) pendingLateness() time.Duration {
 	lateness := s.Now.Sub(s.Next.Due)
-	if s.keepsCrashing() && lateness >= 0 {
-		return max(lateness, s.Now.Sub(s.Next.Scheduled)-s.Rules.Jitter)
+	if lateness < 0 {
+		return lateness
 	}
-	return lateness
+	return max(lateness, s.Now.Sub(s.dueButForCrashes())-s.Rules.Jitter)
 }
 
 // backOffFromCrashes puts the pending occurrence off, for twice as long after each crash.

@@ -176,7 +176,7 @@ func (s *Step) followResume() {
 		return
 	}
 	resumed := s.Method.Resumed
-	if s.Last.Scheduled < resumed && (s.Next.Due < resumed || s.blocked()) && s.Note().PutAt < resumed {
+	if s.Last.Scheduled < resumed && (s.dueButForCrashes() < resumed || s.blocked()) && s.Note().PutAt < resumed {
 		s.Note().Resumed = max(s.Note().Resumed, resumed)
 	}
 }
@@ -230,6 +230,9 @@ func (s *Step) Conclude() Standing {
 			if t := &s.Turns[i]; t.Origin == FromSchedule && !t.Superseded && (t.Claim.Expires != 0 || t.CutOffs > 0) {
 				owed = Earliest(owed, t.Scheduled)
 			}
+		}
+		if s.keepsCrashing() {
+			owed = Earliest(owed, s.Next.Scheduled)
 		}
 		if s.Paused() {
 			owed = 0

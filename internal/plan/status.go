@@ -125,7 +125,7 @@ func (s *Step) Overdue() time.Duration {
 			waits(first)
 		}
 	}
-	if s.Next.Scheduled != 0 && s.Next.Due <= s.Now {
+	if s.Next.Scheduled != 0 && s.dueButForCrashes() <= s.Now {
 		waits(s.Next.Scheduled)
 	}
 	if oldest == 0 && covered != 0 {

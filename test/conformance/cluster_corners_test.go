@@ -70,3 +70,22 @@ func TestAFollowerHasThePreviousOfARunDuringWhichADeployAddedShards(t *testing.T
 		assert.WithinDuration(f, f.at(0), runs[0].Previous, 0)
 	}, only("memory"))
 }
+
+func TestWhatWaitsAfterCrashesIsOverdueAndAPauseDropsIt(t *testing.T) {
+	conform(t, func(f *fleet) {
+		var j *job
+		crashes := f.supervise(45*second, func(r *replica, die body) {
+			first := j == nil
+			j = r.schedule(task{Trigger: cron("30 * * * * *"), Run: die})
+			if first {
+				j.runNow()
+			}
+		})
+		require.Equal(f, 4, crashes, "the manual run and its reruns")
+		assert.Equal(f, 15*second, j.Status().Overdue.Round(second))
+		j.pause()
+		f.sleep(second)
+		j.resume()
+		assert.EqualValues(f, 1, j.Status().Dropped)
+	}, only("memory"))
+}
