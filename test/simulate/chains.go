@@ -32,8 +32,15 @@ func changeLink(w *world, d dice, task *definition) {
 	}
 }
 
-func changeChain(w *world, _ *process, d dice) {
+// changeChain often tries the release on one process first, so that both chains are declared for longer than a lease.
+func changeChain(w *world, p *process, d dice) {
 	r := slices.Clone(w.current())
 	r[2].schedule = chainEnd(r, d)
-	w.roll(w.publish(r), d)
+	w.publish(r)
+	if d.chance(50) && p.retire() {
+		w.start(r)
+		p.stop()
+		w.wait(4 * lease)
+	}
+	w.roll(r, d)
 }

@@ -61,7 +61,7 @@ func (b *batch) checkLiveGoesFirst() {
 			if first.Shards > 0 && b.troubled.touches(at(waited.From)) {
 				continue // A claim with no answer may have begun the occurrence before then, and its shards come first.
 			}
-			if b.putOff.touches(Span{waited.From, first.From}) {
+			if held := (Span{waited.From, first.From}); b.putOff.touches(held) || b.possiblyPaused.touches(held) {
 				continue
 			}
 			if r := live.runs[0]; r.Token > first.Token && r.Attempt == 1 && r.Shard == 0 && waited.length() > b.doubt(waited) && !b.changed(waited) {

@@ -89,11 +89,18 @@ func (t *task) checkNoneIsLost() {
 					due = append(due, last+s.Period)
 				}
 			}
+		case s.Once() && len(accounted) == 0 && t.stillPutOff(0):
 		case s.Once() && len(accounted) == 0:
 			t.report("lost", t.End, "the one occurrence of %v neither ran nor was reported dropped", s)
 		}
 		for _, logical := range due {
-			if !accounted[logical] && !t.stillPutOff(logical) {
+			switch {
+			case accounted[logical]:
+			case t.stillPutOff(logical):
+				if logical > t.madeUpTo() {
+					t.demandOverdue(t.name, logical)
+				}
+			default:
 				t.report("lost", t.when(logical).To, "occurrence %s of %v neither ran nor was reported dropped", seconds(logical), s)
 			}
 		}

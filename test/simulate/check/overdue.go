@@ -63,6 +63,7 @@ func (in *instance) checkOverdue() {
 			written = max(written, w.effect.To)
 		}
 		own := *in.task
+		own.drops = nil // They are of the whole method.
 		own.runs = filter(in.runs, func(r *Run) bool { return r.Result == Succeeded || in.claimed(r).From > written })
 		own.takeovers = filter(in.takeovers, func(o Takeover) bool { return in.when(o.Claimed).From > written+moment })
 		since := own.owedSince()

@@ -95,8 +95,9 @@ func (t *task) checkStatuses() {
 	for _, s := range filter(t.Statuses, func(s Status) bool { return s.Task == t.name }) {
 		states := []scheduling.State{scheduling.StateScheduled, scheduling.StateRunning}
 		if t.declarations[0].Schedule.Once() {
-			if states = []scheduling.State{scheduling.StateFinished}; t.restored() {
-				states = append(states, scheduling.StateScheduled) // Its run may be forgotten, or its delay begun anew.
+			states = []scheduling.State{scheduling.StateFinished}
+			if t.restored() || t.stillPutOff(t.End) {
+				states = append(states, scheduling.StateScheduled) // Its run may be forgotten or put off, or its delay begun anew.
 			}
 		}
 		switch {
