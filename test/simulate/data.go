@@ -49,8 +49,11 @@ func (p *process) encode(data int) json.RawMessage {
 	return fmt.Append(nil, data)
 }
 
+// decode gives 0, which no put has, for data that is neither.
 func decode(text json.RawMessage) int {
 	var data quoted
-	mustSucceed(data.UnmarshalJSON(text))
+	if data.UnmarshalJSON(text) != nil {
+		return 0
+	}
 	return int(data)
 }

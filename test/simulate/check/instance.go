@@ -135,7 +135,7 @@ func (in *instance) checkOrigins() {
 			in.report("off schedule", r.From, "%v is early, or not of %v", r, s)
 		case s.Period > 0 && r.Previous != r.Scheduled-s.Period:
 			in.report("off schedule", r.From, "%v has the Previous %s", r, seconds(r.Previous))
-		case s.Kind == After && !in.stepped(Span{put.effect.From, r.From}) && !put.effect.covers(at(r.Scheduled-s.Offset-in.clock(r.From)+r.From)):
+		case s.Kind == After && !in.stepped(Span{put.effect.From, r.From}) && !put.effect.widen(moment, 0).covers(at(r.Scheduled-s.Offset-in.clock(r.From)+r.From)):
 			in.report("off schedule", r.From, "%v does not count its delay of %v from its put", r, s.Offset)
 		}
 	}

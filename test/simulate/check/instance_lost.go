@@ -78,6 +78,10 @@ func (in *instance) mayBePaused(s Span) bool {
 func (in *instance) checkEnd() {
 	left := filter(in.Left, func(l Instance) bool { return l.Key == in.key })
 	for _, l := range left {
+		if l.Data == 0 {
+			in.report("lost", in.End, "it is left %s, without its data", l.State)
+			return
+		}
 		if possible, _ := in.latest(in.put(&Run{Data: l.Data})); possible.To < Forever || in.Controls[l.Data-1].Declined {
 			in.report("superseded", in.End, "it is left with the data of put %d", l.Data)
 		}
