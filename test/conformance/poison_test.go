@@ -186,20 +186,20 @@ func TestAFollowerRunsOnceWhileADeployChangesItsChain(t *testing.T) {
 func TestAScheduleWithoutAZoneKeepsThatOfItsFirstReplica(t *testing.T) {
 	conform(t, func(f *fleet) {
 		// The row is made to say that a replica in Kathmandu wrote it, where no test runs.
-		r, daily := f.start(), must(trigger.Cron("0 0 9 * * *"))
-		o, j := r.orders(ordersTask{}), r.schedule(task{Trigger: daily})
-		o.put("1", daily)
+		r, hourly := f.start(), must(trigger.Cron("0 0 * * * *"))
+		o, j := r.orders(ordersTask{}), r.schedule(task{Trigger: hourly})
+		o.put("1", hourly)
 		for _, id := range [][2]string{{"job", ""}, {methodName, "1"}} {
 			r.damage(id[0], id[1], func(state string) string {
 				return regexp.MustCompile(`"local":\{[^}]*\}`).ReplaceAllString(state, `"local":{"zone":"Asia/Kathmandu"}`)
 			})
 		}
-		f.start().schedule(task{Trigger: daily})
-		o.put("1", daily)
-		f.sleep(25 * hour)
+		f.start().schedule(task{Trigger: hourly})
+		o.put("1", hourly)
+		f.sleep(hour + second)
 		for _, status := range []scheduling.Status{j.Status(), o.get("1").Status} {
 			assert.Equal(f, "Asia/Kathmandu", status.Schedule.Zone.String())
-			assert.Equal(f, "03:15", status.Next.UTC().Format("15:04"))
+			assert.Equal(f, 15, status.Next.UTC().Minute())
 		}
 		assert.Empty(f, f.events(scheduling.EventRescheduled))
 	}, only("memory"))
