@@ -128,7 +128,11 @@ func Decode(text string) (*State, error) {
 		s.Plan.Notes = j.Notes.decode()
 	}
 	if j.Batch != nil {
-		s.Plan.Note().Batch = j.Batch.decode()
+		batch, err := j.Batch.decode()
+		if err != nil {
+			return nil, err
+		}
+		s.Plan.Note().Batch = batch
 	}
 	ApplyFailures(&s.Plan, j.Failures)
 	if j.Successes != nil {

@@ -1,6 +1,7 @@
 package stored
 
 import (
+	"cmp"
 	"math/big"
 	"time"
 
@@ -11,8 +12,8 @@ type batchJSON struct {
 	Split    splitJSON    `json:"split,omitzero"`
 	Backfill backfillJSON `json:"backfill,omitzero"`
 	Follows  bool         `json:"follows,omitempty"`
-	Outbox   []noticeJSON `json:"outbox,omitempty"`
-	Inbox    []noticeJSON `json:"inbox,omitempty"`
+	Outbox   []byte       `json:"outbox,omitempty"`
+	Inbox    []byte       `json:"inbox,omitempty"`
 	Sent     int64        `json:"sent,omitempty"`
 	Received int64        `json:"received,omitempty"`
 	Followed [4]Stamp     `json:"followed,omitzero"`
@@ -58,18 +59,6 @@ type seriesJSON struct {
 	Back  time.Duration `json:"back,omitempty"`
 }
 
-type noticeJSON struct {
-	Number    int64         `json:"n"`
-	Scheduled Stamp         `json:"at"`
-	Previous  Stamp         `json:"previous,omitempty"`
-	Ended     Stamp         `json:"ended"`
-	Backfill  bool          `json:"backfill,omitempty"`
-	Failure   string        `json:"failure,omitempty"`
-	More      int           `json:"more,omitempty"`
-	Every     time.Duration `json:"every,omitempty"`
-	LastEnded Stamp         `json:"lastEnded,omitempty"`
-}
-
 func encodeBatch(b *plan.Batch) *batchJSON {
 	if b == nil {
 		return nil
@@ -81,9 +70,9 @@ func encodeBatch(b *plan.Batch) *batchJSON {
 			First: StampOf(f.First), Last: StampOf(f.Last), Since: StampOf(f.Since), Despite: StampOf(f.Despite),
 			Total: f.Total, Done: f.Done, Failed: f.Failed, Cancelled: f.Cancelled,
 		},
-		Follows: b.Follows, Inbox: convert(b.Inbox, encodeNotices), Sent: b.Sent, Received: b.Received,
+		Follows: b.Follows, Inbox: packNotices(b.Inbox), Sent: b.Sent, Received: b.Received,
 		Followed: [4]Stamp(convert(b.Followed[:], StampOf)),
-		Outbox:   convert(b.Outbox, func(n plan.Notice) noticeJSON { return encodeNotices(plan.NoticeRun{Notice: n}) }),
+		Outbox:   packNotices(convert(b.Outbox, func(n plan.Notice) plan.NoticeRun { return plan.NoticeRun{Notice: n} })),
 	}
 	if s := &b.Split; s.Count > 0 {
 		j.Split = splitJSON{encodeTurn(s.Whole), s.Count, s.Begun, s.Failed, StampOf(s.At), convert(s.Retrying, encodeGroup), encodeShards(s.FailedShards)}
@@ -91,7 +80,9 @@ func encodeBatch(b *plan.Batch) *batchJSON {
 	return j
 }
 
-func (j *batchJSON) decode() *plan.Batch {
+func (j *batchJSON) decode() (*plan.Batch, error) {
+	inbox, badInbox := unpackNotices(j.Inbox)
+	outbox, badOutbox := unpackNotices(j.Outbox)
 	s, f := &j.Split, &j.Backfill
 	return &plan.Batch{
 		Split: plan.Split{
@@ -102,10 +93,10 @@ func (j *batchJSON) decode() *plan.Batch {
 			Left: convert(f.Left, seriesJSON.decode), First: f.First.Time(), Last: f.Last.Time(), Since: f.Since.Time(), Despite: f.Despite.Time(),
 			Total: f.Total, Done: f.Done, Failed: f.Failed, Cancelled: f.Cancelled,
 		},
-		Follows: j.Follows, Inbox: convert(j.Inbox, noticeJSON.decode), Sent: j.Sent, Received: j.Received,
+		Follows: j.Follows, Inbox: inbox, Sent: j.Sent, Received: j.Received,
 		Followed: [4]plan.Time(convert(j.Followed[:], Stamp.Time)),
-		Outbox:   convert(j.Outbox, func(n noticeJSON) plan.Notice { return n.decode().Notice }),
-	}
+		Outbox:   convert(outbox, func(n plan.NoticeRun) plan.Notice { return n.Notice }),
+	}, cmp.Or(badInbox, badOutbox)
 }
 
 func encodeGroup(g plan.RetryGroup) groupJSON {
@@ -120,15 +111,4 @@ func (j groupJSON) decode() plan.RetryGroup {
 
 func (j seriesJSON) decode() plan.Series {
 	return plan.Series{First: j.First.Time(), Every: j.Every, Count: j.Count, Back: j.Back}
-}
-
-func encodeNotices(n plan.NoticeRun) noticeJSON {
-	return noticeJSON{n.Number, StampOf(n.Scheduled), StampOf(n.Previous), StampOf(n.At), n.Backfill, n.Failure, n.More, n.Every, StampOf(n.LastAt)}
-}
-
-func (j noticeJSON) decode() plan.NoticeRun {
-	return plan.NoticeRun{
-		Notice: plan.Notice{Number: j.Number, Scheduled: j.Scheduled.Time(), Previous: j.Previous.Time(), At: j.Ended.Time(), Backfill: j.Backfill, Failure: j.Failure},
-		More:   j.More, Every: j.Every, LastAt: j.LastEnded.Time(),
-	}
 }

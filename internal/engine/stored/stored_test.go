@@ -86,7 +86,9 @@ func TestEveryFieldOfAStateIsKept(t *testing.T) {
 	assert.Equal(t, &state, must(stored.Decode(state.Encode())))
 
 	_, err := stored.Decode(`{"next":"soon"}`)
-	assert.Error(t, err)
+	require.Error(t, err)
+	_, err = stored.Decode(`{"batch":{"inbox":"AQID"}}`)
+	assert.ErrorContains(t, err, "cut short")
 }
 
 func TestAStateStaysSmallHoweverMuchWaits(t *testing.T) {
