@@ -42,11 +42,12 @@ func TestAProcessOfTheRelease(t *testing.T) {
 		require.NoError(t, old.Put("after the refusal"))
 		awaitEvent(t, old, "after the refusal", released.Ran)
 
+		aliveAt := time.Now() // Finding a moment to freeze it may take much of a lease.
 		freeze(t, d, old)
 		frozenAt := time.Now()
 		today := d.NewReplica(t.Context(), compat.Config{Name: "today", Namespace: namespace, Workers: 2})
 		defer today.Stop()
-		assert.Greater(t, time.Since(frozenAt), compat.Lease/2, "it did not wait for the lease")
+		assert.Greater(t, time.Since(aliveAt), compat.Lease/2, "it did not wait for the lease")
 
 		require.NoError(t, old.Thaw())
 		require.NoError(t, old.Put("after the freeze"))
