@@ -45,6 +45,7 @@ func (s *State) Retryable(totals *Totals) Failure {
 // Retry makes the latest occurrence that failed for good again, also during a pause. If that is
 // under way already, it only ends the wait for the next attempt.
 func (s *Step) Retry() error {
+	s.CatchUp() // An instance is shown as failed once it is too late, even if no worker has dropped it yet.
 	f := s.Retryable(s.Totals)
 	if f.Scheduled == 0 {
 		return ErrNotFailed

@@ -104,17 +104,20 @@ func TestWhatAPauseDroppedIsReportedThoughTheInstanceGoesInItsNextRun(t *testing
 	}, instances, virtual)
 }
 
-func TestRunningEveryInstancePassesOverALockedOneAndNamesIt(t *testing.T) {
+func TestRetryAllPassesOverALockedInstanceAndNamesIt(t *testing.T) {
 	conform(t, func(f *fleet) {
-		o := f.start().orders(ordersTask{})
+		o := f.start().orders(ordersTask{Run: doing(fail)})
 		for _, key := range []string{"a", "b", "c"} {
-			o.put(key, leapDay())
+			o.put(key, after(0))
+			o.awaitState(key, scheduling.StateFailed)
 		}
 		tx := must(o.replica.db.BeginTx(f.Context(), nil))
 		defer func() { _ = tx.Rollback() }()
 		o.put("b", after(day), sqlstore.InTx(tx))
-		assert.ErrorContains(f, o.tasks.RunNow(f.Context(), methodName), `instance "b": its row is locked`)
-		f.awaitRuns(2)
-		assert.ElementsMatch(f, []string{"a", "c"}, f.keys())
+		count, err := o.RetryAll(f.Context(), scheduling.InstanceQuery{})
+		assert.ErrorContains(f, err, `instance "b": its row is locked`)
+		assert.Equal(f, 2, count)
+		f.awaitRuns(5)
+		assert.ElementsMatch(f, []string{"a", "b", "c", "a", "c"}, f.keys())
 	}, only("postgres", "mariadb"))
 }
