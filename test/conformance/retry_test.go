@@ -136,6 +136,7 @@ func TestAOneTimeInstanceThatWasTooLateCanBeRetried(t *testing.T) {
 	conform(t, func(f *fleet) {
 		o := f.start().orders(ordersTask{Policy: policy{MaxLateness: minute}})
 		o.put("a", at(f.at(-hour)))
+		f.awaitEvents(1, scheduling.EventDropped) // While a claim is dropping it, it counts as running.
 		o.awaitState("a", scheduling.StateFailed)
 		f.ok(o.Retry(f.Context(), "a"))
 		o.awaitLeft()
