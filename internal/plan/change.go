@@ -106,7 +106,7 @@ func (s *Step) adopt(at Time) {
 	switch {
 	case s.Method != nil && d.Kind == trigger.KindOneTime:
 		// Each Put of a one-time trigger asks for a run, whatever has run before.
-		s.Totals.MadeUpTo, s.Totals.OwedSince = 0, 0
+		s.Totals.MadeUpTo = 0
 		s.ask(s.Trigger, &d, Question{Now: at})
 	case last == 0:
 		s.ask(s.Trigger, &d, Question{Now: at})

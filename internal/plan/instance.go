@@ -193,9 +193,13 @@ func (s *Step) CatchUp() {
 	s.DropPassed()
 }
 
+func (s *Step) isOneTimeInstance() bool {
+	return s.Method != nil && !s.Changing() && trigger.Describe(s.Trigger).Kind == trigger.KindOneTime
+}
+
 // endOneTime follows a success of a manual run, which stands in for a one-time instance's occurrence.
 func (s *Step) endOneTime() {
-	if s.Method != nil && !s.Changing() && trigger.Describe(s.Trigger).Kind == trigger.KindOneTime {
+	if s.isOneTimeInstance() {
 		s.Next = Pending{}
 		s.Turns = slices.DeleteFunc(s.Turns, func(t Turn) bool { return t.Origin != FromRunNow })
 	}

@@ -195,6 +195,9 @@ func (s *Step) Finish(claim int64, r Result) bool {
 		return true
 	}
 	s.record(record, t.Origin)
+	if r.Outcome == Succeeded && !t.Backfill && s.isOneTimeInstance() {
+		s.Totals.OwedSince = 0 // It makes up for the schedule that it replaced, even if its own time is earlier.
+	}
 	s.followResume()
 	if t.Shards == 0 && r.Outcome != Dropped {
 		s.noteSurvival()

@@ -147,7 +147,9 @@ func (b *batch) owed(u *turn, shard int) string {
 func (b *batch) checkRecords() {
 	for _, u := range b.over() {
 		for _, r := range u.runs {
-			own := filter(u.records, func(o Record) bool { return o.Shard == r.Shard && o.Attempt == r.Attempt })
+			own := filter(u.records, func(o Record) bool {
+				return o.Shard == r.Shard && o.Attempt == r.Attempt && o.Outcome != scheduling.OutcomeDropped
+			})
 			switch {
 			case len(own) != 1:
 				b.report("false record", r.To, "%v has %d records", r, len(own))

@@ -21,7 +21,8 @@ func (t *task) checkRepeats() {
 				cuts = 0 // Each retry has reruns of its own.
 			}
 			switch {
-			case next.Attempt <= last.Attempt && slices.ContainsFunc(t.calls(RunNow), func(c control) bool {
+			// A retry by hand starts the attempts afresh, or ends the backoff of one that is under way.
+			case slices.ContainsFunc(t.calls(RunNow), func(c control) bool {
 				return t.mayRetry(c.Control, next) && c.effect.touches(around)
 			}):
 				failures, cuts = 0, 0

@@ -157,6 +157,8 @@ func (t *task) checkDrops() {
 		case scheduling.DropMisfire:
 			// A schedule that is replaced before its turn has come drops what it gave meanwhile.
 			reasoned = t.changed(waited) || slices.ContainsFunc(candidates, func(s Schedule) bool { return s.Misfire != trigger.MisfireAll })
+		case scheduling.DropBeforeStart:
+			reasoned = t.changed(waited)
 		case scheduling.DropLate:
 			reasoned = t.anyPolicy(waited, func(p scheduling.Policy) bool {
 				return p.MaxLateness > 0 && waited.length()+t.doubt(waited) > p.MaxLateness
