@@ -38,11 +38,12 @@ quick:
 	go test -skip AnotherModule ./...
 	cd test && go test ./simulate && go test ./conformance -skip '/^$(SERVED)$$|//^$(SERVED)$$'
 
+# The packages that start servers take turns, since their tests run in real time.
 test:
 	@$(if $(RACE),,echo "SKIPPED: the race detector, because no C compiler is installed (on Debian: apt-get install gcc)";) \
 	$(if $(IN_MEMORY),export TMPDIR=$${TMPDIR:-$(IN_MEMORY)};) \
 	export SPRINGTIME_SKIPS=$$(mktemp); trap 'sort -u $$SPRINGTIME_SKIPS; rm $$SPRINGTIME_SKIPS' EXIT; \
-	$(call each,go test $(RACE) -count=1 -timeout 20m ./...)
+	$(call each,go test $(RACE) -count=1 -timeout 20m $$([ $$module = test ] && echo -p 1) ./...)
 
 # It works on a copy, so that the module files keep the oldest versions that will do.
 # Raising the first module leaves the others' files out of date, hence -mod=mod.

@@ -1,10 +1,8 @@
 package conformance
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -99,7 +97,7 @@ func TestAFleetWhoseReplicasHaveDifferentTasksRunsThemAllOnTime(t *testing.T) {
 				}
 			}
 		}
-		assert.Empty(f, slices.DeleteFunc(f.failures(), func(err error) bool { return errors.Is(err, scheduling.ErrOrphaned) }))
+		assert.Empty(f, f.failuresButOrphans())
 	}, only("memory"))
 }
 

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -80,6 +81,11 @@ func (f *fleet) dropped(reason scheduling.DropReason) (count int) {
 func (f *fleet) failures() []error { return f.log.Failures() }
 
 // reported gives the same as text.
+// failuresButOrphans leaves out the reports of work that no live replica has.
+func (f *fleet) failuresButOrphans() []error {
+	return slices.DeleteFunc(f.failures(), func(err error) bool { return errors.Is(err, scheduling.ErrOrphaned) })
+}
+
 func (f *fleet) reported() string { return fmt.Sprint(f.failures()) }
 
 // at is the instant that long after the case began.

@@ -86,7 +86,7 @@ func TestAFollowerCanBeAddedAndRemovedWhileItsFirstRuns(t *testing.T) {
 		f.ok(s.Remove(f.Context(), "post"))
 		f.awaitRunsWhere(2, scheduledAfter(time.Now()))
 		f.assertGrid(f.runsWhere(named("job")), tick)
-		assert.Empty(f, f.failures())
+		assert.Empty(f, f.failuresButOrphans(), "occurrences may have been waiting for it when it was removed")
 	}, hasFollowers)
 }
 

@@ -66,11 +66,14 @@ var (
 	}
 )
 
-// casesPerServer keeps the connections within what a server allows.
-const casesPerServer = 10
+// casesPerServer keeps the connections within what a server allows, and the work within two cores.
+const casesPerServer = 6
+
+// bubbles lets one case at a time run in virtual time. Those never wait, and several would starve the cases in real time.
+var bubbles = make(chan struct{}, 1)
 
 func inBubble(name string, t traits, open func(*fleet) starter) *subject {
-	return &subject{Name: name, traits: t, Virtual: true, open: open, slots: make(chan struct{}, 1)}
+	return &subject{Name: name, traits: t, Virtual: true, open: open, slots: bubbles}
 }
 
 func onServer(name string, t traits, open func(*fleet) starter) *subject {
