@@ -301,8 +301,8 @@ func (r *run) freeWorker() {
 	defer r.task.s.mu.Unlock()
 	if r.working {
 		r.working = false
-		if r.turn.Shards > 0 {
-			r.task.shardsRun++
+		if r.turn.Shards > 0 && r.task.shardsRun != nil {
+			r.task.shardsRun[r.turn.Shard] = true
 		}
 		r.task.addWorking(-1)
 	}

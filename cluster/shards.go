@@ -8,8 +8,8 @@ import (
 // first to come would otherwise take them all before the others had peeked.
 const spreadTime = 2 * time.Second
 
-// shardsToTake counts the free shards that this replica may claim, if it has run that many.
-func (e *edit) shardsToTake(run int) int {
+// shardsToTake counts the free shards that this replica may claim, if it has run those.
+func (e *edit) shardsToTake(run map[int32]bool) int {
 	free := e.FreeShards(e.Now)
 	if free == 0 {
 		return 0
@@ -18,9 +18,10 @@ func (e *edit) shardsToTake(run int) int {
 	if replicas < 2 || e.Now.Sub(split.At).Abs() >= spreadTime {
 		return free
 	}
-	part := (int(split.Count)+replicas-1)/replicas - run
+	part := (int(split.Count)+replicas-1)/replicas - len(run)
 	for i := range e.Turns {
-		if e.Turns[i].Claim.Holder == e.task.s.replica {
+		// A shard that has run stays in the row until its result is written.
+		if t := &e.Turns[i]; t.Claim.Holder == e.task.s.replica && !run[t.Shard] {
 			part--
 		}
 	}
@@ -37,15 +38,15 @@ func (e *edit) leavesShardsToOthers() bool {
 	return e.shardsToTake(e.task.shardsRunOf(e)) == 0
 }
 
-// shardsRunOf counts those of the edit's open occurrence. For a backfill only the shards in flight
+// shardsRunOf gives those of the edit's open occurrence. For a backfill only the shards in flight
 // count, or each of its many occurrences would wait for the others to peek. The lock is held.
-func (t *task) shardsRunOf(e *edit) int {
+func (t *task) shardsRunOf(e *edit) map[int32]bool {
 	b := e.Batch()
 	if b == nil || b.Split.Whole.Backfill {
-		return 0
+		return nil
 	}
 	if t.splitAt != b.Split.At {
-		t.splitAt, t.shardsRun = b.Split.At, 0
+		t.splitAt, t.shardsRun = b.Split.At, map[int32]bool{}
 	}
 	return t.shardsRun
 }

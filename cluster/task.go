@@ -44,8 +44,8 @@ type task struct {
 	outgoing   *outgoing
 	// takeovers are those that it remembered.
 	takeovers []stored.Takeover
-	// shardsRun counts the shards that this replica has run of the occurrence that was split at splitAt.
-	shardsRun int
+	// shardsRun has the shards that this replica has run of the occurrence that was split at splitAt.
+	shardsRun map[int32]bool
 	splitAt   plan.Time
 	// claims counts its runs. Of those, working hold a worker, and taking have yet to find their turns.
 	claims, working, taking int
