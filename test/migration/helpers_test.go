@@ -184,7 +184,10 @@ func (d database) oldRows() (n int64) {
 	}
 	for _, table := range []string{"tasks", "annexes", "instances", "history"} {
 		var rows int64
-		require.NoError(d.t, d.SQL.QueryRowContext(ctx, "SELECT count(*) FROM springtime_"+table).Scan(&rows))
+		// SQLite refuses this connection at once while a migration is writing.
+		require.EventuallyWithT(d.t, func(c *assert.CollectT) {
+			assert.NoError(c, d.SQL.QueryRowContext(ctx, "SELECT count(*) FROM springtime_"+table).Scan(&rows))
+		}, waitLimit, pollInterval)
 		n += rows
 	}
 	return n
