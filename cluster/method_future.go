@@ -159,7 +159,8 @@ func (f methodFuture) Status() scheduling.Status {
 	shared, totals := &state.Method, &state.Summary.Totals
 	status := scheduling.Status{
 		Schedule: instance.Schedule(), Declared: instance.Schedule(), State: scheduling.State(shared.Phase(backlog.active)), Active: backlog.active,
-		PausedAt: shared.PausedAt.In(nil), PauseReason: shared.PauseReason,
+		RunningSince: backlog.runningSince.In(nil),
+		PausedAt:     shared.PausedAt.In(nil), PauseReason: shared.PauseReason,
 		LastSuccess: totals.LastSuccess.In(nil), Runs: totals.Runs, Failures: totals.Failures, Dropped: totals.Dropped,
 	}
 	if last := state.Summary.Last; last.Outcome != "" {
@@ -178,8 +179,9 @@ func (f methodFuture) Status() scheduling.Status {
 
 // A backlog is what the store has of a method's instances at one moment.
 type backlog struct {
-	active int
-	next   time.Time
+	active       int
+	runningSince plan.Time
+	next         time.Time
 	// owedSince is the earliest time since which any has waited for a worker or owed a success.
 	owedSince plan.Time
 }
@@ -207,6 +209,7 @@ func (t *task) look() (b backlog, current bool) {
 	}
 	b = backlog{active: len(running), next: first[0], owedSince: plan.Earliest(plan.TimeOf(first[0]), plan.TimeOf(owed))}
 	for _, e := range running {
+		b.runningSince = plan.Earliest(b.runningSince, e.RunningSince())
 		b.owedSince = plan.Earliest(b.owedSince, e.Now.Add(-e.Overdue()))
 	}
 	return b, err == nil

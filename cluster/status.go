@@ -151,3 +151,12 @@ func (f future) Running(ctx context.Context) ([]scheduling.Record, error) {
 	}
 	return stored.Records(f.name, e.Running(), e.Zone), nil
 }
+
+// Batch lists the shards and the backfill, on every replica.
+func (f future) Batch(ctx context.Context) (scheduling.Batch, error) {
+	e, err := f.read(ctx)
+	if err != nil {
+		return scheduling.Batch{}, err
+	}
+	return scheduling.BatchOf(e.State), nil
+}

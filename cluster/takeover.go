@@ -122,11 +122,11 @@ func mergeTasks(older, newer *edit) (kept *edit) {
 }
 
 func mergeMethods(into, older *stored.State) {
-	resumed := max(into.Method.Resumed, older.Method.Resumed)
+	resumed, resumedAfter := max(into.Method.Resumed, older.Method.Resumed), max(into.Method.ResumedAfter, older.Method.ResumedAfter)
 	if !into.Method.Paused() {
 		into.Method = older.Method
 	}
-	into.Method.Resumed = resumed
+	into.Method.Resumed, into.Method.ResumedAfter = resumed, resumedAfter
 	into.Summary.Marks = slices.Concat(older.Summary.Marks, into.Summary.Marks)
 	into.Summary.Merge(&older.Summary, instance.KeptRecords)
 	into.Writes = slices.Concat(older.Writes, into.Writes)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/scheduling"
@@ -33,6 +34,7 @@ type ScheduledTask struct {
 
 func (v view) listed() ScheduledTask {
 	listed := ScheduledTask{Task: v.task, Scheduler: v.scheduler, Status: v.status()}
+	listed.Followers = slices.Clone(v.followers)
 	_, listed.Controllable = v.future.(scheduling.Controller)
 	if shared, ok := v.future.(scheduling.Sharer); ok {
 		listed.SharedState = listed.Status.State
@@ -144,10 +146,11 @@ func (r *ScheduledTaskRegistrar) Reschedule(ctx context.Context, name string, t 
 // Reset undoes a Reschedule: the declared schedule is in force again. It does nothing
 // to a task that was not rescheduled.
 func (r *ScheduledTaskRegistrar) Reset(ctx context.Context, name string) error {
-	if v, ok := r.view(name); ok && v.ended() && !v.cancelled && v.status().Rescheduled {
-		return r.add([]definition{v.definition}) // on a pool, the future ends with the schedule in force
+	err := controlAs(ctx, r, name, "undo a Reschedule", func(c scheduling.Resetter) error { return c.Reset(ctx) })
+	if v, ok := r.view(name); ok && errors.Is(err, scheduling.ErrEnded) && !v.cancelled && v.status().Rescheduled {
+		return r.add([]definition{v.definition}) // The future of a lone runnable ends with the schedule in force.
 	}
-	return controlAs(ctx, r, name, "undo a Reschedule", func(c scheduling.Resetter) error { return c.Reset(ctx) })
+	return err
 }
 
 // Running lists the task's runs in flight on every replica, oldest first. Each record
@@ -161,6 +164,18 @@ func (r *ScheduledTaskRegistrar) Running(ctx context.Context, name string) (reco
 		return nil, nil
 	}
 	return records, err
+}
+
+// Batch gives the shards and the backfill of a task one by one. It is empty for a task that can have neither.
+func (r *ScheduledTaskRegistrar) Batch(ctx context.Context, name string) (batch scheduling.Batch, err error) {
+	err = controlAs(ctx, r, name, "run batches", func(c scheduling.BatchReader) error {
+		batch, err = c.Batch(ctx)
+		return err
+	})
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, ErrInactive) {
+		return batch, nil
+	}
+	return batch, err
 }
 
 // History is [scheduling.Controller.History] by name. A task that was never

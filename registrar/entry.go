@@ -67,6 +67,7 @@ type view struct {
 	destroyed bool // the registrar is
 	ready     chan struct{}
 	future    scheduling.Future
+	followers []string
 }
 
 // withdrawn reports a task that Cancel has stopped in a process that goes on.
@@ -74,7 +75,7 @@ func (v view) withdrawn() bool { return v.cancelled && !v.destroyed }
 
 func (r *ScheduledTaskRegistrar) viewOf(e *entry) view {
 	v := view{definition: e.definition, entry: e, order: e.order, cancelled: e.cancelled, destroyed: r.destroyed != nil, ready: e.ready, future: e.future}
-	v.task.Hooks = r.hooks
+	v.task.Hooks, v.followers = r.hooks, r.chains.followers[e.task.Name]
 	return v
 }
 

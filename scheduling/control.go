@@ -19,9 +19,13 @@ type command func(now *instant) ([]Event, error)
 
 // control makes a step on a task that is live, or puts it off until a slow trigger has answered.
 func (r *ReschedulingRunnable) control(ctx context.Context, step command) error {
+	r.runner.mu.Lock()
+	defer r.runner.mu.Unlock()
+	return r.controlLocked(ctx, step)
+}
+
+func (r *ReschedulingRunnable) controlLocked(ctx context.Context, step command) error {
 	n := r.runner
-	n.mu.Lock()
-	defer n.mu.Unlock()
 	now := n.now()
 	if r.stepping() && !r.ended() {
 		brief, cancel := context.WithTimeout(ctx, patience)
@@ -136,11 +140,26 @@ func (r *ReschedulingRunnable) Reschedule(ctx context.Context, t trigger.Trigger
 	})
 }
 
-// Reset undoes a Reschedule. If none is in force, it does nothing.
+// Reset undoes a Reschedule. If none is in force, it does nothing. On a pool it also brings back a task
+// that has finished by a Reschedule, with its pause and its history. Done then gives a new channel.
 func (r *ReschedulingRunnable) Reset(ctx context.Context) error {
-	return r.revise(ctx, func(v *revision) {
+	r.runner.mu.Lock()
+	defer r.runner.mu.Unlock()
+	if r.mayComeBack() {
+		r.finished, r.progress.done = false, nil
+	}
+	return r.controlLocked(ctx, r.revision(func(v *revision) {
 		v.Trigger, v.declared, v.moved = v.declaredTrigger(), nil, v.declared != nil
-	})
+	}))
+}
+
+// mayComeBack reports a task that only a Reschedule has ended. The loop that ran a lone runnable is over by then.
+func (r *ReschedulingRunnable) mayComeBack() bool {
+	pool, pooled := r.runner.dispatcher.(*PoolScheduler)
+	if !pooled || pool.stopped || !r.finished || r.cancelled || r.progress == nil {
+		return false
+	}
+	return r.progress.override != nil && !r.progress.override.final
 }
 
 // Update implements [Controller].
@@ -182,7 +201,11 @@ func (v *revision) declaredTrigger() trigger.Trigger {
 
 // revise changes the definition, unless the new one is refused or its trigger fails to answer.
 func (r *ReschedulingRunnable) revise(ctx context.Context, edit func(*revision)) error {
-	return r.control(ctx, func(now *instant) ([]Event, error) {
+	return r.control(ctx, r.revision(edit))
+}
+
+func (r *ReschedulingRunnable) revision(edit func(*revision)) command {
+	return func(now *instant) ([]Event, error) {
 		p, old := r.ensureProgress(), r.trigger
 		v := revision{Task: Task{
 			Run: r.run, Trigger: old, Policy: r.settings.Policy,
@@ -215,8 +238,8 @@ func (r *ReschedulingRunnable) revise(ctx context.Context, edit func(*revision))
 		r.definition, r.traits = revised, itsTraits
 		p.scope, p.override = nil, nil
 		if v.declared != nil {
-			p.override = &override{v.declared}
+			p.override = &override{declared: v.declared}
 		}
 		return events, nil
-	})
+	}
 }

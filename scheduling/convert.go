@@ -8,13 +8,15 @@ import (
 
 // This file gives users' types for those of package plan, for tasks and instances alike.
 
-// statusOf fills in all that a state and its totals tell. That leaves the schedules, Last and Overdue.
-func statusOf(state *plan.State, totals *plan.Totals) Status {
+// StatusOf fills in all that a state and its totals tell. That leaves the schedules, Last and Overdue.
+// It is for the schedulers of this module.
+func StatusOf(state *plan.State, totals *plan.Totals) Status {
 	zone := state.Zone
 	s := Status{
 		State: State(state.Phase()), Active: state.Active(), Next: state.NextAttempt().In(zone), Failed: state.Retryable(totals).Scheduled.In(zone),
 		LastSuccess: totals.LastSuccess.In(zone), Runs: totals.Runs, Failures: totals.Failures, Dropped: totals.Dropped,
 		Shards: ShardProgress(state.ShardProgress()), Backfill: BackfillProgress(state.BackfillProgress()),
+		Pending: state.Next.Scheduled.In(zone), RunningSince: state.RunningSince().In(zone), RunRequested: state.RunRequested(),
 	}
 	if state.Paused() {
 		s.PausedAt, s.PauseReason = state.Notes.PausedAt.In(zone), state.Notes.PauseReason

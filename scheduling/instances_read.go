@@ -95,7 +95,7 @@ func (in *Instances[T]) withView(ctx context.Context, key string, read func(name
 }
 
 func instanceOf[T any](name string, v *instance.View) Instance[T] {
-	s := statusOf(&v.Plan, &v.Totals)
+	s := StatusOf(&v.Plan, &v.Totals)
 	s.Schedule, s.Declared, s.Overdue = v.Schedule, v.Schedule, v.Overdue
 	if v.Ended {
 		s.State = StateFailed

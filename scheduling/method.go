@@ -215,10 +215,14 @@ func (m *poolMethod) Status() Status {
 		overdue = max(overdue, step.Overdue())
 	}
 
-	active := len(m.running())
-	s := statusOf(&plan.State{}, &m.summary.Totals)
+	running := m.running()
+	active := len(running)
+	s := StatusOf(&plan.State{}, &m.summary.Totals)
 	s.Schedule, s.Declared = instance.Schedule(), instance.Schedule()
 	s.State, s.Active = State(m.state.Phase(active)), active
+	if active > 0 {
+		s.RunningSince = running[0].Start
+	}
 	if last := m.summary.Last; last.Outcome != "" {
 		s.Last = recordOf(m.name, last.Key, last.Record, nil)
 	}

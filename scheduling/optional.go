@@ -53,6 +53,10 @@ type (
 		Backfill(context.Context, []time.Time) error
 		CancelBackfill(context.Context) error
 	}
+	// A BatchReader gives a task's shards and its backfill one by one.
+	BatchReader interface {
+		Batch(context.Context) (Batch, error)
+	}
 	// A HistorySearcher keeps a long history. Without one, the registrar searches what History gives.
 	HistorySearcher interface {
 		SearchHistory(context.Context, HistoryQuery) (HistoryPage, error)

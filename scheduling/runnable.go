@@ -55,8 +55,15 @@ type progress struct {
 	done     chan struct{} // nil until someone asks for it
 }
 
+// isOver reports a schedule that has ended. A paused task is kept from that by a Reschedule, so that Reset finds it paused.
+func (p *progress) isOver() bool { return p.Ended() && (p.override == nil || !p.Paused()) }
+
 // An override is what must be kept to undo a Reschedule.
-type override struct{ declared trigger.Trigger }
+type override struct {
+	declared trigger.Trigger
+	// final is set by a Cancel after the task has finished, so that Reset cannot bring it back.
+	final bool
+}
 
 // newRunnable makes one that has a number, and nothing to run yet. The lock is held.
 func (n *runner) newRunnable(name string) *ReschedulingRunnable {
@@ -139,6 +146,9 @@ func (r *ReschedulingRunnable) over() bool {
 func (r *ReschedulingRunnable) Cancel() bool {
 	r.runner.mu.Lock()
 	if r.ended() {
+		if r.mayComeBack() {
+			r.progress.override.final = true
+		}
 		r.runner.mu.Unlock()
 		return false
 	}
@@ -187,7 +197,7 @@ func (r *ReschedulingRunnable) Status() Status {
 	inForce, callsUser, cancelled := r.trigger, r.callsUser, r.cancelled
 	r.runner.mu.Unlock()
 
-	s := statusOf(&p.State, &p.totals)
+	s := StatusOf(&p.State, &p.totals)
 	s.Schedule = trigger.Describe(inForce)
 	s.Declared = s.Schedule
 	if p.override != nil {

@@ -16,6 +16,12 @@ type Status struct {
 	State              State
 	// Active counts the runs in flight. A paused or cancelled task may have some.
 	Active int
+	// RunningSince is when the oldest of them began.
+	RunningSince time.Time
+	// RunRequested reports a RunNow whose run has not begun.
+	RunRequested bool
+	// Pending is the logical time of the occurrence that is next, even if a pause holds it back.
+	Pending time.Time
 	// Next is when the next scheduled attempt is due, jitter and backoff included.
 	// It is zero when the task is paused or ended, or waits for a run to end.
 	Next time.Time

@@ -158,7 +158,7 @@ func (r *ReschedulingRunnable) publish(now *instant, events []Event) {
 	}
 	if in := r.instance(); in != nil {
 		r.finished = in.standing.Remove
-	} else if !r.ended() && r.progress != nil && r.progress.Ended() {
+	} else if !r.ended() && r.progress != nil && r.progress.isOver() {
 		r.finished = true
 		if r.settings.hooks.hears(EventFinished, "") {
 			events = append(events, Event{Kind: EventFinished})

@@ -43,6 +43,9 @@ func (s *Step) settle() {
 			s.dropPaused(s.Trigger, n.Resumed)
 		}
 		n.Resumed = 0
+		if !n.Paused {
+			n.PausedAt = 0
+		}
 	}
 }
 
@@ -57,10 +60,7 @@ func (s *Step) follow(t trigger.Trigger, until Time) {
 	s.forgetFuture(&d)
 	from := s.Last.Scheduled
 	if s.Notes != nil && s.Notes.Resumed != 0 {
-		if m := s.between(t, &d, from, min(s.Notes.Resumed-1, until)); m.count > 0 {
-			s.drop(m, DropPaused)
-			from = m.Last
-		}
+		from = s.dropUpTo(t, &d, from, min(s.Notes.Resumed-1, until), true)
 	}
 	s.askAfter(t, &d, from, until)
 }
@@ -78,15 +78,30 @@ func (s *Step) askAfter(t trigger.Trigger, d *trigger.Description, from, until T
 	next := cmp.Or(s.Next.Scheduled, Never)
 	ran := s.ranAhead(next)
 	if d.Misfire != trigger.MisfireAll {
-		reason := DropMisfire
-		if s.Paused() {
-			reason = DropPaused
-		}
-		s.drop(s.between(t, d, from, min(cmp.Or(ran.First, next)-1, max(last.Start, last.End), until)), reason)
+		s.dropUpTo(t, d, from, min(cmp.Or(ran.First, next)-1, max(last.Start, last.End), until), s.Paused())
 	}
 	if ran.Last != 0 {
 		s.askAfter(t, d, ran.Last, until)
 	}
+}
+
+// dropUpTo drops the occurrences after from and no later than to, and gives the last of them, or else from.
+// A pause is not blamed for those that a slow run had lost before it began.
+func (s *Step) dropUpTo(t trigger.Trigger, d *trigger.Description, from, to Time, paused bool) Time {
+	dropAs := func(reason Reason, last Time) {
+		passed := s.between(t, d, from, last)
+		s.drop(passed, reason)
+		from = max(from, passed.Last)
+	}
+	if !paused {
+		dropAs(DropMisfire, to)
+		return from
+	}
+	if d.Misfire != trigger.MisfireAll && s.Notes.PausedAt != 0 {
+		dropAs(DropMisfire, min(to, s.Notes.PausedAt-1))
+	}
+	dropAs(DropPaused, to)
+	return from
 }
 
 // passOver moves the schedule on as if that occurrence had run, and taken no time.

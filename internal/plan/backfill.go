@@ -14,6 +14,9 @@ const MaxBackfill = 10_000
 type Backfill struct {
 	// Left are those that have not begun, oldest first.
 	Left []Series
+	// Ran are the latest of those that are over, and GivenUp those that were left when it was cancelled.
+	// Both are replaced, and never changed.
+	Ran, GivenUp []Series
 	// First and Last are the earliest and the latest of all.
 	First, Last Time
 	// Since is when its next occurrence began to wait, so that it takes its turn among other tasks.
@@ -85,7 +88,7 @@ func (s *Step) Backfill(occurrences []time.Time) error {
 	}
 	// Counted afresh, since the total of a cancelled backfill includes what will never run.
 	f.Left, f.Total, f.Since, f.Cancelled = seriesOf(left), f.Done+len(left), s.Now, false
-	f.Despite = s.pausedSince()
+	f.Despite, f.GivenUp = s.pausedSince(), nil
 	if open := s.openBackfill(); open != nil {
 		open.Despite = f.Despite
 		f.Total++
@@ -107,6 +110,7 @@ func (s *Step) underWay(occurrence Time) bool {
 func (s *Step) CancelBackfill() {
 	if s.backfilling() {
 		f := &s.batch().Backfill
+		f.GivenUp = slices.Concat(f.GivenUp, f.Left)
 		f.Left, f.Cancelled = nil, true
 		s.abandonRetries(func(t *Turn) bool { return t.Origin == FromBackfill })
 	}
@@ -163,9 +167,10 @@ func (s *Step) pickBackfill() *Turn {
 }
 
 // backfilled follows the end of a backfill's turn.
-func (s *Step) backfilled(succeeded bool) {
+func (s *Step) backfilled(occurrence Time, succeeded bool) {
 	f := &s.batch().Backfill
 	f.Done, f.Since = f.Done+1, s.Now
+	f.Ran = withTime(f.Ran, occurrence)
 	if !succeeded {
 		f.Failed++
 	}

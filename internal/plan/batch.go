@@ -68,7 +68,7 @@ func (s *State) dueWithBatch(due Time) Time {
 // concluded passes on how a turn ended, whether it was run whole or in shards.
 func (s *Step) concluded(t *Turn, failure error) {
 	if t.Origin == FromBackfill {
-		s.backfilled(failure == nil)
+		s.backfilled(t.Scheduled, failure == nil)
 	}
 	if failure == nil && t.belated() {
 		s.makeUpFor(t.Scheduled)

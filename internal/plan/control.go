@@ -37,7 +37,10 @@ func (s *Step) ResumeAndCatchUp() {
 		return
 	}
 	n := s.Notes
-	n.Paused, n.PausedAt, n.PauseReason = false, 0, ""
+	n.Paused, n.PauseReason = false, ""
+	if n.Resumed != s.Now {
+		n.PausedAt = 0
+	}
 	s.settle()
 	s.tell(EventResumed)
 }
@@ -62,9 +65,14 @@ func (s *Step) RunNow() {
 	if s.Method != nil && over && s.Totals.OwedSince != 0 && s.Retry() == nil {
 		return
 	}
-	if !slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromRunNow && !t.Claimed() && t.CutOffs == 0 && t.Shards == 0 }) {
+	if !s.RunRequested() {
 		s.Turns = append(s.Turns, Turn{Scheduled: s.Now, Due: s.Now, Previous: s.Last.Scheduled, Origin: FromRunNow})
 	}
+}
+
+// RunRequested reports a manual run that has not begun.
+func (s *State) RunRequested() bool {
+	return slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromRunNow && !t.Claimed() && t.CutOffs == 0 && t.Shards == 0 })
 }
 
 // RunAtStart asks for the run that a schedule may want at a start. It is left out during

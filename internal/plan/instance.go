@@ -21,7 +21,9 @@ type Method struct {
 	// PausedAt is zero unless the method is paused. Resumed is the end of the latest pause
 	// whose occurrences are dropped.
 	PausedAt, Resumed Time
-	PauseReason       string
+	// ResumedAfter is the start of that pause.
+	ResumedAfter Time
+	PauseReason  string
 }
 
 // Paused reports that only manual runs of its instances may begin. A nil method is never paused.
@@ -38,7 +40,7 @@ func (m *Method) Pause(reason string, now Time) (changed bool) {
 func (m *Method) Resume(now Time) (changed bool) {
 	changed = m.Paused()
 	if changed {
-		*m = Method{Resumed: now}
+		*m = Method{Resumed: now, ResumedAfter: m.PausedAt}
 	}
 	return changed
 }
@@ -46,7 +48,7 @@ func (m *Method) Resume(now Time) (changed bool) {
 // ResumeAndCatchUp is Resume after which each instance takes the pause for downtime.
 func (m *Method) ResumeAndCatchUp() (changed bool) {
 	changed = m.Paused()
-	*m = Method{Resumed: m.Resumed}
+	*m = Method{Resumed: m.Resumed, ResumedAfter: m.ResumedAfter}
 	return changed
 }
 
@@ -176,8 +178,8 @@ func (s *Step) followResume() {
 		return
 	}
 	resumed := s.Method.Resumed
-	if s.Last.Scheduled < resumed && (s.dueButForCrashes() < resumed || s.blocked()) && s.Note().PutAt < resumed {
-		s.Note().Resumed = max(s.Note().Resumed, resumed)
+	if s.Last.Scheduled < resumed && (s.dueButForCrashes() < resumed || s.blocked()) && s.Note().PutAt < resumed && s.Notes.Resumed < resumed {
+		s.Notes.PausedAt, s.Notes.Resumed = s.Method.ResumedAfter, resumed
 	}
 }
 

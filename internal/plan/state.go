@@ -96,7 +96,8 @@ type Claim struct {
 
 // Notes are the facts that most tasks never have.
 type Notes struct {
-	Paused      bool
+	Paused bool
+	// PausedAt is the start of the pause in force, or else of the one that ended at Resumed.
 	PausedAt    Time
 	PauseReason string
 	// Resumed is the end of a pause whose occurrences have yet to be dropped.

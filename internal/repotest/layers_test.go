@@ -33,6 +33,7 @@ func layers() [][]string {
 		{"cluster"},
 		{"cluster/memstore", "cluster/sqlstore", "cluster/redisstore", "cluster/storetest"},
 		// All that is built on the library.
+		{"internal/command/api"},
 		{"contrib", "springtest"},
 		{"internal/command"},
 		{"cmd", "examples", "internal/repotest"},

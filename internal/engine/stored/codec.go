@@ -58,13 +58,14 @@ type totalsJSON struct {
 }
 
 type methodJSON struct {
-	PausedAt    Stamp       `json:"pausedAt,omitempty"`
-	PauseReason string      `json:"pauseReason,omitempty"`
-	Resumed     Stamp       `json:"resumed,omitempty"`
-	Totals      totalsJSON  `json:"totals,omitzero"`
-	Last        keyedJSON   `json:"last,omitzero"`
-	History     []keyedJSON `json:"history,omitempty"`
-	Marks       []markJSON  `json:"marks,omitempty"`
+	PausedAt     Stamp       `json:"pausedAt,omitempty"`
+	PauseReason  string      `json:"pauseReason,omitempty"`
+	Resumed      Stamp       `json:"resumed,omitempty"`
+	ResumedAfter Stamp       `json:"resumedAfter,omitempty"`
+	Totals       totalsJSON  `json:"totals,omitzero"`
+	Last         keyedJSON   `json:"last,omitzero"`
+	History      []keyedJSON `json:"history,omitempty"`
+	Marks        []markJSON  `json:"marks,omitempty"`
 }
 
 type markJSON struct {
@@ -139,7 +140,7 @@ func Decode(text string) (*State, error) {
 		s.Plan.Note().Successes = j.Successes.decode()
 	}
 	if m := j.Method; m != nil {
-		s.Method = plan.Method{PausedAt: m.PausedAt.Time(), Resumed: m.Resumed.Time(), PauseReason: m.PauseReason}
+		s.Method = plan.Method{PausedAt: m.PausedAt.Time(), Resumed: m.Resumed.Time(), ResumedAfter: m.ResumedAfter.Time(), PauseReason: m.PauseReason}
 		s.Summary = instance.Summary{Totals: m.Totals.decode(), Last: m.Last.decode(), History: convert(m.History, keyedJSON.decode)}
 		s.Summary.Marks = convert(m.Marks, markJSON.decode)
 	}
@@ -152,7 +153,7 @@ func (s *State) encodeMethod() *methodJSON {
 		return nil
 	}
 	return &methodJSON{
-		PausedAt: StampOf(m.PausedAt), PauseReason: m.PauseReason, Resumed: StampOf(m.Resumed),
+		PausedAt: StampOf(m.PausedAt), PauseReason: m.PauseReason, Resumed: StampOf(m.Resumed), ResumedAfter: StampOf(m.ResumedAfter),
 		Totals: encodeTotals(summary.Totals), Last: encodeKeyed(summary.Last), History: convert(summary.History, encodeKeyed),
 		Marks: convert(summary.Marks, encodeMark),
 	}

@@ -42,6 +42,8 @@ type groupJSON struct {
 
 type backfillJSON struct {
 	Left      []seriesJSON `json:"left,omitempty"`
+	Ran       []seriesJSON `json:"ran,omitempty"`
+	GivenUp   []seriesJSON `json:"givenUp,omitempty"`
 	First     Stamp        `json:"first"`
 	Last      Stamp        `json:"last"`
 	Since     Stamp        `json:"since"`
@@ -66,7 +68,7 @@ func encodeBatch(b *plan.Batch) *batchJSON {
 	f := &b.Backfill
 	j := &batchJSON{
 		Backfill: backfillJSON{
-			Left:  convert(f.Left, func(s plan.Series) seriesJSON { return seriesJSON{StampOf(s.First), s.Every, s.Count, s.Back} }),
+			Left: convert(f.Left, encodeSeries), Ran: convert(f.Ran, encodeSeries), GivenUp: convert(f.GivenUp, encodeSeries),
 			First: StampOf(f.First), Last: StampOf(f.Last), Since: StampOf(f.Since), Despite: StampOf(f.Despite),
 			Total: f.Total, Done: f.Done, Failed: f.Failed, Cancelled: f.Cancelled,
 		},
@@ -90,7 +92,8 @@ func (j *batchJSON) decode() (*plan.Batch, error) {
 			FailedShards: decodeShards(s.FailedShards),
 		},
 		Backfill: plan.Backfill{
-			Left: convert(f.Left, seriesJSON.decode), First: f.First.Time(), Last: f.Last.Time(), Since: f.Since.Time(), Despite: f.Despite.Time(),
+			Left: convert(f.Left, seriesJSON.decode), Ran: convert(f.Ran, seriesJSON.decode), GivenUp: convert(f.GivenUp, seriesJSON.decode),
+			First: f.First.Time(), Last: f.Last.Time(), Since: f.Since.Time(), Despite: f.Despite.Time(),
 			Total: f.Total, Done: f.Done, Failed: f.Failed, Cancelled: f.Cancelled,
 		},
 		Follows: j.Follows, Inbox: inbox, Sent: j.Sent, Received: j.Received,
@@ -107,6 +110,10 @@ func encodeGroup(g plan.RetryGroup) groupJSON {
 func (j groupJSON) decode() plan.RetryGroup {
 	shards := new(big.Int).SetBytes(j.Shards)
 	return plan.RetryGroup{Due: j.Due.Time(), Retries: j.Retries, EarlierCutOffs: j.EarlierCutOffs, Shards: shards.Lsh(shards, j.First), Count: j.Count}
+}
+
+func encodeSeries(s plan.Series) seriesJSON {
+	return seriesJSON{StampOf(s.First), s.Every, s.Count, s.Back}
 }
 
 func (j seriesJSON) decode() plan.Series {

@@ -14,16 +14,8 @@ var ErrUndeclared = errors.New("nothing is stored under its name, and this proce
 // Status gives all of a task's status that its state and history can tell. The schedules
 // and StaleSince are the caller's to fill in.
 func Status(name string, s *plan.Step, history History) scheduling.Status {
-	totals := s.Totals
-	status := scheduling.Status{
-		State: scheduling.State(s.Phase()), Active: s.Active(), Next: s.NextAttempt().In(s.Zone), Overdue: s.Overdue(),
-		Failed:      s.Retryable(totals).Scheduled.In(s.Zone),
-		LastSuccess: totals.LastSuccess.In(s.Zone), Runs: totals.Runs, Failures: totals.Failures, Dropped: totals.Dropped,
-		Shards: scheduling.ShardProgress(s.ShardProgress()), Backfill: scheduling.BackfillProgress(s.BackfillProgress()),
-	}
-	if s.Paused() {
-		status.PausedAt, status.PauseReason = s.Notes.PausedAt.In(s.Zone), s.Notes.PauseReason
-	}
+	status := scheduling.StatusOf(s.State, s.Totals)
+	status.Overdue = s.Overdue()
 	if i := history.latestAttempt(); i >= 0 {
 		last, _ := DecodeRecord(history[i]) // whoever asks for the history hears of damage
 		status.Last = Record(name, last, s.Zone)

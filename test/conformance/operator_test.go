@@ -1,0 +1,97 @@
+package conformance
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/trigger"
+)
+
+func TestAPauseIsNotBlamedForWhatAHungRunLost(t *testing.T) {
+	conformEach(t, map[string]bool{"it ends after the pause": true, "it ends during the pause": false}, func(f *fleet, resumeFirst bool) {
+		g := f.gate()
+		j := f.start().schedule(task{Trigger: rate(second, misfireSkip), Run: onlyFirst(g.wait)})
+		f.until(20*second + second/2)
+		j.pause()
+		f.until(22*second + second/2)
+		if resumeFirst {
+			j.resume()
+		}
+		g.open()
+		j.awaitEnded(1)
+		j.resume()
+		f.eventually(func(a *assert.Assertions) {
+			a.Equal(20, f.dropped(scheduling.DropMisfire))
+			a.Equal(2, f.dropped(scheduling.DropPaused))
+		})
+	}, virtual)
+}
+
+func TestResetKeepsThePauseAndHistoryOfATaskThatARescheduleEnded(t *testing.T) {
+	conform(t, func(f *fleet) {
+		s := f.start().serve(task{Trigger: leapDay()})
+		f.ok(s.RunNow(f.Context(), "job"))
+		s.await("job", func(a *assert.Assertions, s scheduling.Status) { a.EqualValues(1, s.Runs) })
+		f.ok(s.PauseWithReason(f.Context(), "job", "audit"))
+		f.ok(s.Reschedule(f.Context(), "job", cron("@daily", trigger.EndAt(f.at(-day)))))
+		s.await("job", func(a *assert.Assertions, s scheduling.Status) { a.Equal(scheduling.StateFinished, s.State) })
+
+		f.ok(s.Reset(f.Context(), "job"))
+		status := s.await("job", func(a *assert.Assertions, s scheduling.Status) { a.Equal(scheduling.StatePaused, s.State) })
+		assert.Equal(f, "audit", status.PauseReason)
+		assert.WithinDuration(f, firstOf(leapDay()), status.Pending, 0)
+		assert.Len(f, must(s.History(f.Context(), "job")), 1)
+	})
+}
+
+func TestTheStatusShowsARunThatWaitsBehindAnother(t *testing.T) {
+	conform(t, func(f *fleet) {
+		g := f.gate()
+		j := f.start().schedule(task{Trigger: rate(hour), Run: g.wait})
+		f.awaitRuns(1)
+		j.runNow()
+		j.await(func(a *assert.Assertions, s scheduling.Status) {
+			a.True(s.RunRequested)
+			a.NotZero(s.RunningSince)
+		})
+		g.open()
+		j.awaitEnded(2)
+		j.await(func(a *assert.Assertions, s scheduling.Status) {
+			a.False(s.RunRequested)
+			a.Zero(s.RunningSince)
+		})
+	})
+}
+
+func TestTheBatchListsEachShardAndEachOccurrenceOfABackfill(t *testing.T) {
+	conform(t, func(f *fleet) {
+		g := f.gate()
+		s := f.start().serve(task{Trigger: newYears(), Policy: policy{Shards: 3}, Run: func(ctx context.Context) error {
+			switch run := runOf(ctx); {
+			case run.Scheduled.Year() < 1992 || run.Shard == 0:
+				return nil
+			case run.Shard == 1:
+				return errBroken
+			}
+			return g.wait(ctx)
+		}})
+		f.ok(s.Backfill(f.Context(), "job", year(1990), year(1995)))
+		awaitBatch := func(want scheduling.Batch) {
+			f.eventually(func(a *assert.Assertions) { a.Equal(want, must(s.Batch(f.Context(), "job"))) })
+		}
+		want := scheduling.Batch{
+			Scheduled: year(1992), Shards: []scheduling.ShardState{scheduling.ShardSucceeded, scheduling.ShardFailed, scheduling.ShardRunning},
+			Ran: []time.Time{year(1990), year(1991)}, Open: year(1992), Left: []time.Time{year(1993), year(1994)},
+		}
+		awaitBatch(want)
+
+		f.ok(s.CancelBackfill(f.Context(), "job"))
+		g.open()
+		want.Shards[2], want.Ran, want.Open = scheduling.ShardSucceeded, append(want.Ran, year(1992)), time.Time{}
+		awaitBatch(want)
+	}, hasShards)
+}
