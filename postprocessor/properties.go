@@ -95,7 +95,7 @@ func (p *PostProcessor) nearestOverride(text string) string {
 			}
 		}
 	}
-	for _, key := range append(tag.Values{}.Overridable(), tag.Concurrency) {
+	for _, key := range append(tag.Values{}.Overridable(), tag.Concurrency, tag.GroupBy) {
 		if rest, ok := strings.CutSuffix(text, letters(key)); ok {
 			if name := nearestByLetters(rest, names...); name != "" {
 				return tag.TaskProperty(name, key)

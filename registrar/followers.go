@@ -82,7 +82,9 @@ func (r *ScheduledTaskRegistrar) checkChains(definitions []definition) error {
 }
 
 func (d *definition) link(schedulers map[string]scheduling.TaskScheduler) chain.Task {
-	return chain.Task{Name: d.task.Name, After: d.first(), Scheduler: schedulerKey(schedulers, d.scheduler), Instances: d.rank == rankInstances}
+	return chain.Task{
+		Name: d.task.Name, After: d.first(), Scheduler: schedulerKey(schedulers, d.scheduler), Instances: d.rank == rankInstances, Limit: d.task.Limit,
+	}
 }
 
 // updateChains tells the schedulers of the live tasks that have gained or lost a follower.

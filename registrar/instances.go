@@ -23,14 +23,17 @@ type InstancesTask[T any] struct {
 	Run       func(ctx context.Context, data T) error
 	// Concurrency bounds its runs in this process. If it is zero, only the workers do.
 	Concurrency int
-	Policy      scheduling.Policy
-	Scheduler   string
-	Formerly    []string
+	// GroupBy names a string or integer field of T, such as a tenant's id. Among the instances that are due,
+	// the groups then take turns, and a limit may apply to each.
+	GroupBy   string
+	Policy    scheduling.Policy
+	Scheduler string
+	Formerly  []string
 }
 
 func (t InstancesTask[T]) define(trigger.Dialect) (definition, error) {
 	d := TriggerTask{Name: t.Name, Policy: t.Policy, Scheduler: t.Scheduler, Formerly: t.Formerly}.ranked(rankInstances)
-	d.task.Instances = &instance.Method{Concurrency: t.Concurrency, Field: t.Instances}
+	d.task.Instances = &instance.Method{Concurrency: t.Concurrency, GroupBy: t.GroupBy, Field: t.Instances}
 	if t.Instances == nil {
 		return d, errors.New("it has no field to bind; set Instances")
 	}

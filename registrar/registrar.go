@@ -47,6 +47,8 @@ type ScheduledTaskRegistrar struct {
 	sweepAt int
 	// formerNames has all that any task has claimed, so that adding another task needs no search.
 	formerNames map[string]bool
+	// limitUses has each way in which a named limit has been stated, for the same reason.
+	limitUses map[string][]limitUse
 
 	values    context.Context // Start's; nil until then
 	standby   context.Context // StartStandby's, in place of values

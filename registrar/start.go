@@ -32,13 +32,14 @@ func (r *ScheduledTaskRegistrar) Validate() error {
 // check asks each task's scheduler whether it would take it.
 func (r *ScheduledTaskRegistrar) check(definitions []definition) error {
 	schedulers := r.Schedulers()
-	errs := []error{r.checkChains(definitions), r.checkFormerNames(definitions)}
+	errs := []error{r.checkChains(definitions), r.checkFormerNames(definitions), r.checkNamedLimits(definitions)}
 	for _, d := range definitions {
 		if d.disabled {
 			continue
 		}
 		key := schedulerKey(schedulers, d.scheduler)
-		if err := cmp.Or(r.calendars.check(d.task.Name, d.task.Trigger), checkInstances(d, schedulers[key]), checkMemoryIsMeant(d, schedulers)); err != nil {
+		err := cmp.Or(r.calendars.check(d.task.Name, d.task.Trigger), checkInstances(d, schedulers[key]), checkMemoryIsMeant(d, schedulers), checkLimitIsKept(d, schedulers[key]))
+		if err != nil {
 			errs = append(errs, err)
 			continue
 		}

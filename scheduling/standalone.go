@@ -22,6 +22,9 @@ func NewReschedulingRunnable(task Task, opts ...Option) (*ReschedulingRunnable, 
 	if task.Instances != nil {
 		return nil, taskError(task.Name, fmt.Errorf("%w: a lone runnable cannot run Instances; use the pool or a cluster scheduler", errors.ErrUnsupported))
 	}
+	if len(task.limits()) > 0 {
+		return nil, taskError(task.Name, fmt.Errorf("%w: a lone runnable keeps no limit; use the pool or a cluster scheduler", errors.ErrUnsupported))
+	}
 	n, alone := &runner{}, &standalone{changed: make(chan struct{}, 1)}
 	n.init(c, alone)
 	alone.task = n.newRunnable(task.Name)

@@ -70,6 +70,10 @@ type Policy struct {
 	// Shards makes each occurrence that many runs, up to 10,000, which may go on at once. Each
 	// has its own lease and retries. See [Run.Shard].
 	Shards int
+	// Limit bounds its runs on all replicas together. It has items with commas between them: "2" is two at
+	// once, "10/s" is ten beginnings in any second, "1 per group" goes by an instance's group, and
+	// "partner: 10/s" is one limit for all the tasks that name it. Work that waits holds no worker.
+	Limit string
 }
 
 // OverdueLimit gives OverdueAfter, or its default.
@@ -104,7 +108,7 @@ func (t *Task) check() error {
 	if t.Trigger == nil && t.Instances == nil {
 		return errors.New("it has no trigger; set Trigger")
 	}
-	if err := t.checkInstances(); err != nil {
+	if err := cmp.Or(t.checkInstances(), t.checkLimit()); err != nil {
 		return err
 	}
 	for _, former := range t.Formerly {

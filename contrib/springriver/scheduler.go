@@ -17,6 +17,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/springtime/springtime/internal/engine/lease"
+	"github.com/springtime/springtime/internal/engine/limit"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
@@ -103,6 +104,9 @@ func (s *Scheduler) Validate(task scheduling.Task) error {
 	}
 	if len(task.Formerly) > 0 {
 		return taskError(task.Name, fmt.Errorf("%w: River cannot take over a former name; remove formerly, and keep the old name with the key name", errors.ErrUnsupported))
+	}
+	if rules, _ := limit.Parse(task.Limit); len(rules) > 0 {
+		return taskError(task.Name, fmt.Errorf("%w: River keeps no limit; put the task on a cluster scheduler", errors.ErrUnsupported))
 	}
 	if err := stored.Check(task); err != nil {
 		return taskError(task.Name, err)

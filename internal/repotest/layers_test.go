@@ -15,12 +15,13 @@ import (
 func layers() [][]string {
 	return [][]string{
 		// Reading times and names, which needs nothing else.
-		{"internal/times", "internal/declare/nearest", "internal/declare/chain", "internal/declare/placeholder"},
+		{"internal/times", "internal/declare/nearest", "internal/declare/placeholder"},
 		{"trigger"},
 		{"internal/times/schedule"},
 		// The rules, and the parts of any scheduler.
 		{"internal/plan"},
-		{"internal/engine/instance", "internal/engine/queue", "internal/engine/drain", "internal/engine/ctxjoin"},
+		{"internal/engine/limit", "internal/engine/queue"},
+		{"internal/declare/chain", "internal/engine/instance", "internal/engine/drain", "internal/engine/ctxjoin"},
 		{"scheduling"},
 		{"registrar"},
 		// Tags, and the source that has them.

@@ -1,4 +1,4 @@
-// Package chain checks the names by which tasks refer to one another and to their own past, for Start and for vet alike.
+// Package chain checks the names by which tasks refer to one another, to limits and to their own past, for Start and for vet alike.
 package chain
 
 import (
@@ -22,6 +22,8 @@ type Task struct {
 	Instances bool
 	// Formerly lists its earlier names.
 	Formerly []string
+	// Limit is the text of that key.
+	Limit string
 }
 
 // Tasks holds tasks by name.

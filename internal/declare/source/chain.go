@@ -33,6 +33,9 @@ func Links(t types.Type) []chain.Task {
 		if !open(tag.Formerly) {
 			link.Formerly = m.Spec.Formerly
 		}
+		if !open(tag.Limit) {
+			link.Limit = m.Spec.Policy.Limit
+		}
 		if !open(tag.Name) {
 			link.Name = m.StatedName()
 		}
@@ -60,6 +63,18 @@ func ByName(links []chain.Task) chain.Tasks {
 	}
 	delete(all, "")
 	return all
+}
+
+// Clashes gives, by the name of each task that has one, a mistake that lies in what several tasks declare.
+func Clashes(all chain.Tasks) map[string]tag.Problem {
+	found := map[string]tag.Problem{}
+	for name, err := range all.LimitMistakes() {
+		found[name] = tag.Problem{Key: tag.Limit, Err: err}
+	}
+	for name, err := range all.FormerlyMistakes() {
+		found[name] = tag.Problem{Key: tag.Formerly, Err: err}
+	}
+	return found
 }
 
 // ChainProblem gives the mistake of a follower of one of all, if it has one.

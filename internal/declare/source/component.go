@@ -30,7 +30,7 @@ func Mistakes(t types.Type) (mistakes []Mistake) {
 	t = types.NewPointer(deref(t))
 	stated, links := map[string]bool{}, Links(t)
 	own := ByName(links)
-	formerly := own.FormerlyMistakes()
+	clashes := Clashes(own)
 	for i, m := range Markers(t) {
 		add := func(p tag.Problem, absent bool) {
 			mistakes = append(mistakes, Mistake{Problem: p, Place: m.Place(t), At: m.Field, Owner: m.Owner, Absent: absent})
@@ -51,8 +51,8 @@ func Mistakes(t types.Type) (mistakes []Mistake) {
 		if p, wrong := ChainProblem(links[i], own); wrong {
 			add(p, false)
 		}
-		if err := formerly[links[i].Name]; err != nil {
-			add(tag.Problem{Key: tag.Formerly, Err: err}, false)
+		if p, wrong := clashes[links[i].Name]; wrong {
+			add(p, false)
 		}
 		if name := m.StatedName(); stated[name] {
 			add(NameTaken(name), false)

@@ -49,7 +49,7 @@ func ReadMarker(owner types.Type, f *types.Var, raw string) (Marker, bool) {
 	values, unresolved := values.Resolve(func(string) (string, bool) { return "", false }, values.Keys()...)
 	unresolved = slices.DeleteFunc(unresolved, func(p tag.Problem) bool { return errors.As(p, new(*placeholder.MissingError)) })
 	spec, wrong := values.InDialect(DefaultDialect()).Build()
-	return Marker{Field: f, Owner: owner, Data: data, Values: values, Spec: spec, Problems: slices.Concat(malformed, unresolved, wrong)}, true
+	return Marker{Field: f, Owner: owner, Data: data, Values: values, Spec: spec, Problems: slices.Concat(malformed, unresolved, wrong, groupProblems(values, spec, data))}, true
 }
 
 // DefaultDialect is the one that the environment sets, as for Start. No tag tells of

@@ -12,6 +12,7 @@ import (
 
 	"github.com/springtime/springtime/internal/declare/nearest"
 	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/engine/limit"
 	"github.com/springtime/springtime/internal/times/cronexpr"
 	"github.com/springtime/springtime/internal/times/duration"
 	"github.com/springtime/springtime/registrar"
@@ -28,8 +29,9 @@ type Spec struct {
 	Policy    scheduling.Policy
 	Scheduler string
 	Formerly  []string
-	// Concurrency is that of a scheduling.Instances field; 0 if none is given.
+	// Concurrency and GroupBy are those of a scheduling.Instances field, and zero if none is given.
 	Concurrency int
+	GroupBy     string
 
 	kind    string // the key that holds the schedule
 	text    string // of a cron expression or a rule
@@ -180,18 +182,29 @@ func (b *builder) policy() {
 		}
 	}
 	p.Shards = b.count(Shards, "shards")
+	p.Limit = b.limit()
 	if _, present := b.values[Retries]; p.Backoff > 0 && !present {
 		b.fail(Backoff, errors.New("it has no effect without retries; add retries, or remove it"))
 	}
 	task := scheduling.Task{Run: func(context.Context) error { return nil }, Trigger: b.spec.Trigger, Policy: *p}
 	if b.values.OfInstances() {
-		task.Instances = &instance.Method{Concurrency: b.spec.Concurrency}
+		task.Instances = &instance.Method{Concurrency: b.spec.Concurrency, GroupBy: b.values[GroupBy].Text}
 	} else if task.Trigger == nil {
 		return
 	}
 	if err := task.Validate(); err != nil {
 		b.problems = append(b.problems, Problem{Err: errors.Unwrap(err)})
 	}
+}
+
+// limit gives the text of the key, unless it is wrong.
+func (b *builder) limit() string {
+	text, _ := b.text(Limit)
+	if _, err := limit.Parse(text); err != nil {
+		b.fail(Limit, err)
+		return ""
+	}
+	return text
 }
 
 // names reads a list with commas between its items.

@@ -11,17 +11,20 @@ import (
 	"github.com/springtime/springtime/scheduling"
 )
 
-// Concurrency is the key that only the tag of a scheduling.Instances field has.
-const Concurrency = "concurrency"
+// The keys that only the tag of a scheduling.Instances field has.
+const (
+	Concurrency = "concurrency"
+	GroupBy     = "groupBy"
+)
 
 // InstanceKeys lists the keys of a scheduling.Instances field.
 func InstanceKeys() []string {
-	return []string{Method, Name, Scheduler, Concurrency, TimeUnit, MaxLateness, Timeout, Retries, Backoff, Jitter, OnCrash, OverdueAfter, Overlap, Formerly}
+	return []string{Method, Name, Scheduler, Concurrency, GroupBy, Limit, TimeUnit, MaxLateness, Timeout, Retries, Backoff, Jitter, OnCrash, OverdueAfter, Overlap, Formerly}
 }
 
 // ParseInstances is Parse for the tag of a scheduling.Instances field.
 func ParseInstances(raw string) (Values, []Problem) {
-	values, problems := parse(raw, append(Keys(), Concurrency))
+	values, problems := parse(raw, append(Keys(), Concurrency, GroupBy))
 	if !values.OfInstances() {
 		values[Concurrency] = Value{}
 	}
@@ -42,7 +45,7 @@ func (v Values) OfInstances() bool {
 // Keys lists the keys that v may have a value for.
 func (v Values) Keys() []string {
 	if v.OfInstances() {
-		return append(Keys(), Concurrency)
+		return append(Keys(), Concurrency, GroupBy)
 	}
 	return Keys()
 }
@@ -58,11 +61,14 @@ func (b *builder) instances() {
 		}
 	}
 	b.spec.Concurrency = b.count(Concurrency, "runs")
+	b.spec.GroupBy, _ = b.text(GroupBy)
 }
 
 // InstancesTask is Task for a scheduling.Instances field.
 func (s Spec) InstancesTask(name string, field *scheduling.Instances[json.RawMessage], run func(context.Context, json.RawMessage) error) registrar.Task {
-	return registrar.InstancesTask[json.RawMessage]{Name: name, Instances: field, Run: run, Concurrency: s.Concurrency, Policy: s.Policy, Scheduler: s.Scheduler, Formerly: s.Formerly}
+	return registrar.InstancesTask[json.RawMessage]{
+		Name: name, Instances: field, Run: run, Concurrency: s.Concurrency, GroupBy: s.GroupBy, Policy: s.Policy, Scheduler: s.Scheduler, Formerly: s.Formerly,
+	}
 }
 
 // WrongInstanceSignature is the problem of a method that cannot take its field's data.

@@ -45,6 +45,7 @@ const (
 	Shards       = "shards"
 	After        = "after"
 	Formerly     = "formerly"
+	Limit        = "limit"
 )
 
 // Keys lists every key. The first two cannot be overridden.
@@ -52,7 +53,7 @@ func Keys() []string {
 	return []string{
 		Method, Name, Cron, RRule, FixedRate, FixedDelay, InitialDelay, Zone, DST, TimeUnit,
 		Scheduler, Misfire, MaxLateness, Overlap, Timeout, Retries, Backoff, Jitter, OnCrash, OverdueAfter,
-		Dialect, Calendar, Roll, Offset, Every, StartAt, EndAt, RunAtStart, Shards, After, Formerly,
+		Dialect, Calendar, Roll, Offset, Every, StartAt, EndAt, RunAtStart, Shards, After, Formerly, Limit,
 	}
 }
 
@@ -88,6 +89,9 @@ func (v Value) problem(key string, err error) Problem {
 	}
 	return Problem{Key: key, Err: fmt.Errorf("%s %.200q: %w", key, v.Text, err)}
 }
+
+// ProblemOf is a mistake in the value of a key, which only the caller can see.
+func (v Values) ProblemOf(key string, err error) Problem { return v[key].problem(key, err) }
 
 // Parse splits a struct tag strictly: reflect.StructTag.Get would hide whatever
 // follows a malformed key.
@@ -158,6 +162,9 @@ func cutPair(s string) (key, text, rest string, ok bool) {
 }
 
 func unknownKey(key string, keys []string) Problem {
+	if key == GroupBy {
+		return Problem{Key: key, Err: errors.New("groupBy goes only on a scheduling.Instances field, whose data it names a field of; remove it")}
+	}
 	// Spring's fixedRateString and its kin are our plain keys.
 	fix := nearest.Match(strings.TrimSuffix(key, "String"), keys)
 	if strings.EqualFold(key, "timezone") || strings.EqualFold(key, "tz") {

@@ -27,6 +27,8 @@ var ErrRunAll = fmt.Errorf("%w: RunNow would run every one of its instances, due
 type Method struct {
 	// Concurrency bounds its runs in this process, unless it is 0.
 	Concurrency int
+	// GroupBy, unless it is empty, names the field of the data by which its instances take turns.
+	GroupBy string
 	// Inert has a pool keep instances and run none, for the test kit.
 	Inert bool
 	// IgnoreTx has a pool make a write that names a transaction at once, where it would refuse it.
@@ -48,7 +50,7 @@ func (m *Method) CalendarDays() string {
 // Decodes reports that this process can decode the data into the method's type. A panic is left for the run to meet.
 func (m *Method) Decodes(data string) (ok bool) {
 	defer func() { ok = recover() != nil || ok }()
-	return m.Field == nil || Decode(data, reflect.New(*m.Field.field().dataType.Load()).Interface()) == nil
+	return m.Field == nil || Decode(data, reflect.New(m.dataType()).Interface()) == nil
 }
 
 // Schedule is what the status of a method gives as its schedule.

@@ -60,7 +60,7 @@ func Parse(text string) (rules []Rule, _ error) {
 	if len(text) > longestText {
 		return nil, fmt.Errorf("it is %d bytes long, and may be %d", len(text), longestText)
 	}
-	if strings.TrimSpace(text) == "-" {
+	if text = strings.TrimSpace(text); text == "" || text == "-" {
 		return nil, nil
 	}
 	for item := range strings.SplitSeq(strings.ToLower(text), ",") {

@@ -17,7 +17,7 @@ type link struct {
 	Place, Where string
 	// Check marks a follower of another component's task, in one that is surely handed over.
 	Check bool
-	// Sure marks a task that is surely handed over, and whose own component shows no fault in its former names.
+	// Sure marks a task that is surely handed over, and whose own component shows no clash of former names or limits.
 	Sure bool
 
 	pos token.Pos // in the package in hand only
@@ -26,12 +26,12 @@ type link struct {
 func (c *checker) summariseLinks(h source.Handover, markers []source.Marker) {
 	tasks := source.Links(h.Type)
 	own := source.ByName(tasks)
-	formerly := own.FormerlyMistakes()
+	clashes := source.Clashes(own)
 	for i, m := range markers {
 		l := link{Task: tasks[i], Place: m.Place(h.Type), Where: c.where(m.Field), pos: h.At.Pos()}
 		_, reported := source.ChainProblem(l.Task, own)
 		l.Check = l.After != "" && !reported && h.Route == source.Scanned && !h.Branch
-		l.Sure = formerly[l.Name] == nil && h.Route == source.Scanned && !h.Branch
+		l.Sure = clashes[l.Name].Err == nil && h.Route == source.Scanned && !h.Branch
 		if c.tags[m.Field.Pos()] != nil {
 			l.pos = m.Field.Pos()
 		}
@@ -73,8 +73,8 @@ func (c *checker) checkChains(all []summary, main token.Pos) {
 	}
 }
 
-// checkFormerNames checks them against the tasks that the program surely has.
-func (c *checker) checkFormerNames(all []summary, main token.Pos) {
+// checkClashes checks the former names and the limits of the tasks that the program surely has.
+func (c *checker) checkClashes(all []summary, main token.Pos) {
 	var links []chain.Task
 	for _, s := range all {
 		for _, l := range s.Links {
@@ -83,12 +83,12 @@ func (c *checker) checkFormerNames(all []summary, main token.Pos) {
 			}
 		}
 	}
-	mistakes := source.ByName(links).FormerlyMistakes()
+	mistakes := source.Clashes(source.ByName(links))
 	for _, s := range all {
 		for _, l := range s.Links {
-			if err := mistakes[l.Name]; err != nil && l.Sure {
+			if p, wrong := mistakes[l.Name]; wrong && l.Sure {
 				delete(mistakes, l.Name)
-				c.reportLink(s, l, main, tag.Problem{Key: tag.Formerly, Err: err})
+				c.reportLink(s, l, main, p)
 			}
 		}
 	}

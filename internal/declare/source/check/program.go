@@ -26,7 +26,7 @@ func (c *checker) checkProgram() {
 	if starters == 1 {
 		c.checkNames(all, main.Pos())
 		c.checkChains(all, main.Pos())
-		c.checkFormerNames(all, main.Pos())
+		c.checkClashes(all, main.Pos())
 		c.checkMemoryIsMeant(all, main.Pos())
 	}
 }
