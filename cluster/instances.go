@@ -53,8 +53,8 @@ func (c caller) Load(id store.ID) (link.Copy, error) {
 }
 
 func (c caller) Swap(s store.Swap, _ time.Duration) (bool, error) {
-	written, err := c.link.Store.Put(c.ctx, c.link.Namespace, c.tx, s)
-	return written && err == nil, err
+	written, err := c.link.Store.Put(c.ctx, c.link.Namespace, c.tx, []store.Swap{s})
+	return err == nil && written[0], err
 }
 
 // PutInstance first takes the key for a new one, which most are, and so needs one statement.

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sort"
 	"strings"
 	"sync"
 	"time"
@@ -79,19 +78,21 @@ func (s *Store) Peek(ctx context.Context, name string, queues []string) (at time
 // Claim implements [store.Store].
 func (s *Store) Claim(ctx context.Context, name string, r store.ClaimRequest) (claimed store.Claimed, err error) {
 	err = s.use(ctx, name, nil, func(n *namespace, now time.Time) {
-		for _, row := range n.queues[r.Queue] {
-			if row.Due.After(now) {
-				claimed.Next = row.Due
+		if len(r.Groups) == 0 {
+			due, later := splitAt(n.queues[r.Queue], now)
+			claimed.Rows = appendFirst(nil, due, r.Limit)
+			if len(later) > 0 {
+				claimed.Next = later[0].Due
 			}
-			if row.Due.After(now) || len(claimed.Rows) == r.Limit {
-				break
-			}
-			claimed.Rows = append(claimed.Rows, *row)
+		}
+		for _, g := range r.Groups {
+			due, _ := splitAt(n.groups[r.Queue][g.Group], now)
+			claimed.Rows = appendFirst(claimed.Rows, due, g.Limit)
 		}
 		for i := range claimed.Rows {
 			row := &claimed.Rows[i]
 			row.Version, row.Holder, row.ClaimedAt = r.Version, r.Holder, now
-			row.Queue, row.Due = store.Running, now.Add(r.Lease).Truncate(time.Microsecond)
+			row.Queue, row.Group, row.Due = store.Running, "", now.Add(r.Lease).Truncate(time.Microsecond)
 			n.set(*row)
 		}
 	})
@@ -99,13 +100,8 @@ func (s *Store) Claim(ctx context.Context, name string, r store.ClaimRequest) (c
 }
 
 // Swap implements [store.Store].
-func (s *Store) Swap(ctx context.Context, name string, swaps []store.Swap) (written []bool, err error) {
-	err = s.use(ctx, name, nil, func(n *namespace, _ time.Time) {
-		for _, swap := range swaps {
-			written = append(written, n.swap(swap))
-		}
-	})
-	return written, err
+func (s *Store) Swap(ctx context.Context, name string, swaps []store.Swap) ([]bool, error) {
+	return s.Put(ctx, name, nil, swaps)
 }
 
 // SwapPairs implements [store.Store].
@@ -119,8 +115,12 @@ func (s *Store) SwapPairs(ctx context.Context, name string, pairs [][2]store.Swa
 }
 
 // Put implements [store.Store]. It refuses a transaction.
-func (s *Store) Put(ctx context.Context, name string, tx store.Tx, swap store.Swap) (written bool, err error) {
-	err = s.use(ctx, name, tx, func(n *namespace, _ time.Time) { written = n.swap(swap) })
+func (s *Store) Put(ctx context.Context, name string, tx store.Tx, swaps []store.Swap) (written []bool, err error) {
+	err = s.use(ctx, name, tx, func(n *namespace, _ time.Time) {
+		for _, swap := range swaps {
+			written = append(written, n.swap(swap))
+		}
+	})
 	return written, err
 }
 
@@ -168,7 +168,7 @@ func (s *Store) Queued(ctx context.Context, name string, q store.QueueQuery) (ro
 func (s *Store) Queues(ctx context.Context, name, after string, limit int) (queues []string, err error) {
 	err = s.use(ctx, name, nil, func(n *namespace, _ time.Time) {
 		for _, queue := range slices.Sorted(maps.Keys(n.queues)) {
-			if queue > after && len(n.queues[queue]) > 0 && len(queues) < limit {
+			if queue > after && len(queues) < limit {
 				queues = append(queues, queue)
 			}
 		}
@@ -176,12 +176,23 @@ func (s *Store) Queues(ctx context.Context, name, after string, limit int) (queu
 	return queues, err
 }
 
+// Groups implements [store.Store]. It looks at every group of the queue.
+func (s *Store) Groups(ctx context.Context, name string, q store.GroupQuery) (groups []string, err error) {
+	err = s.use(ctx, name, nil, func(n *namespace, _ time.Time) {
+		for _, group := range slices.Sorted(maps.Keys(n.groups[q.Queue])) {
+			if group > q.After && len(groups) < q.Limit {
+				groups = append(groups, group)
+			}
+		}
+	})
+	return groups, err
+}
+
 // Count implements [store.Store]. For the failed it looks at every row of the name.
 func (s *Store) Count(ctx context.Context, name string, q store.CountQuery) (count int, err error) {
 	err = s.use(ctx, name, nil, func(n *namespace, now time.Time) {
 		if q.Queue != "" {
-			rows := n.queues[q.Queue]
-			count = sort.Search(len(rows), func(i int) bool { return rows[i].Due.After(now) })
+			count = n.countQueued(q, now)
 			return
 		}
 		for _, row := range n.rows[q.FailedOf] {

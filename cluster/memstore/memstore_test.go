@@ -22,13 +22,13 @@ func TestContract(t *testing.T) {
 func put(t *testing.T, s store.Store, key string, replaces int64) {
 	t.Helper()
 	at := time.Unix(1000, 0)
-	written, err := s.Put(t.Context(), "default", nil, store.Swap{
+	written, err := s.Put(t.Context(), "default", nil, []store.Swap{{
 		Row:      store.Row{ID: store.ID{Name: "mail", Key: key}, Version: replaces + 1, Queue: "q", Due: at},
 		Replaces: replaces,
 		Entries:  []store.Entry{{Position: store.Position{Scheduled: at, Serial: replaces + 1, Key: key}, Recorded: at}},
-	})
+	}})
 	require.NoError(t, err)
-	require.True(t, written)
+	require.Equal(t, []bool{true}, written)
 }
 
 type contents struct {
@@ -91,7 +91,7 @@ func TestACallWhoseContextHasEndedWritesNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	s := memstore.New()
-	_, err := s.Put(ctx, "default", nil, store.Swap{Row: store.Row{ID: store.ID{Name: "mail"}, Version: 1}})
+	_, err := s.Put(ctx, "default", nil, []store.Swap{{Row: store.Row{ID: store.ID{Name: "mail"}, Version: 1}}})
 	assert.ErrorIs(t, err, context.Canceled)
 	assert.Empty(t, contentsOf(t, s).rows)
 }

@@ -12,12 +12,13 @@ import (
 // A namespace's rows are replaced and never changed, so a clone can share them.
 type namespace struct {
 	rows    map[string]map[string]*store.Row // by name and key
-	queues  map[string][]*store.Row          // earliest first
-	history map[string][]store.Entry         // by name, in the order of their positions
+	queues  lines
+	groups  map[string]lines         // by queue
+	history map[string][]store.Entry // by name, in the order of their positions
 }
 
 func newNamespace() *namespace {
-	return &namespace{rows: map[string]map[string]*store.Row{}, queues: map[string][]*store.Row{}, history: map[string][]store.Entry{}}
+	return &namespace{rows: map[string]map[string]*store.Row{}, queues: lines{}, groups: map[string]lines{}, history: map[string][]store.Entry{}}
 }
 
 func (n *namespace) clone() *namespace {
@@ -25,8 +26,9 @@ func (n *namespace) clone() *namespace {
 	for name, rows := range n.rows {
 		clone.rows[name] = maps.Clone(rows)
 	}
-	for name, rows := range n.queues {
-		clone.queues[name] = slices.Clone(rows)
+	clone.queues = n.queues.clone()
+	for queue, groups := range n.groups {
+		clone.groups[queue] = groups.clone()
 	}
 	for name, entries := range n.history {
 		clone.history[name] = slices.Clone(entries)
@@ -65,9 +67,15 @@ func (n *namespace) set(row store.Row) {
 		n.rows[row.Name] = map[string]*store.Row{}
 	}
 	n.rows[row.Name][row.Key] = &row
-	if row.Queue != "" && !row.Due.IsZero() {
-		i, _ := slices.BinarySearchFunc(n.queues[row.Queue], &row, byDue)
-		n.queues[row.Queue] = slices.Insert(n.queues[row.Queue], i, &row)
+	if row.Queue == "" || row.Due.IsZero() {
+		return
+	}
+	n.queues.add(row.Queue, &row)
+	if row.Group != "" {
+		if n.groups[row.Queue] == nil {
+			n.groups[row.Queue] = lines{}
+		}
+		n.groups[row.Queue].add(row.Group, &row)
 	}
 }
 
@@ -77,14 +85,25 @@ func (n *namespace) remove(id store.ID) {
 		return
 	}
 	delete(n.rows[id.Name], id.Key)
-	queue := n.queues[row.Queue]
-	switch i, found := slices.BinarySearchFunc(queue, row, byDue); {
-	case !found:
-	case i == 0: // Most leave from the front, and that need not move the rest.
-		n.queues[row.Queue] = queue[1:]
-	default:
-		n.queues[row.Queue] = slices.Delete(queue, i, i+1)
+	n.queues.remove(row.Queue, row)
+	n.groups[row.Queue].remove(row.Group, row)
+}
+
+func (n *namespace) countQueued(q store.CountQuery, now time.Time) (count int) {
+	countIn := func(rows []*store.Row) int {
+		due, later := splitAt(rows, now)
+		if q.Later {
+			return len(later)
+		}
+		return len(due)
 	}
+	if len(q.Groups) == 0 {
+		return countIn(n.queues[q.Queue])
+	}
+	for _, group := range q.Groups {
+		count += countIn(n.groups[q.Queue][group])
+	}
+	return count
 }
 
 // removeEntries removes up to limit of a name's entries that match, and gives their number.
@@ -97,10 +116,6 @@ func (n *namespace) removeEntries(name string, limit int, matches func(store.Ent
 		return goes
 	})
 	return removed
-}
-
-func byDue(a, b *store.Row) int {
-	return cmp.Or(a.Due.Compare(b.Due), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Key, b.Key))
 }
 
 func search(entries []store.Entry, p store.Position) (int, bool) {

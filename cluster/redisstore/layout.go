@@ -11,12 +11,13 @@ import (
 
 // layout begins each script. A namespace has these keys. Below, a slash stands for NUL, which no text has.
 //
-//	rows      hash  ID → version/queue/due/claimedAt/holder/failed/owedSince/state, where an ID is name/key
+//	rows      hash  ID → version/queue/due/claimedAt/holder/group/failed/owedSince/state, where an ID is name/key
 //	data      hash  ID → data, apart so that a run does not rewrite it
 //	ids       set   ID
 //	failed    set   ID
 //	owed      set   name/owedSince key
 //	queues    set   queue/due ID
+//	groups    set   queue/group/due ID
 //	entries   hash  name/position → recorded/outcome/data, where a position is scheduled serial key
 //	order     set   name/key/outcome/position, and the same with the key, the outcome or both left empty
 //	recorded  set   recorded name/position
@@ -24,12 +25,12 @@ import (
 // The sets are sorted by their text, so each query is one range of one. All queues share a set,
 // because a script must be given its keys, and the caller of a swap does not know the old queue.
 const layout = `
-local rows, data, ids, failed, owed, queues, entries, order, recorded = unpack(KEYS)
+local rows, data, ids, failed, owed, queues, groups, entries, order, recorded = unpack(KEYS)
 local numberWidth = 19`
 
 // keys gives what a script knows by the names in [layout].
 func keys(namespace string) []string {
-	all := []string{"rows", "data", "ids", "failed", "owed", "queues", "entries", "order", "recorded"}
+	all := []string{"rows", "data", "ids", "failed", "owed", "queues", "groups", "entries", "order", "recorded"}
 	for i, name := range all {
 		all[i] = key(namespace, name)
 	}
@@ -98,19 +99,19 @@ func encodeRow(r store.Row) string {
 		failed = "failed"
 	}
 	return join(strconv.FormatInt(r.Version, 10), r.Queue, optionalStamp(r.Due), optionalStamp(r.ClaimedAt), r.Holder,
-		failed, optionalStamp(r.OwedSince), r.State)
+		r.Group, failed, optionalStamp(r.OwedSince), r.State)
 }
 
 // decodeRows reads an ID, a value of the hash rows and the data for each row.
 func decodeRows(answer []string) (rows []store.Row) {
 	for i := 0; i < len(answer); i += 3 {
 		name, key, _ := strings.Cut(answer[i], separator)
-		fields := strings.SplitN(answer[i+1], separator, 8)
+		fields := strings.SplitN(answer[i+1], separator, 9)
 		version, _ := strconv.ParseInt(fields[0], 10, 64) // The script has matched the value.
 		rows = append(rows, store.Row{
 			ID: store.ID{Name: name, Key: key}, Version: version, Queue: fields[1], Due: parseStamp(fields[2]),
-			ClaimedAt: parseStamp(fields[3]), Holder: fields[4], Failed: fields[5] != "", OwedSince: parseStamp(fields[6]),
-			State: fields[7], Data: answer[i+2],
+			ClaimedAt: parseStamp(fields[3]), Holder: fields[4], Group: fields[5], Failed: fields[6] != "",
+			OwedSince: parseStamp(fields[7]), State: fields[8], Data: answer[i+2],
 		})
 	}
 	return rows
@@ -121,9 +122,9 @@ const rowFunctions = `
 -- A row's listings are its members of the sets, or false. A value that is no row becomes the state
 -- of one, for the scheduler to report.
 local function parse(id, value)
-  local version, queue, due, afterClaim, isFailed, since = string.match(value, '^(%d+)%z(%Z*)%z(%Z*)%z%Z*%z%Z*%z()(%Z*)%z(%Z*)%z')
+  local version, queue, due, group, afterClaim, isFailed, since = string.match(value, '^(%d+)%z(%Z*)%z(%Z*)%z%Z*%z%Z*%z(%Z*)%z()(%Z*)%z(%Z*)%z')
   if not version then
-    local row = parse(id, '1\0\0\0\0\0\0\0' .. value)
+    local row = parse(id, '1\0\0\0\0\0\0\0\0' .. value)
     row.damaged = true
     return row
   end
@@ -132,6 +133,7 @@ local function parse(id, value)
     inFailed = isFailed ~= '' and id,
     inOwed = since ~= '' and string.gsub(id, '%z', '%0' .. since, 1),
     inQueues = queue ~= '' and due ~= '' and queue .. '\0' .. due .. id,
+    inGroups = group ~= '' and queue .. '\0' .. group .. '\0' .. due .. id,
   }
 end
 
@@ -149,6 +151,7 @@ end
 -- This replaces a row, but for its data. Either may be false, to add or to remove one.
 local function save(old, new)
   relist(queues, old and old.inQueues, new and new.inQueues)
+  relist(groups, old and old.inGroups, new and new.inGroups)
   relist(ids, old and old.id, new and new.id)
   relist(failed, old and old.inFailed, new and new.inFailed)
   relist(owed, old and old.inOwed, new and new.inOwed)

@@ -109,15 +109,11 @@ func (s *redisStore) runSwaps(ctx context.Context, script *redis.Script, namespa
 
 var errTransaction = fmt.Errorf("redisstore: %w: Redis cannot join a database's transaction; leave the option out, or keep instances in that database", errors.ErrUnsupported)
 
-func (s *redisStore) Put(ctx context.Context, namespace string, tx store.Tx, swap store.Swap) (bool, error) {
+func (s *redisStore) Put(ctx context.Context, namespace string, tx store.Tx, swaps []store.Swap) ([]bool, error) {
 	if tx != nil {
-		return false, errTransaction
+		return nil, errTransaction
 	}
-	written, err := s.Swap(ctx, namespace, []store.Swap{swap})
-	if err != nil {
-		return false, err
-	}
-	return written[0], nil
+	return s.Swap(ctx, namespace, swaps)
 }
 
 var getScript = redis.NewScript(layout + clock + rowFunctions + `

@@ -12,8 +12,8 @@ const (
 	lacksCharacters = `current_setting('server_encoding') NOT IN ('UTF8', 'SQL_ASCII')`
 	// The mark is a row that nothing else can write. It goes along when such a database is dumped and
 	// restored to UTF-8, where its rows would otherwise be looked for under other names.
-	insertASCIIMark = `INSERT INTO springtime_schedules (namespace, name, instance_key, version, queue, failed, state, data)
-SELECT '~', '~', '~', 0, '', false, '', '' WHERE ` + lacksCharacters + ` ON CONFLICT DO NOTHING`
+	insertASCIIMark = `INSERT INTO springtime_schedules (namespace, name, instance_key, version, queue, group_key, failed, state, data)
+SELECT '~', '~', '~', 0, '', '', false, '', '' WHERE ` + lacksCharacters + ` ON CONFLICT DO NOTHING`
 	isASCIIMark = `namespace = '~' AND name = '~' AND instance_key = '~' AND version = 0`
 )
 

@@ -22,11 +22,19 @@ type dialect interface {
 	claim(ctx context.Context, namespace string, request store.ClaimRequest) (store.Claimed, error)
 	// swap follows [store.Store.Swap], for one batch in the order of its IDs. It gives those that it wrote.
 	// Its connection has the access that swapAccess gives, or a transaction.
-	swap(ctx context.Context, c conn, namespace string, swaps []store.Swap) ([]store.ID, error)
+	swap(ctx context.Context, c conn, namespace string, swaps []store.Swap, locked onLocked) ([]store.ID, error)
 	swapAccess() access
 	// lock is [phrases.rows] within a caller's transaction: it gives the latest versions, and locks them.
 	lock(ctx context.Context, c conn, namespace string, ids []store.ID) (answer, error)
 }
+
+// onLocked says what a statement does about a row that someone else has locked, as the clause that locks its own.
+type onLocked string
+
+const (
+	passOver onLocked = "FOR UPDATE SKIP LOCKED"
+	waitFor  onLocked = "FOR UPDATE"
+)
 
 // connections are the ways to reach a database.
 type connections interface {
@@ -62,14 +70,17 @@ type phrases interface {
 	deleteFirst(rows selection, limit int) query
 	// heads selects the queue and the due time of the first row in each of the queues.
 	heads(namespace string, queues []string) query
-	// queues follows [store.Store.Queues], and skips from each queue to the next.
-	queues(namespace, after string, limit int) query
+	// distinct selects up to limit values that the last column of the index's prefix has after the given one,
+	// where the columns before it have those of prefix. It skips from each value to the next.
+	distinct(i index, prefix []any, after string, limit int) query
+	// inGroups selects up to limit rows of those groups of a queue that meet a condition on their time.
+	inGroups(namespace, queue string, groups []string, due query, limit int) query
 	// rows selects the rows that have those IDs, which are in order.
 	rows(columns, namespace string, ids []store.ID) query
 	// before is the condition that an entry comes before a position.
 	before(p store.Position) query
-	// ifAbsent ends an INSERT so that it passes over the rows that the table has. One row
-	// counts as affected if and only if a statement's only row is inserted.
+	// ifAbsent ends an INSERT so that it passes over the rows that the table has. As many rows
+	// count as affected as the statement has if and only if all of them are inserted.
 	ifAbsent(table string) query
 }
 

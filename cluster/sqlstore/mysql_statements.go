@@ -45,7 +45,9 @@ func (*mysql) hasID(namespace string, ids []store.ID) query {
 	})
 }
 
-func (*mysql) skipLocked(statement query) query { return q(`(? FOR UPDATE SKIP LOCKED)`, statement) }
+func (*mysql) locking(statement query, locked onLocked) query {
+	return q(`(? `+string(locked)+`)`, statement)
+}
 
 // deleteFirst is a join, since a plain DELETE takes no hint, and may sort the whole namespace.
 func (m *mysql) deleteFirst(rows selection, limit int) query {
@@ -62,9 +64,11 @@ func (m *mysql) deleteRows(namespace string, ids []store.ID) query {
 	return q(`DELETE ? FROM (?) AS listed STRAIGHT_JOIN ? USING (namespace, name, instance_key)`, m.table(schedulesTable), listed, m.from(byID))
 }
 
-// queues has no condition on the time, which would keep the server from skipping through the index.
-func (m *mysql) queues(namespace, after string, limit int) query {
-	return q(`SELECT queue FROM ? WHERE namespace = ? AND queue > ? GROUP BY namespace, queue ORDER BY queue LIMIT ?`, m.from(byDue), namespace, after, limit)
+// distinct has no condition on the time, which would keep the server from skipping through the index.
+func (m *mysql) distinct(i index, prefix []any, after string, limit int) query {
+	column, rows := i.prefix[len(prefix)], selection{index: i.across(""), prefix: prefix}
+	return q(`SELECT `+column+` FROM ? WHERE ? AND `+column+` > ? GROUP BY `+strings.Join(i.prefix, ", ")+` ORDER BY `+column+` LIMIT ?`,
+		m.from(i), rows.hasPrefix(""), after, limit)
 }
 
 // before is spelt out, since an index does not serve a comparison of row values.
@@ -96,7 +100,7 @@ func (m *mysql) lock(ctx context.Context, c conn, namespace string, ids []store.
 	}
 	// Nothing more can wait, and a blank row must not be left for the caller to commit.
 	ctx = context.WithoutCancel(ctx)
-	a, err := readWithClock(ctx, c, m, q(`(? FOR UPDATE)`, m.rows(rowColumns, namespace, ids)))
+	a, err := readWithClock(ctx, c, m, m.locking(m.rows(rowColumns, namespace, ids), waitFor))
 	if err != nil {
 		return answer{}, err
 	}

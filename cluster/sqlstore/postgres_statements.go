@@ -57,8 +57,13 @@ func (p *postgres) heads(namespace string, queues []string) query {
 	return q(`SELECT w.queue, ? FROM unnest(?) AS w (queue)`, p.first("due", rows, 1), texts(queues))
 }
 
-func (p *postgres) queues(namespace, after string, limit int) query {
-	return queuesByRecursion(p, namespace, after, limit)
+func (p *postgres) distinct(i index, prefix []any, after string, limit int) query {
+	return distinctByRecursion(p, i, prefix, after, limit)
+}
+
+func (p *postgres) inGroups(namespace, queue string, groups []string, due query, limit int) query {
+	rows := selection{index: byGroup, prefix: []any{namespace, queue, q(`w.group_key`)}, where: due}
+	return q(`SELECT one FROM unnest(?) AS w (group_key), LATERAL ? AS found LIMIT ?`, texts(groups), p.first("1 AS one", rows, limit), limit)
 }
 
 func (p *postgres) rows(columns, namespace string, ids []store.ID) query {
@@ -86,10 +91,13 @@ func (*postgres) ifAbsent(string) query { return q(`ON CONFLICT DO NOTHING`) }
 
 func (p *postgres) claim(ctx context.Context, namespace string, r store.ClaimRequest) (store.Claimed, error) {
 	due, later := claimable(namespace, r, p.now())
-	claim := q(`UPDATE ? SET ? WHERE ctid = ANY(ARRAY(? FOR UPDATE SKIP LOCKED)) RETURNING `+rowColumns,
-		p.table(schedulesTable), claiming(r, p.now()), p.ordered("ctid", due, q(`?`, r.Limit)))
+	places := q(`? FOR UPDATE SKIP LOCKED`, p.ordered("ctid", due, q(`?`, r.Limit)))
+	if len(r.Groups) > 0 {
+		places = p.placesInGroups(namespace, r)
+	}
+	claim := q(`UPDATE ? SET ? WHERE ctid = ANY(ARRAY(?)) RETURNING `+rowColumns, p.table(schedulesTable), claiming(r, p.now()), places)
 	statement := withTimes(q(`WITH claimed AS (?) SELECT * FROM claimed`, claim), q(`NULL`), p.first("due", later, 1))
-	if r.NoNext { // That takes a third off the planning.
+	if r.NoNext || len(r.Groups) > 0 { // That takes a third off the planning.
 		statement = claim
 	}
 	var a answer
@@ -98,6 +106,13 @@ func (p *postgres) claim(ctx context.Context, namespace string, r store.ClaimReq
 		return err
 	})
 	return store.Claimed{Rows: a.rows, Next: a.next}, err
+}
+
+// placesInGroups locks the rows that a request takes of its groups, and selects their ctids.
+func (p *postgres) placesInGroups(namespace string, r store.ClaimRequest) query {
+	groups := unnest("group_key, most, since", mapped(r.Groups, func(g store.GroupClaim) []any { return []any{g.Group, int64(g.Limit), g.From.UnixMicro()} }))
+	due := claimableIn(namespace, r.Queue, q(`w.group_key`), q(`w.since`), p.now())
+	return q(`SELECT place FROM ?, LATERAL (? FOR UPDATE SKIP LOCKED) AS found`, groups, p.ordered("ctid AS place", due, q(`w.most`)))
 }
 
 // unnest gives rows, of which there is at least one, under the name w. It sends each column as an array.

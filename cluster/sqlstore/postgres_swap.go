@@ -16,23 +16,23 @@ type part struct {
 // swapAccess asks for no transaction, since a swap is one statement.
 func (*postgres) swapAccess() access { return access{writes: true} }
 
-func (p *postgres) swap(ctx context.Context, c conn, namespace string, swaps []store.Swap) (written []store.ID, err error) {
+func (p *postgres) swap(ctx context.Context, c conn, namespace string, swaps []store.Swap, locked onLocked) (written []store.ID, err error) {
 	var name, key sql.NullString
-	err = c.each(ctx, p.swapping(namespace, swaps), func() {
+	err = c.each(ctx, p.swapping(namespace, swaps, locked), func() {
 		written = append(written, store.ID{Name: c.decode(name), Key: c.decode(key)})
 	}, &name, &key)
 	return written, err
 }
 
 // swapping has only the parts that the swaps need, since each takes time to plan.
-func (p *postgres) swapping(namespace string, swaps []store.Swap) query {
+func (p *postgres) swapping(namespace string, swaps []store.Swap, locked onLocked) query {
 	var parts []part
-	add := func(name string, statement func(string, []store.Swap) query, test func(store.Swap) bool) {
+	add := func(name string, statement func(string, []store.Swap, onLocked) query, test func(store.Swap) bool) {
 		if some := matching(swaps, test); some != nil {
-			parts = append(parts, part{name, q(`? RETURNING t.name, t.instance_key`, statement(namespace, some))})
+			parts = append(parts, part{name, q(`? RETURNING t.name, t.instance_key`, statement(namespace, some, locked))})
 		}
 	}
-	// Only an insert can wait, so it comes before anything is locked.
+	// An insert can always wait, so it comes before anything is locked.
 	add("inserted", p.inserting, func(s store.Swap) bool { return s.Replaces == 0 })
 	add("updated", p.updating, func(s store.Swap) bool { return s.Replaces != 0 && !s.Remove })
 	add("removed", p.removing, func(s store.Swap) bool { return s.Replaces != 0 && s.Remove })
@@ -49,29 +49,32 @@ func (p *postgres) swapping(namespace string, swaps []store.Swap) query {
 	return q(`? SELECT * FROM written`, with)
 }
 
-// inserting looks for the row first, since a conflict would wait for whoever is writing it.
-func (p *postgres) inserting(namespace string, swaps []store.Swap) query {
-	return q(`INSERT INTO ? AS t (namespace, `+writtenColumns+`) SELECT ?, * FROM ? WHERE (SELECT true ?) IS NULL ON CONFLICT DO NOTHING`,
-		p.table(schedulesTable), namespace, unnest(writtenColumns, mapped(swaps, writtenValues)), p.fromRow(namespace))
+func (p *postgres) inserting(namespace string, swaps []store.Swap, locked onLocked) query {
+	absent := q(`true`)
+	if locked == passOver { // A conflict would wait for whoever is writing the row.
+		absent = q(`(SELECT true ?) IS NULL`, p.fromRow(namespace))
+	}
+	return q(`INSERT INTO ? AS t (namespace, `+writtenColumns+`) SELECT ?, * FROM ? WHERE ? ON CONFLICT DO NOTHING`,
+		p.table(schedulesTable), namespace, unnest(writtenColumns, mapped(swaps, writtenValues)), absent)
 }
 
-// replaced is the ctid of the row that w replaces, if that can be locked at once.
-func (p *postgres) replaced(namespace string) query {
-	return q(`(SELECT ctid ? AND version = w.replaces FOR UPDATE SKIP LOCKED)`, p.fromRow(namespace))
+// replaced is the ctid of the row that w replaces, which it locks.
+func (p *postgres) replaced(namespace string, locked onLocked) query {
+	return q(`(SELECT ctid ? AND version = w.replaces `+string(locked)+`)`, p.fromRow(namespace))
 }
 
 // updating has a condition that always holds, and that the planner expects few swaps to meet. So it
 // fetches each row by its ctid, and does not read the whole table to join the two.
-func (p *postgres) updating(namespace string, swaps []store.Swap) query {
+func (p *postgres) updating(namespace string, swaps []store.Swap, locked onLocked) query {
 	source := unnest(writtenColumns+", replaces, keeps", mapped(swaps, func(s store.Swap) []any { return append(writtenValues(s), s.Replaces, s.KeepData) }))
 	return q(`WITH locked AS MATERIALIZED (SELECT *, ? AS place FROM ? WHERE sign(replaces) = 1)
 UPDATE ? AS t SET ?, data = CASE WHEN w.keeps THEN t.data ELSE w.data END FROM locked AS w WHERE t.ctid = w.place`,
-		p.replaced(namespace), source, p.table(schedulesTable), overwriting(func(column string) query { return q("w." + column) }))
+		p.replaced(namespace, locked), source, p.table(schedulesTable), overwriting(func(column string) query { return q("w." + column) }))
 }
 
-func (p *postgres) removing(namespace string, swaps []store.Swap) query {
+func (p *postgres) removing(namespace string, swaps []store.Swap, locked onLocked) query {
 	source := unnest("name, instance_key, replaces", mapped(swaps, func(s store.Swap) []any { return []any{s.Name, s.Key, s.Replaces} }))
-	return q(`DELETE FROM ? AS t WHERE ctid = ANY(ARRAY(SELECT ? FROM ?))`, p.table(schedulesTable), p.replaced(namespace), source)
+	return q(`DELETE FROM ? AS t WHERE ctid = ANY(ARRAY(SELECT ? FROM ?))`, p.table(schedulesTable), p.replaced(namespace, locked), source)
 }
 
 // recording has IS TRUE so that the written rows are hashed once, and not searched for each entry.

@@ -12,7 +12,7 @@ import (
 )
 
 // rowColumns are what [readRows] scans.
-const rowColumns = `version, due, claimed_at, owed_since, failed, name, instance_key, queue, holder, state, data`
+const rowColumns = `version, due, claimed_at, owed_since, failed, name, instance_key, queue, group_key, holder, state, data`
 
 // An answer is rows, and the times that [withTimes] adds to them.
 type answer struct {
@@ -22,13 +22,13 @@ type answer struct {
 
 // withTimes adds a row without a version to a statement, which carries two times and saves a round trip.
 func withTimes(statement, now, next query) query {
-	return q(`? UNION ALL SELECT NULL, (?), ?, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL`, statement, next, now)
+	return q(`? UNION ALL SELECT NULL, (?), ?, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL`, statement, next, now)
 }
 
 func readRows(ctx context.Context, c conn, statement query) (a answer, err error) {
 	var version, due, claimedAt, owedSince sql.NullInt64
 	var failed sql.NullBool
-	var name, key, queue, holder, state, data sql.NullString
+	var name, key, queue, group, holder, state, data sql.NullString
 	err = c.each(ctx, statement, func() {
 		if !version.Valid {
 			a.now, a.next = instant(claimedAt), instant(due)
@@ -36,12 +36,12 @@ func readRows(ctx context.Context, c conn, statement query) (a answer, err error
 		}
 		a.rows = append(a.rows, store.Row{
 			ID:      store.ID{Name: c.decode(name), Key: c.decode(key)},
-			Version: version.Int64, Queue: c.decode(queue), Due: instant(due),
+			Version: version.Int64, Queue: c.decode(queue), Due: instant(due), Group: c.decode(group),
 			Failed: failed.Bool, OwedSince: instant(owedSince),
 			ClaimedAt: instant(claimedAt), Holder: c.decode(holder),
 			State: c.decode(state), Data: c.decode(data),
 		})
-	}, &version, &due, &claimedAt, &owedSince, &failed, &name, &key, &queue, &holder, &state, &data)
+	}, &version, &due, &claimedAt, &owedSince, &failed, &name, &key, &queue, &group, &holder, &state, &data)
 	return a, err
 }
 
@@ -53,19 +53,19 @@ func instant(n sql.NullInt64) time.Time {
 }
 
 // writtenColumns are those of [writtenValues].
-const writtenColumns = `name, instance_key, version, queue, due, failed, owed_since, state, data`
+const writtenColumns = `name, instance_key, version, queue, due, group_key, failed, owed_since, state, data`
 
 func writtenValues(s store.Swap) []any {
 	if s.KeepData {
 		s.Data = ""
 	}
-	return []any{s.Name, s.Key, s.Version, s.Queue, micros(s.Due), s.Failed, micros(s.OwedSince), s.State, s.Data}
+	return []any{s.Name, s.Key, s.Version, s.Queue, micros(s.Due), s.Group, s.Failed, micros(s.OwedSince), s.State, s.Data}
 }
 
 // overwriting is the assignments of a swap to a row that exists, but for its data. The function
 // gives a column's new value.
 func overwriting(value func(column string) query) query {
-	columns := []string{"version", "queue", "due", "failed", "owed_since", "state"}
+	columns := []string{"version", "queue", "due", "group_key", "failed", "owed_since", "state"}
 	return q(`claimed_at = NULL, holder = NULL, ?`, join(", ", columns, func(column string) query { return q(column+` = ?`, value(column)) }))
 }
 

@@ -36,6 +36,7 @@ const (
   name         %[1]s NOT NULL,
   instance_key %[1]s NOT NULL,
   queue        %[2]s NOT NULL,
+  group_key    %[1]s NOT NULL,
   holder       %[3]s,
   state        %[3]s NOT NULL,
   data         %[3]s NOT NULL,
@@ -68,7 +69,7 @@ func tablesWithPartialIndexes(name, collation string) []string {
 		return fmt.Sprintf(`CREATE INDEX IF NOT EXISTS %s ON %s (%s) WHERE %s`, i.table+i.suffix, i.table, i.columns(collation), i.where)
 	}
 	return []string{
-		fmt.Sprintf(createSchedules, name, name, "text", "", ""), create(byDue), create(byFailed), create(byOwed),
+		fmt.Sprintf(createSchedules, name, name, "text", "", ""), create(byDue), create(byGroup), create(byFailed), create(byOwed),
 		fmt.Sprintf(createHistory, name, name, "text", "", ""), create(byKey), create(byRecording),
 		createFormat, `INSERT INTO springtime_format (version) ` + selectFormat,
 	}
@@ -80,6 +81,7 @@ func mysqlTables() []string {
 	return []string{
 		fmt.Sprintf(createSchedules, name, queue, text, `toggle       boolean NOT NULL DEFAULT false,
   INDEX springtime_schedules_due (namespace, queue, due),
+  INDEX springtime_schedules_group (namespace, queue, group_key, due),
   INDEX springtime_schedules_failed (namespace, name, failed, instance_key),
   INDEX springtime_schedules_owed (namespace, name, owed_since),
   `, engine),

@@ -20,9 +20,11 @@ type index struct {
 
 var (
 	byID     = index{schedulesTable, "", []string{"namespace", "name"}, "instance_key", ""}
-	byDue    = index{schedulesTable, "_due", []string{"namespace", "queue"}, "due", "due IS NOT NULL"}
 	byFailed = index{schedulesTable, "_failed", []string{"namespace", "name"}, "instance_key", "failed = true"}
 	byOwed   = index{schedulesTable, "_owed", []string{"namespace", "name"}, "owed_since", "owed_since IS NOT NULL"}
+	// Only the statements that are meant for one of these two repeat its condition, so the other cannot serve them.
+	byDue   = index{schedulesTable, "_due", []string{"namespace", "queue"}, "due", "due IS NOT NULL AND length(queue) > 0"}
+	byGroup = index{schedulesTable, "_group", []string{"namespace", "queue", "group_key"}, "due", "length(group_key) > 0"}
 
 	byPosition = index{historyTable, "", []string{"namespace", "name"}, "scheduled DESC, serial DESC, instance_key DESC", ""}
 	byKey      = index{historyTable, "_key", []string{"namespace", "name", "instance_key"}, "scheduled DESC, serial DESC", "length(instance_key) > 0"}
@@ -55,8 +57,11 @@ type selection struct {
 
 // condition is all but the filter. The collation, which may be empty, is that of the index's prefix.
 func (s selection) condition(collation string) query {
-	equal := q(strings.Join(s.index.prefix, ` = ?`+collation+` AND `)+` = ?`+collation, s.prefix...)
-	return q(`? AND ? AND ?`, equal, orTrue(q(s.index.where)), orTrue(s.where))
+	return q(`? AND ? AND ?`, s.hasPrefix(collation), orTrue(q(s.index.where)), orTrue(s.where))
+}
+
+func (s selection) hasPrefix(collation string) query {
+	return q(strings.Join(s.index.prefix, ` = ?`+collation+` AND `)+` = ?`+collation, s.prefix...)
 }
 
 // orTrue gives the condition, or for an empty one a condition that always holds.
@@ -75,7 +80,13 @@ func claimable(namespace string, r store.ClaimRequest, now query) (due, later se
 	return due, later
 }
 
+// claimableIn selects the rows that a request may take of one group. The group and from are values or queries.
+func claimableIn(namespace, queue string, group, from any, now query) selection {
+	return selection{index: byGroup, prefix: []any{namespace, queue, group}, where: q(`due BETWEEN ? AND ?`, from, now)}
+}
+
 // claiming is the assignments of a claim.
 func claiming(r store.ClaimRequest, now query) query {
-	return q(`version = ?, holder = ?, claimed_at = ?, queue = ?, due = ? + ?`, r.Version, r.Holder, now, store.Running, now, r.Lease.Microseconds())
+	return q(`version = ?, holder = ?, claimed_at = ?, queue = ?, group_key = ?, due = ? + ?`,
+		r.Version, r.Holder, now, store.Running, "", now, r.Lease.Microseconds())
 }

@@ -145,8 +145,8 @@ func (*sqlite) hasID(namespace string, ids []store.ID) query {
 	return q(`namespace = ? AND (name, instance_key) IN (SELECT column1, column2 FROM (VALUES ?))`, namespace, listed)
 }
 
-// skipLocked has nothing to lock, since a transaction has the whole file.
-func (*sqlite) skipLocked(statement query) query { return q(`SELECT * FROM (?)`, statement) }
+// locking has nothing to lock, since a transaction has the whole file.
+func (*sqlite) locking(statement query, _ onLocked) query { return q(`SELECT * FROM (?)`, statement) }
 
 func (s *sqlite) lock(ctx context.Context, c conn, namespace string, ids []store.ID) (answer, error) {
 	return readWithClock(ctx, c, s, s.rows(rowColumns, namespace, ids))
@@ -160,8 +160,8 @@ func (s *sqlite) deleteRows(namespace string, ids []store.ID) query {
 	return q(`DELETE FROM ? WHERE ?`, s.from(byID), s.hasID(namespace, ids))
 }
 
-func (s *sqlite) queues(namespace, after string, limit int) query {
-	return queuesByRecursion(s, namespace, after, limit)
+func (s *sqlite) distinct(i index, prefix []any, after string, limit int) query {
+	return distinctByRecursion(s, i, prefix, after, limit)
 }
 
 func (*sqlite) before(p store.Position) query { return beforeByRowValue(p) }

@@ -21,8 +21,8 @@ type stepDialect interface {
 	from(index) query
 	// hasID is the condition that a row has one of the IDs.
 	hasID(namespace string, ids []store.ID) query
-	// skipLocked makes a statement from first or rows lock its rows, and pass over locked ones.
-	skipLocked(statement query) query
+	// locking makes a statement from first or rows lock its rows.
+	locking(statement query, locked onLocked) query
 	// deleteRows deletes the rows that have those IDs, and touches no others.
 	deleteRows(namespace string, ids []store.ID) query
 	// overwrite ends an INSERT so that it makes assignments to a row that exists, and proposed is the
@@ -50,12 +50,37 @@ func (s steps) rows(columns, namespace string, ids []store.ID) query {
 	return q(`SELECT `+columns+` FROM ? WHERE ?`, s.d.from(byID), s.d.hasID(namespace, ids))
 }
 
+func (s steps) inGroups(namespace, queue string, groups []string, due query, limit int) query {
+	rows := selection{index: byGroup.across(""), prefix: []any{namespace, queue}, where: q(`group_key IN ? AND ?`, tuple(groups), due)}
+	return s.selectFirst("1 AS one", rows, limit)
+}
+
+// lockDue gives the rows that a request takes.
+func (s steps) lockDue(ctx context.Context, c conn, namespace string, r store.ClaimRequest) (a answer, err error) {
+	now := s.d.now()
+	first := func(rows selection, limit int) query {
+		return s.d.locking(s.selectFirst(rowColumns, rows, limit), passOver)
+	}
+	if len(r.Groups) == 0 {
+		due, later := claimable(namespace, r, now)
+		return readRows(ctx, c, withTimes(first(due, r.Limit), now, s.selectFirst("due", later, 1)))
+	}
+	for groups := range slices.Chunk(r.Groups, s.d.chunk()) {
+		more, err := readWithClock(ctx, c, s.d, join(" UNION ALL ", groups, func(g store.GroupClaim) query {
+			return first(claimableIn(namespace, r.Queue, g.Group, g.From.UnixMicro(), now), g.Limit)
+		}))
+		if err != nil {
+			return answer{}, err
+		}
+		a.now, a.rows = more.now, append(a.rows, more.rows...)
+	}
+	return a, nil
+}
+
 func (s steps) claim(ctx context.Context, namespace string, r store.ClaimRequest) (store.Claimed, error) {
 	var a answer
 	err := s.d.use(ctx, access{writes: true, atomic: true}, func(c conn) (err error) {
-		now := s.d.now()
-		due, later := claimable(namespace, r, now)
-		a, err = readRows(ctx, c, withTimes(s.d.skipLocked(s.selectFirst(rowColumns, due, r.Limit)), now, s.selectFirst("due", later, 1)))
+		a, err = s.lockDue(ctx, c, namespace, r)
 		if err != nil {
 			return err
 		}
@@ -71,21 +96,19 @@ func (s steps) claim(ctx context.Context, namespace string, r store.ClaimRequest
 	for i := range a.rows {
 		row := &a.rows[i]
 		row.Version, row.Holder, row.ClaimedAt = r.Version, r.Holder, a.now
-		row.Queue, row.Due = store.Running, a.now.Add(r.Lease.Truncate(time.Microsecond))
+		row.Queue, row.Group, row.Due = store.Running, "", a.now.Add(r.Lease.Truncate(time.Microsecond))
 	}
 	return store.Claimed{Rows: a.rows, Next: a.next}, err
 }
 
 func (steps) swapAccess() access { return access{writes: true, atomic: true} }
 
-func (s steps) swap(ctx context.Context, c conn, namespace string, swaps []store.Swap) ([]store.ID, error) {
-	w := stepWriter{s.d, c, namespace}
-	// Only rows that can be written are locked, so that a loser is in nobody's way.
-	stored, err := w.versions(ctx, swaps, false)
+func (s steps) swap(ctx context.Context, c conn, namespace string, swaps []store.Swap, locked onLocked) ([]store.ID, error) {
+	w := stepWriter{s.d, c, namespace, locked}
+	allowed, err := w.allowed(ctx, swaps)
 	if err != nil {
 		return nil, err
 	}
-	allowed := matching(swaps, func(s store.Swap) bool { return stored[s.ID] == s.Replaces })
 	inserted, err := w.insertNew(ctx, matching(allowed, func(s store.Swap) bool { return s.Replaces == 0 }))
 	if err != nil {
 		return nil, err
@@ -103,6 +126,17 @@ type stepWriter struct {
 	d         stepDialect
 	c         conn
 	namespace string
+	locked    onLocked
+}
+
+// allowed leaves out the swaps that have lost already, so that a loser locks nothing and waits for nobody. A
+// write that may wait keeps them all, since a plain read in a caller's transaction could give an old snapshot.
+func (w stepWriter) allowed(ctx context.Context, swaps []store.Swap) ([]store.Swap, error) {
+	if w.locked == waitFor {
+		return swaps, nil
+	}
+	stored, err := w.versions(ctx, swaps, false)
+	return matching(swaps, func(s store.Swap) bool { return stored[s.ID] == s.Replaces }), err
 }
 
 // versions gives those of the swaps' rows that exist, or that it could lock.
@@ -111,7 +145,7 @@ func (w stepWriter) versions(ctx context.Context, swaps []store.Swap, locks bool
 	for chunk := range slices.Chunk(swaps, w.d.chunk()) {
 		statement := w.d.rows(versionColumns, w.namespace, mapped(chunk, idOf))
 		if locks {
-			statement = w.d.skipLocked(statement)
+			statement = w.d.locking(statement, w.locked)
 		}
 		found, err := readVersions(ctx, w.c, statement)
 		if err != nil {
@@ -122,12 +156,13 @@ func (w stepWriter) versions(ctx context.Context, swaps []store.Swap, locks bool
 	return versions, nil
 }
 
-// insertNew reads what it wrote, since a rival may have inserted a row first.
+// insertNew reads what it wrote if a rival has inserted some row first.
 func (w stepWriter) insertNew(ctx context.Context, swaps []store.Swap) (applied []store.Swap, err error) {
-	if err := w.insert(ctx, swaps, w.d.ifAbsent(schedulesTable)); err != nil {
-		return nil, err
+	affected, err := w.insert(ctx, swaps, w.d.ifAbsent(schedulesTable))
+	if err != nil || affected == int64(len(swaps)) {
+		return swaps, err
 	}
-	stored, err := w.versions(ctx, swaps, false)
+	stored, err := w.versions(ctx, swaps, true)
 	return matching(swaps, func(s store.Swap) bool { return stored[s.ID] == s.Version }), err
 }
 
@@ -140,10 +175,10 @@ func (w stepWriter) replace(ctx context.Context, swaps []store.Swap) (applied []
 	// An INSERT is the one statement that gives each of many rows its own values.
 	keepingData := overwriting(w.d.proposed)
 	withData := q(`?, data = ?`, keepingData, w.d.proposed("data"))
-	if err := w.insert(ctx, matching(applied, func(s store.Swap) bool { return !s.Remove && s.KeepData }), w.d.overwrite(keepingData)); err != nil {
+	if _, err := w.insert(ctx, matching(applied, func(s store.Swap) bool { return !s.Remove && s.KeepData }), w.d.overwrite(keepingData)); err != nil {
 		return nil, err
 	}
-	if err := w.insert(ctx, matching(applied, func(s store.Swap) bool { return !s.Remove && !s.KeepData }), w.d.overwrite(withData)); err != nil {
+	if _, err := w.insert(ctx, matching(applied, func(s store.Swap) bool { return !s.Remove && !s.KeepData }), w.d.overwrite(withData)); err != nil {
 		return nil, err
 	}
 	for chunk := range slices.Chunk(matching(applied, func(s store.Swap) bool { return s.Remove }), w.d.chunk()) {
@@ -154,14 +189,16 @@ func (w stepWriter) replace(ctx context.Context, swaps []store.Swap) (applied []
 	return applied, nil
 }
 
-func (w stepWriter) insert(ctx context.Context, swaps []store.Swap, onConflict query) error {
+func (w stepWriter) insert(ctx context.Context, swaps []store.Swap, onConflict query) (affected int64, _ error) {
 	for chunk := range slices.Chunk(swaps, w.d.chunk()) {
 		statement := insert(w.d.table(schedulesTable), writtenColumns, w.namespace, mapped(chunk, writtenValues))
-		if err := w.c.exec(ctx, q(`? ?`, statement, onConflict)); err != nil {
-			return err
+		count, err := w.c.count(ctx, q(`? ?`, statement, onConflict))
+		if err != nil {
+			return 0, err
 		}
+		affected += count
 	}
-	return nil
+	return affected, nil
 }
 
 // versionColumns are what [readVersions] scans.

@@ -135,33 +135,56 @@ func (s *sqlStore) firstRows(ctx context.Context, rows selection, limit int) ([]
 	return a.rows, err
 }
 
-func (s *sqlStore) Queues(ctx context.Context, namespace, after string, limit int) (queues []string, err error) {
-	err = s.read(ctx, func(c conn) error {
-		var queue sql.NullString
-		queues = nil
-		return c.each(ctx, s.queues(namespace, after, limit), func() { queues = append(queues, c.decode(queue)) }, &queue)
-	})
-	return queues, err
+func (s *sqlStore) Queues(ctx context.Context, namespace, after string, limit int) ([]string, error) {
+	return s.readTexts(ctx, s.distinct(byDue, []any{namespace}, after, limit))
 }
 
-// queuesByRecursion is [phrases.queues] for the databases that do not skip through an index by themselves.
-func queuesByRecursion(p phrases, namespace, after string, limit int) query {
-	following := func(queue query) query {
-		rows := selection{index: byDue.across(p.collation()), prefix: []any{namespace}, where: q(`queue > ?`+p.collation(), queue)}
-		return p.first("queue", rows, 1)
+func (s *sqlStore) Groups(ctx context.Context, namespace string, want store.GroupQuery) ([]string, error) {
+	return s.readTexts(ctx, s.distinct(byGroup, []any{namespace, want.Queue}, want.After, want.Limit))
+}
+
+func (s *sqlStore) readTexts(ctx context.Context, statement query) (texts []string, err error) {
+	err = s.read(ctx, func(c conn) error {
+		var text sql.NullString
+		texts = nil
+		return c.each(ctx, statement, func() { texts = append(texts, c.decode(text)) }, &text)
+	})
+	return texts, err
+}
+
+// distinctByRecursion is [phrases.distinct] for the databases that do not skip through an index by themselves.
+func distinctByRecursion(p phrases, i index, prefix []any, after string, limit int) query {
+	column := i.prefix[len(prefix)]
+	following := func(value query) query {
+		return p.first(column, selection{index: i.across(p.collation()), prefix: prefix, where: q(column+` > ?`+p.collation(), value)}, 1)
 	}
 	return q(`WITH RECURSIVE seen (latest) AS (SELECT (?) UNION ALL SELECT (?) FROM seen WHERE latest IS NOT NULL)
 SELECT latest FROM seen WHERE latest IS NOT NULL LIMIT ?`, following(q(`?`, after)), following(q(`seen.latest`)), limit)
 }
 
-func (s *sqlStore) Count(ctx context.Context, namespace string, want store.CountQuery) (count int, err error) {
-	rows := selection{index: byFailed, prefix: []any{namespace, want.FailedOf}}
-	if want.Queue != "" {
-		rows = selection{index: byDue, prefix: []any{namespace, want.Queue}, where: q(`due <= ?`, s.now())}
+func (s *sqlStore) Count(ctx context.Context, namespace string, want store.CountQuery) (total int, _ error) {
+	due := q(`due <= ?`, s.now())
+	if want.Later {
+		due = q(`due > ?`, s.now())
 	}
-	err = s.read(ctx, func(c conn) error {
-		return c.scan(ctx, q(`SELECT count(*) FROM (?) AS counted`, s.first("1 AS one", rows, want.Limit)), &count)
-	})
+	switch {
+	case want.Queue == "":
+		return s.countRows(ctx, s.first("1 AS one", selection{index: byFailed, prefix: []any{namespace, want.FailedOf}}, want.Limit))
+	case len(want.Groups) == 0:
+		return s.countRows(ctx, s.first("1 AS one", selection{index: byDue, prefix: []any{namespace, want.Queue}, where: due}, want.Limit))
+	}
+	for groups := range slices.Chunk(want.Groups, s.chunk()) {
+		count, err := s.countRows(ctx, s.inGroups(namespace, want.Queue, groups, due, want.Limit-total))
+		if err != nil {
+			return 0, err
+		}
+		total += count
+	}
+	return total, nil
+}
+
+func (s *sqlStore) countRows(ctx context.Context, rows query) (count int, err error) {
+	err = s.read(ctx, func(c conn) error { return c.scan(ctx, q(`SELECT count(*) FROM (?) AS counted`, rows), &count) })
 	return count, err
 }
 

@@ -31,7 +31,7 @@ func (s *sqlStore) Claim(ctx context.Context, namespace string, request store.Cl
 func (s *sqlStore) Swap(ctx context.Context, namespace string, swaps []store.Swap) ([]bool, error) {
 	return swapInBatches(swaps, func(batch []store.Swap) (ids []store.ID, err error) {
 		err = s.use(ctx, s.swapAccess(), func(c conn) (err error) {
-			ids, err = s.swap(ctx, c, namespace, batch)
+			ids, err = s.swap(ctx, c, namespace, batch, passOver)
 			return err
 		})
 		return ids, err
@@ -61,7 +61,7 @@ var errHalfApplied = errors.New("the second swap of a pair was refused")
 // SwapPairs applies the first swaps, and then the second ones of those. If any is refused it undoes them all.
 func (s *sqlStore) SwapPairs(ctx context.Context, namespace string, pairs [][2]store.Swap) (written []bool, err error) {
 	err = s.use(ctx, access{writes: true, atomic: true}, func(c conn) (err error) {
-		write := func(batch []store.Swap) ([]store.ID, error) { return s.swap(ctx, c, namespace, batch) }
+		write := func(batch []store.Swap) ([]store.ID, error) { return s.swap(ctx, c, namespace, batch, passOver) }
 		written, err = swapInBatches(mapped(pairs, func(pair [2]store.Swap) store.Swap { return pair[0] }), write)
 		if err != nil {
 			return err
@@ -111,27 +111,52 @@ func batches[T any](values []T, most int, size func(T) int) iter.Seq[[]T] {
 	}
 }
 
-func (s *sqlStore) Put(ctx context.Context, namespace string, tx store.Tx, swap store.Swap) (written bool, err error) {
-	tries := 0
-	err = s.run(ctx, tx, access{writes: true, atomic: len(swap.Entries) > 0, waits: true}, func(c conn) error {
-		tries++
-		affected, err := c.count(ctx, s.putting(namespace, swap))
-		written = affected == 1
-		switch {
-		case err != nil:
-			return err
-		case written:
-			return insertEntries(ctx, c, s, namespace, []store.Swap{swap})
-		case tries > 1:
-			// The earlier try may have lost only its answer.
-			versions, err := readVersions(ctx, c, s.rows(versionColumns, namespace, []store.ID{swap.ID}))
-			version, exists := versions[swap.ID]
-			written = exists && version == swap.Version || !exists && swap.Remove
-			return err
+func (s *sqlStore) Put(ctx context.Context, namespace string, tx store.Tx, swaps []store.Swap) ([]bool, error) {
+	return swapInBatches(swaps, func(batch []store.Swap) (ids []store.ID, err error) {
+		how, tries := access{writes: true, waits: true}, 0
+		if !isOneStatement(batch) {
+			how.atomic = s.swapAccess().atomic
 		}
-		return nil
+		err = s.run(ctx, tx, how, func(c conn) (err error) {
+			tries++
+			ids, err = s.put(ctx, c, namespace, batch)
+			if err == nil && tries > 1 && len(ids) < len(batch) { // The earlier try may have lost only its answer.
+				ids, err = s.findWritten(ctx, c, namespace, batch)
+			}
+			return err
+		})
+		return ids, err
 	})
-	return written && err == nil, err
+}
+
+// isOneStatement reports the most common Put, for which any database needs no more than [sqlStore.putting].
+func isOneStatement(swaps []store.Swap) bool { return len(swaps) == 1 && len(swaps[0].Entries) == 0 }
+
+func (s *sqlStore) put(ctx context.Context, c conn, namespace string, swaps []store.Swap) ([]store.ID, error) {
+	if !isOneStatement(swaps) {
+		return s.swap(ctx, c, namespace, swaps, waitFor)
+	}
+	affected, err := c.count(ctx, s.putting(namespace, swaps[0]))
+	if err != nil || affected != 1 {
+		return nil, err
+	}
+	return []store.ID{swaps[0].ID}, nil
+}
+
+// findWritten gives the rows that are as the swaps would have left them.
+func (s *sqlStore) findWritten(ctx context.Context, c conn, namespace string, swaps []store.Swap) (ids []store.ID, _ error) {
+	for chunk := range slices.Chunk(swaps, s.chunk()) {
+		versions, err := readVersions(ctx, c, s.rows(versionColumns, namespace, mapped(chunk, idOf)))
+		if err != nil {
+			return nil, err
+		}
+		for _, swap := range chunk {
+			if version, exists := versions[swap.ID]; exists && version == swap.Version || !exists && swap.Remove {
+				ids = append(ids, swap.ID)
+			}
+		}
+	}
+	return ids, nil
 }
 
 // putting is the statement of one swap, which affects one row if it is applied.

@@ -30,8 +30,8 @@ type Store interface {
 	// SwapPairs is Swap for pairs, of which it applies both swaps or neither, whatever fails. Where
 	// the condition of a second swap does not hold, it may refuse the other pairs too.
 	SwapPairs(ctx context.Context, namespace string, pairs [][2]Swap) (written []bool, err error)
-	// Put is Swap for a user's call. It waits for a lock on the row, and is part of tx unless that is nil.
-	Put(ctx context.Context, namespace string, tx Tx, swap Swap) (written bool, err error)
+	// Put is Swap for a user's call. It waits for locks on the rows, and is part of tx unless that is nil.
+	Put(ctx context.Context, namespace string, tx Tx, swaps []Swap) (written []bool, err error)
 
 	// Get reads the clock, and gives those of the rows that exist, in any order. Within a
 	// transaction it gives their latest versions, and locks them.
@@ -43,6 +43,9 @@ type Store interface {
 	// Queues names, in order, up to limit of the queues that have rows and sort later than after.
 	// It may include one whose rows have no time.
 	Queues(ctx context.Context, namespace, after string, limit int) ([]string, error)
+	// Groups names, in order, groups that have rows in a queue. Its cost follows their number, however
+	// many rows each has.
+	Groups(ctx context.Context, namespace string, query GroupQuery) ([]string, error)
 	// Count counts rows up to a limit, which its cost follows.
 	Count(ctx context.Context, namespace string, query CountQuery) (int, error)
 	// Owed gives the earliest OwedSince among the rows of that name.
@@ -76,6 +79,9 @@ type Row struct {
 	// never due, and no call about a queue gives it.
 	Queue string
 	Due   time.Time
+	// Group, of up to 100 bytes, lets the row be claimed apart from the rest of its queue. Most rows
+	// have none, and no row without a queue and a time has one. Claim clears it.
+	Group string
 	// Failed and OwedSince are for [ListQuery] and [Store.Owed]. Few rows have either.
 	Failed    bool
 	OwedSince time.Time
@@ -102,6 +108,16 @@ type ClaimRequest struct {
 	From time.Time
 	// NoNext lets the store leave Next zero, since the claim is expected to be full.
 	NoNext bool
+	// Groups, unless it is empty, has the only rows to take. It names up to 1,000 distinct groups, whose
+	// limits add up to Limit. The store then ignores From, and may leave Next zero.
+	Groups []GroupClaim
+}
+
+// A GroupClaim asks for up to Limit rows of Group. From is as in a [ClaimRequest].
+type GroupClaim struct {
+	Group string
+	Limit int
+	From  time.Time
 }
 
 // Claimed is the answer to a [ClaimRequest].
@@ -144,9 +160,19 @@ type QueueQuery struct {
 	Limit int
 }
 
+// A GroupQuery asks for up to Limit groups of Queue that sort later than After.
+type GroupQuery struct {
+	Queue, After string
+	Limit        int
+}
+
 // A CountQuery asks how many rows of Queue are due or, if that is empty, how many of the name
 // FailedOf have the mark Failed. The answer stops at Limit.
 type CountQuery struct {
 	Queue, FailedOf string
-	Limit           int
+	// Later counts the rows of Queue that are not due yet, in place of those that are.
+	Later bool
+	// Groups, unless it is empty, has the only ones of Queue to count. It names up to 1,000 distinct groups.
+	Groups []string
+	Limit  int
 }

@@ -169,3 +169,10 @@ func aCountStopsAtItsLimit(s subject) {
 	assert.Equal(s, 1, count(store.CountQuery{FailedOf: "mail", Limit: plenty}))
 	assert.Zero(s, count(store.CountQuery{Queue: "empty", Limit: plenty}))
 }
+
+func aCountMayBeOfLaterRows(s subject) {
+	later := s.now().Add(time.Hour)
+	s.insert(waiting("a", "q", past(0)), waiting("b", "q", later), waiting("c", "q", later), waiting("d", "other", later), waiting("e", "q", time.Time{}))
+	assert.Equal(s, 2, s.count(store.CountQuery{Queue: "q", Later: true, Limit: plenty}))
+	assert.Equal(s, 1, s.count(store.CountQuery{Queue: "q", Later: true, Limit: 1}))
+}

@@ -137,7 +137,7 @@ func (unknownTx) IsTransaction() {}
 
 func anUnknownTransactionIsRefused(s subject) {
 	row := newRow("mail", "a")
-	_, err := s.store.Put(s.Context(), s.namespace, unknownTx{}, store.Swap{Row: row})
+	_, err := s.store.Put(s.Context(), s.namespace, unknownTx{}, []store.Swap{{Row: row}})
 	assert.ErrorIs(s, err, errors.ErrUnsupported)
 	_, _, err = s.store.Get(s.Context(), s.namespace, unknownTx{}, []store.ID{row.ID})
 	assert.ErrorIs(s, err, errors.ErrUnsupported)

@@ -15,7 +15,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		{"AWriteMayKeepTheData", bySwapAndByPut(aWriteMayKeepTheData)},
 		{"ARemovalLeavesNothing", bySwapAndByPut(aRemovalLeavesNothing)},
 		{"AWriteClearsTheClaim", bySwapAndByPut(aWriteClearsTheClaim)},
-		{"ABatchIsAppliedSwapBySwap", aBatchIsAppliedSwapBySwap},
+		{"ABatchIsAppliedSwapBySwap", bySwapAndByPut(aBatchIsAppliedSwapBySwap)},
 		{"APairIsAppliedWhole", aPairIsAppliedWhole},
 		{"AnUnknownTransactionIsRefused", anUnknownTransactionIsRefused},
 		{"ListFollowsTheKeys", listFollowsTheKeys},
@@ -31,6 +31,14 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		{"QueuesAreNamedInOrder", queuesAreNamedInOrder},
 		{"ACountStopsAtItsLimit", aCountStopsAtItsLimit},
 		{"ARowNeedsAQueueAndATimeToBeDue", aRowNeedsAQueueAndATimeToBeDue},
+		{"ACountMayBeOfLaterRows", aCountMayBeOfLaterRows},
+
+		{"AWriteSetsTheGroup", bySwapAndByPut(aWriteSetsTheGroup)},
+		{"GroupsAreNamedInOrder", groupsAreNamedInOrder},
+		{"AClaimTakesOfEachGroup", aClaimTakesOfEachGroup},
+		{"AClaimOfTheQueueTakesGroupedRows", aClaimOfTheQueueTakesGroupedRows},
+		{"ACountMayBeOfSomeGroups", aCountMayBeOfSomeGroups},
+		{"AThousandGroups", aThousandGroups},
 
 		{"EntriesGoWithTheirSwap", bySwapAndByPut(entriesGoWithTheirSwap)},
 		{"AnEntryIsWrittenOnce", bySwapAndByPut(anEntryIsWrittenOnce)},
@@ -44,7 +52,7 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		{"NameAndKeyAreApart", nameAndKeyAreApart},
 		{"TimesAreExact", bySwapAndByPut(timesAreExact)},
 		{"LargeRows", bySwapAndByPut(largeRows)},
-		{"LargeBatches", largeBatches},
+		{"LargeBatches", bySwapAndByPut(largeBatches)},
 		{"NamespacesAreApart", namespacesAreApart},
 
 		{"OneRivalCreatesARow", bySwapAndByPut(oneRivalCreatesARow)},

@@ -18,7 +18,7 @@ type subject struct {
 	open      func(*testing.T) store.Store
 	store     store.Store
 	namespace string
-	// byPut makes a call of Put for each swap.
+	// byPut makes the writes by Put in place of Swap.
 	byPut bool
 }
 
@@ -36,15 +36,7 @@ func (s subject) trySwap(swaps ...store.Swap) ([]bool, error) {
 	if !s.byPut {
 		return s.store.Swap(s.Context(), s.namespace, swaps)
 	}
-	var written []bool
-	for _, swap := range swaps {
-		ok, err := s.store.Put(s.Context(), s.namespace, nil, swap)
-		if err != nil {
-			return nil, err
-		}
-		written = append(written, ok)
-	}
-	return written, nil
+	return s.store.Put(s.Context(), s.namespace, nil, swaps)
 }
 
 func (s subject) swap(swaps ...store.Swap) []bool {

@@ -2,6 +2,8 @@ package storetest
 
 import (
 	"context"
+	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -22,7 +24,8 @@ type Transaction struct {
 func RunTransactions(t *testing.T, open func(*testing.T) store.Store, begin func(*testing.T) Transaction) {
 	run(t, open, []test{
 		{"APutIsPartOfItsTransaction", func(s subject) { aPutIsPartOfItsTransaction(s, begin) }},
-		{"APutWaitsForALock", func(s subject) { aPutWaitsForALock(s, s.begin(begin)) }},
+		{"APutWaitsForALock", func(s subject) { aPutWaitsForALock(s, s.begin(begin), 0) }},
+		{"APutOfManyWaitsForALock", func(s subject) { aPutWaitsForALock(s, s.begin(begin), 2) }},
 	})
 }
 
@@ -30,6 +33,8 @@ func RunTransactions(t *testing.T, open func(*testing.T) store.Store, begin func
 func RunRowLocks(t *testing.T, open func(*testing.T) store.Store, begin func(*testing.T) Transaction) {
 	run(t, open, []test{
 		{"LockedRowsArePassedOver", func(s subject) { lockedRowsArePassedOver(s, s.begin(begin)) }},
+		{"LockedRowsOfAGroupArePassedOver", func(s subject) { lockedRowsOfAGroupArePassedOver(s, s.begin(begin)) }},
+		{"APutOfManyGoesByTheLatestVersions", func(s subject) { aPutOfManyGoesByTheLatestVersions(s, s.begin(begin)) }},
 		{"ATransactionGetsTheLatestVersion", func(s subject) { aTransactionGetsTheLatestVersion(s, s.begin(begin)) }},
 	})
 }
@@ -43,9 +48,9 @@ func (s subject) begin(begin func(*testing.T) Transaction) Transaction {
 
 func (s subject) putIn(tx Transaction, swap store.Swap) bool {
 	s.Helper()
-	written, err := s.store.Put(s.Context(), s.namespace, tx.Tx, swap)
+	written, err := s.store.Put(s.Context(), s.namespace, tx.Tx, []store.Swap{swap})
 	require.NoError(s, err)
-	return written
+	return written[0]
 }
 
 func (s subject) getIn(tx Transaction, rows ...store.Row) []store.Row {
@@ -79,16 +84,20 @@ func aPutIsPartOfItsTransaction(s subject, begin func(*testing.T) Transaction) {
 	assert.Equal(s, []store.Entry{entry}, s.history(allOf("mail")))
 }
 
-func aPutWaitsForALock(s subject, tx Transaction) {
+func aPutWaitsForALock(s subject, tx Transaction, others int) {
 	row := newRow("mail", "a")
 	s.insert(row)
 	s.getIn(tx, row)
+	swaps := []store.Swap{rewrite(row)}
+	for i := range others {
+		swaps = append(swaps, store.Swap{Row: newRow("mail", strconv.Itoa(i))})
+	}
 
-	var written bool
+	var written []bool
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		written, err = s.store.Put(s.Context(), s.namespace, nil, rewrite(row))
+		written, err = s.store.Put(s.Context(), s.namespace, nil, swaps)
 		done <- err
 	}()
 	select {
@@ -98,7 +107,7 @@ func aPutWaitsForALock(s subject, tx Transaction) {
 	}
 	require.NoError(s, tx.Commit())
 	require.NoError(s, <-done)
-	assert.True(s, written)
+	assert.Equal(s, slices.Repeat([]bool{true}, len(swaps)), written)
 }
 
 func lockedRowsArePassedOver(s subject, tx Transaction) {
@@ -136,4 +145,25 @@ func aTransactionGetsTheLatestVersion(s subject, tx Transaction) {
 	assert.Equal(s, []store.Row{latest}, s.getIn(tx, changed))
 	assert.True(s, s.putIn(tx, rewrite(latest)))
 	require.NoError(s, tx.Commit())
+}
+
+func aPutOfManyGoesByTheLatestVersions(s subject, tx Transaction) {
+	first, changed, added, absent := newRow("a", ""), newRow("mail", "a"), newRow("mail", "b"), newRow("mail", "c")
+	s.insert(first, changed)
+	s.getIn(tx, first) // This may fix the transaction's snapshot.
+	s.apply(rewrite(changed), store.Swap{Row: added})
+
+	latest := rewrite(rewrite(changed).Row)
+	written, err := s.store.Put(s.Context(), s.namespace, tx.Tx, []store.Swap{latest, {Row: rewrite(added).Row}, {Row: absent}})
+	require.NoError(s, err)
+	assert.Equal(s, []bool{true, false, true}, written)
+	require.NoError(s, tx.Commit())
+	assert.Equal(s, []store.Row{latest.Row, added, absent}, s.get(changed, added, absent))
+}
+
+func lockedRowsOfAGroupArePassedOver(s subject, tx Transaction) {
+	locked := grouped("locked", "a", past(0))
+	s.insert(locked, grouped("free", "a", past(1)))
+	s.getIn(tx, locked)
+	assert.Equal(s, []string{"free"}, keysOf(s.claimGroups(store.GroupClaim{Group: "a", Limit: 1})))
 }

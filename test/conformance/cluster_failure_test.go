@@ -157,7 +157,7 @@ func (s losingStore) Swap(ctx context.Context, namespace string, swaps []store.S
 	untold := s.untold.Load()
 	for _, swap := range swaps {
 		if err == nil && untold != 0 && followers[0].Version != untold && swap.Name == "job" && swap.Replaces != 0 {
-			_, err = s.Put(ctx, namespace, nil, store.Swap{Row: swap.Row, Replaces: swap.Replaces, Remove: true})
+			_, err = s.Put(ctx, namespace, nil, []store.Swap{{Row: swap.Row, Replaces: swap.Replaces, Remove: true}})
 		}
 	}
 	if err != nil {

@@ -38,7 +38,7 @@ func (r *replica) damage(name, key string, change func(state string) string) {
 	f.Helper()
 	swap := store.Swap{Row: r.row(name, key)}
 	swap.Replaces, swap.Version, swap.State = swap.Version, swap.Version+1, change(swap.State)
-	require.True(f, must(r.store.Put(f.Context(), f.namespace, nil, swap)))
+	require.True(f, must(r.store.Put(f.Context(), f.namespace, nil, []store.Swap{swap}))[0])
 }
 
 // lines gives the history as the second, outcome and replica of each record.

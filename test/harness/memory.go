@@ -82,7 +82,7 @@ func (m *Memory) Claim(ctx context.Context, namespace string, request store.Clai
 		for _, row := range rows {
 			row.Queue = queue
 			// A memstore fails only for its context.
-			_, _ = m.current.Put(context.WithoutCancel(ctx), namespace, nil, store.Swap{Row: row, Replaces: row.Version})
+			_, _ = m.current.Put(context.WithoutCancel(ctx), namespace, nil, []store.Swap{{Row: row, Replaces: row.Version}})
 		}
 	}
 	moveTo("")
@@ -108,12 +108,26 @@ func (m *Memory) Swap(ctx context.Context, namespace string, swaps []store.Swap)
 	return written, nil
 }
 
-// Put waits for a locked row.
-func (m *Memory) Put(ctx context.Context, namespace string, tx store.Tx, swap store.Swap) (bool, error) {
+// Put waits for each locked row in turn.
+func (m *Memory) Put(ctx context.Context, namespace string, tx store.Tx, swaps []store.Swap) ([]bool, error) {
+	written := make([]bool, len(swaps))
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for m.locked[swap.ID] != nil && ctx.Err() == nil {
-		unlocked := m.locked[swap.ID]
+	for i, swap := range swaps {
+		m.awaitUnlocked(ctx, swap.ID)
+		var err error
+		written[i], err = m.apply(ctx, namespace, tx, swap)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return written, nil
+}
+
+// awaitUnlocked lets go of mu while it waits.
+func (m *Memory) awaitUnlocked(ctx context.Context, id store.ID) {
+	for m.locked[id] != nil && ctx.Err() == nil {
+		unlocked := m.locked[id]
 		m.mu.Unlock()
 		select {
 		case <-unlocked:
@@ -121,13 +135,15 @@ func (m *Memory) Put(ctx context.Context, namespace string, tx store.Tx, swap st
 		}
 		m.mu.Lock()
 	}
-	return m.apply(ctx, namespace, tx, swap)
 }
 
 func (m *Memory) apply(ctx context.Context, namespace string, tx store.Tx, swap store.Swap) (bool, error) {
-	written, err := m.current.Put(ctx, namespace, tx, swap)
-	if written && m.OnSwap != nil {
+	written, err := m.current.Put(ctx, namespace, tx, []store.Swap{swap})
+	if err != nil {
+		return false, err
+	}
+	if written[0] && m.OnSwap != nil {
 		m.OnSwap(swap)
 	}
-	return written, err
+	return written[0], nil
 }

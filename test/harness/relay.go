@@ -51,6 +51,7 @@ func (r relay) Peek(ctx context.Context, namespace string, queues []string) (tim
 }
 
 func (r relay) Claim(ctx context.Context, namespace string, request store.ClaimRequest) (store.Claimed, error) {
+	request.Groups = slices.Clone(request.Groups)
 	return send(ctx, r, "Claim", writes, func(ctx context.Context, s store.Store) (store.Claimed, error) {
 		return s.Claim(ctx, namespace, request)
 	})
@@ -63,9 +64,10 @@ func (r relay) Swap(ctx context.Context, namespace string, swaps []store.Swap) (
 	})
 }
 
-func (r relay) Put(ctx context.Context, namespace string, tx store.Tx, swap store.Swap) (bool, error) {
-	return send(ctx, r, "Put", writes, func(ctx context.Context, s store.Store) (bool, error) {
-		return s.Put(ctx, namespace, tx, swap)
+func (r relay) Put(ctx context.Context, namespace string, tx store.Tx, swaps []store.Swap) ([]bool, error) {
+	swaps = slices.Clone(swaps)
+	return send(ctx, r, "Put", writes, func(ctx context.Context, s store.Store) ([]bool, error) {
+		return s.Put(ctx, namespace, tx, swaps)
 	})
 }
 
@@ -127,7 +129,14 @@ func (r relay) Queues(ctx context.Context, namespace, after string, limit int) (
 	})
 }
 
+func (r relay) Groups(ctx context.Context, namespace string, query store.GroupQuery) ([]string, error) {
+	return send(ctx, r, "Groups", reads, func(ctx context.Context, s store.Store) ([]string, error) {
+		return s.Groups(ctx, namespace, query)
+	})
+}
+
 func (r relay) Count(ctx context.Context, namespace string, query store.CountQuery) (int, error) {
+	query.Groups = slices.Clone(query.Groups)
 	return send(ctx, r, "Count", reads, func(ctx context.Context, s store.Store) (int, error) {
 		return s.Count(ctx, namespace, query)
 	})

@@ -24,11 +24,13 @@ var storedRows = flag.Int("rows", 30_000, "how many rows and entries are stored 
 // batch is how many rows a call of checkCosts gives or writes.
 const batch = 100
 
-// fill stores due instances of one method, each with an entry. Only the last has failed. The source has the numbers as i.
+// fill stores due instances of one method, each with an entry. Only the last has failed, and only the last
+// ten are in the group quiet. The source has the numbers as i.
 func fill(source string) []string {
 	return []string{
-		fmt.Sprintf(`INSERT INTO springtime_schedules (namespace, name, instance_key, version, queue, due, failed, owed_since, state, data)
-SELECT 'default', 'mail', concat('k', 10000000 + i), 1, 'mail', i, i = %[1]d, CASE WHEN i = %[1]d THEN 1 END, '{}', '{}' FROM %[2]s`, *storedRows, source),
+		fmt.Sprintf(`INSERT INTO springtime_schedules (namespace, name, instance_key, version, queue, due, group_key, failed, owed_since, state, data)
+SELECT 'default', 'mail', concat('k', 10000000 + i), 1, 'mail', i, CASE WHEN i > %[1]d - 10 THEN 'quiet' ELSE 'busy' END,
+i = %[1]d, CASE WHEN i = %[1]d THEN 1 END, '{}', '{}' FROM %[2]s`, *storedRows, source),
 		`INSERT INTO springtime_long_history (namespace, name, scheduled, serial, instance_key, recorded, outcome, data)
 SELECT 'default', 'mail', 1, i, concat('k', 10000000 + i), i, 'succeeded', '{}' FROM ` + source,
 	}
@@ -70,7 +72,7 @@ func checkCosts(t *testing.T, s cluster.Store, rowsRead func() int) {
 	check("Put", func() {
 		one := dueInstance(key(middle - 1))
 		one.Replaces, one.Version = 1, 2
-		assert.True(t, must(s.Put(ctx, "default", nil, one)))
+		assert.True(t, must(s.Put(ctx, "default", nil, []store.Swap{one}))[0])
 	})
 	check("Get", func() {
 		_, rows, err := s.Get(ctx, "default", nil, ids)
@@ -97,6 +99,17 @@ func checkCosts(t *testing.T, s cluster.Store, rowsRead func() int) {
 	check("Count of the failed", func() {
 		assert.Equal(t, 1, must(s.Count(ctx, "default", store.CountQuery{FailedOf: "mail", Limit: batch})))
 	})
+	check("Groups", func() {
+		assert.Equal(t, []string{"busy", "quiet"}, must(s.Groups(ctx, "default", store.GroupQuery{Queue: "mail", Limit: batch})))
+	})
+	check("Count of groups", func() {
+		assert.Equal(t, 10, must(s.Count(ctx, "default", store.CountQuery{Queue: "mail", Groups: []string{"quiet", "none"}, Limit: batch})))
+		assert.Equal(t, batch, must(s.Count(ctx, "default", store.CountQuery{Queue: "mail", Groups: []string{"quiet", "busy"}, Limit: batch})))
+	})
+	check("Claim of groups", func() {
+		groups := []store.GroupClaim{{Group: "busy", Limit: 5}, {Group: "quiet", Limit: 5}}
+		assert.Len(t, must(s.Claim(ctx, "default", store.ClaimRequest{Queue: "mail", Limit: 10, Version: 2, Groups: groups})).Rows, 10)
+	})
 	check("Erase", func() { assert.Equal(t, batch, must(s.Erase(ctx, "default", "mail", key(middle / 2)[:6], batch))) })
 	check("Erase of all", func() { assert.Equal(t, batch, must(s.Erase(ctx, "default", "mail", "", batch))) })
 	check("Prune", func() { assert.Equal(t, batch, must(s.Prune(ctx, "default", time.UnixMicro(int64(middle)), batch))) })
@@ -114,8 +127,8 @@ func TestPostgresReadsFewRowsWhateverItsStatistics(t *testing.T) {
 	filling := fill(fmt.Sprintf(`generate_series(1, %d) AS i`, *storedRows))
 	emptying := []string{`DELETE FROM springtime_schedules`, `DELETE FROM springtime_long_history`, `VACUUM (ANALYZE, TRUNCATE false)`}
 	elsewhere := []string{
-		`INSERT INTO springtime_schedules (namespace, name, instance_key, version, queue, due, failed, owed_since, state, data)
-SELECT 'other', 'other', i, 1, 'other', i, true, i, '', '' FROM generate_series(1, 500) AS i`,
+		`INSERT INTO springtime_schedules (namespace, name, instance_key, version, queue, due, group_key, failed, owed_since, state, data)
+SELECT 'other', 'other', i, 1, 'other', i, 'other', true, i, '', '' FROM generate_series(1, 500) AS i`,
 		`INSERT INTO springtime_long_history SELECT i, i, i, 'other', 'other', 'other', '', '' FROM generate_series(1, 500) AS i`,
 		`ANALYZE`,
 	}

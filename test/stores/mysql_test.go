@@ -58,7 +58,7 @@ func TestMySQLReadsOnlyWhatIsCommitted(t *testing.T) {
 				d = d.with(variable + "='READ-UNCOMMITTED'")
 				s := d.open(t)
 				_, tx := d.begin(t)
-				require.True(t, must(s.Put(t.Context(), "default", tx, dueInstance("a"))))
+				require.True(t, must(s.Put(t.Context(), "default", tx, []store.Swap{dueInstance("a")}))[0])
 
 				assert.Empty(t, must(s.List(t.Context(), "default", store.ListQuery{Name: "mail", Limit: 1})))
 				_, first, err := s.Peek(t.Context(), "default", []string{"mail"})

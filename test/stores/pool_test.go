@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -64,8 +65,8 @@ func TestAPutOutlivesItsIdleConnection(t *testing.T) {
 	onEach(t, func(t *testing.T, d database) {
 		s := d.open(t)
 		d.through("pgx").exec(t, `SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()`)
-		written, err := s.Put(t.Context(), "default", nil, dueInstance("a"))
+		written, err := s.Put(t.Context(), "default", nil, []store.Swap{dueInstance("a")})
 		require.NoError(t, err)
-		assert.True(t, written)
+		assert.Equal(t, []bool{true}, written)
 	}, "pq")
 }

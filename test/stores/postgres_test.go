@@ -181,8 +181,10 @@ func TestAWriteThatOnlyThePrimaryHasIsAnError(t *testing.T) {
 		withEntry := write(driver+" with an entry", 0, 1, "x")
 		withEntry.Entries = []store.Entry{{Position: store.Position{Scheduled: time.Now(), Serial: 1}, Recorded: time.Now()}}
 		for name, call := range map[string]func(context.Context) (any, error){
-			"Put":    func(ctx context.Context) (any, error) { return s.Put(ctx, "default", nil, write(driver, 0, 1, "x")) },
-			"commit": func(ctx context.Context) (any, error) { return s.Put(ctx, "default", nil, withEntry) },
+			"Put": func(ctx context.Context) (any, error) {
+				return s.Put(ctx, "default", nil, []store.Swap{write(driver, 0, 1, "x")})
+			},
+			"commit": func(ctx context.Context) (any, error) { return s.Put(ctx, "default", nil, []store.Swap{withEntry}) },
 			"Swap": func(ctx context.Context) (any, error) {
 				return s.Swap(ctx, "default", []store.Swap{write(driver+" in a batch", 0, 1, "x")})
 			},
@@ -215,11 +217,11 @@ func TestPgxTransactions(t *testing.T) {
 
 	tx := must(must(pgx.Connect(t.Context(), d.source)).Begin(t.Context()))
 	defer tx.Conn().Close(t.Context())
-	_, err := newSQLite(t).open(t).Put(t.Context(), "default", txOf(sqlstore.InPgxTx(tx)), write("a", 0, 1, "x"))
+	_, err := newSQLite(t).open(t).Put(t.Context(), "default", txOf(sqlstore.InPgxTx(tx)), []store.Swap{write("a", 0, 1, "x")})
 	assert.ErrorIs(t, err, errors.ErrUnsupported)
 
 	for _, option := range []scheduling.InstanceOption{sqlstore.InTx(nil), sqlstore.InPgxTx(pgx.Tx(nil))} {
-		_, err = d.open(t).Put(t.Context(), "default", txOf(option), write("a", 0, 1, "x"))
+		_, err = d.open(t).Put(t.Context(), "default", txOf(option), []store.Swap{write("a", 0, 1, "x")})
 		assert.ErrorContains(t, err, "the transaction is nil")
 	}
 }

@@ -58,7 +58,7 @@ func (r redisReplica) swap(swaps ...store.Swap) []bool {
 }
 
 func (r redisReplica) put(swap store.Swap) bool {
-	return must(r.store.Put(r.Context(), "default", nil, swap))
+	return must(r.store.Put(r.Context(), "default", nil, []store.Swap{swap}))[0]
 }
 
 func (r redisReplica) claim(limit int, version int64) []store.Row {
@@ -189,7 +189,7 @@ func TestARedisCallThatWasGivenUpDoesNotOvertakeALaterOne(t *testing.T) {
 		<-signal
 		cancel()
 	}()
-	_, err := r.store.Put(ctx, "default", nil, dueMail("late", 0, 1))
+	_, err := r.store.Put(ctx, "default", nil, []store.Swap{dueMail("late", 0, 1)})
 	require.ErrorIs(t, err, context.Canceled)
 
 	assert.True(t, r.put(dueMail("next", 0, 1)))
@@ -210,8 +210,11 @@ func TestADeadlineHoldsWhileRedisIsSilent(t *testing.T) {
 	require.NoError(t, admin.Do(t.Context(), "CLIENT", "PAUSE", time.Hour.Milliseconds(), "WRITE").Err()) // This holds up every script.
 
 	for name, call := range map[string]func(context.Context) error{
-		"New":  func(ctx context.Context) error { _, err := redisstore.New(ctx, client); return err },
-		"Put":  func(ctx context.Context) error { _, err := s.Put(ctx, "default", nil, dueMail("a", 0, 1)); return err },
+		"New": func(ctx context.Context) error { _, err := redisstore.New(ctx, client); return err },
+		"Put": func(ctx context.Context) error {
+			_, err := s.Put(ctx, "default", nil, []store.Swap{dueMail("a", 0, 1)})
+			return err
+		},
 		"Peek": func(ctx context.Context) error { _, _, err := s.Peek(ctx, "default", nil); return err },
 	} {
 		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
@@ -244,10 +247,10 @@ func TestRedisKeepsNothingOfWhatIsRemoved(t *testing.T) {
 	client := newRedis(t)
 	r := redisReplica{t, opener(client)(t)}
 	full := dueMail("a", 0, 1)
-	full.Failed, full.OwedSince, full.Data = true, full.Due, "{}"
+	full.Group, full.Failed, full.OwedSince, full.Data = "tenant", true, full.Due, "{}"
 	full.Entries = []store.Entry{{Position: store.Position{Scheduled: full.Due, Serial: 1, Key: "a"}, Recorded: full.Due, Outcome: "failed"}}
 	r.put(full)
-	require.Len(t, client.Keys(t.Context(), "{*").Val(), 10)
+	require.Len(t, client.Keys(t.Context(), "{*").Val(), 11)
 
 	r.claim(1, 2)
 	r.put(goneMail("a", 2))
@@ -264,7 +267,7 @@ func TestAFullRedisRefusesPutsAndStillDrains(t *testing.T) {
 	require.NoError(t, client.ConfigSet(t.Context(), "maxmemory", "1").Err())
 
 	r := redisReplica{t, opener(client)(t)}
-	_, err := r.store.Put(t.Context(), "default", nil, dueMail("b", 0, 1))
+	_, err := r.store.Put(t.Context(), "default", nil, []store.Swap{dueMail("b", 0, 1)})
 	assert.ErrorContains(t, err, "OOM")
 	assert.Equal(t, map[string]int64{"a": 2}, versionsByKey(r.claim(2, 2)))
 	assert.True(t, r.put(goneMail("a", 2)))

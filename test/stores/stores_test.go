@@ -101,7 +101,7 @@ func TestALockedRowDoesNotHoldUpAllTheRest(t *testing.T) {
 			}
 			swap(t, s, swaps...)
 			tx, wrapped := d.begin(t)
-			require.True(t, must(s.Put(ctx, "default", wrapped, dueInstance("uncommitted"))))
+			require.True(t, must(s.Put(ctx, "default", wrapped, []store.Swap{dueInstance("uncommitted")}))[0])
 
 			claimed, err := s.Claim(ctx, "default", store.ClaimRequest{Queue: "mail", Limit: size, Version: 2})
 			require.NoError(t, err)

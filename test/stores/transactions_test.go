@@ -55,7 +55,7 @@ func TestTransactionsThatPutOneKeyTakeTurns(t *testing.T) {
 		s, db, mail := d.open(t), d.connect(t), dueInstance("a")
 		swap(t, s, mail)
 		put := func(tx store.Tx) error {
-			if written, err := s.Put(t.Context(), "default", tx, mail); written || err != nil {
+			if written, err := s.Put(t.Context(), "default", tx, []store.Swap{mail}); err != nil || written[0] {
 				return errors.Join(errors.New("the insert was not refused"), err)
 			}
 			_, rows, err := s.Get(t.Context(), "default", tx, []store.ID{mail.ID})
@@ -64,7 +64,7 @@ func TestTransactionsThatPutOneKeyTakeTurns(t *testing.T) {
 			}
 			next := mail
 			next.Replaces, next.Version = rows[0].Version, rows[0].Version+1
-			_, err = s.Put(t.Context(), "default", tx, next)
+			_, err = s.Put(t.Context(), "default", tx, []store.Swap{next})
 			return err
 		}
 		var all sync.WaitGroup
@@ -92,7 +92,7 @@ func TestATransactionThatLooksForAMissingKeyHoldsUpNoOther(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 		defer cancel()
 		for _, key := range []string{"a", "z"} {
-			_, err := s.Put(ctx, "default", nil, dueInstance(key))
+			_, err := s.Put(ctx, "default", nil, []store.Swap{dueInstance(key)})
 			require.NoError(t, err)
 		}
 		require.NoError(t, tx.Commit())

@@ -141,8 +141,8 @@ func TestDueRowsOfOtherTasksCostTheLiveOnesNothing(t *testing.T) {
 	t.Parallel()
 	d := newPostgres(t, "")
 	counting := &countingStore{Store: d.open(t)}
-	d.exec(t, `INSERT INTO springtime_schedules (namespace, name, instance_key, version, queue, due, failed, state, data)
-SELECT 'default', 'removed-' || i, '', i, 'tasks:gone', i, false, '{}', '' FROM generate_series(1, 160000) AS i`)
+	d.exec(t, `INSERT INTO springtime_schedules (namespace, name, instance_key, version, queue, due, group_key, failed, state, data)
+SELECT 'default', 'removed-' || i, '', i, 'tasks:gone', i, '', false, '{}', '' FROM generate_series(1, 160000) AS i`)
 	f := newFleet(t, counting, 1)
 	f.add("live", often(), scheduling.Policy{}, nil)
 	f.awaitRuns("live", 50)
