@@ -36,6 +36,7 @@ func (r *ScheduledTaskRegistrar) bind(e *entry, task scheduling.Task) scheduling
 	e.followers = r.chains.followers[task.Name]
 	task.Context, task.Hooks, task.Followers = own, r.hooks, e.followers
 	task.Standby = r.standby != nil
+	task.IgnoreTx = r.ignoreTx
 	r.bindInstances(e, &task)
 	if name, t := task.Name, task.Trigger; schedule.CalendarOf(t) != nil {
 		// A process may well outlive a calendar's data.

@@ -134,13 +134,12 @@ func (r *ScheduledTaskRegistrar) bindInstances(e *entry, task *scheduling.Task) 
 		return
 	}
 	method := *task.Instances
-	method.IgnoreTx = r.ignoreTx
 	method.Calendars = r.calendars.days
 	task.Instances = &method
 	instance.Bind(method.Field, r.binding(e, task.Name))
 }
 
-// IgnoreTransactions is for tests: a pool then makes a write to [scheduling.Instances] that names a
+// IgnoreTransactions is for tests: a pool then makes a Put, a Checkpoint or any other write that names a
 // transaction at once, where it would otherwise refuse it. Call it before Start.
 func (r *ScheduledTaskRegistrar) IgnoreTransactions() error {
 	return r.configure("IgnoreTransactions", false, func() { r.ignoreTx = true })

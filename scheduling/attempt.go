@@ -1,13 +1,13 @@
 package scheduling
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"runtime/pprof"
 	"time"
 
 	"github.com/springtime/springtime/internal/engine/ctxjoin"
+	"github.com/springtime/springtime/internal/engine/inside"
 	"github.com/springtime/springtime/internal/plan"
 )
 
@@ -15,17 +15,29 @@ import (
 // [ReschedulingRunnable]: maxLateness, middleware, timeout, recovery and the
 // error handler. It is for schedulers that keep the schedule outside the process.
 // Fill in run's Scheduled, Attempt and Lateness; the name is the task's.
+//
+// If the task snoozes, the record's Err is the one to give to [Snoozed]. [Checkpoint] and [Complete] are refused.
 func (t Task) Execute(ctx context.Context, run Run) Record {
+	e := &execution{hooks: t.Hooks}
+	if e.hooks == nil {
+		e.hooks = &Hooks{}
+	}
+	e.host, _ = ctx.Value(inside.HostKey{}).(inside.Host)
+	if e.host == nil {
+		e.host = &inside.Bare{Scheduler: "a scheduler that calls Execute"}
+	}
 	if t.Context != nil {
 		var release func()
 		ctx, release = ctxjoin.Join(ctx, t.Context)
 		defer release()
 	}
+	e.Context = labelled(ctx, t.Name)
+	e.scope = scope{
+		parent: e, name: t.Name, key: run.Key, zone: run.Scheduled.Location(),
+		snoozes: int32(run.Snoozes), shard: int16(run.Shard), shards: int16(run.Shards), manual: run.Manual, backfill: run.Backfill,
+	}
 	runCtx := &runContext{
-		scope: &scope{
-			parent: labelled(ctx, t.Name), name: t.Name, key: run.Key, zone: run.Scheduled.Location(),
-			shard: int16(run.Shard), shards: int16(run.Shards), manual: run.Manual, backfill: run.Backfill,
-		},
+		scope:     &e.scope,
 		scheduled: plan.TimeOf(run.Scheduled), previous: plan.TimeOf(run.Previous), lateness: run.Lateness, attempt: int32(max(run.Attempt, 1)),
 	}
 	run, start := runCtx.describe(), time.Now()
@@ -35,7 +47,7 @@ func (t Task) Execute(ctx context.Context, run Run) Record {
 		t.Report(Event{Kind: EventDropped, Scheduled: run.Scheduled, Reason: DropLate, Count: 1})
 		return Record{Run: run, Start: start, Outcome: OutcomeDropped, Reason: DropLate, Count: 1}
 	}
-	a := attempt{fn: t.Run, hooks: cmp.Or(t.Hooks, &Hooks{}), timeout: t.Timeout, ctx: runCtx}
+	a := attempt{fn: t.Run, hooks: e.hooks, timeout: t.Timeout, ctx: runCtx}
 	var duration time.Duration
 	isolate(func() {
 		defer a.report()
@@ -46,6 +58,14 @@ func (t Task) Execute(ctx context.Context, run Run) Record {
 		a.err = Permanent(a.err) // so that Retryable knows that it was told to stop
 	}
 	return Record{Run: run, Start: start, Duration: duration, Outcome: a.outcome, Err: a.err}
+}
+
+// An execution is the parent of the context of an attempt that Execute makes. It has what a runner would know.
+type execution struct {
+	context.Context
+	scope scope
+	hooks *Hooks
+	host  inside.Host
 }
 
 // isolate spares the caller's goroutine a runtime.Goexit and the profile label.
@@ -115,6 +135,8 @@ func (a *attempt) classify(ctx context.Context) {
 		a.outcome = OutcomeSucceeded
 	case isPanic(a.err):
 		a.outcome = OutcomePanicked
+	case wraps[snoozeError](a.err):
+		a.outcome, a.cancelled = OutcomeSnoozed, false
 	case a.cancelled:
 		a.outcome = OutcomeInterrupted
 	case ctx.Err() != nil:
@@ -126,7 +148,7 @@ func (a *attempt) classify(ctx context.Context) {
 }
 
 func (a *attempt) report() {
-	if a.err != nil {
+	if a.err != nil && a.outcome != OutcomeSnoozed {
 		a.hooks.handle(a.ctx, a.ctx.describe(), a.err)
 	}
 }

@@ -3,6 +3,7 @@ package scheduling
 import (
 	"context"
 
+	"github.com/springtime/springtime/internal/engine/inside"
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/plan"
 )
@@ -15,8 +16,9 @@ type claim struct {
 	// start and end are in steady time. The end is read early only if there is an error to report.
 	start, end plan.Time
 	retryable  bool
-	// interrupted is guarded by the runner's lock.
+	// interrupted and host are guarded by the runner's lock. The host is nil until the attempt asks for it.
 	interrupted bool
+	host        *inside.Memory
 	// spareTurns is an empty list that a worker lends to one task after another.
 	spareTurns []plan.Turn
 }
@@ -38,7 +40,7 @@ func (r *ReschedulingRunnable) claim(c *claim, now *instant) bool {
 	case r.cancelled: // while its trigger was being asked
 		turn.Claim, turn = plan.Claim{}, nil
 	default:
-		c.task, c.id, c.start, c.end, c.retryable, c.interrupted = r, id, start, 0, false, false
+		c.task, c.id, c.start, c.end, c.retryable, c.interrupted, c.host = r, id, start, 0, false, false, nil
 		c.attempt = attempt{fn: r.run, hooks: r.settings.hooks, timeout: r.settings.Timeout, ctx: &runContext{
 			scope: r.scopeOf(turn), scheduled: turn.Scheduled, previous: turn.Previous,
 			lateness: turn.Claim.Start.Sub(turn.Due), attempt: int32(turn.Attempt()),
@@ -52,17 +54,17 @@ func (r *ReschedulingRunnable) claim(c *claim, now *instant) bool {
 // scopeOf gives the scope for a turn's attempt. Whole occurrences of the schedule in force share one.
 func (r *ReschedulingRunnable) scopeOf(turn *plan.Turn) *scope {
 	p := r.progress
-	shares := turn.Origin == plan.FromSchedule && turn.Shards == 0 && !p.Changing()
+	shares := turn.Origin == plan.FromSchedule && turn.Shards == 0 && turn.Snoozes == 0 && !p.Changing()
 	if shares && p.scope != nil && p.scope.zone == p.Zone {
 		return p.scope
 	}
 	made := &scope{
-		parent: labelled(r.settings.parent, r.name), name: r.name, zone: p.Zone,
+		parent: labelled(r.settings.parent, r.name), name: r.name, task: r, zone: p.Zone, snoozes: turn.Snoozes,
 		grid:  (&plan.Step{State: &p.State, Trigger: r.trigger}).GridOf(turn),
 		shard: int16(turn.Shard), shards: int16(turn.Shards), manual: turn.Origin == plan.FromRunNow, backfill: turn.Backfill,
 	}
 	if in := p.instance; in != nil {
-		made.parent, made.key, made.method = instance.WithData(made.parent, in.data), in.key, in.method
+		made.parent, made.key = instance.WithData(made.parent, in.data), in.key
 	}
 	if shares {
 		p.scope = made
@@ -99,6 +101,13 @@ func (c *claim) finish(now *instant) {
 	}
 	if c.cancelled || c.interrupted {
 		result.Stop = plan.StoppedByUser
+	}
+	if c.outcome == OutcomeSnoozed {
+		result.Snooze, _ = Snoozed(c.err)
+		result.Err = nil
+	}
+	if c.host != nil || n.checkpoints[r] != nil {
+		c.closeHost(&result)
 	}
 	events := r.step(now, func(s *plan.Step) {
 		result.Start = s.Turn(c.id).Claim.Start

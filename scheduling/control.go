@@ -210,6 +210,7 @@ func (r *ReschedulingRunnable) revision(edit func(*revision)) command {
 		v := revision{Task: Task{
 			Run: r.run, Trigger: old, Policy: r.settings.Policy,
 			Context: r.settings.parent, Hooks: r.settings.ownHooks, Calendars: r.settings.calendars, Followers: r.settings.rules.Followers,
+			IgnoreTx: r.settings.ignoreTx,
 		}}
 		if p.override != nil {
 			v.declared = p.override.declared

@@ -15,7 +15,7 @@ func StatusOf(state *plan.State, totals *plan.Totals) Status {
 	s := Status{
 		State: State(state.Phase()), Active: state.Active(), Next: state.NextAttempt().In(zone), Failed: state.Retryable(totals).Scheduled.In(zone),
 		LastSuccess: totals.LastSuccess.In(zone), Runs: totals.Runs, Failures: totals.Failures, Dropped: totals.Dropped,
-		Shards: ShardProgress(state.ShardProgress()), Backfill: BackfillProgress(state.BackfillProgress()),
+		Shards: ShardProgress(state.ShardProgress()), Backfill: BackfillProgress(state.BackfillProgress()), Snoozes: int(state.Snoozes()),
 		Pending: state.Next.Scheduled.In(zone), RunningSince: state.RunningSince().In(zone), RunRequested: state.RunRequested(),
 	}
 	if state.Paused() {
@@ -28,10 +28,10 @@ func recordOf(name, key string, r plan.Record, zone *time.Location) Record {
 	return Record{
 		Run: Run{
 			Name: name, Key: key, Scheduled: r.Scheduled.In(zone), Attempt: r.Attempt, Lateness: r.Lateness,
-			Manual: r.Manual, Backfill: r.Backfill, Shard: int(r.Shard), Shards: int(r.Shards),
+			Manual: r.Manual, Backfill: r.Backfill, Shard: int(r.Shard), Shards: int(r.Shards), Snoozes: int(r.Snoozes),
 		},
 		Start: r.Start.In(zone), Duration: r.Duration, Outcome: Outcome(r.Outcome), Err: r.Err,
-		Reason: DropReason(r.Reason), Count: r.Count, Replica: r.Holder,
+		Reason: DropReason(r.Reason), Count: r.Count, Replica: r.Holder, Report: (*Report)(r.Report),
 	}
 }
 

@@ -36,6 +36,7 @@ type settings struct {
 	hooks     *Hooks // the runner's and the task's together
 	ownHooks  *Hooks
 	calendars schedule.Calendars
+	ignoreTx  bool
 }
 
 // define checks a task, and gives what a runnable keeps of it. The lock is not held.
@@ -76,12 +77,12 @@ func (n *runner) settingsFor(task *Task) *settings {
 	}
 	// Functions cannot be compared, and nor can every context.
 	if recent.Policy == task.Policy && recent.ownHooks == task.Hooks && recent.calendars == nil && task.Calendars == nil &&
-		slices.Equal(recent.rules.Followers, task.Followers) &&
+		slices.Equal(recent.rules.Followers, task.Followers) && recent.ignoreTx == task.IgnoreTx &&
 		(task.Context == nil || reflect.ValueOf(parent).Comparable()) && recent.parent == parent {
 		return recent
 	}
 	made := &settings{
-		Policy: task.Policy, parent: parent, hooks: recent.hooks, ownHooks: task.Hooks, calendars: task.Calendars,
+		Policy: task.Policy, parent: parent, hooks: recent.hooks, ownHooks: task.Hooks, calendars: task.Calendars, ignoreTx: task.IgnoreTx,
 		rules: plan.Rules{
 			MaxLateness: task.MaxLateness, Backoff: task.Backoff, Jitter: task.Jitter, Retries: task.Retries, Overlap: task.AllowOverlap,
 			Shards: task.Shards, Followers: task.Followers,

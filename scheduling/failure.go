@@ -46,7 +46,13 @@ func isPermanent(err error) bool { return wraps[permanentError](err) }
 func isPanic(err error) bool { return wraps[*PanicError](err) }
 
 func wraps[E error](err error) bool {
+	_, found := as[E](err)
+	return found
+}
+
+func as[E error](err error) (target E, found bool) {
 	// A task may return a nil pointer whose Unwrap panics; that must not end a worker.
 	defer func() { _ = recover() }()
-	return errors.As(err, new(E))
+	found = errors.As(err, &target)
+	return target, found
 }

@@ -1,9 +1,7 @@
 package scheduling
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/springtime/springtime/internal/plan"
@@ -111,7 +109,7 @@ func (r *ReschedulingRunnable) History(context.Context) ([]Record, error) {
 	return recordsOf(r.name, "", r.progress.history.all(), r.progress.Zone), nil
 }
 
-// Running implements [RunLister]. Its records have only Run and Start.
+// Running implements [RunLister]. Its records have only Run, Start and Report.
 func (r *ReschedulingRunnable) Running(context.Context) ([]Record, error) {
 	r.runner.mu.Lock()
 	defer r.runner.mu.Unlock()
@@ -122,7 +120,11 @@ func (r *ReschedulingRunnable) running() []Record {
 	if r.progress == nil {
 		return nil
 	}
-	begun := r.progress.Running()
-	slices.SortStableFunc(begun, func(a, b plan.Record) int { return cmp.Compare(a.Start, b.Start) })
+	var begun []plan.Record
+	for _, c := range r.runner.running {
+		if turn := r.progress.Turn(c.id); c.task == r && turn != nil {
+			begun = append(begun, turn.Running(c.reportSoFar()))
+		}
+	}
 	return recordsOf(r.name, r.key(), begun, r.progress.Zone)
 }

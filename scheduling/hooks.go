@@ -134,16 +134,7 @@ func (h *Hooks) handle(ctx context.Context, run Run, err error) {
 		h.ErrorHandler(ctx, run, err)
 		return
 	}
-	attrs := []slog.Attr{slog.String("task", run.Name), slog.Any("error", err)}
-	if run.Key != "" {
-		attrs = append(attrs, slog.String("key", run.Key))
-	}
-	if run.Shards > 0 {
-		attrs = append(attrs, slog.Int("shard", run.Shard))
-	}
-	if run.Attempt > 0 {
-		attrs = append(attrs, slog.Time("scheduled", run.Scheduled), slog.Int("attempt", run.Attempt))
-	}
+	attrs := slices.Insert(run.attrs(), 1, slog.Any("error", err))
 	if panicked := (*PanicError)(nil); errors.As(err, &panicked) {
 		attrs = append(attrs, slog.String("stack", string(panicked.Stack)))
 	}

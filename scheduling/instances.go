@@ -41,9 +41,8 @@ type Instances[T any] struct {
 // instanceField has no T, so that the post-processor can convert any Instances to one of raw JSON.
 type instanceField = instance.Field //nolint:unused // as above
 
-// An InstanceOption adjusts a write to [Instances]. Package sqlstore has those that make it
-// part of the caller's transaction.
-type InstanceOption func(*instance.Options)
+// An InstanceOption is a [WriteOption].
+type InstanceOption = WriteOption
 
 // ErrNoInstance is the error for controlling a key that no instance has.
 var ErrNoInstance = instance.ErrNotFound

@@ -134,7 +134,7 @@ func (m *poolMethod) change(ctx context.Context, key string, f func(r *Reschedul
 func (m *poolMethod) definition(o instance.Options) (Task, error) {
 	m.pool.mu.Lock()
 	defer m.pool.mu.Unlock()
-	if o.Tx != nil && !m.task.Instances.IgnoreTx {
+	if o.Tx != nil && !m.task.IgnoreTx {
 		return Task{}, errNoTransactions
 	}
 	return m.task, nil
@@ -143,8 +143,8 @@ func (m *poolMethod) definition(o instance.Options) (Task, error) {
 // claimOf gives the claim of the run that ctx belongs to, if that is a run of this instance, and otherwise
 // zero. The lock is held.
 func (m *poolMethod) claimOf(ctx context.Context, key string) int64 {
-	run, ok := ctx.Value(runKey{}).(*runContext)
-	if !ok || run.method != m || run.key != key {
+	run := runOf(ctx)
+	if run == nil || run.key != key || run.task == nil || run.task.runner != &m.pool.runner || !m.has(run.task) {
 		return 0
 	}
 	for _, c := range m.pool.running {

@@ -2,10 +2,12 @@ package scheduling
 
 import (
 	"context"
+	"log/slog"
 	"runtime/pprof"
 	"sync/atomic"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/inside"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/trigger"
 )
@@ -20,8 +22,8 @@ type Run struct {
 	// a job's interval is from Previous to Scheduled. For a manual run, or a schedule without
 	// fixed times, it is the last occurrence that began. It is zero if there is none, and in a [Record].
 	Previous time.Time
-	// Attempt counts from 1.
-	Attempt int
+	// Attempt counts from 1. Snoozes is how many of the earlier attempts returned [Snooze].
+	Attempt, Snoozes int
 	// Lateness is how long after it was due the attempt began. Jitter and backoff
 	// are not lateness.
 	Lateness time.Duration
@@ -38,24 +40,46 @@ type Run struct {
 
 // RunFrom gives the run that ctx belongs to.
 func RunFrom(ctx context.Context) (Run, bool) {
-	if c, ok := ctx.Value(runKey{}).(*runContext); ok {
+	if c := runOf(ctx); c != nil {
 		return c.describe(), true
 	}
 	return Run{}, false
 }
 
+// attrs names the run in a log, its task first.
+func (r Run) attrs() []slog.Attr {
+	attrs := []slog.Attr{slog.String("task", r.Name)}
+	if r.Key != "" {
+		attrs = append(attrs, slog.String("key", r.Key))
+	}
+	if r.Shards > 0 {
+		attrs = append(attrs, slog.Int("shard", r.Shard))
+	}
+	if r.Attempt > 0 {
+		attrs = append(attrs, slog.Time("scheduled", r.Scheduled), slog.Int("attempt", r.Attempt))
+	}
+	return attrs
+}
+
 type runKey struct{}
+
+// runOf gives nil outside a run.
+func runOf(ctx context.Context) *runContext {
+	c, _ := ctx.Value(runKey{}).(*runContext)
+	return c
+}
 
 // A scope is the part of a run's context that seldom differs from the last run's, so that
 // many can share it. It does not change once a run has it.
 type scope struct {
 	parent context.Context // with the task's profile label
 	name   string
-	key    string      // of an instance
-	method *poolMethod // of an instance on a pool
+	key    string                // of an instance
+	task   *ReschedulingRunnable // nil under Execute, whose parent is an [execution]
 	zone   *time.Location
 	// The previous occurrence is sought in grid only when someone asks; see [plan.Previous].
 	grid             trigger.Trigger
+	snoozes          int32
 	shard, shards    int16
 	manual, backfill bool
 }
@@ -79,13 +103,16 @@ type runContext struct {
 func (c *runContext) describe() Run {
 	return Run{
 		Name: c.name, Key: c.key, Scheduled: c.scheduled.In(c.zone), Previous: plan.Previous(c.grid, c.scheduled, c.previous).In(c.zone),
-		Attempt: int(c.attempt), Lateness: c.lateness, Manual: c.manual, Backfill: c.backfill, Shard: int(c.shard), Shards: int(c.shards),
+		Attempt: int(c.attempt), Snoozes: int(c.snoozes), Lateness: c.lateness,
+		Manual: c.manual, Backfill: c.backfill, Shard: int(c.shard), Shards: int(c.shards),
 	}
 }
 
 type cancellable struct {
 	context.Context
 	cancel context.CancelCauseFunc
+	// host is nil until the run asks its runner for one.
+	host atomic.Pointer[inside.Memory]
 }
 
 func (c *runContext) materialise() *cancellable {
@@ -127,6 +154,9 @@ func (c *runContext) Err() error {
 func (c *runContext) Value(key any) any {
 	if key == (runKey{}) {
 		return c
+	}
+	if key == (inside.HostKey{}) {
+		return nil // A task that this run executes in turn is no part of its work.
 	}
 	if live := c.live.Load(); live != nil {
 		return live.Value(key)

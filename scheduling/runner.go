@@ -22,14 +22,15 @@ type runner struct {
 	// states has empty states in which to find first occurrences, so that Schedule makes no garbage.
 	states sync.Pool
 
-	mu        sync.Mutex
-	clock     clock
-	running   []*claim                            // oldest first
-	followers map[string]*ReschedulingRunnable    // the live tasks that follow another, by name
-	putOff    map[*ReschedulingRunnable][]command // the controls that wait for a trigger to answer
-	runnables uint64                              // counts the runnables, to number them
-	claims    int64                               // counts the claims, to number them
-	step      plan.Step                           // for every step made under the lock, so that none allocates
+	mu          sync.Mutex
+	clock       clock
+	running     []*claim                              // oldest first
+	followers   map[string]*ReschedulingRunnable      // the live tasks that follow another, by name
+	putOff      map[*ReschedulingRunnable][]command   // the controls that wait for a trigger to answer
+	checkpoints map[*ReschedulingRunnable]checkpoints // of the few tasks that have any
+	runnables   uint64                                // counts the runnables, to number them
+	claims      int64                                 // counts the claims, to number them
+	step        plan.Step                             // for every step made under the lock, so that none allocates
 }
 
 // A dispatcher sees that runnables are run when they are due. It is called under the lock.
@@ -45,6 +46,7 @@ type dispatcher interface {
 func (n *runner) init(c config, d dispatcher) {
 	n.dispatcher, n.historySize, n.hooks, n.clock = d, c.history, c.hooks, newClock(c.wall)
 	n.followers, n.putOff = map[string]*ReschedulingRunnable{}, map[*ReschedulingRunnable][]command{}
+	n.checkpoints = map[*ReschedulingRunnable]checkpoints{}
 	n.seed = rand.Uint64()
 	n.states.New = func() any { return &plan.State{} }
 	n.recent.Store(&settings{hooks: &n.hooks})

@@ -29,9 +29,11 @@ type Status struct {
 	Last Record
 	// LastSuccess is when the latest successful attempt ended.
 	LastSuccess time.Time
-	// Runs counts the attempts that ended, Failures those that did not succeed,
+	// Runs counts the attempts that ended, Failures those that neither succeeded nor snoozed,
 	// and Dropped the occurrences that never ran.
 	Runs, Failures, Dropped int64
+	// Snoozes is how often the occurrence that is open has been put off; of shards, the most of any.
+	Snoozes int
 	// Overdue is the time since the oldest occurrence that has come due with no success
 	// for it or a later one. It is zero if there is none, or the task is paused or
 	// disabled. A successful manual run clears it, and what a pause dropped never counts.
@@ -59,6 +61,7 @@ const (
 	StateScheduled State = "scheduled" // waiting for an occurrence or a worker
 	StateRunning   State = "running"
 	StateRetrying  State = "retrying" // waiting out a backoff
+	StateSnoozed   State = "snoozed"  // waiting out a Snooze
 	StatePaused    State = "paused"
 	StateFinished  State = "finished" // its trigger has no more occurrences
 	StateCancelled State = "cancelled"
@@ -77,6 +80,9 @@ type Record struct {
 	Count  int
 	// Replica names the process that made the attempt, on a shared scheduler.
 	Replica string
+	// Report is set for an attempt that is in flight or did not succeed, if that has anything to tell.
+	// Do not change it.
+	Report *Report
 }
 
 // Retryable reports whether the attempt failed in a way that retries apply to.
@@ -91,6 +97,7 @@ type Outcome string
 // The outcomes of an attempt.
 const (
 	OutcomeSucceeded   Outcome = "succeeded"
+	OutcomeSnoozed     Outcome = "snoozed" // asked to be run again later
 	OutcomeFailed      Outcome = "failed"
 	OutcomePanicked    Outcome = "panicked"    // or called runtime.Goexit
 	OutcomeTimedOut    Outcome = "timedOut"    // failed after its timeout

@@ -2,6 +2,7 @@ package scheduling
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/springtime/springtime/internal/engine/drain"
@@ -93,7 +94,9 @@ func (r *ReschedulingRunnable) followClock(step time.Duration) {
 	case r.onWall:
 		r.setBack = r.setBack || step < 0
 	case p != nil:
+		before := slices.Clone(p.Turns)
 		(&plan.Step{State: &p.State, Totals: &p.totals}).Shift(step)
+		r.moveCheckpoints(before)
 	case r.first.Due != 0:
 		r.first = plan.Pending{Due: r.first.Due.Add(step), Scheduled: r.first.Scheduled.Add(step)}
 	}
@@ -180,12 +183,18 @@ func (r *ReschedulingRunnable) publish(now *instant, events []Event) {
 func (r *ReschedulingRunnable) changed() {
 	if p := r.progress; p != nil && r.ended() {
 		p.End()
+		if len(p.Turns) > 0 {
+			r.tellStopping()
+		}
 		if p.done != nil && r.over() && !drain.Closed(p.done) {
 			close(p.done)
 		}
 		if p.instance != nil && r.over() {
 			p.instance.method.forget(r)
 		}
+	}
+	if len(r.runner.checkpoints) > 0 {
+		r.dropCheckpoints()
 	}
 	if r.follows || len(r.runner.followers) > 0 {
 		r.runner.noteFollower(r)

@@ -42,7 +42,7 @@ func (s *Successes) Add(records []Record) {
 	for _, r := range records {
 		s.recordedSince = plan.Earliest(s.recordedSince, plan.TimeOf(r.Start.Add(r.Duration)))
 		switch {
-		case r.Manual:
+		case r.Manual || r.Outcome == OutcomeSnoozed:
 		case r.Outcome != OutcomeSucceeded || r.Shards == 0:
 			s.note(r.Scheduled, r.Outcome == OutcomeSucceeded)
 		case !s.remembers(r.Scheduled):

@@ -43,6 +43,8 @@ type Task struct {
 	// Standby has this process read and control what is stored under Name, and put its instances. It
 	// declares and runs nothing. The registrar sets it for a method, and for the tasks of a [StandbySupporter].
 	Standby bool
+	// IgnoreTx is for tests. It has a pool make a write that names a transaction at once, where it would refuse it.
+	IgnoreTx bool
 	// Instances is set by the registrar, in place of Trigger, for a method of [Instances].
 	Instances *instance.Method
 }

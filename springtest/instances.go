@@ -28,7 +28,7 @@ func (ts *Tasks) bindInstances() error {
 			ts.t.Cleanup(func() { _ = pool.Shutdown(context.Background()) }) // it has no run to wait for
 		}
 		method := *task.Instances
-		method.Inert, method.IgnoreTx = true, true
+		method.Inert, task.IgnoreTx = true, true
 		task.Instances, task.Hooks = &method, nil
 		future, err := pool.Schedule(task.Task)
 		if err != nil {

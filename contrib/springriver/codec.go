@@ -82,7 +82,7 @@ func (t turn) decode(leaseUntil time.Time) plan.Turn {
 	decoded := plan.Turn{
 		Origin: t.Origin, Scheduled: t.Scheduled.Time(), Due: t.Due.Time(), Previous: t.Previous.Time(), Blocking: t.Origin == plan.FromSchedule,
 		Retries: t.Retries, CutOffs: t.CutOffs, Handovers: t.Handovers, EarlierCutOffs: t.EarlierCutOffs, NoRetry: t.NoRetry, Interrupted: t.Interrupted,
-		Despite: t.Despite.Time(),
+		Despite: t.Despite.Time(), Snoozes: t.Snoozes, Snoozed: t.Snoozed,
 	}
 	if t.Start != 0 {
 		decoded.Claim = plan.Claim{ID: theClaim, Holder: t.Holder, Start: t.Start.Time(), Expires: plan.TimeOf(leaseUntil)}
@@ -131,7 +131,7 @@ func (st *step) encode() {
 		r.Turns = append(r.Turns, turn{
 			Origin: t.Origin, Scheduled: stored.StampOf(t.Scheduled), Due: stored.StampOf(t.Due), Previous: stored.StampOf(t.Previous),
 			Retries: t.Retries, CutOffs: t.CutOffs, Handovers: t.Handovers, EarlierCutOffs: t.EarlierCutOffs, NoRetry: t.NoRetry, Interrupted: t.Interrupted,
-			Start: stored.StampOf(t.Claim.Start), Holder: t.Claim.Holder, Despite: stored.StampOf(t.Despite),
+			Start: stored.StampOf(t.Claim.Start), Holder: t.Claim.Holder, Despite: stored.StampOf(t.Despite), Snoozes: t.Snoozes, Snoozed: t.Snoozed,
 		})
 	}
 	r.Cursor, r.Pending = c, cursor{}

@@ -27,6 +27,8 @@ type future struct {
 	ctx   context.Context
 	abort context.CancelCauseFunc
 	done  chan struct{}
+	// stopping is closed once ended is set.
+	stopping chan struct{}
 	// changing is held through each transaction, so that they are seen in order and the
 	// trigger is asked by one at a time.
 	changing chan struct{}
@@ -52,7 +54,10 @@ type future struct {
 }
 
 func (s *Scheduler) newFuture(d *definition) *future {
-	f := &future{s: s, name: d.Name, standby: d.Standby, done: make(chan struct{}), changing: make(chan struct{}, 1), attempts: map[*attempt]bool{}}
+	f := &future{
+		s: s, name: d.Name, standby: d.Standby, attempts: map[*attempt]bool{},
+		done: make(chan struct{}), stopping: make(chan struct{}), changing: make(chan struct{}, 1),
+	}
 	f.def.Store(d)
 	f.ctx, f.abort = context.WithCancelCause(context.Background())
 	return f
@@ -136,6 +141,7 @@ func (f *future) end(state scheduling.State) bool {
 		return false
 	}
 	f.ended = state
+	close(f.stopping)
 	if f.alarm != nil {
 		f.alarm.Stop()
 	}

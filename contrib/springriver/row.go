@@ -102,6 +102,8 @@ type turn struct {
 	CutOffs        int32        `json:"cuts,omitempty"`
 	Handovers      int32        `json:"handovers,omitempty"`
 	EarlierCutOffs int32        `json:"earlier_cuts,omitempty"`
+	Snoozes        int32        `json:"snoozes,omitempty"`
+	Snoozed        bool         `json:"snoozed,omitempty"`
 	NoRetry        bool         `json:"no_retry,omitempty"`
 	Interrupted    bool         `json:"interrupted,omitempty"`
 	// Start is set while it is claimed.

@@ -13,6 +13,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/springtime/springtime/internal/engine/ctxjoin"
+	"github.com/springtime/springtime/internal/engine/inside"
 	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
@@ -73,10 +74,14 @@ func (f *future) work(riverCtx context.Context, job *river.Job[jobArgs]) error {
 	// A delay or a backoff counts from the end of the run, so the time that the claim took must count too.
 	run, start := stored.Run(&st.Step, turn), st.Now.Add(time.Since(st.row.askedAt))
 	run.Lateness = start.Sub(turn.Due)
-	result := held.Attempt(ctx, st.def.Task, run, start, func() bool {
+	host := &inside.Bare{Scheduler: "River", Stop: f.stopping}
+	result := held.Attempt(inside.WithHost(ctx, host), st.def.Task, run, start, func() bool {
 		stopping := errors.Is(riverCtx.Err(), context.Canceled) || f.withdrawn()
 		return stopping && !errors.Is(context.Cause(riverCtx), river.ErrJobCancelledRemotely)
 	})
+	if result.Outcome != plan.Succeeded {
+		result.Report = host.Report()
+	}
 	a.verdict = river.JobCancel(errClaimLost)
 	if !a.persist(riverCtx, "storing the outcome of", func(st *step) error { return a.finish(st, result) }) {
 		return later
@@ -167,6 +172,8 @@ func (a *attempt) finish(st *step, result plan.Result) error {
 	switch {
 	case open >= 0 && st.Turns[open].CutOffs > 0:
 		a.verdict = river.JobSnooze(0)
+	case open >= 0 && st.Turns[open].Snoozed:
+		a.verdict = river.JobSnooze(max(st.Turns[open].Due.Sub(st.Now), 0))
 	case open >= 0:
 		a.verdict, a.job.Args.retryAt = failure, utc(st.Turns[open].Due)
 	case result.Outcome == plan.Dropped:

@@ -155,7 +155,7 @@ func (s *Step) pickBackfill() *Turn {
 	}
 	f := &s.batch().Backfill
 	next := &f.Left[0]
-	opened := Turn{Scheduled: next.First, Due: s.Now, Origin: FromBackfill, Backfill: true, Despite: f.Despite}
+	opened := Turn{Scheduled: next.First, Due: s.Now, Origin: FromBackfill, Backfill: true, Despite: f.Despite, Nonce: s.backfillNonce(f.Since)}
 	if next.Back != 0 {
 		opened.Previous = next.First.Add(-next.Back)
 	}

@@ -65,14 +65,18 @@ func (s *Step) RunNow() {
 	if s.Method != nil && over && s.Totals.OwedSince != 0 && s.Retry() == nil {
 		return
 	}
-	if !s.RunRequested() {
-		s.Turns = append(s.Turns, Turn{Scheduled: s.Now, Due: s.Now, Previous: s.Last.Scheduled, Origin: FromRunNow})
+	if i := slices.IndexFunc(s.Turns, isRequest); i >= 0 {
+		s.Turns[i].Due = min(s.Turns[i].Due, s.Now) // It may have been snoozed.
+		return
 	}
+	s.Turns = append(s.Turns, Turn{Scheduled: s.Now, Due: s.Now, Previous: s.Last.Scheduled, Origin: FromRunNow, Nonce: s.randomNonce()})
 }
 
-// RunRequested reports a manual run that has not begun.
-func (s *State) RunRequested() bool {
-	return slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromRunNow && !t.Claimed() && t.CutOffs == 0 && t.Shards == 0 })
+// RunRequested reports a manual run that has not begun, or is snoozed.
+func (s *State) RunRequested() bool { return slices.ContainsFunc(s.Turns, isRequest) }
+
+func isRequest(t Turn) bool {
+	return t.Origin == FromRunNow && !t.Claimed() && t.CutOffs == 0 && t.Shards == 0
 }
 
 // RunAtStart asks for the run that a schedule may want at a start. It is left out during
@@ -83,7 +87,7 @@ func (s *Step) RunAtStart(quiet time.Duration) {
 	}
 	if n := s.Note(); n.StartRun == 0 || s.Now.Sub(n.StartRun) >= quiet {
 		n.StartRun = s.Now
-		s.Turns = append(s.Turns, Turn{Scheduled: s.Now, Due: s.Now, Previous: s.Last.Scheduled, Origin: FromStart})
+		s.Turns = append(s.Turns, Turn{Scheduled: s.Now, Due: s.Now, Previous: s.Last.Scheduled, Origin: FromStart, Nonce: s.randomNonce()})
 	}
 }
 

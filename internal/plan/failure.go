@@ -16,6 +16,9 @@ var ErrNotFailed = errors.New("no occurrence has failed for good")
 type Failure struct {
 	Scheduled, Previous Time
 	Backfill            bool
+	// Nonce and Saved are those of its turn, so that a Retry goes on with the same [Work].
+	Nonce uint32
+	Saved bool
 	// Shards is how many it was run in. FailedShards has a bit for each that is to run again, and is
 	// nil if all are. It is replaced, and never changed.
 	Shards       int32
@@ -37,7 +40,7 @@ func (s *State) Retryable(totals *Totals) Failure {
 	}
 	if s.Notes != nil && s.Notes.FailedAt != 0 {
 		// The instance's last occurrence was dropped, or failed under a release that kept no note of it.
-		return Failure{Scheduled: max(s.Last.Scheduled, totals.OwedSince)}
+		return Failure{Scheduled: max(s.Last.Scheduled, totals.OwedSince), Nonce: s.Notes.Nonce}
 	}
 	return Failure{}
 }
@@ -57,6 +60,7 @@ func (s *Step) Retry() error {
 	}
 	s.Turns = append(s.Turns, Turn{
 		Scheduled: f.Scheduled, Previous: f.Previous, Due: s.Now, Origin: FromRetry, Backfill: f.Backfill, Despite: s.pausedSince(),
+		Nonce: f.Nonce, Saved: f.Saved,
 	})
 	return nil
 }
@@ -87,7 +91,9 @@ func (s *State) openTurnFor(occurrence Time) *Turn {
 
 // failedForGood follows an occurrence whose last attempt did not succeed. Split is nil if it ran whole.
 func (s *Step) failedForGood(t *Turn, split *Split, err error) {
-	f := Failure{Scheduled: t.Scheduled, Previous: Previous(s.GridOf(t), t.Scheduled, t.Previous), Backfill: t.Backfill}
+	f := Failure{
+		Scheduled: t.Scheduled, Previous: Previous(s.GridOf(t), t.Scheduled, t.Previous), Backfill: t.Backfill, Nonce: t.Nonce, Saved: t.Saved,
+	}
 	// A split that an earlier release began may have counted failures without noting whose they were.
 	if split != nil && countShards(split.FailedShards) == split.Failed {
 		f.Shards, f.FailedShards = split.Count, split.FailedShards

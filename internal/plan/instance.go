@@ -233,7 +233,7 @@ func (s *Step) Conclude() Standing {
 			s.Notes.FailedAt = 0
 		}
 		for i := range s.Turns {
-			if t := &s.Turns[i]; t.Origin == FromSchedule && !t.Superseded && (t.Claim.Expires != 0 || t.CutOffs > 0) {
+			if t := &s.Turns[i]; t.Origin == FromSchedule && !t.Superseded && (t.Claim.Expires != 0 || t.CutOffs > 0 || t.Snoozes > 0) {
 				owed = Earliest(owed, t.Scheduled)
 			}
 		}

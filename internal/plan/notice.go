@@ -116,6 +116,9 @@ func (s *Step) openNotice() {
 	for due := s.noticeDue(); due != 0 && due <= s.Now; due = s.noticeDue() {
 		n := s.batch().takeNotice(s.firstNotice())
 		t := Turn{Scheduled: n.Scheduled, Due: n.At, Previous: n.Previous, Origin: FromNotice, Backfill: n.Backfill}
+		if n.Backfill {
+			t.Nonce = s.backfillNonce(n.At)
+		}
 		switch limit := s.Rules.MaxLateness; {
 		case n.Failure != "":
 			s.dropTurn(&t, DropFirstFailed, fmt.Errorf("the task that it follows failed: %s", n.Failure))

@@ -3,7 +3,9 @@ package plan
 import (
 	"cmp"
 	"math/big"
+	"math/bits"
 	"slices"
+	"time"
 )
 
 const (
@@ -14,24 +16,29 @@ const (
 	groupsPerBackoff = 8
 )
 
-// A RetryGroup is shards that have failed equally often, and wait for the same time.
+// A RetryGroup is shards that have failed and snoozed equally often, and wait for the same time.
 type RetryGroup struct {
 	Due                     Time
 	Retries, EarlierCutOffs int32
+	Snoozes                 int32
+	Snoozed                 bool
 	// Shards has a bit set for each of the Count shards. It is replaced, and never changed.
 	Shards *big.Int
 	Count  int32
 }
 
-// groupShard moves a shard that has just failed into a group, if many are waiting already.
-func (s *Step) groupShard(t *Turn) {
+// groupShard moves a shard that is to wait that long into a group, if many are waiting already.
+func (s *Step) groupShard(t *Turn, wait time.Duration) {
 	split := s.split()
 	if t.Shards == 0 || split == nil || len(s.Turns)-s.Active() <= mostWaitingShards {
 		return
 	}
-	step := max(Time(Backoff(s.Rules.Backoff, int(t.Retries))/groupsPerBackoff), 1)
+	step := max(Time(wait/groupsPerBackoff), 1)
+	if t.Snoozed { // Each shard may choose another wait, and they must still meet.
+		step = 1 << (bits.Len64(uint64(step)) - 1)
+	}
 	split.Retrying = append(split.Retrying, RetryGroup{
-		Due: (t.Due + step - 1) / step * step, Retries: t.Retries, EarlierCutOffs: t.EarlierCutOffs,
+		Due: (t.Due + step - 1) / step * step, Retries: t.Retries, EarlierCutOffs: t.EarlierCutOffs, Snoozes: t.Snoozes, Snoozed: t.Snoozed,
 		Shards: new(big.Int).SetBit(new(big.Int), int(t.Shard), 1), Count: 1,
 	})
 	s.remove(t)
@@ -44,7 +51,8 @@ func (split *Split) mergeGroups(now Time) {
 	merged := split.Retrying[:0]
 	for _, g := range split.Retrying {
 		i := slices.IndexFunc(merged, func(m RetryGroup) bool {
-			return m.Retries == g.Retries && m.EarlierCutOffs == g.EarlierCutOffs && max(m.Due, now) == max(g.Due, now)
+			return m.Retries == g.Retries && m.EarlierCutOffs == g.EarlierCutOffs && m.Snoozes == g.Snoozes && m.Snoozed == g.Snoozed &&
+				max(m.Due, now) == max(g.Due, now)
 		})
 		if i < 0 {
 			merged = append(merged, g)
@@ -62,6 +70,7 @@ func (s *State) ungroupShard(split *Split) *Turn {
 	shard := int(g.Shards.TrailingZeroBits())
 	t := s.addShard(split, int32(shard))
 	t.Due, t.Retries, t.EarlierCutOffs, t.CutOffs, t.Handovers = g.Due, g.Retries, g.EarlierCutOffs, 0, 0
+	t.Snoozes, t.Snoozed, t.Saved = g.Snoozes, g.Snoozed, split.Whole.Saved
 	g.Shards = new(big.Int).SetBit(g.Shards, shard, 0)
 	g.Count--
 	if g.Count == 0 {

@@ -80,6 +80,7 @@ func (s *State) addShard(split *Split, shard int32) *Turn {
 	w := &split.Whole
 	s.Turns = append(s.Turns, Turn{
 		Scheduled: w.Scheduled, Due: w.Due, Previous: w.Previous, Origin: w.Origin, Backfill: w.Backfill, NoRetry: w.NoRetry,
+		Nonce: w.Nonce, Snoozes: w.Snoozes,
 		Shard: shard, Shards: split.Count, Retries: w.Retries, EarlierCutOffs: w.EarlierCutOffs, CutOffs: w.CutOffs, Handovers: w.Handovers,
 	})
 	return &s.Turns[len(s.Turns)-1]

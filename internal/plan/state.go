@@ -52,6 +52,10 @@ type Turn struct {
 	CutOffs, Handovers, EarlierCutOffs int32
 	// Shards is zero unless the turn is one of that many shards, numbered from 0.
 	Shard, Shards int32
+	// Snoozes counts the attempts that put it off.
+	Snoozes int32
+	// Nonce tells its [Work] from any other with the same logical time.
+	Nonce uint32
 
 	Origin Origin
 	// Backfill is set if a backfill asked for it, of this task or of one that it follows.
@@ -67,6 +71,10 @@ type Turn struct {
 	Superseded bool
 	// Overtaken is set once anyone but the attempt itself has put or deleted its instance.
 	Overtaken bool
+	// Snoozed is set if its latest attempt to have ended put it off.
+	Snoozed bool
+	// Saved is set if the scheduler may keep something for its work, such as a checkpoint.
+	Saved bool
 }
 
 // An Origin is why a turn exists.
@@ -92,6 +100,8 @@ type Claim struct {
 	Until Time
 	// Expires is when its holder may be taken for dead; zero for never.
 	Expires Time
+	// Completed is when that holder completed the work, or zero.
+	Completed Time
 }
 
 // Notes are the facts that most tasks never have.
@@ -120,6 +130,8 @@ type Notes struct {
 	Missed, Ran Span
 	// PutAt is when an instance was put, if its first occurrence was earlier. No pause before that held it back.
 	PutAt Time
+	// Nonce is that of the turns of an instance's schedule.
+	Nonce uint32
 	// Successes are empty for an instance.
 	Successes Successes
 	// Failures are what Retry can make again, oldest first.
@@ -152,7 +164,7 @@ type Question struct {
 type Span struct{ First, Last Time }
 
 // Attempt numbers the turn's next or current attempt, from 1.
-func (t *Turn) Attempt() int { return int(1 + t.Retries + t.EarlierCutOffs + t.CutOffs) }
+func (t *Turn) Attempt() int { return int(1 + t.Retries + t.Snoozes + t.EarlierCutOffs + t.CutOffs) }
 
 // Claimed reports that an attempt is in flight, as far as anyone knows.
 func (t *Turn) Claimed() bool { return t.Claim.ID != 0 }

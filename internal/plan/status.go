@@ -24,6 +24,9 @@ func (t *Totals) Add(r *Record, origin Origin) {
 			t.succeeded(origin, r.Scheduled, t.LastSuccess)
 		}
 		return
+	case Snoozed:
+		t.Runs++
+		return
 	case Dropped:
 		t.Dropped += int64(r.Count)
 	default:
@@ -62,15 +65,7 @@ func (s *State) Phase() Phase {
 	case s.Active() > 0:
 		return PhaseRunning
 	}
-	for i := range s.Turns {
-		if s.Turns[i].Attempt() > 1 {
-			return PhaseRetrying
-		}
-	}
-	if s.groupDue() != 0 {
-		return PhaseRetrying
-	}
-	return PhaseScheduled
+	return s.waitingPhase()
 }
 
 // NextAttempt gives when the next scheduled attempt is due. It is zero during a pause,
@@ -81,7 +76,7 @@ func (s *State) NextAttempt() Time {
 	}
 	next := Earliest(s.Next.Due, s.groupDue())
 	for i := range s.Turns {
-		if t := &s.Turns[i]; !t.Claimed() && t.Origin != FromRunNow && t.Origin != FromBackfill {
+		if t := &s.Turns[i]; !t.Claimed() && (t.Snoozed || t.Origin != FromRunNow && t.Origin != FromBackfill) {
 			next = Earliest(next, t.Due)
 		}
 	}
@@ -92,7 +87,7 @@ func (s *State) NextAttempt() Time {
 func (s *State) Running() (records []Record) {
 	for i := range s.Turns {
 		if t := &s.Turns[i]; t.Claimed() {
-			records = append(records, t.record("", nil))
+			records = append(records, t.Running(nil))
 		}
 	}
 	return records

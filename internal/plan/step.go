@@ -43,12 +43,14 @@ type Record struct {
 	Duration, Lateness time.Duration
 	Attempt            int
 	Shard, Shards      int32
+	Snoozes            int32
 	Manual, Backfill   bool
 	Outcome            Outcome
 	Err                error
 	Reason             Reason
 	Count              int
 	Holder             string
+	Report             *Report
 }
 
 // An Event is something for the task's hooks to hear of.
@@ -75,9 +77,11 @@ type (
 
 // The values that the rules give or look at.
 const (
-	Succeeded Outcome = "succeeded"
-	Crashed   Outcome = "crashed"
-	Dropped   Outcome = "dropped"
+	Succeeded   Outcome = "succeeded"
+	Snoozed     Outcome = "snoozed"
+	Interrupted Outcome = "interrupted"
+	Crashed     Outcome = "crashed"
+	Dropped     Outcome = "dropped"
 
 	DropMisfire     Reason = "misfire"
 	DropLate        Reason = "maxLateness"
@@ -96,6 +100,7 @@ const (
 	PhaseScheduled Phase = "scheduled"
 	PhaseRunning   Phase = "running"
 	PhaseRetrying  Phase = "retrying"
+	PhaseSnoozed   Phase = "snoozed"
 	PhasePaused    Phase = "paused"
 	PhaseFinished  Phase = "finished"
 )

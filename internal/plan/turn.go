@@ -35,6 +35,11 @@ type Result struct {
 	// Retryable is set for a failure that retries apply to.
 	Retryable bool
 	Stop      Stop
+	// Snooze is the wait that goes with the outcome Snoozed, which has no Err.
+	Snooze time.Duration
+	// Saved is set if the scheduler may now keep something for the turn's work.
+	Saved  bool
+	Report *Report
 }
 
 // A Stop is why an attempt's context was cancelled before it returned, its timeout aside.
@@ -148,7 +153,9 @@ func (s *State) Upcoming() (_ Turn, found bool) {
 
 // open makes a turn of the pending occurrence.
 func (s *Step) open() *Turn {
-	s.Turns = append(s.Turns, Turn{Scheduled: s.Next.Scheduled, Due: s.Next.Due, Previous: s.Last.Scheduled, Blocking: !s.Rules.Overlap})
+	s.Turns = append(s.Turns, Turn{
+		Scheduled: s.Next.Scheduled, Due: s.Next.Due, Previous: s.Last.Scheduled, Nonce: s.scheduleNonce(), Blocking: !s.Rules.Overlap,
+	})
 	s.Last.Scheduled, s.Last.Start, s.Next = s.Next.Scheduled, s.Now, Pending{}
 	if s.Rules.Overlap {
 		s.Last.End = s.Now // to the trigger, the run takes no time
@@ -185,8 +192,15 @@ func (s *Step) Finish(claim int64, r Result) bool {
 	if t.Blocking && t.Attempt() == 1 {
 		s.Last.Start = r.Start
 	}
+	if r.Outcome == Snoozed && (r.Stop == StoppedByUser || !t.maySnooze()) {
+		r.Outcome, r.Err = Interrupted, errAbandoned
+	}
+	if r.Saved {
+		s.noteSaved(t)
+	}
+	t.Snoozed = false
 	record := t.record(r.Outcome, r.Err)
-	record.Start, record.Duration, record.Lateness = r.Start, r.Duration, r.Lateness
+	record.Start, record.Duration, record.Lateness, record.Report = r.Start, r.Duration, r.Lateness, r.Report
 	if r.Outcome == Dropped {
 		record.Reason, record.Count = DropLate, 1
 	}
@@ -209,6 +223,8 @@ func (s *Step) Finish(claim int64, r Result) bool {
 	switch {
 	case r.Outcome == Dropped:
 		s.close(t, errLate)
+	case r.Outcome == Snoozed:
+		s.snooze(t, r.Snooze)
 	case r.Err == nil && t.Origin == FromRunNow:
 		s.close(t, nil)
 		s.endOneTime()
@@ -218,10 +234,8 @@ func (s *Step) Finish(claim int64, r Result) bool {
 		s.cutOff(t, r.Stop)
 	case r.Retryable && !t.NoRetry && t.Origin != FromRunNow && int(t.Retries) < s.Rules.Retries:
 		t.Retries++
-		t.Due, t.Claim = s.Now.Add(Backoff(s.Rules.Backoff, int(t.Retries))), Claim{}
-		t.EarlierCutOffs, t.CutOffs, t.Handovers = t.EarlierCutOffs+t.CutOffs, 0, 0
 		s.Events = append(s.Events, Event{Kind: EventRetrying, Scheduled: t.Scheduled, Err: r.Err})
-		s.groupShard(t)
+		s.postpone(t, Backoff(s.Rules.Backoff, int(t.Retries)))
 	default:
 		s.close(t, r.Err)
 	}
@@ -232,6 +246,11 @@ func (s *Step) Finish(claim int64, r Result) bool {
 func (s *Step) ExpireClaims() {
 	for i := len(s.Turns) - 1; i >= 0; i-- {
 		if t := &s.Turns[i]; t.Claim.Expires != 0 && t.Claim.Expires <= s.Now {
+			if c := t.Claim; c.Completed != 0 {
+				s.Finish(c.ID, Result{Start: c.Start, Duration: max(c.Completed.Sub(c.Start), 0), Lateness: c.Start.Sub(t.Due), Outcome: Succeeded})
+				i = min(i, len(s.Turns)) // That may have closed other turns too.
+				continue
+			}
 			if t.Superseded {
 				s.recordSuperseded(t, t.record(Crashed, errCrashed))
 				continue
@@ -264,7 +283,7 @@ func (s *Step) Skip(reason Reason) {
 func (t *Turn) record(outcome Outcome, err error) Record {
 	return Record{
 		Scheduled: t.Scheduled, Start: t.Claim.Start, Lateness: t.Claim.Start.Sub(t.Due), Attempt: t.Attempt(),
-		Shard: t.Shard, Shards: t.Shards, Manual: t.Origin == FromRunNow, Backfill: t.Backfill,
+		Shard: t.Shard, Shards: t.Shards, Snoozes: t.Snoozes, Manual: t.Origin == FromRunNow, Backfill: t.Backfill,
 		Outcome: outcome, Err: err, Holder: t.Claim.Holder,
 	}
 }
@@ -282,7 +301,7 @@ func (s *Step) cutOff(t *Turn, by Stop) {
 	if t.CutOffs++; by == StoppedByShutdown {
 		t.Handovers++
 	}
-	t.Claim = Claim{}
+	t.Claim, t.Snoozed = Claim{}, false
 	switch {
 	case t.CutOffs-t.Handovers > maxReruns:
 		s.fail(fmt.Errorf("a run was cut off %d times and is given up; if it kills its process, mend that", t.CutOffs))
@@ -334,14 +353,20 @@ func (s *Step) closed(t *Turn, split *Split, failure error) {
 func (s *Step) abandonRetries(chosen func(*Turn) bool) {
 	if split := s.split(); split != nil && chosen(&split.Whole) {
 		split.Whole.NoRetry = true
+		stays := func(g RetryGroup) bool { return g.Snoozed && split.Whole.maySnooze() }
+		staying := slices.DeleteFunc(slices.Clone(split.Retrying), func(g RetryGroup) bool { return !stays(g) })
+		split.Retrying = slices.DeleteFunc(split.Retrying, stays)
 		if len(split.Retrying) > 0 {
 			s.ungroupShard(split) // Closing this one may close the whole turn.
 			split.abandonGroups()
 		}
+		split.Retrying = append(split.Retrying, staying...)
 	}
 	for i := len(s.Turns) - 1; i >= 0; i-- {
 		if t := &s.Turns[i]; chosen(t) {
-			if t.NoRetry = true; t.Retries > 0 && t.CutOffs == 0 && !t.Claimed() {
+			t.NoRetry = true
+			waitsForRetry := t.Retries > 0 && t.CutOffs == 0 && !t.Snoozed
+			if !t.Claimed() && (waitsForRetry || t.Snoozed && t.Origin == FromBackfill) {
 				s.close(t, errAbandoned)
 			}
 		}

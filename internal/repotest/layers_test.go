@@ -21,7 +21,7 @@ func layers() [][]string {
 		// The rules, and the parts of any scheduler.
 		{"internal/plan"},
 		{"internal/engine/limit", "internal/engine/queue"},
-		{"internal/declare/chain", "internal/engine/instance", "internal/engine/drain", "internal/engine/ctxjoin"},
+		{"internal/declare/chain", "internal/engine/instance", "internal/engine/inside", "internal/engine/drain", "internal/engine/ctxjoin"},
 		{"scheduling"},
 		{"registrar"},
 		// Tags, and the source that has them.

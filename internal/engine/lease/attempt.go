@@ -33,6 +33,10 @@ func (l *Lease) Attempt(ctx context.Context, task scheduling.Task, run schedulin
 		Start: start, Duration: record.Duration, Lateness: run.Lateness,
 		Outcome: plan.Outcome(record.Outcome), Err: record.Err, Retryable: record.Retryable(),
 	}
+	if record.Outcome == scheduling.OutcomeSnoozed {
+		result.Snooze, _ = scheduling.Snoozed(record.Err)
+		result.Err = nil
+	}
 	cancelled := ctx.Err() != nil || task.Context != nil && task.Context.Err() != nil
 	switch cause := context.Cause(ctx); {
 	case !cancelled || record.Outcome != scheduling.OutcomeInterrupted && record.Outcome != scheduling.OutcomePanicked:

@@ -34,6 +34,8 @@ type groupJSON struct {
 	Due            Stamp `json:"due"`
 	Retries        int32 `json:"retries"`
 	EarlierCutOffs int32 `json:"earlierCutOffs,omitempty"`
+	Snoozes        int32 `json:"snoozes,omitempty"`
+	Snoozed        bool  `json:"snoozed,omitempty"`
 	// Shards are the bytes of a number, shifted down by First bits.
 	First  uint   `json:"first"`
 	Shards []byte `json:"shards"`
@@ -104,12 +106,15 @@ func (j *batchJSON) decode() (*plan.Batch, error) {
 
 func encodeGroup(g plan.RetryGroup) groupJSON {
 	first := g.Shards.TrailingZeroBits()
-	return groupJSON{StampOf(g.Due), g.Retries, g.EarlierCutOffs, first, new(big.Int).Rsh(g.Shards, first).Bytes(), g.Count}
+	return groupJSON{StampOf(g.Due), g.Retries, g.EarlierCutOffs, g.Snoozes, g.Snoozed, first, new(big.Int).Rsh(g.Shards, first).Bytes(), g.Count}
 }
 
 func (j groupJSON) decode() plan.RetryGroup {
 	shards := new(big.Int).SetBytes(j.Shards)
-	return plan.RetryGroup{Due: j.Due.Time(), Retries: j.Retries, EarlierCutOffs: j.EarlierCutOffs, Shards: shards.Lsh(shards, j.First), Count: j.Count}
+	return plan.RetryGroup{
+		Due: j.Due.Time(), Retries: j.Retries, EarlierCutOffs: j.EarlierCutOffs, Snoozes: j.Snoozes, Snoozed: j.Snoozed,
+		Shards: shards.Lsh(shards, j.First), Count: j.Count,
+	}
 }
 
 func encodeSeries(s plan.Series) seriesJSON {

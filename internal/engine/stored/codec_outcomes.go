@@ -13,12 +13,14 @@ type Failure struct {
 	Backfill     bool   `json:"backfill,omitempty"`
 	Shards       int32  `json:"shards,omitempty"`
 	FailedShards []byte `json:"failedShards,omitempty"`
+	Nonce        uint32 `json:"nonce,omitempty"`
+	Saved        bool   `json:"saved,omitempty"`
 }
 
 // FailuresOf takes them from a state.
 func FailuresOf(s *plan.State) []Failure {
 	return convert(s.Failures(), func(f plan.Failure) Failure {
-		return Failure{StampOf(f.Scheduled), StampOf(f.Previous), f.Backfill, f.Shards, encodeShards(f.FailedShards)}
+		return Failure{StampOf(f.Scheduled), StampOf(f.Previous), f.Backfill, f.Shards, encodeShards(f.FailedShards), f.Nonce, f.Saved}
 	})
 }
 
@@ -30,6 +32,7 @@ func ApplyFailures(s *plan.State, failures []Failure) {
 	s.Note().Failures = convert(failures, func(f Failure) plan.Failure {
 		return plan.Failure{
 			Scheduled: f.Scheduled.Time(), Previous: f.Previous.Time(), Backfill: f.Backfill, Shards: f.Shards, FailedShards: decodeShards(f.FailedShards),
+			Nonce: f.Nonce, Saved: f.Saved,
 		}
 	})
 }

@@ -13,12 +13,14 @@ type turnJSON struct {
 	Origin plan.Origin `json:"origin,omitempty"`
 	Claim  claimJSON   `json:"claim,omitzero"`
 
-	Retries        int32 `json:"retries,omitempty"`
-	CutOffs        int32 `json:"cutOffs,omitempty"`
-	Handovers      int32 `json:"handovers,omitempty"`
-	EarlierCutOffs int32 `json:"earlierCutOffs,omitempty"`
-	Shard          int32 `json:"shard,omitempty"`
-	Shards         int32 `json:"shards,omitempty"`
+	Retries        int32  `json:"retries,omitempty"`
+	CutOffs        int32  `json:"cutOffs,omitempty"`
+	Handovers      int32  `json:"handovers,omitempty"`
+	EarlierCutOffs int32  `json:"earlierCutOffs,omitempty"`
+	Shard          int32  `json:"shard,omitempty"`
+	Shards         int32  `json:"shards,omitempty"`
+	Snoozes        int32  `json:"snoozes,omitempty"`
+	Nonce          uint32 `json:"nonce,omitempty"`
 
 	Backfill    bool `json:"backfill,omitempty"`
 	Blocking    bool `json:"blocking,omitempty"`
@@ -26,23 +28,27 @@ type turnJSON struct {
 	Interrupted bool `json:"interrupted,omitempty"`
 	Superseded  bool `json:"superseded,omitempty"`
 	Overtaken   bool `json:"overtaken,omitempty"`
+	Snoozed     bool `json:"snoozed,omitempty"`
+	Saved       bool `json:"saved,omitempty"`
 }
 
 type claimJSON struct {
-	ID      int64  `json:"id"`
-	Holder  string `json:"by"`
-	Start   Stamp  `json:"start"`
-	Until   Stamp  `json:"until,omitempty"`
-	Expires Stamp  `json:"expires,omitempty"`
+	ID        int64  `json:"id"`
+	Holder    string `json:"by"`
+	Start     Stamp  `json:"start"`
+	Until     Stamp  `json:"until,omitempty"`
+	Expires   Stamp  `json:"expires,omitempty"`
+	Completed Stamp  `json:"completed,omitempty"`
 }
 
 func encodeTurn(t plan.Turn) turnJSON {
 	c := t.Claim
 	return turnJSON{
 		Scheduled: StampOf(t.Scheduled), Due: StampOf(t.Due), Previous: StampOf(t.Previous), Despite: StampOf(t.Despite), Origin: t.Origin,
-		Claim:   claimJSON{c.ID, c.Holder, StampOf(c.Start), StampOf(c.Until), StampOf(c.Expires)},
+		Claim:   claimJSON{c.ID, c.Holder, StampOf(c.Start), StampOf(c.Until), StampOf(c.Expires), StampOf(c.Completed)},
 		Retries: t.Retries, CutOffs: t.CutOffs, Handovers: t.Handovers, EarlierCutOffs: t.EarlierCutOffs, Shard: t.Shard, Shards: t.Shards,
 		Backfill: t.Backfill, Blocking: t.Blocking, NoRetry: t.NoRetry, Interrupted: t.Interrupted, Superseded: t.Superseded, Overtaken: t.Overtaken,
+		Snoozes: t.Snoozes, Snoozed: t.Snoozed, Nonce: t.Nonce, Saved: t.Saved,
 	}
 }
 
@@ -50,9 +56,10 @@ func (j turnJSON) decode() plan.Turn {
 	c := j.Claim
 	return plan.Turn{
 		Scheduled: j.Scheduled.Time(), Due: j.Due.Time(), Previous: j.Previous.Time(), Despite: j.Despite.Time(), Origin: j.Origin,
-		Claim:   plan.Claim{ID: c.ID, Holder: c.Holder, Start: c.Start.Time(), Until: c.Until.Time(), Expires: c.Expires.Time()},
+		Claim:   plan.Claim{ID: c.ID, Holder: c.Holder, Start: c.Start.Time(), Until: c.Until.Time(), Expires: c.Expires.Time(), Completed: c.Completed.Time()},
 		Retries: j.Retries, CutOffs: j.CutOffs, Handovers: j.Handovers, EarlierCutOffs: j.EarlierCutOffs, Shard: j.Shard, Shards: j.Shards,
 		Backfill: j.Backfill, Blocking: j.Blocking, NoRetry: j.NoRetry, Interrupted: j.Interrupted, Superseded: j.Superseded, Overtaken: j.Overtaken,
+		Snoozes: j.Snoozes, Snoozed: j.Snoozed, Nonce: j.Nonce, Saved: j.Saved,
 	}
 }
 
@@ -75,9 +82,10 @@ type notesJSON struct {
 	Missed     [2]Stamp `json:"missed,omitzero"`
 	Ran        [2]Stamp `json:"ran,omitzero"`
 
-	PutAt    Stamp `json:"putAt,omitempty"`
-	FailedAt Stamp `json:"failedAt,omitempty"`
-	Deleted  bool  `json:"deleted,omitempty"`
+	PutAt    Stamp  `json:"putAt,omitempty"`
+	Nonce    uint32 `json:"nonce,omitempty"`
+	FailedAt Stamp  `json:"failedAt,omitempty"`
+	Deleted  bool   `json:"deleted,omitempty"`
 }
 
 func encodeNotes(n *plan.Notes, replaced *Schedule) notesJSON {
@@ -92,7 +100,7 @@ func encodeNotes(n *plan.Notes, replaced *Schedule) notesJSON {
 		ChangedAt: StampOf(n.Change.At), ReplacedUntil: StampOf(n.Change.Until), Replaced: replaced,
 		FailedAsks: n.FailedAsks, AskedAt: StampOf(n.Asked.Now), AskedAfter: encodeLast(n.Asked.Last), StartRun: StampOf(n.StartRun),
 		Missed: [2]Stamp{StampOf(n.Missed.First), StampOf(n.Missed.Last)}, Ran: [2]Stamp{StampOf(n.Ran.First), StampOf(n.Ran.Last)},
-		Crashes: n.Crashes, PutAt: StampOf(n.PutAt), FailedAt: StampOf(n.FailedAt), Deleted: n.Deleted,
+		Crashes: n.Crashes, PutAt: StampOf(n.PutAt), Nonce: n.Nonce, FailedAt: StampOf(n.FailedAt), Deleted: n.Deleted,
 	}
 }
 
@@ -102,6 +110,6 @@ func (j *notesJSON) decode() *plan.Notes {
 		Change:     plan.Change{At: j.ChangedAt.Time(), Until: j.ReplacedUntil.Time()},
 		FailedAsks: j.FailedAsks, Asked: plan.Question{Now: j.AskedAt.Time(), Last: j.AskedAfter.decode()}, StartRun: j.StartRun.Time(),
 		Missed: plan.Span{First: j.Missed[0].Time(), Last: j.Missed[1].Time()}, Ran: plan.Span{First: j.Ran[0].Time(), Last: j.Ran[1].Time()},
-		Crashes: j.Crashes, PutAt: j.PutAt.Time(), FailedAt: j.FailedAt.Time(), Deleted: j.Deleted,
+		Crashes: j.Crashes, PutAt: j.PutAt.Time(), Nonce: j.Nonce, FailedAt: j.FailedAt.Time(), Deleted: j.Deleted,
 	}
 }

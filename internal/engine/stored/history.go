@@ -37,6 +37,8 @@ type line struct {
 	Error     string        `json:"error,omitempty"`
 	Reason    plan.Reason   `json:"reason,omitempty"`
 	Count     int           `json:"count,omitempty"`
+	Snoozes   int32         `json:"snoozes,omitempty"`
+	Report    *reportJSON   `json:"report,omitempty"`
 }
 
 // EncodeRecord gives a record's line. Of an error it keeps the start of the text.
@@ -45,6 +47,7 @@ func EncodeRecord(r plan.Record) string {
 	l := line{
 		Scheduled: StampOf(r.Scheduled), Delay: delay, Planned: delay - r.Lateness, Duration: r.Duration,
 		Replica: r.Holder, Manual: r.Manual, Backfill: r.Backfill, Shard: r.Shard, Shards: r.Shards, Reason: r.Reason, Count: r.Count,
+		Snoozes: r.Snoozes, Report: encodeReport(r.Report),
 	}
 	if r.Attempt > 1 {
 		l.Attempt = r.Attempt
@@ -67,6 +70,7 @@ func DecodeRecord(text string) (plan.Record, error) {
 		Scheduled: l.Scheduled.Time(), Start: l.Scheduled.Time().Add(l.Delay), Duration: l.Duration, Lateness: l.Delay - l.Planned,
 		Attempt: max(l.Attempt, 1), Manual: l.Manual, Backfill: l.Backfill, Shard: l.Shard, Shards: l.Shards,
 		Outcome: cmp.Or(l.Outcome, plan.Succeeded), Reason: l.Reason, Count: l.Count, Holder: l.Replica,
+		Snoozes: l.Snoozes, Report: l.Report.decode(),
 	}
 	if l.Error != "" {
 		r.Err = errors.New(l.Error)

@@ -28,6 +28,7 @@ func Run(s *plan.Step, t *plan.Turn) scheduling.Run {
 	return scheduling.Run{
 		Scheduled: t.Scheduled.In(s.Zone), Previous: plan.Previous(s.GridOf(t), t.Scheduled, t.Previous).In(s.Zone), Attempt: t.Attempt(),
 		Lateness: s.Now.Sub(t.Due), Manual: t.Origin == plan.FromRunNow, Backfill: t.Backfill, Shard: int(t.Shard), Shards: int(t.Shards),
+		Snoozes: int(t.Snoozes),
 	}
 }
 
@@ -36,10 +37,10 @@ func Record(name string, r plan.Record, zone *time.Location) scheduling.Record {
 	return scheduling.Record{
 		Run: scheduling.Run{
 			Name: name, Scheduled: r.Scheduled.In(zone), Attempt: r.Attempt, Lateness: r.Lateness,
-			Manual: r.Manual, Backfill: r.Backfill, Shard: int(r.Shard), Shards: int(r.Shards),
+			Manual: r.Manual, Backfill: r.Backfill, Shard: int(r.Shard), Shards: int(r.Shards), Snoozes: int(r.Snoozes),
 		},
 		Start: r.Start.In(zone), Duration: r.Duration, Outcome: scheduling.Outcome(r.Outcome), Err: r.Err,
-		Reason: scheduling.DropReason(r.Reason), Count: r.Count, Replica: r.Holder,
+		Reason: scheduling.DropReason(r.Reason), Count: r.Count, Replica: r.Holder, Report: (*scheduling.Report)(r.Report),
 	}
 }
 

@@ -45,6 +45,9 @@ func fill(v reflect.Value, count *int64) {
 	case plan.Time:
 		v.Set(reflect.ValueOf(plan.UnixNano(*count * 1000)))
 		return
+	case time.Time:
+		v.Set(reflect.ValueOf(time.Unix(*count, 0)))
+		return
 	case *time.Location:
 		v.Set(reflect.ValueOf(time.UTC))
 		return
@@ -72,6 +75,8 @@ func fill(v reflect.Value, count *int64) {
 		v.SetString(fmt.Sprint("text ", *count))
 	case reflect.Bool:
 		v.SetBool(true)
+	case reflect.Uint32:
+		v.SetUint(uint64(*count))
 	case reflect.Uint8:
 		v.SetUint(uint64(*count % 5))
 	case reflect.Interface: // A trigger is stored as Replaced, and an error as its text.
