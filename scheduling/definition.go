@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/limit"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/trigger"
@@ -32,6 +33,7 @@ type traits struct {
 type settings struct {
 	Policy
 	rules     plan.Rules
+	limits    []limit.Rule
 	parent    context.Context
 	hooks     *Hooks // the runner's and the task's together
 	ownHooks  *Hooks
@@ -82,7 +84,7 @@ func (n *runner) settingsFor(task *Task) *settings {
 		return recent
 	}
 	made := &settings{
-		Policy: task.Policy, parent: parent, hooks: recent.hooks, ownHooks: task.Hooks, calendars: task.Calendars, ignoreTx: task.IgnoreTx,
+		Policy: task.Policy, limits: task.limits(), parent: parent, hooks: recent.hooks, ownHooks: task.Hooks, calendars: task.Calendars, ignoreTx: task.IgnoreTx,
 		rules: plan.Rules{
 			MaxLateness: task.MaxLateness, Backoff: task.Backoff, Jitter: task.Jitter, Retries: task.Retries, Overlap: task.AllowOverlap,
 			Shards: task.Shards, Followers: task.Followers,

@@ -21,6 +21,8 @@ const (
 type Instance[T any] struct {
 	Key  string
 	Data T
+	// Group names its group, if the method has groupBy.
+	Group string
 	// Status is the instance's own. Its State is [StateFailed] once its schedule has ended without a success.
 	Status Status
 	// Err is why its data or its schedule cannot be decoded.
@@ -107,6 +109,7 @@ func instanceOf[T any](name string, v *instance.View) Instance[T] {
 		}
 	}
 	one := Instance[T]{Key: v.Key, Status: s}
+	one.Group = v.Group
 	one.Err = errors.Join(v.Err, instance.Decode(v.Data, &one.Data))
 	return one
 }

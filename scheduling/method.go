@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strconv"
 	"time"
 
 	"github.com/springtime/springtime/internal/engine/drain"
@@ -18,6 +19,8 @@ import (
 type poolMethod struct {
 	pool *PoolScheduler
 	name string
+	// id tells it from the pool's other methods and tasks, whose names need not differ.
+	id   string
 	done chan struct{}
 
 	// The rest is guarded by the runner's lock.
@@ -26,8 +29,10 @@ type poolMethod struct {
 	state     plan.Method
 	summary   instance.Summary
 	instances map[string]*ReschedulingRunnable
-	// line has the instances that are due, and wait for a worker.
-	line queue.Heap[*ReschedulingRunnable]
+	// lines have the instances that are due, inLine in all. Those that wait for no limit are in turns.
+	lines  map[lineKey]*line
+	turns  queue.Heap[*line]
+	inLine int
 	// workers counts those that its instances hold.
 	workers int
 	// servedAt is when one last gave a worker back.
@@ -55,13 +60,15 @@ func (p *PoolScheduler) scheduleMethod(task Task) (Future, error) {
 	}
 	m := &poolMethod{
 		pool: p, name: task.Name, done: make(chan struct{}),
-		task: task, settings: p.settingsFor(&task), instances: map[string]*ReschedulingRunnable{},
+		task: task, settings: p.settingsFor(&task), instances: map[string]*ReschedulingRunnable{}, lines: map[lineKey]*line{},
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.stopped {
 		return nil, shutdownError(task.Name)
 	}
+	p.runnables++
+	m.id = strconv.FormatUint(p.runnables, 10)
 	p.methods = append(p.methods, m)
 	return m, nil
 }
@@ -127,7 +134,10 @@ func (m *poolMethod) Update(ctx context.Context, task Task) error {
 		return taskError(m.name, err)
 	}
 	var onCalendars []string
+	regrouped := false
 	err := m.control(func(plan.Time) EventKind {
+		regrouped = task.Instances.GroupBy != m.task.Instances.GroupBy
+		m.wakeLines()
 		m.task.Run, m.task.Policy, m.task.Instances = task.Run, task.Policy, task.Instances
 		m.settings = m.pool.settingsFor(&m.task)
 		for _, r := range m.instances {
@@ -138,6 +148,9 @@ func (m *poolMethod) Update(ctx context.Context, task Task) error {
 		}
 		return ""
 	})
+	if regrouped {
+		m.regroup()
+	}
 	for _, key := range onCalendars { // Their calendars may have changed.
 		if failure := m.EditInstance(ctx, key, func(s *plan.Step) error { s.Recheck(); return nil }); !errors.Is(failure, ErrNoInstance) {
 			err = cmp.Or(err, failure)
@@ -220,6 +233,7 @@ func (m *poolMethod) Status() Status {
 	s := StatusOf(&plan.State{}, &m.summary.Totals)
 	s.Schedule, s.Declared = instance.Schedule(), instance.Schedule()
 	s.State, s.Active = State(m.state.Phase(active)), active
+	s.Limited = m.limitWait(m.pool.now())
 	if active > 0 {
 		s.RunningSince = running[0].Start
 	}

@@ -57,7 +57,7 @@ func (m *poolMethod) CountInstances(context.Context) (instance.Counts, error) {
 	now := p.now()
 	p.waiting.fillLines(now, p.clock.skew)
 	p.attend(now)
-	return instance.Counts{Due: m.line.Len(), Running: len(m.running()), Failed: m.failed}, nil
+	return instance.Counts{Due: m.inLine, Running: len(m.running()), Failed: m.failed}, nil
 }
 
 // setStanding keeps the method's count of failed instances in step.

@@ -28,8 +28,10 @@ var (
 
 // An instancePart is what the runnable of an instance has, and that of a task lacks.
 type instancePart struct {
-	method    *poolMethod
-	key, data string
+	method           *poolMethod
+	key, data, group string
+	// line is nil unless it is in one.
+	line *line
 	// standing is what the latest step concluded.
 	standing plan.Standing
 	// forgotten is set while the run goes on that was in flight when the key was forgotten.
@@ -163,6 +165,7 @@ func (m *poolMethod) PutInstance(ctx context.Context, put instance.Put) (written
 	if task.Standby {
 		return false, errStandby
 	}
+	group := task.Instances.GroupOf(put.Data)
 	task.Trigger, task.Instances = put.Trigger, nil
 	bound, itsTraits, err := bindTrigger(&task, m.pool.clock.read().wall)
 	if err != nil {
@@ -188,7 +191,7 @@ func (m *poolMethod) PutInstance(ctx context.Context, put instance.Put) (written
 		if written {
 			// Every instance follows the wall clock, as it would in a store.
 			r.trigger, r.callsUser = bound, itsTraits.callsUser
-			r.instance().data, r.progress.scope = put.Data, nil
+			r.instance().data, r.instance().group, r.progress.scope = put.Data, group, nil
 		}
 		return events, err
 	})
@@ -291,6 +294,7 @@ func (m *poolMethod) view(ctx context.Context, key string) (v instance.View, err
 			v = instance.ViewOf(s, key, data, records)
 			return errOnlyLooked
 		})
+		v.Group = r.instance().group
 		return nil, nil
 	})
 	return v, err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/limit"
 	"github.com/springtime/springtime/internal/plan"
 )
 
@@ -40,6 +41,7 @@ func NewPoolScheduler(opts ...Option) (*PoolScheduler, error) {
 	}
 	p := &PoolScheduler{size: c.size, grace: c.grace, wakeAt: plan.Never}
 	p.waiting.held = map[*ReschedulingRunnable]struct{}{}
+	p.waiting.limits = limiter{ledgers: map[limit.Key]*limit.Ledger{}, tasks: map[*ReschedulingRunnable]*ticket{}}
 	p.init(c, p)
 	p.quietUntil = p.clock.originTime
 	return p, nil
@@ -101,11 +103,17 @@ func (p *PoolScheduler) ActiveCount() int {
 	return len(p.running)
 }
 
-// PendingCount gives the number of tasks that wait for their time or for a worker.
+// PendingCount gives the number of tasks that wait for their time, a limit or a worker.
 func (p *PoolScheduler) PendingCount() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.waiting.queued() - p.waiting.instances
+	pending := p.waiting.queued() - p.waiting.instances
+	for _, t := range p.waiting.limits.tasks {
+		if t.Waiting() {
+			pending++
+		}
+	}
+	return pending
 }
 
 // GracePeriod gives how long Shutdown lets runs go on.
@@ -158,12 +166,20 @@ func (p *PoolScheduler) tasks() (tasks []*ReschedulingRunnable) {
 			tasks = append(tasks, r)
 		}
 	}
+	for _, m := range p.methods {
+		for _, l := range m.lines {
+			tasks = l.instances.AppendTo(tasks)
+		}
+	}
 	return p.waiting.appendTo(tasks)
 }
 
 func (p *PoolScheduler) requeue(r *ReschedulingRunnable) {
+	if len(p.waiting.limits.tasks) > 0 {
+		p.waiting.limits.forget(r)
+	}
 	p.waiting.put(r, p.clock.skew)
-	if p.waiting.queued() == 0 && len(p.waiting.lines) == 0 {
+	if p.waiting.idle() {
 		p.disarm()
 	}
 }

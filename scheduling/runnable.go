@@ -194,12 +194,13 @@ func (r *ReschedulingRunnable) Status() Status {
 		p = *r.progress
 		p.State = p.Clone()
 	}
+	limited := r.limitWait(now)
 	inForce, callsUser, cancelled := r.trigger, r.callsUser, r.cancelled
 	r.runner.mu.Unlock()
 
 	s := StatusOf(&p.State, &p.totals)
 	s.Schedule = trigger.Describe(inForce)
-	s.Declared = s.Schedule
+	s.Declared, s.Limited = s.Schedule, limited
 	if p.override != nil {
 		s.Declared, s.Rescheduled = trigger.Describe(p.override.declared), true
 	}

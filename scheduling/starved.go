@@ -23,7 +23,7 @@ func (p *PoolScheduler) warnIfLineStarved(now *instant) {
 	if m == nil || now.steady < p.quietUntil || len(p.running) == 0 {
 		return
 	}
-	r := m.line.First().Value
+	r := m.nextLine().first()
 	waited := now.wall.Sub(max(r.instance().standing.Due, m.servedAt))
 	if waited < starvedAfter {
 		return

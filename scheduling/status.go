@@ -16,6 +16,8 @@ type Status struct {
 	State              State
 	// Active counts the runs in flight. A paused or cancelled task may have some.
 	Active int
+	// Limited tells of due work that waits for one of [Policy.Limit].
+	Limited LimitWait
 	// RunningSince is when the oldest of them began.
 	RunningSince time.Time
 	// RunRequested reports a RunNow whose run has not begun.

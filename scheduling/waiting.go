@@ -20,9 +20,12 @@ type waiting struct {
 	steady, wall taskQueue
 	// instances counts those in wall that are no tasks.
 	instances int
-	// lines has the methods with instances in line, the one that was served longest ago first.
-	lines []*poolMethod
-	// held has those that wait for something else, such as Resume.
+	// methods has those with a line that waits for its turn, the one that was served longest ago first.
+	// turns counts the turns of all lines, to order them.
+	methods []*poolMethod
+	turns   uint64
+	limits  limiter
+	// held has those that wait for something else, such as Resume or a limit.
 	held map[*ReschedulingRunnable]struct{}
 
 	// ahead is room for prefetch, and fetched keeps the compiler from leaving out its reads.
@@ -45,6 +48,9 @@ const (
 // queued counts those in steady and wall.
 func (w *waiting) queued() int { return w.steady.Len() + w.wall.Len() }
 
+// idle reports that nothing waits for a time, a worker or a limit.
+func (w *waiting) idle() bool { return w.queued() == 0 && len(w.methods) == 0 && w.limits.room.Empty() }
+
 // put moves r to where its state says.
 func (w *waiting) put(r *ReschedulingRunnable, skew time.Duration) {
 	w.remove(r)
@@ -60,9 +66,14 @@ func (w *waiting) put(r *ReschedulingRunnable, skew time.Duration) {
 		r.place = inSteady
 		w.steady.Push(&r.entry, uint64(at.Add(-skew)))
 	case !r.over() && r.progress.Active() == 0:
-		r.place = inHeld
-		w.held[r] = struct{}{}
+		w.hold(r)
 	}
+}
+
+func (w *waiting) hold(r *ReschedulingRunnable) {
+	w.remove(r)
+	r.place = inHeld
+	w.held[r] = struct{}{}
 }
 
 func (w *waiting) remove(r *ReschedulingRunnable) {
@@ -111,11 +122,9 @@ func firstOf(q *taskQueue, now plan.Time) (*ReschedulingRunnable, time.Duration)
 	return e.Value, wait
 }
 
+// appendTo lists all but those that are in a line.
 func (w *waiting) appendTo(tasks []*ReschedulingRunnable) []*ReschedulingRunnable {
 	tasks = slices.AppendSeq(tasks, w.steady.All())
 	tasks = slices.AppendSeq(tasks, w.wall.All())
-	for _, m := range w.lines {
-		tasks = m.line.AppendTo(tasks)
-	}
 	return slices.AppendSeq(tasks, maps.Keys(w.held))
 }

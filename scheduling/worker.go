@@ -3,6 +3,7 @@ package scheduling
 import (
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/limit"
 	"github.com/springtime/springtime/internal/plan"
 )
 
@@ -35,28 +36,41 @@ func (p *PoolScheduler) work(now instant) {
 
 // next is [waiting.first], but gives an instance that may begin if no task is due.
 func (p *PoolScheduler) next(now instant) (*ReschedulingRunnable, time.Duration) {
+	untilRoom := longestWait
+	if !p.waiting.limits.room.Empty() {
+		untilRoom = p.wakeLimited(now)
+	}
 	r, wait := p.waiting.first(now)
-	if r == nil && len(p.waiting.lines) > 0 {
+	if r == nil && len(p.waiting.methods) > 0 {
 		r = p.firstInLine()
 	}
-	return r, wait
+	return r, min(wait, untilRoom)
 }
 
-// serve claims the work that is due, and runs it.
+// serve claims the work that is due and runs it, unless a limit holds it back.
 func (p *PoolScheduler) serve(r *ReschedulingRunnable, c *claim, now *instant) {
+	var held []limit.Bound
+	if r.settings.limits != nil {
+		var admitted bool
+		if held, admitted = p.admit(r, *now); !admitted {
+			return
+		}
+		defer func() { p.waiting.limits.release(held) }()
+	}
 	if r.place == inLine {
-		m := r.method()
-		p.lendWorker(m)
-		defer p.takeWorkerBack(m, now)
+		l := r.instance().line
+		p.lendWorker(l)
+		defer p.takeWorkerBack(l.method, now)
 	}
 	if r.claim(c, now) {
+		held = p.waiting.limits.begin(held, now.steady)
 		c.run(now)
 	}
 }
 
 // attend starts a worker if something is due and there is room, and otherwise sets the timer.
 func (p *PoolScheduler) attend(now instant) {
-	if p.starting || p.waiting.queued() == 0 && len(p.waiting.lines) == 0 {
+	if p.starting || p.waiting.idle() {
 		return
 	}
 	full := p.workers >= p.size
@@ -80,7 +94,7 @@ func (p *PoolScheduler) attend(now instant) {
 	}
 	if p.keptWaiting() != nil {
 		wait = min(wait, max(starvedAfter, p.quietUntil.Sub(now.steady)))
-	} else if p.waiting.queued() == 0 {
+	} else if p.waiting.queued() == 0 && p.waiting.limits.room.Empty() {
 		return // Those in line wait for a worker or a control, and not for a time.
 	}
 	if p.waiting.wall.Len() > 0 && !p.clock.single() {

@@ -128,10 +128,10 @@ type Counts struct{ Due, Running, Failed int }
 
 // A View is an instance at one moment.
 type View struct {
-	Key, Data string
-	Schedule  trigger.Description
-	Plan      plan.State
-	Totals    plan.Totals
+	Key, Data, Group string
+	Schedule         trigger.Description
+	Plan             plan.State
+	Totals           plan.Totals
 	// History has its latest [KeptRecords], oldest first.
 	History []plan.Record
 	// Ended is set if its schedule has ended without a success.

@@ -9,8 +9,12 @@ import (
 	"github.com/springtime/springtime/internal/declare/nearest"
 )
 
-// longestGroup is within what a store keeps of a group's name.
-const longestGroup = 100
+const (
+	// longestGroup is within what a store keeps of a group's name.
+	longestGroup = 100
+	// ShownGroups is how many of those that wait a status names.
+	ShownGroups = 10
+)
 
 // GroupName gives the name of the group with that value in its field. It is the value itself, unless
 // that is empty, very long or no plain text.
