@@ -5,19 +5,9 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"reflect"
-
-	"github.com/springtime/springtime/scheduling"
 )
 
 // This file works with pgx and does not import it, so that programs on other databases do not link it.
-
-// A PgxTx is the part of a pgx.Tx that [InPgxTx] uses. The compiler infers its type arguments.
-type PgxTx[Tag pgxTag, Rows pgxRows] interface {
-	Exec(ctx context.Context, sql string, args ...any) (Tag, error)
-	Query(ctx context.Context, sql string, args ...any) (Rows, error)
-	// Commit is never called. It keeps a connection or a pool from passing for a transaction.
-	Commit(ctx context.Context) error
-}
 
 type pgxTag interface{ RowsAffected() int64 }
 
@@ -26,26 +16,47 @@ type pgxRows interface {
 	Close()
 }
 
-// InPgxTx is [InTx] for a pgx.Tx.
-func InPgxTx[Tag pgxTag, Rows pgxRows](tx PgxTx[Tag, Rows]) scheduling.InstanceOption {
-	if tx == nil {
-		return callerTx{}.option()
+// A pgxSender has the methods Exec and Query of a pgx.Tx.
+type pgxSender struct{ execMethod, queryMethod reflect.Value }
+
+func asPgxTx(handle any) (_ pgxSender, ok bool) {
+	// Commit keeps a connection or a pool from passing for a transaction.
+	if _, commits := handle.(interface{ Commit(context.Context) error }); !commits {
+		return pgxSender{}, false
 	}
-	return callerTx{pgx: pgxSender[Tag, Rows]{tx}}.option()
+	tx := reflect.ValueOf(handle)
+	s := pgxSender{tx.MethodByName("Exec"), tx.MethodByName("Query")}
+	return s, sendsStatements[pgxTag](s.execMethod) && sendsStatements[pgxRows](s.queryMethod)
 }
 
-type pgxSender[Tag pgxTag, Rows pgxRows] struct{ tx PgxTx[Tag, Rows] }
+// sendsStatements reports a func(context.Context, string, ...any) (R, error) whose R is a Result.
+func sendsStatements[Result any](method reflect.Value) bool {
+	if !method.IsValid() || method.Type().NumOut() == 0 {
+		return false
+	}
+	result := method.Type().Out(0)
+	in := []reflect.Type{reflect.TypeFor[context.Context](), reflect.TypeFor[string](), reflect.TypeFor[[]any]()}
+	return result.Implements(reflect.TypeFor[Result]()) && method.Type() == reflect.FuncOf(in, []reflect.Type{result, reflect.TypeFor[error]()}, true)
+}
 
-func (s pgxSender[Tag, Rows]) exec(ctx context.Context, text string, args []any) (int64, error) {
-	tag, err := s.tx.Exec(ctx, text, args...)
+// send calls a method for which [sendsStatements] holds.
+func send[Result any](ctx context.Context, method reflect.Value, text string, args []any) (Result, error) {
+	results := method.CallSlice([]reflect.Value{reflect.ValueOf(ctx), reflect.ValueOf(text), reflect.ValueOf(args)})
+	result, _ := reflect.TypeAssert[Result](results[0])
+	err, _ := reflect.TypeAssert[error](results[1])
+	return result, err
+}
+
+func (s pgxSender) exec(ctx context.Context, text string, args []any) (int64, error) {
+	tag, err := send[pgxTag](ctx, s.execMethod, text, args)
 	if err != nil {
 		return 0, err
 	}
 	return tag.RowsAffected(), nil
 }
 
-func (s pgxSender[Tag, Rows]) query(ctx context.Context, text string, args []any, read func(cursor) error) error {
-	rows, err := s.tx.Query(ctx, text, args...)
+func (s pgxSender) query(ctx context.Context, text string, args []any, read func(cursor) error) error {
+	rows, err := send[pgxRows](ctx, s.queryMethod, text, args)
 	if err != nil {
 		return err
 	}

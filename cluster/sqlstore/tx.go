@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 
@@ -11,7 +10,7 @@ import (
 	"github.com/springtime/springtime/scheduling"
 )
 
-// ErrTxConflict is in the error of a call with [InTx] or [InPgxTx] if the transaction cannot go on
+// ErrTxConflict is in the error of a call with [InTx] if the transaction cannot go on
 // because of another: a serialization failure or a deadlock. Test for it with [errors.Is], roll
 // back, and run the whole transaction again.
 var ErrTxConflict = errors.New("the transaction conflicts with another and cannot commit; roll it back, and run it again from its start")
@@ -22,30 +21,36 @@ var errOtherDatabase = fmt.Errorf("%w: the transaction is of another kind of dat
 // it takes effect if and only if that commits. The transaction must be on the database of the
 // field's scheduler; a scheduler that has none refuses the call.
 //
+// It takes a *sql.Tx, a pgx.Tx, a *sqlx.Tx, the *gorm.DB of a transaction, and the *Tx of an ent
+// client with the feature sql/execquery. With sqlc, pass what WithTx was given. The call fails for a handle
+// that is no transaction, such as a pool or a connection.
+//
 // Until the transaction ends, that instance does not begin a run. Others go on, except on SQLite,
 // which has one writer at a time.
-func InTx(tx *sql.Tx) scheduling.InstanceOption {
-	return callerTx{sql: tx}.option()
+func InTx(tx any) scheduling.InstanceOption {
+	found := findTx(tx)
+	return func(o *instance.Options) { o.Tx = found }
 }
 
-// A callerTx has one of its fields set, or neither if the caller's transaction was nil.
+// InPgxTx is another name of [InTx].
+func InPgxTx(tx any) scheduling.InstanceOption { return InTx(tx) }
+
+// A callerTx has one of its fields set.
 type callerTx struct {
-	sql *sql.Tx
+	sql sqlTx
 	pgx sender
+	// refusal says why the caller's handle cannot be used.
+	refusal error
 }
 
 func (callerTx) IsTransaction() {}
-
-func (tx callerTx) option() scheduling.InstanceOption {
-	return func(o *instance.Options) { o.Tx = tx }
-}
 
 func (s *sqlStore) runWithin(ctx context.Context, tx store.Tx, how access, f func(conn) error) (err error) {
 	switch caller, ours := tx.(callerTx); {
 	case !ours:
 		err = errOtherDatabase
-	case caller.sql == nil && caller.pgx == nil:
-		err = errors.New("the transaction is nil; pass one that is open, or leave the option out")
+	case caller.refusal != nil:
+		err = caller.refusal
 	default:
 		err = s.within(ctx, caller, how, f)
 	}

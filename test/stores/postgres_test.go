@@ -210,7 +210,7 @@ func TestPgxTransactions(t *testing.T) {
 		t.Cleanup(func() { _ = conn.Close(ctx) })
 		tx := must(conn.Begin(ctx))
 		return storetest.Transaction{
-			Tx:     txOf(sqlstore.InPgxTx(tx)),
+			Tx:     txOf(sqlstore.InTx(tx)),
 			Commit: func() error { return tx.Commit(ctx) }, Rollback: func() error { return tx.Rollback(ctx) },
 		}
 	})

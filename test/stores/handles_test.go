@@ -1,0 +1,156 @@
+package stores_test
+
+import (
+	"context"
+	"database/sql"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jmoiron/sqlx"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	gormmysql "gorm.io/driver/mysql"
+	gormpostgres "gorm.io/driver/postgres"
+	"gorm.io/gorm"
+
+	"github.com/springtime/springtime/cluster/sqlstore"
+	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/cluster/storetest"
+)
+
+// These are the interfaces by which sqlc's queries hold a transaction, for database/sql and for pgx.
+type (
+	sqlcDBTX interface {
+		ExecContext(context.Context, string, ...any) (sql.Result, error)
+		PrepareContext(context.Context, string) (*sql.Stmt, error)
+		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+		QueryRowContext(context.Context, string, ...any) *sql.Row
+	}
+	sqlcPgxDBTX interface {
+		Exec(context.Context, string, ...any) (pgconn.CommandTag, error)
+		Query(context.Context, string, ...any) (pgx.Rows, error)
+		QueryRow(context.Context, string, ...any) pgx.Row
+	}
+)
+
+func transaction(handle any, commit, rollback func() error) storetest.Transaction {
+	return storetest.Transaction{Tx: txOf(sqlstore.InTx(handle)), Commit: commit, Rollback: rollback}
+}
+
+func openGORM(t *testing.T, d database, prepares bool) *gorm.DB {
+	dialector := gormpostgres.New(gormpostgres.Config{Conn: d.connect(t)})
+	if d.driver == "mysql" {
+		dialector = gormmysql.New(gormmysql.Config{Conn: d.connect(t)})
+	}
+	return must(gorm.Open(dialector, &gorm.Config{PrepareStmt: prepares}))
+}
+
+func TestTransactionsOfGORM(t *testing.T) {
+	onEach(t, func(t *testing.T, d database) {
+		for _, prepares := range []bool{false, true} {
+			db := openGORM(t, d, prepares)
+			checkTransactions(t, d, func(*testing.T) storetest.Transaction {
+				tx := db.Begin()
+				return transaction(tx, func() error { return tx.Commit().Error }, func() error { return tx.Rollback().Error })
+			})
+		}
+	}, "PostgreSQL", "MariaDB")
+}
+
+func TestASavepointOfGORMUndoesAPut(t *testing.T) {
+	onEach(t, func(t *testing.T, d database) {
+		s := d.open(t)
+		put := func(tx *gorm.DB, name string) error {
+			_, err := s.Put(t.Context(), "default", txOf(sqlstore.InTx(tx)), []store.Swap{write(name, 0, 1, "x")})
+			return err
+		}
+		require.NoError(t, openGORM(t, d, false).Transaction(func(tx *gorm.DB) error {
+			assert.ErrorIs(t, tx.Transaction(func(inner *gorm.DB) error {
+				require.NoError(t, put(inner, "undone"))
+				return assert.AnError
+			}), assert.AnError)
+			return put(tx.Session(&gorm.Session{PrepareStmt: true}).WithContext(t.Context()), "kept")
+		}))
+		assert.Empty(t, load(t, s, "undone"))
+		assert.Len(t, load(t, s, "kept"), 1)
+	}, "PostgreSQL", "MariaDB")
+}
+
+func TestTransactionsOfSqlxAndSqlc(t *testing.T) {
+	onEach(t, func(t *testing.T, d database) {
+		db := sqlx.NewDb(d.connect(t), d.driver)
+		checkTransactions(t, d, func(*testing.T) storetest.Transaction {
+			tx := db.MustBegin()
+			return transaction(tx, tx.Commit, tx.Rollback)
+		})
+		checkTransactions(t, d, func(*testing.T) storetest.Transaction {
+			tx := must(db.Begin())
+			return transaction(sqlcDBTX(tx), tx.Commit, tx.Rollback)
+		})
+	}, "PostgreSQL", "pq", "MariaDB", "SQLite")
+}
+
+func TestTransactionsOfAPgxPool(t *testing.T) {
+	onEach(t, func(t *testing.T, d database) {
+		ctx := context.Background()
+		pool := must(pgxpool.New(ctx, d.source))
+		defer pool.Close()
+		checkTransactions(t, d, func(*testing.T) storetest.Transaction {
+			tx := must(pool.Begin(ctx))
+			return transaction(sqlcPgxDBTX(tx), func() error { return tx.Commit(ctx) }, func() error { return tx.Rollback(ctx) })
+		})
+	}, "PostgreSQL")
+}
+
+func TestAHandleThatIsNoTransactionIsRefused(t *testing.T) {
+	onEach(t, func(t *testing.T, d database) {
+		ctx, s, db := t.Context(), d.open(t), d.connect(t)
+		pool := must(pgxpool.New(ctx, d.source))
+		defer pool.Close()
+		conn := must(pool.Acquire(ctx))
+		defer conn.Release()
+		refuses := func(want string, handles ...any) {
+			for _, handle := range handles {
+				_, err := s.Put(ctx, "default", txOf(sqlstore.InTx(handle)), []store.Swap{write("a", 0, 1, "x")})
+				assert.ErrorContains(t, err, want, "%T", handle)
+			}
+		}
+		refuses("is no transaction", db, closing(t, must(db.Conn(ctx))), sqlx.NewDb(db, d.driver), sqlcDBTX(db),
+			openGORM(t, d, false), openGORM(t, d, true), pool, conn, conn.Conn(), "tx", struct{}{})
+		refuses("the transaction is nil", nil, (*sql.Tx)(nil), (*sqlx.Tx)(nil), &sqlx.Tx{}, (*gorm.DB)(nil), (*pgxpool.Tx)(nil))
+		assert.Empty(t, load(t, s, "a"))
+	}, "PostgreSQL")
+}
+
+// The client is generated here, so that thousands of generated lines and ent's own requirements stay out of this module.
+func TestTransactionsOfEnt(t *testing.T) {
+	onEach(t, func(t *testing.T, d database) {
+		dir := t.TempDir()
+		require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/ent")))
+		goCommand := func(args ...string) string {
+			cmd := exec.CommandContext(t.Context(), "go", args...)
+			cmd.Dir = dir
+			cmd.Env = append(cmd.Environ(), "GOFLAGS=-mod=mod -trimpath")
+			output, err := cmd.CombinedOutput()
+			require.NoError(t, err, "%s", output)
+			return string(output)
+		}
+		goCommand("mod", "edit", "-replace", "github.com/springtime/springtime="+must(filepath.Abs("../..")))
+
+		goCommand("tool", "ent", "generate", "./ent/schema")
+		assert.Contains(t, goCommand("run", ".", d.source), "generate the client with --feature sql/execquery")
+
+		goCommand("tool", "ent", "generate", "--feature", "sql/execquery", "./ent/schema")
+		output := goCommand("run", ".", d.source)
+		assert.Contains(t, output, "rolled back: <nil>\ncommitted: <nil>\n")
+		assert.Contains(t, output, "this *ent.Client is no transaction")
+		rows := must(d.open(t).List(t.Context(), "default", store.ListQuery{Name: "expire", From: "\x01", Limit: 5}))
+		require.Len(t, rows, 1)
+		assert.Equal(t, "committed", rows[0].Key)
+	}, "PostgreSQL")
+}
