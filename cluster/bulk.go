@@ -109,7 +109,7 @@ func (t *task) deleteRows(ctx context.Context, rows []link.Copy, which instance.
 	for i, err := range failures {
 		// A single write waits for a transaction that has the row, and replaces a damaged one.
 		if failure == nil && (errors.Is(err, link.ErrLocked) || errors.Is(err, errDamaged)) {
-			_, err = t.writeFor(ctx, rows[i].Key, instance.Options{}, mostlyThere, deletion(i))
+			_, err = t.writeFor(caller{ctx: ctx, link: t.s.link}, rows[i].Key, mostlyThere, deletion(i))
 		}
 		if err == nil && found[i] {
 			deleted++

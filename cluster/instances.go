@@ -27,6 +27,21 @@ type caller struct {
 	ctx  context.Context
 	link *link.Link
 	tx   store.Tx
+	// together, unless it is nil, takes its calls in place of the store.
+	together callerStore
+}
+
+// A callerStore is the part of a store that a caller uses.
+type callerStore interface {
+	Get(ctx context.Context, namespace string, tx store.Tx, ids []store.ID) (time.Time, []store.Row, error)
+	Put(ctx context.Context, namespace string, tx store.Tx, swaps []store.Swap) ([]bool, error)
+}
+
+func (c caller) store() callerStore {
+	if c.together != nil {
+		return c.together
+	}
+	return c.link.Store
 }
 
 func isCaller(r rows) bool {
@@ -36,7 +51,7 @@ func isCaller(r rows) bool {
 
 func (c caller) get(ids ...store.ID) ([]store.Row, error) {
 	l, sent := c.link, time.Now()
-	now, rows, err := l.Store.Get(c.ctx, l.Namespace, c.tx, ids)
+	now, rows, err := c.store().Get(c.ctx, l.Namespace, c.tx, ids)
 	if err == nil {
 		l.ReadClock(now, sent)
 	}
@@ -53,12 +68,16 @@ func (c caller) Load(id store.ID) (link.Copy, error) {
 }
 
 func (c caller) Swap(s store.Swap, _ time.Duration) (bool, error) {
-	written, err := c.link.Store.Put(c.ctx, c.link.Namespace, c.tx, []store.Swap{s})
+	written, err := c.store().Put(c.ctx, c.link.Namespace, c.tx, []store.Swap{s})
 	return err == nil && written[0], err
 }
 
-// PutInstance first takes the key for a new one, which most are, and so needs one statement.
 func (t *task) PutInstance(ctx context.Context, p instance.Put) (written bool, err error) {
+	return t.put(caller{ctx: ctx, link: t.s.link, tx: p.Tx}, p)
+}
+
+// put first takes the key for a new one, which most are, and so needs one statement.
+func (t *task) put(c caller, p instance.Put) (written bool, err error) {
 	d := t.defined()
 	if trigger.Describe(p.Trigger).Kind == trigger.KindCustom {
 		return false, errors.New("a custom trigger cannot be stored; use one from package trigger, or have each run put the next with trigger.At")
@@ -67,7 +86,7 @@ func (t *task) PutInstance(ctx context.Context, p instance.Put) (written bool, e
 	if err != nil {
 		return false, err
 	}
-	return t.writeFor(ctx, p.Key, p.Options, mostlyNew, func(e *edit) error {
+	return t.writeFor(c, p.Key, mostlyNew, func(e *edit) error {
 		if p.IfAbsent && e.state.Exists() {
 			return errUnchanged
 		}
@@ -92,7 +111,7 @@ func (t *task) PutInstance(ctx context.Context, p instance.Put) (written bool, e
 }
 
 func (t *task) DeleteInstance(ctx context.Context, key string, o instance.Options) (found bool, err error) {
-	return t.writeFor(ctx, key, o, mostlyThere, (*edit).deleteInstance)
+	return t.writeFor(caller{ctx: ctx, link: t.s.link, tx: o.Tx}, key, mostlyThere, (*edit).deleteInstance)
 }
 
 func (e *edit) deleteInstance() error {
@@ -108,8 +127,8 @@ func (e *edit) deleteInstance() error {
 const mostlyNew, mostlyThere = true, false
 
 // writeFor makes a user's Put or Delete, and reports whether it wrote.
-func (t *task) writeFor(ctx context.Context, key string, o instance.Options, likelyNew bool, write func(*edit) error) (made bool, err error) {
-	s, n := t.s, t.entryFor(key)
+func (t *task) writeFor(c caller, key string, likelyNew bool, write func(*edit) error) (made bool, err error) {
+	ctx, s, n := c.ctx, t.s, t.entryFor(key)
 	if s.lifetime.Err() != nil {
 		return false, scheduling.ErrShutdown
 	}
@@ -124,7 +143,6 @@ func (t *task) writeFor(ctx context.Context, key string, o instance.Options, lik
 		}
 		return nil
 	}}
-	c := caller{ctx: ctx, link: s.link, tx: o.Tx}
 	if !r.fresh && s.link.Clock.Vague(s.lease) { // A delay counts by the store's clock.
 		if _, err := c.get(); err != nil {
 			return false, err
@@ -133,7 +151,7 @@ func (t *task) writeFor(ctx context.Context, key string, o instance.Options, lik
 	n.rows, n.seen = c, s.link.CopyOf(store.Row{ID: n.id})
 	err = link.RetryLocked(ctx, func() error { return n.try(r) })
 	n.report(r)
-	if due := n.seen.Due; err == nil && o.Tx != nil && !due.IsZero() {
+	if due := n.seen.Due; err == nil && c.tx != nil && !due.IsZero() {
 		t.session.poller.expectUncommitted(due)
 	}
 	return made && err == nil, err

@@ -65,22 +65,30 @@ func (in *Instances[T]) PutIfAbsent(ctx context.Context, key string, t trigger.T
 
 func (in *Instances[T]) put(ctx context.Context, p instance.Put, data T) (written bool, err error) {
 	err = in.withKey(ctx, p.Key, func(set instance.Set, _ string) error {
-		text, err := json.Marshal(&data)
-		switch {
-		case p.Trigger == nil:
-			return errors.New("the trigger is nil; pass one from package trigger")
-		case err != nil:
-			return fmt.Errorf("its data cannot be encoded as JSON: %w", err)
-		case len(text) > maxData:
-			return fmt.Errorf("its data is %d bytes of JSON, and the limit is %d; store it elsewhere, and put its id", len(text), maxData)
-		case !utf8.Valid(text):
-			return errors.New("its data is not UTF-8; put it as a []byte")
+		if err := fillPut(&p, data); err != nil {
+			return err
 		}
-		p.Data = string(text)
 		written, err = set.PutInstance(ctx, p)
 		return err
 	})
 	return written, err
+}
+
+// fillPut checks a put's trigger, and gives it the data.
+func fillPut[T any](p *instance.Put, data T) error {
+	text, err := json.Marshal(&data)
+	switch {
+	case p.Trigger == nil:
+		return errors.New("the trigger is nil; pass one from package trigger")
+	case err != nil:
+		return fmt.Errorf("its data cannot be encoded as JSON: %w", err)
+	case len(text) > maxData:
+		return fmt.Errorf("its data is %d bytes of JSON, and the limit is %d; store it elsewhere, and put its id", len(text), maxData)
+	case !utf8.Valid(text):
+		return errors.New("its data is not UTF-8; put it as a []byte")
+	}
+	p.Data = string(text)
+	return nil
 }
 
 // Delete removes an instance. A run in flight goes on, and is not retried.
@@ -148,10 +156,7 @@ func (in *Instances[T]) edit(ctx context.Context, key string, change func(*plan.
 // withKey is with, for a call about one instance.
 func (in *Instances[T]) withKey(ctx context.Context, key string, call func(set instance.Set, name string) error) error {
 	return in.with(ctx, func(set instance.Set, name string) error {
-		if key == "" {
-			return errors.New("the key is empty; give each instance one, such as its order's id")
-		}
-		if err := checkKey("key", key); err != nil {
+		if err := checkInstanceKey(key); err != nil {
 			return err
 		}
 		if err := call(set, name); err != nil {
@@ -178,6 +183,13 @@ func (in *Instances[T]) with(ctx context.Context, call func(set instance.Set, na
 		return taskError(b.Name, err)
 	}
 	return nil
+}
+
+func checkInstanceKey(key string) error {
+	if key == "" {
+		return errors.New("the key is empty; give each instance one, such as its order's id")
+	}
+	return checkKey("key", key)
 }
 
 func checkKey(what, key string) error {

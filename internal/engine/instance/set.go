@@ -74,6 +74,9 @@ func Workers(size int) int { return max(size-1, 1) }
 type Set interface {
 	// PutInstance reports whether it wrote.
 	PutInstance(ctx context.Context, p Put) (bool, error)
+	// PutInstances is PutInstance for distinct keys with the same options. It stops at the first that fails,
+	// and its error names that key if the failure was the key's own.
+	PutInstances(ctx context.Context, puts []Put) error
 	DeleteInstance(ctx context.Context, key string, o Options) (found bool, err error)
 	// DeleteInstances deletes all that the selection has, and gives their number even with an error.
 	DeleteInstances(ctx context.Context, which Selection) (int, error)
