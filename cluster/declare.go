@@ -37,11 +37,13 @@ func (e *edit) join(member int64, own stored.Declaration, since stored.Stamp) {
 // leave takes out this member and those that have left, and with them the variants that have no
 // other. It keeps one for which keep is true.
 func (e *edit) leave(keep func(stored.Variant) bool) {
-	view, variants := e.task.session.view(), e.state.Variants
+	view, variants, told := e.task.session.view(), e.state.Variants, e.state.Followers()
 	for i := range variants {
 		variants[i].Members = slices.DeleteFunc(variants[i].Members, func(m int64) bool { return m == view.Self || view.Left(m) })
 	}
 	e.state.Variants = slices.DeleteFunc(variants, func(v stored.Variant) bool { return len(v.Members) == 0 && !keep(v) })
+	declared := e.state.DeclaredFollowers()
+	e.state.FormerFollowers = slices.DeleteFunc(told, func(name string) bool { return slices.Contains(declared, name) })
 }
 
 // declare notes this replica's schedule in the row, forgets the replicas that have left, and makes the
@@ -73,7 +75,9 @@ func (t *task) declare(e *edit, by move) (contested bool) {
 
 // follow moves the task to the declared schedule, if that is no longer before.
 func (e *edit) follow(before stored.Declaration, by move) {
-	if stored.RunsAgain(e.zoned(before.Schedule), e.zoned(e.state.Declared().Schedule), &e.Step) {
+	declared := e.state.Declared().Schedule
+	e.Follow(plan.FirstOf(declared.Kind, declared.Expression)) // This replica may lack the trigger.
+	if stored.RunsAgain(e.zoned(before.Schedule), e.zoned(declared), &e.Step) {
 		e.enforce(nil, by)
 	} else {
 		e.resolve()

@@ -79,7 +79,7 @@ func (n *entry) start(claim int64, asked time.Time, patience time.Duration, take
 func (r *run) do() {
 	instance.GrowStack()
 	defer r.end()
-	defer r.deliver()
+	defer r.runErrands()
 	if !r.begin() {
 		return
 	}
@@ -174,9 +174,7 @@ func (r *run) take(e *edit) error {
 	lastBegun := e.Last.Scheduled
 	turn := e.Claim(plan.Claim{ID: r.claim, Holder: s.replica, Until: plan.TimeOf(e.row.Due)})
 	if turn == nil {
-		if len(e.Outbox()) > 0 { // This run delivers them next, and should that fail, not again at once.
-			e.notBefore = e.Now.Add(s.link.Timing.RetryEvery())
-		}
+		e.BeginErrands(s.link.Timing.RetryEvery(), link.RemindEvery) // This run does them next.
 		return nil
 	}
 	if r.putsOff(e, turn) {

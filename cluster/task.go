@@ -38,10 +38,10 @@ type task struct {
 	// The rest is guarded by the scheduler's lock.
 	definition *stored.Definition
 	since      stored.Stamp // when that schedule was first declared
-	// elders, freeShards and outgoing are what the newest copy of the row had.
+	// elders, freeShards and errands are what the newest copy of the row had.
 	elders     roster.Elders
 	freeShards int
-	outgoing   *outgoing
+	errands    errands
 	// takeovers are those that it remembered.
 	takeovers []stored.Takeover
 	// shardsRun has the shards that this replica has run of the occurrence that was split at splitAt.
@@ -133,7 +133,7 @@ func (t *task) observe(e *edit) {
 		return
 	}
 	view, live := t.session.view(), t.liveLocked()
-	t.elders, t.freeShards, t.outgoing = view.EldersAmong(e.state.Variants), e.shardsToTake(t.shardsRunOf(e)), e.outgoing()
+	t.elders, t.freeShards, t.errands = view.EldersAmong(e.state.Variants), e.shardsToTake(t.shardsRunOf(e)), e.errands()
 	switch {
 	case !live || t.standby:
 	case e.isOver() && e.definition == t.definition:

@@ -90,21 +90,28 @@ func (d *definition) link(schedulers map[string]scheduling.TaskScheduler) chain.
 // updateChains tells the schedulers of the live tasks that have gained or lost a follower.
 func (r *ScheduledTaskRegistrar) updateChains(ctx context.Context) error {
 	r.mu.Lock()
-	var updates []func() error
+	var gains, losses []func() error
 	for name := range r.chains.changed {
 		e := r.entries[name]
 		if e == nil || slices.Equal(e.followers, r.chains.followers[name]) {
 			continue
 		}
-		if controller, ok := e.future.(scheduling.Controller); ok {
-			task := e.task
-			updates = append(updates, func() error { return r.updateFuture(ctx, e, controller, task) })
+		controller, ok := e.future.(scheduling.Controller)
+		if !ok {
+			continue
+		}
+		task := e.task
+		update := func() error { return r.updateFuture(ctx, e, controller, task) }
+		if slices.ContainsFunc(r.chains.followers[name], func(follower string) bool { return !slices.Contains(e.followers, follower) }) {
+			gains = append(gains, update)
+		} else {
+			losses = append(losses, update)
 		}
 	}
 	clear(r.chains.changed)
 	r.mu.Unlock()
 	var errs []error
-	for _, update := range updates {
+	for _, update := range append(gains, losses...) { // A follower that moves is never without a task that tells it.
 		if err := update(); !errors.Is(err, scheduling.ErrEnded) {
 			errs = append(errs, err)
 		}

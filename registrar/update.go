@@ -41,6 +41,16 @@ func (r *ScheduledTaskRegistrar) Update(ctx context.Context, tasks ...Task) erro
 			inChain[d.task.Name], inChain[first] = true, true
 		}
 	}
+	// A follower that moves takes over what the task that it leaves has yet to end, so that is disabled last.
+	disabled := slices.DeleteFunc(slices.Clone(definitions), func(d definition) bool { return !d.disabled || !r.isFollowed(d.task.Name) })
+	others := slices.DeleteFunc(definitions, func(d definition) bool {
+		return slices.ContainsFunc(disabled, func(o definition) bool { return o.task.Name == d.task.Name })
+	})
+	return errors.Join(r.updateAll(ctx, others, inChain), r.updateAll(ctx, disabled, inChain))
+}
+
+// updateAll makes the updates, which have been checked, and then tells the tasks of their followers.
+func (r *ScheduledTaskRegistrar) updateAll(ctx context.Context, definitions []definition, inChain map[string]bool) error {
 	var errs []error
 	var together []definition // since half of a chain may be refused
 	for _, d := range definitions {

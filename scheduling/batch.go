@@ -58,13 +58,19 @@ func (r *ReschedulingRunnable) CancelBackfill(ctx context.Context) error {
 	return r.apply(ctx, (*plan.Step).CancelBackfill)
 }
 
-// noteFollower lets the task that r follows find it, for as long as it is live. The lock is held.
-func (n *runner) noteFollower(r *ReschedulingRunnable) {
+// noteLink lets the other tasks of r's chain find it, for as long as it is live. The lock is held.
+func (n *runner) noteLink(r *ReschedulingRunnable) {
+	moving := r.progress != nil && r.progress.Moving()
 	switch {
-	case r.follows && !r.ended():
-		n.followers[r.name] = r
-	case n.followers[r.name] == r:
-		delete(n.followers, r.name)
+	case (r.follows || moving || len(r.settings.rules.Followers) > 0) && !r.ended():
+		n.chained[r.name] = r
+	case n.chained[r.name] == r:
+		delete(n.chained, r.name)
+	}
+	if moving {
+		n.moving[r] = struct{}{}
+	} else {
+		delete(n.moving, r)
 	}
 }
 
@@ -75,10 +81,48 @@ func (r *ReschedulingRunnable) notifyFollowers(now *instant, notices []plan.Noti
 		return
 	}
 	for _, name := range r.settings.rules.Followers {
-		if f := r.runner.followers[name]; f != nil && f.awaitStep(context.Background(), now) == nil && !f.ended() {
-			f.publish(now, f.step(now, func(s *plan.Step) { s.Receive(notices, zone) }))
+		f := r.runner.chained[name]
+		if f == nil || f.awaitStep(context.Background(), now) != nil || f.ended() {
+			continue
 		}
+		links := f.links()
+		f.publish(now, f.step(now, func(s *plan.Step) {
+			if s.Moving() && s.Batch().Move.To == r.name {
+				s.MakeMove(f.name, links)
+			}
+			if s.First() == r.name {
+				s.Receive(notices, zone)
+			}
+		}))
 	}
 	_ = r.awaitStep(context.Background(), now)
 	r.progress.Delivered(notices)
+}
+
+// moveFollowers makes the moves whose new chains are complete. It is called with the lock, and may let go of it for a while.
+func (n *runner) moveFollowers(now *instant) {
+	for f := range n.moving {
+		if links := f.links(); links != nil && !f.stepping() && f.progress.MayMove(f.name, links) {
+			f.publish(now, f.step(now, func(s *plan.Step) { s.MakeMove(f.name, links) }))
+		}
+	}
+}
+
+// links copies the states that the task's move needs, if it has one to make. The lock is held.
+func (r *ReschedulingRunnable) links() plan.Links {
+	if r.progress == nil || !r.progress.Moving() {
+		return nil
+	}
+	links := plan.Links{}
+	for _, name := range []string{r.progress.First(), r.progress.Batch().Move.To} {
+		for name != "" && links[name].State == nil {
+			link := plan.Link{Name: name, State: &plan.State{}}
+			if other := r.runner.chained[name]; other != nil {
+				*link.State, link.Tells = other.ensureProgress().Clone(), other.settings.rules.Followers
+			}
+			links[name] = link
+			name = link.State.First()
+		}
+	}
+	return links
 }

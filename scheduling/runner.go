@@ -25,7 +25,8 @@ type runner struct {
 	mu          sync.Mutex
 	clock       clock
 	running     []*claim                              // oldest first
-	followers   map[string]*ReschedulingRunnable      // the live tasks that follow another, by name
+	chained     map[string]*ReschedulingRunnable      // the live tasks that are in a chain, by name
+	moving      map[*ReschedulingRunnable]struct{}    // the followers that have yet to hear their new first tasks
 	putOff      map[*ReschedulingRunnable][]command   // the controls that wait for a trigger to answer
 	checkpoints map[*ReschedulingRunnable]checkpoints // of the few tasks that have any
 	runnables   uint64                                // counts the runnables, to number them
@@ -45,7 +46,8 @@ type dispatcher interface {
 
 func (n *runner) init(c config, d dispatcher) {
 	n.dispatcher, n.historySize, n.hooks, n.clock = d, c.history, c.hooks, newClock(c.wall)
-	n.followers, n.putOff = map[string]*ReschedulingRunnable{}, map[*ReschedulingRunnable][]command{}
+	n.moving = map[*ReschedulingRunnable]struct{}{}
+	n.chained, n.putOff = map[string]*ReschedulingRunnable{}, map[*ReschedulingRunnable][]command{}
 	n.checkpoints = map[*ReschedulingRunnable]checkpoints{}
 	n.seed = rand.Uint64()
 	n.states.New = func() any { return &plan.State{} }

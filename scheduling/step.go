@@ -159,6 +159,10 @@ func (r *ReschedulingRunnable) publish(now *instant, events []Event) {
 		r.changed()
 		r.notifyFollowers(now, notices)
 	}
+	if len(r.runner.moving) > 0 {
+		r.changed() // A move looks for r among the chained tasks.
+		r.runner.moveFollowers(now)
+	}
 	if in := r.instance(); in != nil {
 		r.finished = in.standing.Remove
 	} else if !r.ended() && r.progress != nil && r.progress.isOver() {
@@ -196,8 +200,8 @@ func (r *ReschedulingRunnable) changed() {
 	if len(r.runner.checkpoints) > 0 {
 		r.dropCheckpoints()
 	}
-	if r.follows || len(r.runner.followers) > 0 {
-		r.runner.noteFollower(r)
+	if r.follows || len(r.runner.chained)+len(r.settings.rules.Followers) > 0 {
+		r.runner.noteLink(r)
 	}
 	r.runner.dispatcher.requeue(r)
 }

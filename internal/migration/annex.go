@@ -22,7 +22,6 @@ type annexJSON struct {
 	Backfill backfillJSON `json:"backfill"`
 	Outbox   []noticeJSON `json:"outbox"`
 	Inbox    []noticeJSON `json:"inbox"`
-	Sent     int64        `json:"sent"`
 	Received int64        `json:"received"`
 }
 
@@ -67,11 +66,11 @@ func applyAnnex(text string, s *plan.State) error {
 	if err := json.Unmarshal([]byte(text), &j); err != nil {
 		return err
 	}
-	b := &plan.Batch{Backfill: j.Backfill.decode(), Outbox: decodeNotices(j.Outbox), Sent: j.Sent}
+	b := &plan.Batch{Backfill: j.Backfill.decode(), Outbox: decodeNotices(j.Outbox)}
 	s.Note().Batch = b
 	// Receiving the notices again packs a long inbox, as format 2 does.
 	(&plan.Step{State: s, Totals: &plan.Totals{}}).Receive(decodeNotices(j.Inbox), s.Zone)
-	b.Received = j.Received
+	b.Heard = []plan.Serial{{Number: j.Received}}
 
 	if split := &j.Split; split.Count > 0 {
 		whole := split.Whole.decode()
@@ -109,7 +108,8 @@ func (j *backfillJSON) decode() plan.Backfill {
 func decodeNotices(all []noticeJSON) (notices []plan.Notice) {
 	for _, j := range all {
 		notices = append(notices, plan.Notice{
-			Number: j.Number, Scheduled: j.Scheduled.Time(), Previous: j.Previous.Time(), At: j.Ended.Time(), Backfill: j.Backfill, Failure: j.Failure,
+			Serial:    plan.Serial{Number: j.Number},
+			Scheduled: j.Scheduled.Time(), Previous: j.Previous.Time(), At: j.Ended.Time(), Backfill: j.Backfill, Failure: j.Failure,
 		})
 	}
 	return notices

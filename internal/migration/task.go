@@ -129,9 +129,9 @@ func decodeTask(row Task, now plan.Time) (*stored.State, error) {
 			return nil, fmt.Errorf("its annex: %w", err)
 		}
 	}
-	if !j.Changed && inForce.Kind == trigger.KindAfterTask {
+	if inForce.Kind == trigger.KindAfterTask {
 		n.Batch = cmp.Or(n.Batch, &plan.Batch{})
-		n.Batch.Follows = true
+		n.Batch.First = inForce.Expression
 	}
 	return s, nil
 }

@@ -12,7 +12,7 @@ const maxLateRounds = 10_000
 // Start finds a new task's first occurrence. It needs no Totals.
 func (s *Step) Start() {
 	d := trigger.Describe(s.Trigger)
-	s.noteFollowing(&d)
+	s.Follow(FirstOf(d.Kind, d.Expression))
 	s.ask(s.Trigger, &d, Question{Now: s.Now})
 }
 

@@ -12,16 +12,20 @@ type Batch struct {
 	// Backfill is the latest, which may be over.
 	Backfill Backfill
 
-	// Follows is set while the schedule is to follow another task.
-	Follows bool
+	// First is the task whose notices it takes in, if any.
+	First string
+	Move  Move
 	// Outbox has the notices that this task's followers may not have yet, and Inbox those that
 	// this task has received and not yet acted on. Both are oldest first.
 	Outbox []Notice
-	Inbox  []NoticeRun
-	// Sent and Received are the numbers of the latest notice in each direction.
-	Sent, Received int64
-	// Followed has the latest live occurrences that were received as successes, the newest last.
-	Followed [4]Time
+	Inbox  [2]Lane
+	// Issued has the latest serial that the task gave in each lane, and Open that of the latest notice that it took from each.
+	Issued, Open [2]Serial
+	// Heard has the latest serial received from each source, and Latest is the last live occurrence among them.
+	Heard  []Serial
+	Latest Time
+	// ErrandsAt puts off errands that have been tried.
+	ErrandsAt Time
 }
 
 // Batch gives the task's batch, or nil.
@@ -45,14 +49,15 @@ func (b *Batch) clone() *Batch {
 		return nil
 	}
 	c := *b
-	c.Outbox, c.Inbox, c.Backfill.Left = slices.Clone(b.Outbox), slices.Clone(b.Inbox), slices.Clone(b.Backfill.Left)
+	c.Outbox, c.Heard, c.Backfill.Left = slices.Clone(b.Outbox), slices.Clone(b.Heard), slices.Clone(b.Backfill.Left)
+	c.Inbox = [2]Lane{b.Inbox[liveLane].clone(), b.Inbox[backfillLane].clone()}
 	c.Split.Retrying = slices.Clone(b.Split.Retrying)
 	return &c
 }
 
 // busy reports that more may come of the batch.
 func (b *Batch) busy() bool {
-	return b != nil && (b.Follows || b.Split.Count > 0 || len(b.Outbox)+len(b.Inbox)+len(b.Backfill.Left) > 0)
+	return b != nil && (b.First != "" || b.Split.Count > 0 || len(b.Outbox)+b.waiting()+len(b.Backfill.Left) > 0)
 }
 
 // dueWithBatch adds the batch's work to due, the time of the other work that is first in line.

@@ -29,6 +29,9 @@ func (s *Step) Deploy(old trigger.Trigger) {
 
 func (s *Step) noteChange(old trigger.Trigger) {
 	s.tell(EventRescheduled)
+	if next := trigger.Describe(s.Trigger); s.Trigger != nil {
+		s.Follow(FirstOf(next.Kind, next.Expression))
+	}
 	c, d := &s.Note().Change, trigger.Describe(old)
 	switch {
 	case c.At != 0: // the state never got as far as following old
@@ -102,7 +105,6 @@ func (s *Step) adopt(at Time) {
 	d, last := trigger.Describe(s.Trigger), s.Last.Scheduled
 	start := TimeOf(d.At)
 	s.Zone, s.Notes.FailedAsks = nil, 0
-	s.noteFollowing(&d)
 	switch {
 	case s.Method != nil && d.Kind == trigger.KindOneTime:
 		// Each Put of a one-time trigger asks for a run, whatever has run before.

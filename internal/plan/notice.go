@@ -14,7 +14,7 @@ import (
 // follower has it. A scheduler may deliver it any number of times, so it needs no transaction
 // across two tasks.
 type Notice struct {
-	Number              int64
+	Serial
 	Scheduled, Previous Time
 	// At is when the occurrence ended.
 	At       Time
@@ -24,14 +24,19 @@ type Notice struct {
 }
 
 func (s *Step) send(t *Turn, failure error) {
-	b := s.batch()
-	// Numbers are times, so that they go on rising even after a state has been lost.
-	b.Sent = max(b.Sent+1, s.Now.UnixNano()/1000)
-	n := Notice{Number: b.Sent, Scheduled: t.Scheduled, Previous: Previous(s.GridOf(t), t.Scheduled, t.Previous), At: s.Now, Backfill: t.Backfill}
+	b, lane := s.batch(), laneOf(t.Backfill)
+	n := Notice{Serial: b.Open[lane], Scheduled: t.Scheduled, Previous: Previous(s.GridOf(t), t.Scheduled, t.Previous), At: s.Now, Backfill: t.Backfill}
+	if t.Origin != FromNotice || n.Source == 0 {
+		n.Serial = s.issue(lane)
+	}
 	if failure != nil {
 		n.Failure = fmt.Sprintf("%.200v", failure)
 	}
-	b.Outbox = append(b.Outbox, n)
+	b.Outbox, b.ErrandsAt = append(b.Outbox, n), 0
+	if len(b.Outbox) > maxNotices {
+		s.fail(fmt.Errorf("%d of its occurrences have yet to reach a follower, so that for %s is given up", maxNotices, s.format(b.Outbox[0].Scheduled)))
+		b.Outbox = b.Outbox[1:]
+	}
 }
 
 // Outbox gives the notices to deliver.
@@ -42,33 +47,39 @@ func (s *State) Outbox() []Notice {
 	return nil
 }
 
-// Delivered notes that every follower has received these notices.
+// Delivered notes that every follower has received these notices, which began the outbox.
 func (s *State) Delivered(notices []Notice) {
 	if b := s.Batch(); b != nil && len(notices) > 0 {
-		last := notices[len(notices)-1].Number
-		b.Outbox = slices.DeleteFunc(b.Outbox, func(n Notice) bool { return n.Number <= last })
+		last := slices.IndexFunc(b.Outbox, func(n Notice) bool { return n.Serial == notices[len(notices)-1].Serial })
+		b.Outbox, b.ErrandsAt = slices.Delete(b.Outbox, 0, last+1), 0
 	}
 }
 
 // Receive takes in those of the notices that are new, and the zone of the task that sent them.
 // It needs no trigger and no rules.
 func (s *Step) Receive(notices []Notice, zone *time.Location) {
-	b := s.batch()
 	s.Zone = zone
 	for _, n := range notices {
-		// While a deploy changes a chain, an occurrence may come along the old one and the new.
-		if n.Number <= b.Received || !n.Backfill && slices.Contains(b.Followed[:], n.Scheduled) {
-			continue
-		}
-		b.Received = n.Number
-		b.addNotice(n)
-		if !n.Backfill && n.Failure == "" {
-			b.Followed = [...]Time{b.Followed[1], b.Followed[2], b.Followed[3], n.Scheduled}
-		}
+		s.receive(n)
 	}
-	for range b.notices() - maxInbox {
-		s.drop(one(b.takeNotice(0).Scheduled), DropMisfire)
+	s.dropOverflow()
+}
+
+func (s *Step) receive(n Notice) {
+	b := s.batch()
+	if b.has(n) {
+		return
 	}
+	if n.Serial != (Serial{}) {
+		b.hear(n.Serial)
+	}
+	if n.Source == 0 {
+		n.Number = 0
+	}
+	if !n.Backfill {
+		b.Latest = n.Scheduled
+	}
+	b.Inbox[laneOf(n.Backfill)].add(n)
 }
 
 // CheckOverride refuses a Reschedule into or out of a chain, which the other task would not know of.
@@ -82,31 +93,25 @@ func CheckOverride(declared, override trigger.Trigger) error {
 	return nil
 }
 
-// noteFollowing notes whether the schedule that comes into force is to follow another task.
-func (s *Step) noteFollowing(d *trigger.Description) {
-	if follows := d.Kind == trigger.KindAfterTask; follows || s.Batch() != nil {
-		s.batch().Follows = follows
-	}
-}
-
-// firstNotice gives the place in the inbox of the notice that is next, or -1 if all must wait.
+// nextLane gives the lane whose first notice is next, or nil if all must wait.
 // Those of the live schedule are run in order, and those of a backfill in the time left over.
-func (s *State) firstNotice() int {
+func (s *State) nextLane() *Lane {
 	b := s.Batch()
-	if b == nil || len(b.Inbox) == 0 || s.Paused() {
-		return -1
+	if b == nil || s.Paused() {
+		return nil
 	}
-	live := slices.IndexFunc(b.Inbox, func(n NoticeRun) bool { return !n.Backfill })
-	if slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromNotice && (live < 0 || !t.Backfill) }) {
-		return -1
+	live := b.Inbox[liveLane].Count > 0
+	lane := &b.Inbox[laneOf(!live)]
+	if len(lane.Head) == 0 || slices.ContainsFunc(s.Turns, func(t Turn) bool { return t.Origin == FromNotice && (!live || !t.Backfill) }) {
+		return nil
 	}
-	return max(live, 0)
+	return lane
 }
 
 // noticeDue gives the time of the notice that is next, or zero.
 func (s *State) noticeDue() Time {
-	if i := s.firstNotice(); i >= 0 {
-		return s.Batch().Inbox[i].At
+	if lane := s.nextLane(); lane != nil {
+		return lane.Head[0].At
 	}
 	return 0
 }
@@ -114,7 +119,8 @@ func (s *State) noticeDue() Time {
 // openNotice makes a turn of the first notice that calls for a run, and drops those before it.
 func (s *Step) openNotice() {
 	for due := s.noticeDue(); due != 0 && due <= s.Now; due = s.noticeDue() {
-		n := s.batch().takeNotice(s.firstNotice())
+		n := s.nextLane().take()
+		s.batch().Open[laneOf(n.Backfill)] = n.Serial
 		t := Turn{Scheduled: n.Scheduled, Due: n.At, Previous: n.Previous, Origin: FromNotice, Backfill: n.Backfill}
 		if n.Backfill {
 			t.Nonce = s.backfillNonce(n.At)

@@ -61,9 +61,9 @@ func (b *Batch) rewind(now Time, backoff time.Duration) {
 		b.Outbox[i].At = min(b.Outbox[i].At, now)
 	}
 	for i := range b.Inbox {
-		run := &b.Inbox[i]
-		run.At, run.LastAt = min(run.At, now), min(run.LastAt, now)
+		b.Inbox[i].rewind(now)
 	}
+	b.Move.Since, b.ErrandsAt = min(b.Move.Since, now), 0
 }
 
 // forgetFuture takes Last back to the present if the clock was set back since it ran.

@@ -14,7 +14,7 @@ func TestBatchWorkStaysDueWhenTheClockIsSetBack(t *testing.T) {
 	for name, begin := range map[string]func(*rig){
 		"shards":   func(r *rig) { r.Rules.Shards = 2; r.RunNow(); r.mustBegin().finish(success()) },
 		"backfill": func(r *rig) { require.NoError(r, r.Backfill([]time.Time{noon()})) },
-		"follower": func(r *rig) { r.Receive([]plan.Notice{{Number: 1, Scheduled: minute(0), At: r.Now}}, nil) },
+		"follower": func(r *rig) { r.Receive([]plan.Notice{{Scheduled: minute(0), At: r.Now}}, nil) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := start(t, after(1000), plan.Rules{})

@@ -117,7 +117,9 @@ func (l *Ledger) nextFree(most int) (at plan.Time, certain bool) {
 // keepPlace notes a waiter that asks again at w.Until. It leaves an entry that lasts long enough as it is,
 // so that not each refusal costs a write.
 func (l *Ledger) keepPlace(w Waiter, grace time.Duration) {
-	lasts := func(old Waiter) bool { return old.Who == w.Who && old.Since == w.Since && old.Until >= w.Until.Add(grace) }
+	lasts := func(old Waiter) bool {
+		return old.Who == w.Who && old.Since == w.Since && old.Until >= w.Until.Add(grace)
+	}
 	if !slices.ContainsFunc(l.Waiters, lasts) {
 		l.Withdraw(w.Who)
 		w.Until = w.Until.Add(2 * grace)

@@ -13,11 +13,12 @@ import (
 
 // stateJSON is how a [State] is stored. Whatever is zero is left out, so most rows have few of its fields.
 type stateJSON struct {
-	Variants     []Variant `json:"variants,omitempty"`
-	Override     *Schedule `json:"override,omitempty"`
-	LocalZone    Zone      `json:"local,omitzero"`
-	RefusedBy    []int64   `json:"refusedBy,omitempty"`
-	CalendarDays string    `json:"calendarDays,omitempty"`
+	Variants        []Variant `json:"variants,omitempty"`
+	FormerFollowers []string  `json:"formerFollowers,omitempty"`
+	Override        *Schedule `json:"override,omitempty"`
+	LocalZone       Zone      `json:"local,omitzero"`
+	RefusedBy       []int64   `json:"refusedBy,omitempty"`
+	CalendarDays    string    `json:"calendarDays,omitempty"`
 
 	// Next and Last are the pending occurrence and the latest to have begun. Jitter is how much
 	// later than Next that is due. AskAt is set in place of Next while the trigger has yet to answer.
@@ -91,7 +92,7 @@ func (s *State) Encode() string {
 	j := stateJSON{
 		Variants: s.Variants, Override: s.Override, Last: encodeLast(p.Last), Turns: convert(p.Turns, encodeTurn),
 		Notes: encodeNotes(p.Notes, s.Replaced), Batch: encodeBatch(p.Batch()),
-		Failures: FailuresOf(p), Successes: encodeSuccesses(p.Notes),
+		FormerFollowers: s.FormerFollowers, Failures: FailuresOf(p), Successes: encodeSuccesses(p.Notes),
 		Totals: encodeTotals(s.Totals), Token: s.Token, Writes: s.Writes, Method: s.encodeMethod(),
 		LocalZone: s.LocalZone, RefusedBy: s.RefusedBy, CalendarDays: s.CalendarDays, ForgottenClaim: s.ForgottenClaim, Takeovers: s.Takeovers,
 	}
@@ -116,7 +117,7 @@ func Decode(text string) (*State, error) {
 	}
 	s := &State{
 		Plan:   plan.State{Next: plan.Pending{Due: j.AskAt.Time()}, Last: j.Last.decode(), Turns: convert(j.Turns, turnJSON.decode)},
-		Totals: j.Totals.decode(), History: lines[1:],
+		Totals: j.Totals.decode(), History: lines[1:], FormerFollowers: j.FormerFollowers,
 		Variants: j.Variants, Override: j.Override, Replaced: j.Notes.Replaced, Token: j.Token, Writes: j.Writes,
 		LocalZone: j.LocalZone, RefusedBy: j.RefusedBy, CalendarDays: j.CalendarDays, ForgottenClaim: j.ForgottenClaim, Takeovers: j.Takeovers,
 	}

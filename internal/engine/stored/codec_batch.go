@@ -9,14 +9,18 @@ import (
 )
 
 type batchJSON struct {
-	Split    splitJSON    `json:"split,omitzero"`
-	Backfill backfillJSON `json:"backfill,omitzero"`
-	Follows  bool         `json:"follows,omitempty"`
-	Outbox   []byte       `json:"outbox,omitempty"`
-	Inbox    []byte       `json:"inbox,omitempty"`
-	Sent     int64        `json:"sent,omitempty"`
-	Received int64        `json:"received,omitempty"`
-	Followed [4]Stamp     `json:"followed,omitzero"`
+	Split     splitJSON     `json:"split,omitzero"`
+	Backfill  backfillJSON  `json:"backfill,omitzero"`
+	First     string        `json:"first,omitempty"`
+	MoveTo    string        `json:"moveTo,omitempty"`
+	MoveSince Stamp         `json:"moveSince,omitempty"`
+	Outbox    []byte        `json:"outbox,omitempty"`
+	Inbox     [2]laneJSON   `json:"inbox,omitzero"`
+	Issued    [2]serialJSON `json:"issued,omitzero"`
+	Open      [2]serialJSON `json:"open,omitzero"`
+	Heard     []serialJSON  `json:"heard,omitempty"`
+	Latest    Stamp         `json:"latest,omitempty"`
+	ErrandsAt Stamp         `json:"errandsAt,omitempty"`
 }
 
 type splitJSON struct {
@@ -74,9 +78,10 @@ func encodeBatch(b *plan.Batch) *batchJSON {
 			First: StampOf(f.First), Last: StampOf(f.Last), Since: StampOf(f.Since), Despite: StampOf(f.Despite),
 			Total: f.Total, Done: f.Done, Failed: f.Failed, Cancelled: f.Cancelled,
 		},
-		Follows: b.Follows, Inbox: packNotices(b.Inbox), Sent: b.Sent, Received: b.Received,
-		Followed: [4]Stamp(convert(b.Followed[:], StampOf)),
-		Outbox:   packNotices(convert(b.Outbox, func(n plan.Notice) plan.NoticeRun { return plan.NoticeRun{Notice: n} })),
+		First: b.First, MoveTo: b.Move.To, MoveSince: StampOf(b.Move.Since), Latest: StampOf(b.Latest), ErrandsAt: StampOf(b.ErrandsAt),
+		Inbox: [2]laneJSON(convert(b.Inbox[:], encodeLane)), Heard: convert(b.Heard, encodeSerial),
+		Issued: [2]serialJSON(convert(b.Issued[:], encodeSerial)), Open: [2]serialJSON(convert(b.Open[:], encodeSerial)),
+		Outbox: packNotices(convert(b.Outbox, func(n plan.Notice) plan.NoticeRun { return plan.NoticeRun{Notice: n} })),
 	}
 	if s := &b.Split; s.Count > 0 {
 		j.Split = splitJSON{encodeTurn(s.Whole), s.Count, s.Begun, s.Failed, StampOf(s.At), convert(s.Retrying, encodeGroup), encodeShards(s.FailedShards)}
@@ -85,7 +90,8 @@ func encodeBatch(b *plan.Batch) *batchJSON {
 }
 
 func (j *batchJSON) decode() (*plan.Batch, error) {
-	inbox, badInbox := unpackNotices(j.Inbox)
+	live, badLive := j.Inbox[0].decode()
+	backfills, badBackfills := j.Inbox[1].decode()
 	outbox, badOutbox := unpackNotices(j.Outbox)
 	s, f := &j.Split, &j.Backfill
 	return &plan.Batch{
@@ -98,10 +104,11 @@ func (j *batchJSON) decode() (*plan.Batch, error) {
 			First: f.First.Time(), Last: f.Last.Time(), Since: f.Since.Time(), Despite: f.Despite.Time(),
 			Total: f.Total, Done: f.Done, Failed: f.Failed, Cancelled: f.Cancelled,
 		},
-		Follows: j.Follows, Inbox: inbox, Sent: j.Sent, Received: j.Received,
-		Followed: [4]plan.Time(convert(j.Followed[:], Stamp.Time)),
-		Outbox:   convert(outbox, func(n plan.NoticeRun) plan.Notice { return n.Notice }),
-	}, cmp.Or(badInbox, badOutbox)
+		First: j.First, Move: plan.Move{To: j.MoveTo, Since: j.MoveSince.Time()}, Latest: j.Latest.Time(), ErrandsAt: j.ErrandsAt.Time(),
+		Inbox: [2]plan.Lane{live, backfills}, Heard: convert(j.Heard, serialJSON.decode),
+		Issued: [2]plan.Serial(convert(j.Issued[:], serialJSON.decode)), Open: [2]plan.Serial(convert(j.Open[:], serialJSON.decode)),
+		Outbox: convert(outbox, func(n plan.NoticeRun) plan.Notice { return n.Notice }),
+	}, cmp.Or(badLive, badBackfills, badOutbox)
 }
 
 func encodeGroup(g plan.RetryGroup) groupJSON {

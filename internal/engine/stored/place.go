@@ -72,9 +72,7 @@ func Place(row *store.Row, s *plan.Step) (keep bool) {
 			row.Queue = WaitingQueue(row.Name)
 		}
 	}
-	if b := s.Batch(); b != nil && len(b.Outbox) > 0 {
-		due = plan.Earliest(due, b.Outbox[0].At.Add(deliveryTime))
-	}
+	due = plan.Earliest(due, s.ErrandDue())
 	// Someone must look at a lease when it may have ended, even if other work is due before that.
 	for i := range s.Turns {
 		if c := &s.Turns[i].Claim; c.ID != 0 && c.Expires == 0 && (due == 0 || c.Until <= max(due, s.Now)) {
@@ -87,10 +85,6 @@ func Place(row *store.Row, s *plan.Step) (keep bool) {
 	}
 	return true
 }
-
-// deliveryTime is how long the replica that ended an occurrence has to tell the followers. After
-// that the row is due, so that another does if it has died.
-const deliveryTime = time.Second
 
 // Micros rounds up, so that a row is never due before its work is.
 func Micros(t plan.Time) time.Time {

@@ -16,6 +16,8 @@ type State struct {
 	// Variants are the schedules that replicas declare, the one in force last. An instance has
 	// the one that it was put with.
 	Variants []Variant
+	// FormerFollowers are declared no longer, but are told until their own rows have moved on.
+	FormerFollowers []string
 	// Override is set by Reschedule.
 	Override *Schedule
 	// Replaced is the schedule whose trigger is the plan's Change.Old. Decode leaves that nil, since
@@ -88,9 +90,16 @@ func (s *State) InForce() Schedule {
 	return s.Declared().Schedule
 }
 
-// Followers names those that any live replica declares, so that one which lacks a follower does not
+// Followers names all that are told of the task's occurrences.
+func (s *State) Followers() []string {
+	names := append(s.DeclaredFollowers(), s.FormerFollowers...)
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// DeclaredFollowers names those that any live replica declares, so that one which lacks a follower does not
 // stop it on the others.
-func (s *State) Followers() (names []string) {
+func (s *State) DeclaredFollowers() (names []string) {
 	for _, v := range s.Variants {
 		names = append(names, v.Followers...)
 	}

@@ -92,7 +92,7 @@ func TestEveryFieldOfAStateIsKept(t *testing.T) {
 
 	_, err := stored.Decode(`{"next":"soon"}`)
 	require.Error(t, err)
-	_, err = stored.Decode(`{"batch":{"inbox":"AQID"}}`)
+	_, err = stored.Decode(`{"batch":{"outbox":"AQID"}}`)
 	assert.ErrorContains(t, err, "cut short")
 }
 
@@ -125,7 +125,7 @@ func TestAStateStaysSmallHoweverMuchWaits(t *testing.T) {
 
 	for i := range time.Duration(many) {
 		at := now.Add(i * time.Minute)
-		step.Receive([]plan.Notice{{Number: int64(i + 1), Scheduled: at, Previous: at.Add(-time.Minute), At: at.Add(time.Second)}}, nil)
+		step.Receive([]plan.Notice{{Serial: plan.Serial{Source: 1, Number: int64(i + 1)}, Scheduled: at, Previous: at.Add(-time.Minute), At: at.Add(time.Second)}}, nil)
 	}
 	require.Less(t, len(state.Encode()), 5_000)
 	*state = *must(stored.Decode(state.Encode()))

@@ -66,7 +66,7 @@ func (b *batch) findTurns() {
 		u := b.find(id)
 		if !slices.Contains(b.turns, u) {
 			b.turns = append(b.turns, u)
-			u.repeatable = id.backfill && (len(b.root().requests(id.scheduled)) > 1 || len(b.definitions(id, b.End)) > 1)
+			u.repeatable = id.backfill && len(b.root().requests(id.scheduled)) > 1
 		}
 		return u
 	}

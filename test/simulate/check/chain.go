@@ -45,22 +45,36 @@ func (b *batch) checkMovedRuns() {
 	}
 }
 
-// checkMovedFollows demands a run or a drop for each occurrence that succeeded on a task while this one surely followed it.
+// checkMovedFollows demands a run or a drop for each occurrence that succeeded on the first task of all while this one
+// surely followed some task, however it moved afterwards. Only a failure on the way, or times of its own, allow the drop.
 func (b *batch) checkMovedFollows() {
-	calm := b.calm()
-	for s, sure := range b.sure {
-		if s.Kind != Follower {
+	var declared, ownTimes spans
+	for _, d := range b.declarations {
+		declared = declared.with(Span{d.known, b.End})
+		if d.Schedule.Kind != Follower {
+			// It may take a lease for the rest of the chain to learn that it has come back.
+			ownTimes = ownTimes.with(b.possible[d.Schedule].widen(0, b.Lease)...)
+		}
+	}
+	for _, before := range filter(b.root().over(), func(u *turn) bool { return !u.manual && u.succeeded() }) {
+		u, ended := b.find(before.turnID), before.span().To
+		stored := Span{ended - moment, b.calm().lasted(ended, moment)}
+		if u.begun() || !declared.covers(at(stored.From)) || ownTimes.touches(stored) {
 			continue
 		}
-		for _, before := range filter(b.link(s.After).over(), func(u *turn) bool { return !u.manual && u.succeeded() }) {
-			u, ended := b.find(before.turnID), before.span().To
-			owed := sure.covers(Span{ended - moment, calm.lasted(ended, notice)})
-			if owed && !u.begun() && len(u.recorded(scheduling.OutcomeDropped)) == 0 && !b.working() {
-				b.report("lost", ended, "%v of %s succeeded, and was not followed", before, s.After)
-			}
+		drops := u.recorded(scheduling.OutcomeDropped)
+		failed := slices.ContainsFunc(b.chain, func(o *batch) bool { return !o.find(u.turnID).succeeded() })
+		switch {
+		case len(drops) == 0 && !b.working() && !slices.ContainsFunc(b.chain, (*batch).behind):
+			b.report("lost", ended, "%v of %s succeeded, and was not followed", before, b.root().name)
+		case len(drops) > 0 && !failed && !ownTimes.touches(Span{ended, b.when(drops[0].Start).To}):
+			b.report("lost", ended, "%v succeeded all along the chain, and was dropped", before)
 		}
 	}
 }
+
+// behind reports that the task may have had occurrences left to end.
+func (b *batch) behind() bool { return b.working() || b.stillPutOff(b.End) }
 
 // calm gives when no process had trouble, or had lately died with work in hand.
 func (f *fleet) calm() spans {

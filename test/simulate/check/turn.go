@@ -21,7 +21,7 @@ type turn struct {
 	turnID
 	runs    []*Run
 	records []Record
-	// repeatable marks a time that several backfills asked for, or that came along two chains. It may run once for each.
+	// repeatable marks a time that several backfills asked for. It may run once for each.
 	repeatable bool
 }
 
