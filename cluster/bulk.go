@@ -11,7 +11,6 @@ import (
 	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/link"
-	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -163,16 +162,11 @@ func (t *task) forgetRecords(ctx context.Context, prefix string) error {
 }
 
 func (t *task) CountInstances(ctx context.Context) (instance.Counts, error) {
-	count := func(query store.CountQuery) (int, error) {
-		query.Limit = instance.MaxCount
-		return t.s.link.Count(ctx, query)
-	}
-	waiting, err := count(store.CountQuery{Queue: stored.WaitingQueue(t.name)})
+	due, err := t.countDue(ctx)
 	if err != nil {
 		return instance.Counts{}, err
 	}
-	urgent, urgentErr := count(store.CountQuery{Queue: stored.UrgentQueue(t.name)})
-	failed, failedErr := count(store.CountQuery{FailedOf: t.name})
+	failed, failedErr := t.s.link.Count(ctx, store.CountQuery{FailedOf: t.name, Limit: instance.MaxCount})
 	running, runningErr := t.running(ctx)
-	return instance.Counts{Due: waiting + urgent, Running: len(running), Failed: failed}, cmp.Or(urgentErr, failedErr, runningErr)
+	return instance.Counts{Due: due, Running: len(running), Failed: failed}, cmp.Or(failedErr, runningErr)
 }

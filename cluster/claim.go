@@ -26,6 +26,9 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 		if err := q.method.readMethod(ctx, methodAge); err != nil {
 			return err
 		}
+		if err := p.listGroups(ctx, q); err != nil {
+			return err
+		}
 	}
 	s.mu.Lock()
 	request := store.ClaimRequest{Queue: q.name, Limit: p.room(q), Version: s.link.Random.Version(), Holder: s.replica, Lease: s.lease, From: q.from}
@@ -36,28 +39,37 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 	first, awaited := q.first, q.awaited
 	request.NoNext = q.backlog
 	q.first = time.Time{}
-	if t := q.method; t != nil && t.method.shared.Paused() && q.name == stored.WaitingQueue(t.name) {
+	if t := q.method; q.followsPause() && t.method.shared.Paused() {
 		s.mu.Unlock()
 		return nil
 	}
-	s.reserved += request.Limit
+	room, shares := request.Limit, p.divide(q, request.Limit)
+	s.reserved += room
 	p.sendToBack(q)
 	s.mu.Unlock()
 
+	shares.admit(&request)
+	var rows []link.Copy
+	var next time.Time
+	var err error
 	asked := time.Now()
-	rows, next, err := s.link.Claim(request)
+	if request.Limit > 0 {
+		rows, next, err = s.link.Claim(request)
+	}
 	// Decoding takes a deep stack, which this goroutine has, and which each run would have to grow.
 	states := make([]*stored.State, len(rows))
 	for i := 0; q.method != nil && i < len(rows); i++ {
 		states[i], _ = decode(rows[i]) // The run finds any damage again.
 	}
 
+	passes := shares.passesFor(rows, states)
 	s.mu.Lock()
 	if err != nil {
 		p.session.unanswered[request.Version] = time.Now()
 	}
-	more, patience := len(rows) == request.Limit, time.Duration(0)
-	if more && len(rows) > 1 { // One row that fills the room is no sign of a backlog.
+	full, patience := len(rows) == request.Limit && len(rows) > 0, time.Duration(0)
+	more := shares.conclude(full)
+	if full && len(rows) > 1 { // One row that fills the room is no sign of a backlog.
 		patience = s.link.Timing.Linger()
 	}
 	for i, row := range rows {
@@ -65,9 +77,9 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 		if states[i] != nil {
 			n.kept = keptState{state: states[i], text: row.State}
 		}
-		n.start(request.Version, asked, patience, nil)
+		n.start(&run{claim: request.Version, patience: patience, from: q.kind, pass: passes[i]}, asked)
 	}
-	s.reserved -= request.Limit
+	s.reserved -= room
 	q.backlog = patience > 0
 	if due := earliestDue(states); q.backlog && due != 0 {
 		// The rows before these have gone, and only left their traces in an index. The next peek finds any that came back.
@@ -86,7 +98,7 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 	}
 	s.endIfIdle()
 	s.mu.Unlock()
-	if more {
+	if full {
 		p.awaitWorkers(time.Since(asked))
 	} else if err == nil && q.method == nil {
 		p.reportLocked(ctx, q)
@@ -123,7 +135,7 @@ func (p *poller) help(ctx context.Context, q *queue) error {
 	s.mu.Lock()
 	for _, row := range rows {
 		if n := p.session.entryOf(row); !n.task.foreign && n.task.taking == 0 && p.room(q) > 0 {
-			n.start(s.link.Random.Version(), time.Now(), 0, taken)
+			n.start(&run{claim: s.link.Random.Version(), taken: taken}, time.Now())
 			started++
 		}
 	}

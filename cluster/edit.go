@@ -126,12 +126,16 @@ func (e *edit) swap() store.Swap {
 		swap.Remove, swap.KeepData = true, false
 		return swap
 	}
+	if e.state.WaitsFor != "" && !e.isDue() {
+		e.state.WaitsFor = ""
+	}
 	if e.notBefore != 0 && !swap.Due.IsZero() {
 		if swap.Key != "" {
 			swap.OwedSince = cmp.Or(swap.OwedSince, swap.Due)
 		}
 		swap.Due = stored.Micros(max(e.notBefore, plan.TimeOf(swap.Due)))
 	}
+	e.placeInLine(&swap.Row)
 	if e.Changing() {
 		if change := e.Notes.Change; change.Old != nil {
 			old := stored.ScheduleOf(change.Old)
@@ -154,5 +158,5 @@ func (e *edit) changes(swap *store.Swap) bool {
 	if swap.Remove {
 		return old.Version != 0
 	}
-	return swap.State != old.State || swap.Queue != old.Queue || !swap.Due.Equal(old.Due) || !swap.KeepData && swap.Data != old.Data
+	return swap.State != old.State || swap.Queue != old.Queue || swap.Group != old.Group || !swap.Due.Equal(old.Due) || !swap.KeepData && swap.Data != old.Data
 }

@@ -180,6 +180,9 @@ func (t *task) redefine(next *stored.Definition) (undo func()) {
 	if !next.Declaration.Equal(old.Declaration) {
 		t.since = 0
 	}
+	if !sameLimits(next, old) {
+		t.stopWaiting()
+	}
 	if !slices.Equal(next.Formerly, old.Formerly) {
 		t.session.enlist(t)
 		lease.Signal(t.session.renames)

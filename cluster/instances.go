@@ -242,6 +242,6 @@ func (t *task) view(row link.Copy) (_ instance.View, exists bool) {
 	}
 	history, err := e.state.History.Records()
 	view := instance.ViewOf(&e.Step, row.Key, row.Data, history)
-	view.Err = err
+	view.Err, view.Group = err, e.definition.Instances.GroupOf(row.Data)
 	return view, e.state.Exists()
 }

@@ -172,6 +172,7 @@ func (f methodFuture) Status() scheduling.Status {
 	case !current:
 		status.StaleSince = s.wall().Add(-time.Since(row.At)).Round(0)
 	case !shared.Paused():
+		status.Limited = backlog.limited
 		status.Next, status.Overdue = backlog.next, shared.Overdue(backlog.owedSince, s.link.Clock.Now())
 	}
 	return status
@@ -184,6 +185,7 @@ type backlog struct {
 	next         time.Time
 	// owedSince is the earliest time since which any has waited for a worker or owed a success.
 	owedSince plan.Time
+	limited   scheduling.LimitWait
 }
 
 // look reads the method's row, and what its status needs of its instances.
@@ -194,7 +196,7 @@ func (t *task) look() (b backlog, current bool) {
 	if link.Await(ctx, t.flush) != nil && l.ReadFailure() != nil || t.readMethod(ctx, 0) != nil {
 		return backlog{}, false
 	}
-	first, err := l.Peek(ctx, []string{stored.WaitingQueue(t.name), store.Running})
+	first, err := l.Peek(ctx, []string{stored.WaitingQueue(t.name), store.Running, stored.LineQueue(t.name)})
 	if err != nil {
 		return backlog{}, false
 	}
@@ -207,7 +209,11 @@ func (t *task) look() (b backlog, current bool) {
 	if err == nil && !first[1].IsZero() {
 		running, err = t.running(ctx)
 	}
-	b = backlog{active: len(running), next: first[0], owedSince: plan.Earliest(plan.TimeOf(first[0]), plan.TimeOf(owed))}
+	next := plan.Earliest(plan.TimeOf(first[0]), plan.TimeOf(first[2]))
+	b = backlog{active: len(running), next: next.In(nil), owedSince: plan.Earliest(next, plan.TimeOf(owed))}
+	if err == nil && next != 0 && next <= l.Clock.Now() {
+		b.limited, err = t.limitWait(ctx)
+	}
 	for _, e := range running {
 		b.runningSince = plan.Earliest(b.runningSince, e.RunningSince())
 		b.owedSince = plan.Earliest(b.owedSince, e.Now.Add(-e.Overdue()))

@@ -125,15 +125,15 @@ func (t *task) moveFrom(ctx context.Context, queue string) (int, error) {
 	return replaced + moved, err
 }
 
-// removeOldStubs stops when a rival is doing the same.
-func (s *Scheduler) removeOldStubs(ctx context.Context) error {
-	query := store.QueueQuery{Queue: stored.StubQueue, Until: stored.Micros(s.link.Clock.Now()), Limit: link.MaxRows}
+// removeExpired removes the due rows of a queue. It stops when a rival is doing the same.
+func (s *Scheduler) removeExpired(ctx context.Context, queue string) error {
+	query := store.QueueQuery{Queue: queue, Until: stored.Micros(s.link.Clock.Now()), Limit: link.MaxRows}
 	for {
-		stubs, err := s.link.Queued(ctx, query)
+		rows, err := s.link.Queued(ctx, query)
 		if err != nil {
 			return err
 		}
-		if left, err := s.link.Remove(stubs); err != nil || len(stubs) < query.Limit || len(left) == len(stubs) {
+		if left, err := s.link.Remove(rows); err != nil || len(rows) < query.Limit || len(left) == len(rows) {
 			return err
 		}
 	}

@@ -128,7 +128,7 @@ func (s *Scheduler) orphanedMethods(ctx context.Context, heads []head, view *ros
 		if ok && len(ids) < mostOrphans && !slices.Contains(ids, store.ID{Name: name}) {
 			ids = append(ids, store.ID{Name: name})
 		}
-		if h.queue == stored.WaitingQueue(name) || h.queue == stored.UrgentQueue(name) {
+		if slices.Contains([]string{stored.WaitingQueue(name), stored.LineQueue(name), stored.UrgentQueue(name)}, h.queue) {
 			next[name] = cmp.Or(next[name], h.first)
 		}
 	}
@@ -208,8 +208,10 @@ func (n *session) watchForOrphans() {
 		if err == nil {
 			orphans, err = s.orphansIn(n.ctx, queues)
 		}
-		if err == nil && slices.Contains(queues, stored.StubQueue) {
-			err = s.removeOldStubs(n.ctx)
+		for _, queue := range []string{stored.StubQueue, stored.LedgerQueue} {
+			if err == nil && slices.Contains(queues, queue) && s.link.Watch.SilenceCounts() {
+				err = s.removeExpired(n.ctx, queue)
+			}
 		}
 		wait = searchEvery
 		if err != nil { // The link reports it.

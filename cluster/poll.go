@@ -34,8 +34,9 @@ type poller struct {
 	// queues are those of the last peek, by name, and turns has them in the order in which they are served.
 	queues map[string]*queue
 	turns  []*queue
-	// full is set while a due queue waits for room.
-	full bool
+	// full is set while due work waits for room.
+	full   bool
+	limits waitingRoom
 }
 
 // A queue is what the poller knows of one in the store.
@@ -43,7 +44,10 @@ type queue struct {
 	name string
 	// method is nil for a queue of declared tasks. Of those, this replica helps with all but its own.
 	method *task
+	kind   queueKind
 	helped bool
+	// listed is set while the method's lines have every group that the queue is known to have.
+	listed bool
 	// first is when to claim from it, or zero. None of its rows is known to be due before from.
 	first, from time.Time
 	// awaited is set if first was in the future when it was learnt, and so others may wake for it too.
@@ -55,7 +59,23 @@ type queue struct {
 	unserved bool
 }
 
-func newPoller(n *session) *poller { return &poller{s: n.s, session: n, wake: make(chan struct{}, 1)} }
+// A queueKind tells what a queue has.
+type queueKind uint8
+
+const (
+	tasksQueue queueKind = iota
+	urgentQueue
+	lineQueue
+	waitingQueue
+	failedQueue
+)
+
+// followsPause reports a queue of instances that wait for their schedules.
+func (q *queue) followsPause() bool { return q.kind == lineQueue || q.kind == waitingQueue }
+
+func newPoller(n *session) *poller {
+	return &poller{s: n.s, session: n, wake: make(chan struct{}, 1), limits: waitingRoom{origin: time.Now()}}
+}
 
 // peekIn sees that the next peek is no further off than that. The lock is held.
 func (p *poller) peekIn(wait time.Duration) {
@@ -72,7 +92,12 @@ func (p *poller) expect(name string, due time.Time) {
 	if name == store.Running && p.s.link.Clock.Until(due) <= 0 {
 		lease.Signal(p.session.sweeps)
 	}
-	if q := p.queues[name]; q != nil && !q.helped && q.note(due) && p.s.link.Clock.Until(due) < time.Until(p.peekAt) {
+	q := p.queues[name]
+	if q == nil || q.helped {
+		return
+	}
+	q.listed = false
+	if q.note(due) && p.s.link.Clock.Until(due) < time.Until(p.peekAt) {
 		lease.Signal(p.wake)
 	}
 }
@@ -127,7 +152,11 @@ func (p *poller) run() {
 func (p *poller) poll(ctx context.Context) (wait time.Duration, err error) {
 	p.s.mu.Lock()
 	untilPeek := time.Until(p.peekAt)
+	untilRoom := p.wakeLimited()
 	q, wait := p.next()
+	woken := len(p.limits.woken) > 0 && p.freeWorkers() > 0
+	p.full = p.full || len(p.limits.woken) > 0
+	linesUp := q != nil && q.linesUp()
 	unserved := q != nil && q.unserved
 	if unserved {
 		q.unserved = false
@@ -136,12 +165,17 @@ func (p *poller) poll(ctx context.Context) (wait time.Duration, err error) {
 	switch {
 	case untilPeek <= 0 && !unserved:
 		return 0, p.peek(ctx)
+	case woken:
+		p.admitWoken()
+		return 0, nil
+	case linesUp:
+		return 0, p.lineUp(ctx, q)
 	case q != nil && q.helped:
 		return 0, p.help(ctx, q)
 	case q != nil:
 		return 0, p.claim(ctx, q)
 	}
-	return min(wait, untilPeek), nil
+	return min(wait, untilPeek, untilRoom), nil
 }
 
 // next gives the first queue in line that is due and has room, or else the wait until another is due.
@@ -149,7 +183,7 @@ func (p *poller) poll(ctx context.Context) (wait time.Duration, err error) {
 func (p *poller) next() (_ *queue, wait time.Duration) {
 	wait, p.full = p.s.link.Timing.PollEvery(), false
 	for _, q := range p.turns {
-		if q.first.IsZero() {
+		if q.first.IsZero() || q.heldBack() {
 			continue
 		}
 		until := p.s.link.Clock.Until(q.first)
@@ -159,7 +193,7 @@ func (p *poller) next() (_ *queue, wait time.Duration) {
 		switch {
 		case until > 0:
 			wait = min(wait, until)
-		case p.room(q) > 0:
+		case p.room(q) > 0 || q.linesUp():
 			return q, 0
 		default:
 			p.full = true
@@ -213,6 +247,9 @@ func (p *poller) peek(ctx context.Context) error {
 			q.awaited = first[i].After(now)
 		}
 		q.unserved = !q.first.IsZero() && !q.first.After(now)
+		if q.kind == lineQueue {
+			p.refreshLines(q)
+		}
 		p.warnIfStarved(q, now)
 	}
 	switch until := running.Sub(now); {
@@ -239,9 +276,11 @@ func (p *poller) listQueues() []*queue {
 	}
 	for _, t := range p.s.methods {
 		if t.session == p.session {
-			for _, name := range []string{stored.UrgentQueue(t.name), stored.WaitingQueue(t.name), stored.FailedQueue(t.name)} {
-				queues = append(queues, &queue{name: name, method: t})
-			}
+			queues = append(queues,
+				&queue{name: stored.UrgentQueue(t.name), method: t, kind: urgentQueue},
+				&queue{name: stored.LineQueue(t.name), method: t, kind: lineQueue},
+				&queue{name: stored.WaitingQueue(t.name), method: t, kind: waitingQueue},
+				&queue{name: stored.FailedQueue(t.name), method: t, kind: failedQueue})
 		}
 	}
 	p.turns, p.queues = slices.Clone(queues), make(map[string]*queue, len(queues))
@@ -259,11 +298,16 @@ func (p *poller) sendToBack(q *queue) {
 	}
 }
 
+// freeWorkers leaves out as many as would let results that wait to be stored pile up without bound. The lock is held.
+func (p *poller) freeWorkers() int {
+	s := p.s
+	return min(s.size-s.working-s.reserved, s.size+link.MaxRows-len(s.runs), link.MaxRows)
+}
+
 // room gives how many rows of the queue may be claimed now. The lock is held.
 func (p *poller) room(q *queue) int {
 	s := p.s
-	// Results that wait to be stored hold no worker, but must not pile up without bound.
-	free := min(s.size-s.working-s.reserved, s.size+link.MaxRows-len(s.runs), link.MaxRows)
+	free := p.freeWorkers()
 	switch t := q.method; {
 	case s.stopped || t != nil && t.cancelled:
 		return 0

@@ -101,7 +101,7 @@ func (p *poller) warnIfStarved(q *queue, now time.Time) {
 		patience += 2 * s.link.Timing.PollEvery() // Another replica may yet take it.
 	}
 	waiting := now.Sub(q.first)
-	if q.first.IsZero() || waiting < patience || time.Since(s.starvedAt) < link.RemindEvery || p.room(q) > 0 || len(s.runs) >= s.size+link.MaxRows {
+	if q.first.IsZero() || waiting < patience || time.Since(s.starvedAt) < link.RemindEvery || p.room(q) > 0 || q.heldBack() || len(s.runs) >= s.size+link.MaxRows {
 		return
 	}
 	if t := q.method; t != nil && (t.method.shared.Paused() || t.definition.Instances.Room(t.working, 1) < 1) {

@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/engine/gate"
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/lease"
+	"github.com/springtime/springtime/internal/engine/limit"
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
@@ -50,6 +52,11 @@ type run struct {
 	// taken, unless it is nil, is told whether it got a turn.
 	taken chan<- bool
 
+	// from is the kind of queue that it was claimed from.
+	from queueKind
+	// pass is nil unless the task has limits, and so is refusal unless one of them is full.
+	pass    *gate.Pass
+	refusal limit.Answer
 	// working is set while it holds a worker, and recorded once its result is written. They are
 	// guarded by the scheduler's lock.
 	working, recorded bool
@@ -62,10 +69,10 @@ type run struct {
 	definition *stored.Definition
 }
 
-// start gives a worker to a claim that was asked for at that time. The lock is held.
-func (n *entry) start(claim int64, asked time.Time, patience time.Duration, taken chan<- bool) {
+// start gives a worker to r, whose claim was asked for at that time. The lock is held.
+func (n *entry) start(r *run, asked time.Time) {
 	t, s := n.task, n.task.s
-	r := &run{entry: n, claim: claim, began: time.Now(), ended: make(chan struct{}), patience: patience, taken: taken, working: true}
+	r.entry, r.began, r.ended, r.working = n, time.Now(), make(chan struct{}), true
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
 	r.lease.Timing, r.lease.Since, r.lease.Renew = s.link.Timing, asked, r.renew
 	s.runs[r] = struct{}{}
@@ -92,6 +99,7 @@ func (r *run) do() {
 // begin reports whether there is a turn to run. If not, the claim has been given up.
 func (r *run) begin() bool {
 	t, s := r.task, r.task.s
+	r.askForPass()
 	taking := &request{change: r.take, takes: r.claim}
 	patience := s.lifetime
 	if r.taken != nil { // The poller waits for it, and the row is another replica's to see to.
@@ -109,6 +117,7 @@ func (r *run) begin() bool {
 	taken := err == nil && r.turn.Claimed()
 	s.mu.Lock()
 	t.taking--
+	r.takeTicket()
 	s.mu.Unlock()
 	if taken {
 		r.claimShards()
@@ -121,7 +130,7 @@ func (r *run) begin() bool {
 	r.report(taking)
 
 	switch {
-	case taken && t.live():
+	case taken && t.live() && r.pass.Begin():
 		return true
 	case taken || errors.Is(err, link.ErrLocked):
 		r.freeWorker()
@@ -168,6 +177,11 @@ func (r *run) take(e *edit) error {
 		return nil
 	}
 	e.ExpireClaims()
+	if r.waitsForLimit(e) {
+		return nil
+	}
+	isPlain = isPlain && e.state.WaitsFor == ""
+	e.state.WaitsFor = ""
 	if e.leavesShardsToOthers() {
 		return nil
 	}
@@ -221,6 +235,7 @@ func (n *entry) putAsideDamaged(damage error) {
 
 func (r *run) attempt() plan.Result {
 	start := max(r.task.s.link.Clock.Now(), r.turn.Claim.Start)
+	r.lease.Since = r.pass.Since(r.lease.Since)
 	described := r.described
 	described.Key, described.Lateness = r.id.Key, start.Sub(r.turn.Due)
 	ctx := context.WithValue(r.ctx, tokenKey{}, r.token)
@@ -234,10 +249,16 @@ func (r *run) attempt() plan.Result {
 func (r *run) renew(ctx context.Context) (since time.Time, err error) {
 	go r.check()
 	var renewed time.Time
-	if err := link.Await(ctx, func() (err error) { renewed, err = r.task.session.lease.Renew(r.claim); return err }); err != nil {
+	err = link.Await(ctx, func() (err error) {
+		if renewed, err = r.task.session.lease.Renew(r.claim); err != nil {
+			return err
+		}
+		return r.pass.Renew()
+	})
+	if err != nil {
 		return time.Time{}, err
 	}
-	return renewed, nil
+	return r.pass.Since(renewed), nil
 }
 
 // check cancels the attempt if another replica has interrupted it, or its claim is gone.
@@ -303,6 +324,7 @@ func (r *run) freeWorker() {
 			r.task.shardsRun[r.turn.Shard] = true
 		}
 		r.task.addWorking(-1)
+		r.task.session.poller.endPass(r.pass)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/gate"
 	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/stored"
@@ -26,7 +27,8 @@ type Store = store.Store
 // store. It has no goroutine while it has no task.
 type Scheduler struct {
 	config
-	link *link.Link
+	link  *link.Link
+	gates *gate.Keeper
 	// hostZone is the local zone, as other hosts can name it.
 	hostZone stored.Zone
 	// lifetime ends when Shutdown returns. A write that fails after that is not tried again.
@@ -65,6 +67,7 @@ func NewScheduler(store Store, opts ...Option) (*Scheduler, error) {
 	s := &Scheduler{config: c, tasks: map[string]*task{}, runs: map[*run]struct{}{}}
 	s.lifetime, s.abandon = context.WithCancel(context.Background())
 	s.link = &link.Link{Store: store, Namespace: c.namespace, Timing: lease.Timing(c.lease), Failed: s.storeFailed, Stepped: s.clockStepped}
+	s.gates = &gate.Keeper{Link: s.link, Go: s.background.Go, Lifetime: s.lifetime}
 	s.hostZone = stored.HostZone()
 	s.link.Watch.Timing, s.link.Random.Source = s.link.Timing, c.random
 	return s, nil

@@ -61,6 +61,10 @@ func (n *entry) claimShards() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for t.taking < t.freeShards && s.working+s.reserved < s.size && s.tasks[t.name] == t && !s.stopped {
-		n.start(s.link.Random.Version(), time.Now(), 0, nil)
+		// Under a limit each run that gets a pass starts the next.
+		if len(t.definition.Limits) > 0 && (t.taking > 0 || t.ticket.Refused()) {
+			return
+		}
+		n.start(&run{claim: s.link.Random.Version()}, time.Now())
 	}
 }

@@ -49,7 +49,7 @@ func (f future) Status() scheduling.Status {
 	if e, err := f.open(row); err == nil && e.state.Exists() {
 		status = stored.Status(f.name, &e.Step, e.state.History)
 		status.Schedule, status.Declared = e.describe(e.state.InForce()), e.describe(e.state.Declared().Schedule)
-		status.Rescheduled = e.state.Override != nil
+		status.Rescheduled, status.Limited = e.state.Override != nil, e.limitWait()
 	}
 	if cancelled {
 		status.State, status.Next, status.Overdue = scheduling.StateCancelled, time.Time{}, 0

@@ -50,6 +50,10 @@ type task struct {
 	// claims counts its runs. Of those, working hold a worker, and taking have yet to find their turns.
 	claims, working, taking int
 
+	// ticket is a declared task's while a limit holds it back, and waitsFor what its row says of that.
+	ticket   ticket
+	waitsFor string
+
 	cancelled, disabled, finished bool
 	// watched is set if it may end on another replica, and someone waits for Done.
 	watched bool
@@ -65,7 +69,9 @@ func (s *Scheduler) newTask(d *stored.Definition) *task {
 	t.entry = entry{task: t, id: store.ID{Name: d.Name}, rows: s.link, seen: link.Copy{At: time.Now()}}
 	if d.Instances != nil {
 		t.method = &method{shared: &plan.Method{}}
+		t.initLines()
 	}
+	t.ticket.Work.task = t
 	if t.method != nil || t.standby {
 		close(t.enrolled) // It has no schedule to declare.
 	}
@@ -132,6 +138,7 @@ func (t *task) observe(e *edit) {
 		t.method.shared = &shared
 		return
 	}
+	t.observeWait(e)
 	view, live := t.session.view(), t.liveLocked()
 	t.elders, t.freeShards, t.errands = view.EldersAmong(e.state.Variants), e.shardsToTake(t.shardsRunOf(e)), e.errands()
 	switch {
@@ -151,6 +158,7 @@ func (t *task) observe(e *edit) {
 // withdraw follows a cancel or the end of the schedule. The lock is held.
 func (t *task) withdraw() {
 	delete(t.s.tasks, t.name)
+	t.stopWaiting()
 	if t.method != nil {
 		t.s.methods = slices.DeleteFunc(t.s.methods, func(other *task) bool { return other == t })
 	}

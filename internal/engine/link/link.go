@@ -173,6 +173,15 @@ func (l *Link) Count(ctx context.Context, query store.CountQuery) (count int, er
 	return count, err
 }
 
+// Groups names those that have rows in a queue.
+func (l *Link) Groups(ctx context.Context, query store.GroupQuery) (groups []string, err error) {
+	err = l.Read(ctx, func(ctx context.Context) (err error) {
+		groups, err = l.Store.Groups(ctx, l.Namespace, query)
+		return err
+	})
+	return groups, err
+}
+
 // Queues names the first few queues that have rows.
 func (l *Link) Queues(ctx context.Context, limit int) (queues []string, err error) {
 	err = l.Read(ctx, func(ctx context.Context) (err error) {

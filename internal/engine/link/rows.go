@@ -72,6 +72,24 @@ func (l *Link) Swap(s store.Swap, patience time.Duration) (written bool, err err
 	return mine.written, mine.err
 }
 
+// SwapAll writes rows that are known together, at once, and tells which. After an error the answer may be short.
+func (l *Link) SwapAll(swaps []store.Swap) (written []bool, _ error) {
+	for chunk := range slices.Chunk(swaps, MaxRows) {
+		all := make([]*swap, len(chunk))
+		for i, s := range chunk {
+			all[i] = &swap{Swap: s}
+		}
+		l.swapAll(all)
+		for _, s := range all {
+			if s.err != nil {
+				return written, s.err
+			}
+			written = append(written, s.written)
+		}
+	}
+	return written, nil
+}
+
 // swapAll counts a second write to one row as lost.
 func (l *Link) swapAll(all []*swap) {
 	seen := make(map[store.ID]bool, len(all))
@@ -98,20 +116,18 @@ func (l *Link) swapAll(all []*swap) {
 	}
 }
 
-// Remove removes rows with one call, and gives those that have changed or are locked.
+// Remove removes rows, and gives those that have changed or are locked.
 func (l *Link) Remove(rows []Copy) (left []Copy, _ error) {
-	removals := make([]*swap, len(rows))
+	removals := make([]store.Swap, len(rows))
 	for i, row := range rows {
-		removals[i] = &swap{Swap: l.Removal(row)}
+		removals[i] = l.Removal(row)
 	}
-	if len(rows) > 0 {
-		l.swapAll(removals)
+	written, err := l.SwapAll(removals)
+	if err != nil {
+		return nil, err
 	}
-	for i, removal := range removals {
-		if removal.err != nil {
-			return nil, removal.err
-		}
-		if !removal.written {
+	for i, gone := range written {
+		if !gone {
 			left = append(left, rows[i])
 		}
 	}

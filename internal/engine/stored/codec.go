@@ -19,6 +19,7 @@ type stateJSON struct {
 	LocalZone       Zone      `json:"local,omitzero"`
 	RefusedBy       []int64   `json:"refusedBy,omitempty"`
 	CalendarDays    string    `json:"calendarDays,omitempty"`
+	WaitsFor        string    `json:"waitsFor,omitempty"`
 
 	// Next and Last are the pending occurrence and the latest to have begun. Jitter is how much
 	// later than Next that is due. AskAt is set in place of Next while the trigger has yet to answer.
@@ -93,7 +94,7 @@ func (s *State) Encode() string {
 		Variants: s.Variants, Override: s.Override, Last: encodeLast(p.Last), Turns: convert(p.Turns, encodeTurn),
 		Notes: encodeNotes(p.Notes, s.Replaced), Batch: encodeBatch(p.Batch()),
 		FormerFollowers: s.FormerFollowers, Failures: FailuresOf(p), Successes: encodeSuccesses(p.Notes),
-		Totals: encodeTotals(s.Totals), Token: s.Token, Writes: s.Writes, Method: s.encodeMethod(),
+		Totals: encodeTotals(s.Totals), Token: s.Token, Writes: s.Writes, WaitsFor: s.WaitsFor, Method: s.encodeMethod(),
 		LocalZone: s.LocalZone, RefusedBy: s.RefusedBy, CalendarDays: s.CalendarDays, ForgottenClaim: s.ForgottenClaim, Takeovers: s.Takeovers,
 	}
 	if p.Next.Scheduled == 0 {
@@ -118,7 +119,7 @@ func Decode(text string) (*State, error) {
 	s := &State{
 		Plan:   plan.State{Next: plan.Pending{Due: j.AskAt.Time()}, Last: j.Last.decode(), Turns: convert(j.Turns, turnJSON.decode)},
 		Totals: j.Totals.decode(), History: lines[1:], FormerFollowers: j.FormerFollowers,
-		Variants: j.Variants, Override: j.Override, Replaced: j.Notes.Replaced, Token: j.Token, Writes: j.Writes,
+		Variants: j.Variants, Override: j.Override, Replaced: j.Notes.Replaced, Token: j.Token, Writes: j.Writes, WaitsFor: j.WaitsFor,
 		LocalZone: j.LocalZone, RefusedBy: j.RefusedBy, CalendarDays: j.CalendarDays, ForgottenClaim: j.ForgottenClaim, Takeovers: j.Takeovers,
 	}
 	if next := j.Next.Time(); next != 0 {

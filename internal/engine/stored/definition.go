@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/limit"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/scheduling"
@@ -22,6 +23,7 @@ type Definition struct {
 	scheduling.Task
 	Declaration Declaration
 	Rules       plan.Rules
+	Limits      []limit.Rule
 	// recent is the trigger that was made last, which a method's instances often share.
 	recent atomic.Pointer[madeTrigger]
 }
@@ -51,6 +53,7 @@ func Define(task scheduling.Task) (*Definition, error) {
 		MaxLateness: task.MaxLateness, Backoff: task.Backoff, Jitter: task.Jitter, Retries: task.Retries,
 		SkipCrashed: task.OnCrash == scheduling.CrashSkip, Shards: task.Shards,
 	}}
+	d.Limits, _ = limit.Parse(task.Limit) // Check has read it.
 	if task.Instances != nil {
 		return d, nil
 	}

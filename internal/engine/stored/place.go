@@ -28,6 +28,9 @@ func MemberOf(queue string) (member int64, ok bool) {
 // WaitingQueue has the instances of a method that wait for their schedules.
 func WaitingQueue(method string) string { return "waiting:" + method }
 
+// LineQueue has those that are due, under their groups, if the method has any.
+func LineQueue(method string) string { return "line:" + method }
+
 // UrgentQueue has those whose work is due even while the method is paused.
 func UrgentQueue(method string) string { return "urgent:" + method }
 
@@ -37,12 +40,15 @@ func FailedQueue(method string) string { return "failed:" + method }
 // PausedQueue has those that wait for no time. It is never claimed from, and only lets them be found.
 func PausedQueue(method string) string { return "paused:" + method }
 
+// LedgerQueue has the ledger of each limit, which is due when it may be removed.
+const LedgerQueue = "ledgers"
+
 // never is the time of the rows in a [PausedQueue], in microseconds.
 const never = 1 << 53
 
 // MethodQueues lists all that a method's instances wait in.
 func MethodQueues(method string) []string {
-	return []string{UrgentQueue(method), WaitingQueue(method), FailedQueue(method), PausedQueue(method)}
+	return []string{UrgentQueue(method), LineQueue(method), WaitingQueue(method), FailedQueue(method), PausedQueue(method)}
 }
 
 // MethodOf gives the method whose queue that is, if it is one's.

@@ -29,6 +29,8 @@ type State struct {
 	// RefusedBy lists the members that could not decode an instance's data.
 	RefusedBy []int64
 
+	// WaitsFor is the limit that holds back a task's due work.
+	WaitsFor string
 	// ForgottenClaim is that of a run which was in flight when its key was forgotten. It leaves no record.
 	ForgottenClaim int64
 
