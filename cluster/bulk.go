@@ -11,6 +11,7 @@ import (
 	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/link"
+	"github.com/springtime/springtime/internal/engine/saved"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -36,6 +37,9 @@ func (t *task) DeleteInstances(ctx context.Context, which instance.Selection) (d
 		names = append(names, names[:len(names)-1]...) // Rows that were moved meanwhile have left stubs.
 	}
 	err = t.eachPageUnder(ctx, names, which, deletePage)
+	if err == nil {
+		err = saved.Erase(ctx, t.s.link, t.historyNames(), which.Prefix)
+	}
 	if err == nil && which.Forget {
 		err = t.forgetRecords(ctx, which.Prefix)
 	}

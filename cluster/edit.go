@@ -51,30 +51,13 @@ func decode(row link.Copy) (*stored.State, error) {
 	return nil, fmt.Errorf("its stored row %.60q %w; %s", row.State, errDamaged, fix)
 }
 
-// spellOutClaim adds the turn that a claim in the row stands for. A claim writes no state, which is what
-// lets one statement claim many rows, so whoever reads the row next works the turn out as its holder did.
-func spellOutClaim(state *stored.State, row link.Copy) {
-	start := plan.TimeOf(row.ClaimedAt)
-	if start == 0 || state.Declared().Sharded { // Shards are always written before they run.
-		return
-	}
-	if state.Plan.ClaimPlain(plan.Claim{ID: row.Version, Holder: row.Holder, Start: start, Until: plan.TimeOf(row.Due)}) != nil {
-		state.Token = nextToken(state, start)
-	}
-}
-
-// nextToken gives a time, so that tokens go on rising even after a row has been removed or lost.
-func nextToken(state *stored.State, claimedAt plan.Time) int64 {
-	return max(state.Token+1, claimedAt.In(nil).UnixMicro())
-}
-
 // open begins an edit of a row.
 func (t *task) open(row link.Copy) (*edit, error) {
 	state, err := decode(row)
 	if err != nil {
 		return nil, err
 	}
-	spellOutClaim(state, row)
+	state.SpellOutClaim(row.Row)
 	return t.newEdit(row, state), nil
 }
 

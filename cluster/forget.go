@@ -7,6 +7,7 @@ import (
 	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/roster"
+	"github.com/springtime/springtime/internal/engine/saved"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -23,6 +24,9 @@ func (s *Scheduler) Forget(ctx context.Context, name string) error {
 	err := s.eachPage(ctx, store.ListQuery{Name: name}, "", func(rows []link.Copy) error { return s.removeRows(ctx, rows) })
 	if err == nil {
 		err = s.link.Erase(ctx, name, "")
+	}
+	if err == nil {
+		err = saved.Erase(ctx, s.link, []string{name}, "")
 	}
 	if err != nil {
 		return taskError(name, err)

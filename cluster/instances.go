@@ -12,6 +12,7 @@ import (
 	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/link"
+	"github.com/springtime/springtime/internal/engine/saved"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
@@ -86,6 +87,10 @@ func (t *task) put(c caller, p instance.Put) (written bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	var trace string
+	if d.Hooks != nil {
+		trace = instance.TraceOf(c.ctx, d.Hooks.TracePut)
+	}
 	return t.writeFor(c, p.Key, mostlyNew, func(e *edit) error {
 		if p.IfAbsent && e.state.Exists() {
 			return errUnchanged
@@ -105,7 +110,10 @@ func (t *task) put(c caller, p instance.Put) (written bool, err error) {
 			return err
 		}
 		e.state.Variants, e.state.RefusedBy = []stored.Variant{{Declaration: stored.Declaration{Schedule: schedule}}}, nil
-		e.data = p.Data
+		e.data, e.state.Trace = p.Data, trace
+		if before == nil || before.Kind == trigger.KindOneTime || !plan.Same(*before, trigger.Describe(next)) {
+			e.Distinguish()
+		}
 		return nil
 	})
 }
@@ -119,6 +127,7 @@ func (e *edit) deleteInstance() error {
 		return errUnchanged
 	}
 	e.Delete()
+	e.state.Trace = ""
 	e.state.History, e.data = nil, "null" // The row stays until a run in flight ends, but the user's data does not.
 	return nil
 }
@@ -136,8 +145,11 @@ func (t *task) writeFor(c caller, key string, likelyNew bool, write func(*edit) 
 	if own, ok := ctx.Value(runKey{}).(*run); ok && own.id == n.id && own.task.s == s {
 		claim = own.claim
 	}
+	var ended []saved.Ref
 	r := &request{fresh: !likelyNew || claim != 0, creates: likelyNew, change: func(e *edit) (err error) {
+		before := e.SavedWork()
 		made, err = e.Write(claim, func() error { return write(e) })
+		ended = e.endedOf(before)
 		if !made {
 			return cmp.Or(err, errUnchanged)
 		}
@@ -151,6 +163,9 @@ func (t *task) writeFor(c caller, key string, likelyNew bool, write func(*edit) 
 	n.rows, n.seen = c, s.link.CopyOf(store.Row{ID: n.id})
 	err = link.RetryLocked(ctx, func() error { return n.try(r) })
 	n.report(r)
+	if err == nil {
+		err = c.removeSaved(ended)
+	}
 	if due := n.seen.Due; err == nil && c.tx != nil && !due.IsZero() {
 		t.session.poller.expectUncommitted(due)
 	}

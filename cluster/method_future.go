@@ -108,10 +108,8 @@ func (t *task) running(ctx context.Context) (edits []*edit, _ error) {
 // Running lists the runs in flight on every replica.
 func (f methodFuture) Running(ctx context.Context) (records []scheduling.Record, _ error) {
 	running, err := f.running(ctx)
-	for _, e := range running {
-		for _, r := range e.Running() {
-			records = append(records, f.record(instance.Record{Key: e.row.Key, Record: r}, e.Zone))
-		}
+	if err == nil {
+		records, err = f.runsIn(ctx, running...)
 	}
 	slices.SortFunc(records, func(a, b scheduling.Record) int { return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Key, b.Key)) })
 	return records, taskError(f.name, err)

@@ -115,6 +115,7 @@ func (t *task) moveFrom(ctx context.Context, queue string) (int, error) {
 		}
 		moved := store.Swap{Row: row.Row, Replaces: present[i].Version}
 		moved.ID, moved.Version, moved.Queue = ids[i], s.link.Random.Version(), into
+		moved.State = renamedState(row, t.name)
 		pairs = append(pairs, [2]store.Swap{s.stubOver(row, t.name), moved})
 	}
 	if len(pairs) == 0 {

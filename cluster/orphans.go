@@ -15,6 +15,7 @@ import (
 	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/roster"
+	"github.com/springtime/springtime/internal/engine/saved"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
@@ -212,6 +213,9 @@ func (n *session) watchForOrphans() {
 			if err == nil && slices.Contains(queues, queue) && s.link.Watch.SilenceCounts() {
 				err = s.removeExpired(n.ctx, queue)
 			}
+		}
+		if slices.Contains(queues, saved.Queue) {
+			lease.Signal(n.saves)
 		}
 		wait = searchEvery
 		if err != nil { // The link reports it.

@@ -6,14 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/internal/engine/gate"
+	"github.com/springtime/springtime/internal/engine/inside"
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/limit"
 	"github.com/springtime/springtime/internal/engine/link"
+	"github.com/springtime/springtime/internal/engine/saved"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
@@ -23,17 +26,17 @@ import (
 // in time, and is wrapped by the error that tells of a refused result.
 var ErrLeaseLost = lease.ErrLost
 
-type (
-	tokenKey struct{}
-	runKey   struct{}
-)
+type runKey struct{}
 
 // TokenFrom gives the fencing token of the run that ctx belongs to. Each claim of a
 // task has a larger one, so a system that refuses a token smaller than one it has seen
 // is safe from a holder that froze and woke.
 func TokenFrom(ctx context.Context) (token int64, ok bool) {
-	token, ok = ctx.Value(tokenKey{}).(int64)
-	return token, ok
+	r, ok := ctx.Value(runKey{}).(*run)
+	if !ok {
+		return 0, false
+	}
+	return r.token, true
 }
 
 // A run is this replica's claim on a task, a shard or an instance. It lasts until after the write that
@@ -66,7 +69,16 @@ type run struct {
 	described  scheduling.Run
 	token      int64
 	data       string
+	trace      string
 	definition *stored.Definition
+
+	// The rest is for host.go. checkpoint is the latest that the run has read, and completedBefore is set if
+	// it found its work completed.
+	saves           saved.Writer
+	checkpoint      string
+	completedBefore bool
+	reporter        inside.LazyReporter
+	publishing      sync.Once
 }
 
 // start gives a worker to r, whose claim was asked for at that time. The lock is held.
@@ -75,6 +87,7 @@ func (n *entry) start(r *run, asked time.Time) {
 	r.entry, r.began, r.ended, r.working = n, time.Now(), make(chan struct{}), true
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
 	r.lease.Timing, r.lease.Since, r.lease.Renew = s.link.Timing, asked, r.renew
+	r.saves.Link, r.saves.Claim = s.link, r.claim
 	s.runs[r] = struct{}{}
 	t.claims++
 	t.taking++
@@ -91,8 +104,10 @@ func (r *run) do() {
 		return
 	}
 	result := r.attempt()
-	r.freeWorker() // The next claim need not wait for this result.
-	r.finish(result)
+	r.freeWorker()         // The next claim need not wait for this result.
+	if r.settle(&result) { // Otherwise the claim expires.
+		r.finish(result)
+	}
 	r.claimShards()
 }
 
@@ -107,7 +122,12 @@ func (r *run) begin() bool {
 		patience, cancel = context.WithTimeout(patience, s.link.Timing.Linger())
 		defer cancel()
 	}
-	try := func() error { return link.RetryLocked(patience, func() error { return r.try(taking) }) }
+	try := func() error {
+		if err := link.RetryLocked(patience, func() error { return r.try(taking) }); err != nil || !r.turn.Saved {
+			return err
+		}
+		return r.resume()
+	}
 	err := try()
 	// After a failure only the row can tell what was written. A slow answer may have outlasted the lease.
 	for (link.IsOutage(err) || err == nil && r.turn.Claimed() && !r.leaseIsYoung()) && lease.Sleep(s.lifetime, s.link.Timing.RetryEvery(), nil) {
@@ -201,7 +221,13 @@ func (r *run) take(e *edit) error {
 	if !e.implied {
 		r.lease.Since, turn.Claim.Until = time.Now(), s.link.Clock.Latest().Add(s.lease)
 	}
-	e.state.Token = nextToken(e.state, claimedAt)
+	e.state.Token = e.state.NextToken(claimedAt)
+	r.saves.Ref, r.trace = e.attemptOf(turn).Ref, e.state.Trace
+	if e.implied {
+		r.saves.Confirm(claimedAt)
+	} else {
+		r.saves.Confirm(e.Now)
+	}
 	r.turn, r.described, r.token, r.data, r.definition = *turn, stored.Run(&e.Step, turn), e.state.Token, e.row.Data, e.definition
 	return nil
 }
@@ -238,62 +264,24 @@ func (r *run) attempt() plan.Result {
 	r.lease.Since = r.pass.Since(r.lease.Since)
 	described := r.described
 	described.Key, described.Lateness = r.id.Key, start.Sub(r.turn.Due)
-	ctx := context.WithValue(r.ctx, tokenKey{}, r.token)
+	if r.completedBefore { // The store has lost the result of the attempt that did it.
+		return plan.Result{Start: start, Lateness: described.Lateness, Outcome: plan.Succeeded}
+	}
+	ctx := inside.WithHost(context.WithValue(r.ctx, runKey{}, r), r)
 	if r.id.Key != "" {
-		ctx = instance.WithData(context.WithValue(ctx, runKey{}, r), r.data)
+		ctx = instance.WithTrace(instance.WithData(ctx, r.data), r.trace)
 	}
 	return r.lease.Attempt(ctx, r.definition.Task, described, start, func() bool { return !r.task.live() })
 }
 
-// renew counts the lease afresh. Meanwhile it looks at the row, but a slow read must not cost the lease.
-func (r *run) renew(ctx context.Context) (since time.Time, err error) {
-	go r.check()
-	var renewed time.Time
-	err = link.Await(ctx, func() (err error) {
-		if renewed, err = r.task.session.lease.Renew(r.claim); err != nil {
-			return err
-		}
-		return r.pass.Renew()
-	})
-	if err != nil {
-		return time.Time{}, err
-	}
-	return r.pass.Since(renewed), nil
-}
-
-// check cancels the attempt if another replica has interrupted it, or its claim is gone.
-func (r *run) check() {
-	row, err := r.follow()
-	if err != nil || row.Version == r.claim {
-		return
-	}
-	state, err := decode(row)
-	if err != nil {
-		return
-	}
-	switch turn := state.Plan.Turn(r.claim); {
-	case turn == nil:
-		r.cancel(ErrLeaseLost)
-	case turn.Interrupted:
-		r.cancel(scheduling.ErrInterrupted)
-	}
-}
-
-// keepLease renews the lease while a write waits for a lock on the row.
-func (r *run) keepLease() {
-	if time.Since(r.lease.Since) < r.lease.Timing.RenewEvery() {
-		return
-	}
-	if since, err := r.task.session.lease.Renew(r.claim); err == nil {
-		r.lease.Since = since
-	}
-}
-
 // finish writes the attempt's result, however long the store is away.
 func (r *run) finish(result plan.Result) {
+	var over, deleted bool
 	finishing := &request{once: true, patience: r.patience}
 	finishing.change = func(e *edit) error {
+		deleted = e.Deleted() || e.state.ForgottenClaim == r.claim
 		if e.Finish(r.claim, result) {
+			over = !e.Needs(r.saves.Ref.Under(e.row.Name).Work)
 			return nil
 		}
 		// An earlier try may have been written, and the row have forgotten it or have been removed by it.
@@ -309,6 +297,9 @@ func (r *run) finish(result plan.Result) {
 	r.recorded = err == nil
 	s.mu.Unlock()
 	r.report(finishing)
+	if err == nil && over {
+		r.clearSaved(deleted)
+	}
 	if err != nil {
 		scheduled := r.described.Scheduled.Format(time.RFC3339)
 		r.tell(scheduling.Event{Kind: scheduling.EventError, Err: fmt.Errorf("the result of the run for %s is refused: %w", scheduled, err)})

@@ -35,6 +35,8 @@ type session struct {
 	rosterChanges chan struct{}
 	// renames signals that a method may have rows to take over.
 	renames chan struct{}
+	// saves signals that runs may have saved something.
+	saves chan struct{}
 
 	// These are guarded by the scheduler's lock.
 	queue     []*task            // to be declared
@@ -49,7 +51,7 @@ func (s *Scheduler) newSession() *session {
 	n := &session{
 		s: s, lease: roster.NewLease(s.link, s.heldClaims), clocked: make(chan struct{}), joined: make(chan struct{}),
 		queued: make(chan struct{}, 1), sweeps: make(chan struct{}, 1), beats: make(chan struct{}, 1),
-		rosterChanges: make(chan struct{}, 1), renames: make(chan struct{}, 1),
+		rosterChanges: make(chan struct{}, 1), renames: make(chan struct{}, 1), saves: make(chan struct{}, 1),
 		disabling: map[*task]struct{}{}, unanswered: map[int64]time.Time{},
 	}
 	n.ctx, n.end = context.WithCancel(s.lifetime)
@@ -59,7 +61,7 @@ func (s *Scheduler) newSession() *session {
 }
 
 func (n *session) start() {
-	for _, loop := range []func(){n.poller.run, n.attend, n.declareQueued, n.sweepOnRequest, n.audit, n.watchForOrphans, n.followRenames} {
+	for _, loop := range []func(){n.poller.run, n.attend, n.declareQueued, n.sweepOnRequest, n.audit, n.watchForOrphans, n.followRenames, n.tidySaved} {
 		n.s.background.Go(loop)
 	}
 }

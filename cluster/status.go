@@ -149,7 +149,8 @@ func (f future) Running(ctx context.Context) ([]scheduling.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	return stored.Records(f.name, e.Running(), e.Zone), nil
+	records, err := f.runsIn(ctx, e)
+	return records, taskError(f.name, err)
 }
 
 // Batch lists the shards and the backfill, on every replica.

@@ -49,6 +49,7 @@ func (n *session) sweep() (more bool) {
 	} else if !silenceCounts {
 		return false
 	}
+	began := time.Now()
 	rows, err := s.link.Queued(n.ctx, query)
 	if err != nil || len(rows) == 0 { // The link reports a failure.
 		return false
@@ -61,18 +62,31 @@ func (n *session) sweep() (more bool) {
 		renewed[claim] = max(renewed[claim], now.Add(s.link.Timing.RenewEvery()))
 	}
 
-	judge := func(e *edit) error {
+	silent := func(c *plan.Claim) bool {
+		_, own := unanswered[c.ID]
+		return silenceCounts && c.ID != 0 && !own && c.Expires == 0 && c.Until <= now && renewed[c.ID] <= now
+	}
+	judge := func(e *edit, fenced map[int64]*plan.Remains) error {
 		result := errUnchanged
 		if !e.row.Due.After(now.In(nil)) {
 			result = nil // It may be here for no claim at all, and must then move on.
 		}
 		for _, turn := range slices.Clone(e.Turns) {
 			id := turn.Claim.ID
-			if _, own := unanswered[id]; own {
+			_, own := unanswered[id]
+			remains, tried := fenced[id]
+			switch {
+			case own:
 				e.Release(id)
 				result = nil
-			} else if turn.Claimed() && turn.Claim.Until <= now {
-				judgeClaim(&e.Turn(id).Claim, renewed[id], now, silenceCounts)
+			case !turn.Claimed() || turn.Claim.Until > now:
+			case renewed[id] > now:
+				e.Turn(id).Claim.Until = renewed[id]
+			case turn.Claim.Expires != 0:
+			case remains != nil:
+				e.Expire(id, remains)
+			case tried: // Its transaction may yet commit.
+				e.Turn(id).Claim.Until = e.Now.Add(s.link.Timing.RenewEvery())
 			}
 		}
 		if _, own := unanswered[e.row.Version]; own {
@@ -80,13 +94,15 @@ func (n *session) sweep() (more bool) {
 		}
 		return result
 	}
+	fencer := n.newFencer(time.Since(began))
 	var writes sync.WaitGroup
 	for _, row := range rows {
 		writes.Go(func() {
 			s.mu.Lock()
 			e := n.entryOf(row)
 			s.mu.Unlock()
-			r := &request{change: judge}
+			fenced := fencer.fence(e, silent)
+			r := &request{change: func(e *edit) error { return judge(e, fenced) }}
 			if err := e.try(r); errors.Is(err, errDamaged) { // After any other error the next sweep finds it again.
 				e.putAsideDamaged(err)
 			}
@@ -95,15 +111,6 @@ func (n *session) sweep() (more bool) {
 	}
 	writes.Wait()
 	return len(rows) == query.Limit
-}
-
-func judgeClaim(c *plan.Claim, renewedUntil, now plan.Time, silenceCounts bool) {
-	switch {
-	case renewedUntil > now:
-		c.Until = renewedUntil
-	case silenceCounts && c.Expires == 0:
-		c.Expires = now
-	}
 }
 
 func (n *session) forgetUnanswered(before time.Time) {

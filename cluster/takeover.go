@@ -10,6 +10,7 @@ import (
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/roster"
+	"github.com/springtime/springtime/internal/engine/saved"
 	"github.com/springtime/springtime/internal/engine/stored"
 )
 
@@ -83,6 +84,7 @@ func (t *task) merge(from, to link.Copy) (store.Row, error) {
 		mergeMethods(newer.state, older.state)
 	} else {
 		kept = mergeTasks(older, newer)
+		kept.MixNonces(saved.Renaming(kept.row.Name, t.name))
 	}
 	// The rows of the names that the former one had taken over are this task's too.
 	kept.state.Takeovers = slices.DeleteFunc(slices.Concat(older.state.Takeovers, newer.state.Takeovers), func(one stored.Takeover) bool {

@@ -55,6 +55,8 @@ type task struct {
 	waitsFor string
 
 	cancelled, disabled, finished bool
+	// stopping is nil until a run asks for it, and is closed once the task is withdrawn.
+	stopping chan struct{}
 	// watched is set if it may end on another replica, and someone waits for Done.
 	watched bool
 	// queued is set while it waits to be declared, and rewound if the clock was set back since.
@@ -163,6 +165,9 @@ func (t *task) withdraw() {
 		t.s.methods = slices.DeleteFunc(t.s.methods, func(other *task) bool { return other == t })
 	}
 	closeOnce(t.enrolled)
+	if t.stopping != nil {
+		closeOnce(t.stopping)
+	}
 }
 
 // closeIfOver closes Done before it tells of the end, so that an observer may wait for Done.

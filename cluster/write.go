@@ -40,7 +40,7 @@ type request struct {
 	creates bool
 	// patience is how long its write may wait to be made together with others.
 	patience time.Duration
-	// takes is the claim that it is to make a turn of, in place of [spellOutClaim].
+	// takes is the claim that it is to make a turn of, in place of [stored.State.SpellOutClaim].
 	takes int64
 
 	// id is set when it is tried in a write that the row will remember. unsure is set once a write
@@ -240,7 +240,7 @@ func (n *entry) open(row link.Copy, requests []*request) (*edit, error) {
 	if i := slices.IndexFunc(requests, func(r *request) bool { return r.takes == row.Version && r.takes != 0 }); i >= 0 {
 		requests[0], requests[i] = requests[i], requests[0]
 	} else {
-		spellOutClaim(state, row)
+		state.SpellOutClaim(row.Row)
 	}
 	return n.task.newEdit(row, state), nil
 }

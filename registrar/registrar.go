@@ -176,6 +176,11 @@ func (r *ScheduledTaskRegistrar) Observe(observer scheduling.Observer) error {
 	})
 }
 
+// TracePuts sets [scheduling.Hooks.TracePut] for every method of instances. Call it before Start.
+func (r *ScheduledTaskRegistrar) TracePuts(name func(context.Context) string) error {
+	return r.hook("TracePuts", name == nil, func(h *scheduling.Hooks) { h.TracePut = name })
+}
+
 // SetErrorHandler replaces the logging of every task's failures. Call it before Start.
 func (r *ScheduledTaskRegistrar) SetErrorHandler(handler scheduling.ErrorHandler) error {
 	return r.hook("SetErrorHandler", handler == nil, func(h *scheduling.Hooks) { h.ErrorHandler = handler })

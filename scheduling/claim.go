@@ -65,6 +65,9 @@ func (r *ReschedulingRunnable) scopeOf(turn *plan.Turn) *scope {
 	}
 	if in := p.instance; in != nil {
 		made.parent, made.key = instance.WithData(made.parent, in.data), in.key
+		if in.trace != nil {
+			made.parent = instance.WithTrace(made.parent, *in.trace)
+		}
 	}
 	if shares {
 		p.scope = made

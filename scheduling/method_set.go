@@ -30,6 +30,8 @@ var (
 type instancePart struct {
 	method           *poolMethod
 	key, data, group string
+	// trace is nil unless its Put had one.
+	trace *string
 	// line is nil unless it is in one.
 	line *line
 	// standing is what the latest step concluded.
@@ -171,6 +173,11 @@ func (m *poolMethod) PutInstance(ctx context.Context, put instance.Put) (written
 	if err != nil {
 		return false, err
 	}
+	var trace *string
+	if task.Hooks != nil && task.Hooks.TracePut != nil {
+		text := instance.TraceOf(ctx, task.Hooks.TracePut)
+		trace = &text
+	}
 	err = m.change(ctx, put.Key, func(r *ReschedulingRunnable, now *instant) ([]Event, error) {
 		exists, claim := r.exists(), m.claimOf(ctx, put.Key)
 		if exists && put.IfAbsent {
@@ -192,6 +199,7 @@ func (m *poolMethod) PutInstance(ctx context.Context, put instance.Put) (written
 			// Every instance follows the wall clock, as it would in a store.
 			r.trigger, r.callsUser = bound, itsTraits.callsUser
 			r.instance().data, r.instance().group, r.progress.scope = put.Data, group, nil
+			r.instance().trace = trace
 		}
 		return events, err
 	})

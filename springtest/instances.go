@@ -44,7 +44,7 @@ func (ts *Tasks) bindInstances() error {
 // RunInstance is [Tasks.RunAt] for the instance of the named method that has been put under
 // key. It runs with the data as stored, and the instance's next time as its logical time. The
 // instance stays as it was. A key that none has fails the test.
-func (ts *Tasks) RunInstance(name, key string) error {
+func (ts *Tasks) RunInstance(name, key string, opts ...RunOption) error {
 	ts.t.Helper()
 	task, ctx := ts.find(name), ts.t.Context()
 	if task.Instances == nil {
@@ -61,5 +61,5 @@ func (ts *Tasks) RunInstance(name, key string) error {
 		run.Scheduled = time.Now()
 	}
 	run.Previous = previous(task, one.Status.Schedule, run.Scheduled)
-	return task.Execute(instance.WithData(ctx, string(one.Data)), run).Err
+	return ts.execute(instance.WithData(ctx, string(one.Data)), task, run, opts)
 }

@@ -51,17 +51,22 @@ func (r *recorder) around(ctx context.Context, run scheduling.Run, next func(con
 		defer r.mu.Unlock()
 		r.records[index] = record
 	}()
-	record.Err = next(ctx)
-	record.Outcome = outcome(ctx, record.Err)
-	return record.Err
+	err := next(ctx)
+	record.Outcome, record.Err = outcome(ctx, err), err
+	if record.Outcome == scheduling.OutcomeSnoozed {
+		record.Err = nil // as in every history
+	}
+	return err
 }
 
 func outcome(ctx context.Context, err error) scheduling.Outcome {
-	switch {
+	switch _, snoozed := scheduling.Snoozed(err); {
 	case err == nil:
 		return scheduling.OutcomeSucceeded
 	case isPanic(err):
 		return scheduling.OutcomePanicked
+	case snoozed:
+		return scheduling.OutcomeSnoozed
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return scheduling.OutcomeTimedOut
 	case ctx.Err() != nil:

@@ -59,19 +59,19 @@ func (ts *Tasks) Names() []string {
 }
 
 // Run is [Tasks.RunAt] with the present as the logical time.
-func (ts *Tasks) Run(name string) error {
+func (ts *Tasks) Run(name string, opts ...RunOption) error {
 	ts.t.Helper()
-	return ts.RunAt(name, time.Now())
+	return ts.RunAt(name, time.Now(), opts...)
 }
 
 // RunAt makes one attempt of a task, even a disabled one, and returns its error; a
 // panic is a [*scheduling.PanicError]. [scheduling.RunFrom] gives the task scheduled
 // as its logical time, in a cron expression's zone. The task's timeout and the
-// registrar's hooks apply; retries do not.
+// registrar's hooks apply; retries do not. A snooze comes back as the error: see [scheduling.Snoozed].
 //
 // A task with shards makes an attempt of each in turn, and their errors are joined. A follower
 // has the zone and the Previous of the task that it follows, and does not run when that does.
-func (ts *Tasks) RunAt(name string, scheduled time.Time) error {
+func (ts *Tasks) RunAt(name string, scheduled time.Time, opts ...RunOption) error {
 	ts.t.Helper()
 	task := ts.find(name)
 	if task.Instances != nil {
@@ -83,11 +83,11 @@ func (ts *Tasks) RunAt(name string, scheduled time.Time) error {
 	}
 	run := scheduling.Run{Scheduled: scheduled, Previous: previous(first, first.Status.Schedule, scheduled), Attempt: 1, Shards: task.Shards}
 	if run.Shards == 0 {
-		return task.Execute(ts.t.Context(), run).Err
+		return ts.execute(ts.t.Context(), task, run, opts)
 	}
 	var errs []error
 	for run.Shard = range run.Shards {
-		if err := task.Execute(ts.t.Context(), run).Err; err != nil {
+		if err := ts.execute(ts.t.Context(), task, run, opts); err != nil {
 			errs = append(errs, fmt.Errorf("shard %d: %w", run.Shard, err))
 		}
 	}

@@ -71,14 +71,16 @@ func (r *runs) around(ctx context.Context, run scheduling.Run, next func(context
 		attribute.Int("task.attempt", run.Attempt),
 		attribute.Float64("task.lateness", run.Lateness.Seconds()),
 		attribute.Bool("task.manual", run.Manual),
-	), trace.WithAttributes(partOf(run)...))
+	), trace.WithAttributes(partOf(run)...), trace.WithLinks(linksOf(ctx)...))
 	r.lateness.Record(ctx, run.Lateness.Seconds(), metric.WithAttributes(taskKey.String(run.Name)))
 
 	start, outcome := time.Now(), scheduling.OutcomePanicked // unless next returns
 	message := "the run called runtime.Goexit, or a middleware panicked"
 	defer func() {
 		verdict := []attribute.KeyValue{attribute.String("outcome", "SUCCESS"), attribute.String("exception", "none")}
-		if outcome != scheduling.OutcomeSucceeded {
+		if outcome == scheduling.OutcomeSnoozed {
+			verdict[0] = attribute.String("outcome", "SNOOZED")
+		} else if outcome != scheduling.OutcomeSucceeded {
 			verdict = []attribute.KeyValue{attribute.String("outcome", "ERROR"), attribute.String("exception", string(outcome))}
 			span.SetStatus(codes.Error, message)
 		}
@@ -92,6 +94,10 @@ func (r *runs) around(ctx context.Context, run scheduling.Run, next func(context
 		return nil
 	}
 
+	if _, snoozed := scheduling.Snoozed(err); snoozed && asPanic(err) == nil {
+		outcome = scheduling.OutcomeSnoozed
+		return err
+	}
 	// Not RecordError: fmt survives a nil pointer, and OTLP refuses a batch with bad UTF-8.
 	message = strings.ToValidUTF8(fmt.Sprint(err), "\uFFFD")
 	exception := []attribute.KeyValue{

@@ -72,5 +72,6 @@ func (c *configurer) instrument(r *registrar.ScheduledTaskRegistrar) error {
 	if err := r.Use(runs.around); err != nil {
 		return err
 	}
-	return errors.Join(r.Observe(runs.count), observeTasks(meter, r), observeOverdue(meter, r), observeInstances(meter, r), observeSchedulers(meter, r))
+	return errors.Join(r.Observe(runs.count), r.TracePuts(traceParent),
+		observeTasks(meter, r), observeOverdue(meter, r), observeInstances(meter, r), observeSchedulers(meter, r))
 }

@@ -17,7 +17,7 @@ type Failure struct {
 	Scheduled, Previous Time
 	Backfill            bool
 	// Nonce and Saved are those of its turn, so that a Retry goes on with the same [Work].
-	Nonce uint32
+	Nonce uint64
 	Saved bool
 	// Shards is how many it was run in. FailedShards has a bit for each that is to run again, and is
 	// nil if all are. It is replaced, and never changed.

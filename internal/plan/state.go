@@ -55,7 +55,7 @@ type Turn struct {
 	// Snoozes counts the attempts that put it off.
 	Snoozes int32
 	// Nonce tells its [Work] from any other with the same logical time.
-	Nonce uint32
+	Nonce uint64
 
 	Origin Origin
 	// Backfill is set if a backfill asked for it, of this task or of one that it follows.
@@ -100,8 +100,8 @@ type Claim struct {
 	Until Time
 	// Expires is when its holder may be taken for dead; zero for never.
 	Expires Time
-	// Completed is when that holder completed the work, or zero.
-	Completed Time
+	// Remains may be set once it is.
+	Remains *Remains
 }
 
 // Notes are the facts that most tasks never have.
@@ -131,7 +131,7 @@ type Notes struct {
 	// PutAt is when an instance was put, if its first occurrence was earlier. No pause before that held it back.
 	PutAt Time
 	// Nonce is that of the turns of an instance's schedule.
-	Nonce uint32
+	Nonce uint64
 	// Successes are empty for an instance.
 	Successes Successes
 	// Failures are what Retry can make again, oldest first.

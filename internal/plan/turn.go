@@ -246,16 +246,19 @@ func (s *Step) Finish(claim int64, r Result) bool {
 func (s *Step) ExpireClaims() {
 	for i := len(s.Turns) - 1; i >= 0; i-- {
 		if t := &s.Turns[i]; t.Claim.Expires != 0 && t.Claim.Expires <= s.Now {
-			if c := t.Claim; c.Completed != 0 {
-				s.Finish(c.ID, Result{Start: c.Start, Duration: max(c.Completed.Sub(c.Start), 0), Lateness: c.Start.Sub(t.Due), Outcome: Succeeded})
+			remains := cmp.Or(t.Claim.Remains, &Remains{})
+			if c := t.Claim; remains.Completed != 0 {
+				s.Finish(c.ID, Result{Start: c.Start, Duration: max(remains.Completed.Sub(c.Start), 0), Lateness: c.Start.Sub(t.Due), Outcome: Succeeded})
 				i = min(i, len(s.Turns)) // That may have closed other turns too.
 				continue
 			}
+			record := t.record(Crashed, errCrashed)
+			record.Report = remains.Report
 			if t.Superseded {
-				s.recordSuperseded(t, t.record(Crashed, errCrashed))
+				s.recordSuperseded(t, record)
 				continue
 			}
-			s.record(t.record(Crashed, errCrashed), t.Origin)
+			s.record(record, t.Origin)
 			run := "the run"
 			if t.Shards > 0 {
 				run = fmt.Sprintf("shard %d of the run", t.Shard)

@@ -9,7 +9,7 @@ import "slices"
 // included. No other work of the same task or instance has the same.
 type Work struct {
 	Scheduled     Time
-	Nonce         uint32
+	Nonce         uint64
 	Shard, Shards int32
 }
 
@@ -57,7 +57,7 @@ func (s *Step) Distinguish() {
 }
 
 // scheduleNonce is that of the schedule's own occurrences.
-func (s *State) scheduleNonce() uint32 {
+func (s *State) scheduleNonce() uint64 {
 	if s.Notes == nil {
 		return 0
 	}
@@ -65,15 +65,15 @@ func (s *State) scheduleNonce() uint32 {
 }
 
 // nonZero keeps a nonce apart from that of most occurrences.
-const nonZero = 1 << 31
+const nonZero = 1 << 63
 
 // randomNonce is for work that is stored well before it is claimed.
-func (s *Step) randomNonce() uint32 { return (uint32(s.Seed) + uint32(len(s.Turns))) | nonZero }
+func (s *Step) randomNonce() uint64 { return (s.Seed + uint64(len(s.Turns))) | nonZero }
 
 // backfillNonce is for work that has waited since that time, and becomes a turn with its first claim.
 // It comes out the same again if a store loses that claim.
-func (s *Step) backfillNonce(since Time) uint32 {
-	return (uint32(since) + uint32(s.Totals.Runs)) | nonZero
+func (s *Step) backfillNonce(since Time) uint64 {
+	return (uint64(since) + uint64(s.Totals.Runs)) | nonZero
 }
 
 // noteSaved marks a turn for whose work the scheduler keeps something. Shards that wait in groups
@@ -85,11 +85,30 @@ func (s *State) noteSaved(t *Turn) {
 	}
 }
 
-// Expire takes a claim's holder for dead from now on. The scheduler has seen to it that the holder can
-// save nothing more, and completed is when it completed the work, or zero.
-func (s *Step) Expire(claim int64, completed Time) {
+// MixNonces gives the open and the failed work other nonces, by an exclusive or.
+func (s *State) MixNonces(mix uint64) {
+	for i := range s.Turns {
+		s.Turns[i].Nonce ^= mix
+	}
+	if split := s.split(); split != nil {
+		split.Whole.Nonce ^= mix
+	}
+	for i := range s.Failures() {
+		s.Notes.Failures[i].Nonce ^= mix
+	}
+}
+
+// Remains are what an attempt has left whose holder is taken for dead. They never change.
+type Remains struct {
+	// Completed is when it completed its work, or zero.
+	Completed Time
+	Report    *Report
+}
+
+// Expire takes a claim's holder for dead from now on. The scheduler has seen to it that the holder can save nothing more.
+func (s *Step) Expire(claim int64, remains *Remains) {
 	t := s.Turn(claim)
-	t.Claim.Expires, t.Claim.Completed = s.Now, completed
+	t.Claim.Expires, t.Claim.Remains = s.Now, remains
 	s.noteSaved(t)
 }
 

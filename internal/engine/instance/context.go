@@ -4,9 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"unicode/utf8"
 )
 
-type dataKey struct{}
+type (
+	dataKey  struct{}
+	traceKey struct{}
+)
 
 // WithData gives a run its instance's data.
 func WithData(ctx context.Context, data string) context.Context {
@@ -17,6 +21,32 @@ func WithData(ctx context.Context, data string) context.Context {
 func DataFrom(ctx context.Context) string {
 	data, _ := ctx.Value(dataKey{}).(string)
 	return data
+}
+
+// WithTrace gives a run the trace that its instance was put with, unless that is empty.
+func WithTrace(ctx context.Context, trace string) context.Context {
+	if trace == "" {
+		return ctx
+	}
+	return context.WithValue(ctx, traceKey{}, trace)
+}
+
+// TraceFrom gives that of the run that ctx belongs to.
+func TraceFrom(ctx context.Context) string {
+	trace, _ := ctx.Value(traceKey{}).(string)
+	return trace
+}
+
+// TraceOf asks a hook, which may be nil, for the trace of a Put. It leaves out one that a store could not keep.
+func TraceOf(ctx context.Context, hook func(context.Context) string) string {
+	const longest = 255
+	if hook == nil {
+		return ""
+	}
+	if trace := hook(ctx); len(trace) <= longest && utf8.ValidString(trace) {
+		return trace
+	}
+	return ""
 }
 
 // Decode reads data into the value that target points to.

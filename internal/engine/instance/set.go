@@ -31,8 +31,6 @@ type Method struct {
 	GroupBy string
 	// Inert has a pool keep instances and run none, for the test kit.
 	Inert bool
-	// IgnoreTx has a pool make a write that names a transaction at once, where it would refuse it.
-	IgnoreTx bool
 	// Field is the one that it was declared with, for the test kit to bind.
 	Field Holder
 	// Calendars, unless it is nil, gives a short text that changes when the days of any calendar do.

@@ -18,7 +18,10 @@ import (
 func (l *Lease) Attempt(ctx context.Context, task scheduling.Task, run scheduling.Run, start plan.Time, leaving func() bool) plan.Result {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer l.keep(func() { cancel(ErrLost) })()
+	defer l.keep(func() {
+		l.lapsed.Store(true)
+		cancel(ErrLost)
+	})()
 
 	call := task.Run
 	task.Run = func(ctx context.Context) error {

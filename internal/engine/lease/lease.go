@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -46,9 +47,14 @@ type Lease struct {
 	// other error it is tried again. It returns soon after ctx ends.
 	Renew func(ctx context.Context) (since time.Time, err error)
 
+	lapsed atomic.Bool
+
 	mu      sync.Mutex
 	failure error // of the renewals since the last that succeeded
 }
+
+// Lapsed reports that the attempt was cancelled because its lease may have ended.
+func (l *Lease) Lapsed() bool { return l.lapsed.Load() }
 
 // Confirm renews a claim whose answer was slow, since it may have been taken over meanwhile.
 // After an error the attempt must not begin.

@@ -18,6 +18,7 @@ type stateJSON struct {
 	Override        *Schedule `json:"override,omitempty"`
 	LocalZone       Zone      `json:"local,omitzero"`
 	RefusedBy       []int64   `json:"refusedBy,omitempty"`
+	Trace           string    `json:"trace,omitempty"`
 	CalendarDays    string    `json:"calendarDays,omitempty"`
 	WaitsFor        string    `json:"waitsFor,omitempty"`
 
@@ -96,6 +97,7 @@ func (s *State) Encode() string {
 		FormerFollowers: s.FormerFollowers, Failures: FailuresOf(p), Successes: encodeSuccesses(p.Notes),
 		Totals: encodeTotals(s.Totals), Token: s.Token, Writes: s.Writes, WaitsFor: s.WaitsFor, Method: s.encodeMethod(),
 		LocalZone: s.LocalZone, RefusedBy: s.RefusedBy, CalendarDays: s.CalendarDays, ForgottenClaim: s.ForgottenClaim, Takeovers: s.Takeovers,
+		Trace: s.Trace,
 	}
 	if p.Next.Scheduled == 0 {
 		j.AskAt = StampOf(p.Next.Due)
@@ -121,6 +123,7 @@ func Decode(text string) (*State, error) {
 		Totals: j.Totals.decode(), History: lines[1:], FormerFollowers: j.FormerFollowers,
 		Variants: j.Variants, Override: j.Override, Replaced: j.Notes.Replaced, Token: j.Token, Writes: j.Writes, WaitsFor: j.WaitsFor,
 		LocalZone: j.LocalZone, RefusedBy: j.RefusedBy, CalendarDays: j.CalendarDays, ForgottenClaim: j.ForgottenClaim, Takeovers: j.Takeovers,
+		Trace: j.Trace,
 	}
 	if next := j.Next.Time(); next != 0 {
 		s.Plan.Next = plan.Pending{Scheduled: next, Due: next.Add(j.Jitter)}

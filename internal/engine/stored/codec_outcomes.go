@@ -13,7 +13,7 @@ type Failure struct {
 	Backfill     bool   `json:"backfill,omitempty"`
 	Shards       int32  `json:"shards,omitempty"`
 	FailedShards []byte `json:"failedShards,omitempty"`
-	Nonce        uint32 `json:"nonce,omitempty"`
+	Nonce        uint64 `json:"nonce,omitempty"`
 	Saved        bool   `json:"saved,omitempty"`
 }
 

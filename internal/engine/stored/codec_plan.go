@@ -20,7 +20,7 @@ type turnJSON struct {
 	Shard          int32  `json:"shard,omitempty"`
 	Shards         int32  `json:"shards,omitempty"`
 	Snoozes        int32  `json:"snoozes,omitempty"`
-	Nonce          uint32 `json:"nonce,omitempty"`
+	Nonce          uint64 `json:"nonce,omitempty"`
 
 	Backfill    bool `json:"backfill,omitempty"`
 	Blocking    bool `json:"blocking,omitempty"`
@@ -33,19 +33,19 @@ type turnJSON struct {
 }
 
 type claimJSON struct {
-	ID        int64  `json:"id"`
-	Holder    string `json:"by"`
-	Start     Stamp  `json:"start"`
-	Until     Stamp  `json:"until,omitempty"`
-	Expires   Stamp  `json:"expires,omitempty"`
-	Completed Stamp  `json:"completed,omitempty"`
+	ID      int64        `json:"id"`
+	Holder  string       `json:"by"`
+	Start   Stamp        `json:"start"`
+	Until   Stamp        `json:"until,omitempty"`
+	Expires Stamp        `json:"expires,omitempty"`
+	Remains *remainsJSON `json:"remains,omitempty"`
 }
 
 func encodeTurn(t plan.Turn) turnJSON {
 	c := t.Claim
 	return turnJSON{
 		Scheduled: StampOf(t.Scheduled), Due: StampOf(t.Due), Previous: StampOf(t.Previous), Despite: StampOf(t.Despite), Origin: t.Origin,
-		Claim:   claimJSON{c.ID, c.Holder, StampOf(c.Start), StampOf(c.Until), StampOf(c.Expires), StampOf(c.Completed)},
+		Claim:   claimJSON{c.ID, c.Holder, StampOf(c.Start), StampOf(c.Until), StampOf(c.Expires), encodeRemains(c.Remains)},
 		Retries: t.Retries, CutOffs: t.CutOffs, Handovers: t.Handovers, EarlierCutOffs: t.EarlierCutOffs, Shard: t.Shard, Shards: t.Shards,
 		Backfill: t.Backfill, Blocking: t.Blocking, NoRetry: t.NoRetry, Interrupted: t.Interrupted, Superseded: t.Superseded, Overtaken: t.Overtaken,
 		Snoozes: t.Snoozes, Snoozed: t.Snoozed, Nonce: t.Nonce, Saved: t.Saved,
@@ -56,7 +56,7 @@ func (j turnJSON) decode() plan.Turn {
 	c := j.Claim
 	return plan.Turn{
 		Scheduled: j.Scheduled.Time(), Due: j.Due.Time(), Previous: j.Previous.Time(), Despite: j.Despite.Time(), Origin: j.Origin,
-		Claim:   plan.Claim{ID: c.ID, Holder: c.Holder, Start: c.Start.Time(), Until: c.Until.Time(), Expires: c.Expires.Time(), Completed: c.Completed.Time()},
+		Claim:   plan.Claim{ID: c.ID, Holder: c.Holder, Start: c.Start.Time(), Until: c.Until.Time(), Expires: c.Expires.Time(), Remains: c.Remains.decode()},
 		Retries: j.Retries, CutOffs: j.CutOffs, Handovers: j.Handovers, EarlierCutOffs: j.EarlierCutOffs, Shard: j.Shard, Shards: j.Shards,
 		Backfill: j.Backfill, Blocking: j.Blocking, NoRetry: j.NoRetry, Interrupted: j.Interrupted, Superseded: j.Superseded, Overtaken: j.Overtaken,
 		Snoozes: j.Snoozes, Snoozed: j.Snoozed, Nonce: j.Nonce, Saved: j.Saved,
@@ -83,7 +83,7 @@ type notesJSON struct {
 	Ran        [2]Stamp `json:"ran,omitzero"`
 
 	PutAt    Stamp  `json:"putAt,omitempty"`
-	Nonce    uint32 `json:"nonce,omitempty"`
+	Nonce    uint64 `json:"nonce,omitempty"`
 	FailedAt Stamp  `json:"failedAt,omitempty"`
 	Deleted  bool   `json:"deleted,omitempty"`
 }

@@ -1,6 +1,7 @@
 package stored
 
 import (
+	"encoding/json"
 	"log/slog"
 
 	"github.com/springtime/springtime/internal/plan"
@@ -36,4 +37,38 @@ func (j *reportJSON) decode() *plan.Report {
 		return plan.Line{Time: l.Time.Time().In(nil), Level: slog.Level(l.Level), Text: l.Text}
 	})
 	return &plan.Report{Done: j.Done, Total: j.Total, Lines: lines, EarlierLines: j.EarlierLines, Checkpoint: j.Checkpoint}
+}
+
+// EncodeReport gives JSON.
+func EncodeReport(r *plan.Report) string {
+	text, _ := json.Marshal(encodeReport(r)) // It has only numbers and strings.
+	return string(text)
+}
+
+// DecodeReport gives nil for a text that is damaged.
+func DecodeReport(text string) *plan.Report {
+	var j reportJSON
+	if json.Unmarshal([]byte(text), &j) != nil {
+		return nil
+	}
+	return j.decode()
+}
+
+type remainsJSON struct {
+	Completed Stamp       `json:"completed,omitempty"`
+	Report    *reportJSON `json:"report,omitempty"`
+}
+
+func encodeRemains(r *plan.Remains) *remainsJSON {
+	if r == nil {
+		return nil
+	}
+	return &remainsJSON{StampOf(r.Completed), encodeReport(r.Report)}
+}
+
+func (j *remainsJSON) decode() *plan.Remains {
+	if j == nil {
+		return nil
+	}
+	return &plan.Remains{Completed: j.Completed.Time(), Report: j.Report.decode()}
 }

@@ -26,6 +26,8 @@ type State struct {
 
 	// LocalZone is what the zone "Local" means in those schedules.
 	LocalZone Zone
+	// Trace names the span that put an instance, if its task's hooks can.
+	Trace string
 	// RefusedBy lists the members that could not decode an instance's data.
 	RefusedBy []int64
 

@@ -75,7 +75,7 @@ func fill(v reflect.Value, count *int64) {
 		v.SetString(fmt.Sprint("text ", *count))
 	case reflect.Bool:
 		v.SetBool(true)
-	case reflect.Uint32:
+	case reflect.Uint64:
 		v.SetUint(uint64(*count))
 	case reflect.Uint8:
 		v.SetUint(uint64(*count % 5))
