@@ -142,10 +142,10 @@ func TestTransactionsOfEnt(t *testing.T) {
 		}
 		goCommand("mod", "edit", "-replace", "github.com/springtime/springtime="+must(filepath.Abs("../..")))
 
-		goCommand("tool", "ent", "generate", "./ent/schema")
+		goCommand("run", "entgo.io/ent/cmd/ent", "generate", "./ent/schema")
 		assert.Contains(t, goCommand("run", ".", d.source), "generate the client with --feature sql/execquery")
 
-		goCommand("tool", "ent", "generate", "--feature", "sql/execquery", "./ent/schema")
+		goCommand("run", "entgo.io/ent/cmd/ent", "generate", "--feature", "sql/execquery", "./ent/schema")
 		output := goCommand("run", ".", d.source)
 		assert.Contains(t, output, "rolled back: <nil>\ncommitted: <nil>\n")
 		assert.Contains(t, output, "this *ent.Client is no transaction")
