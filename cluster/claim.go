@@ -82,8 +82,10 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 	s.reserved -= room
 	q.backlog = patience > 0
 	if due := earliestDue(states); q.backlog && due != 0 {
-		// The rows before these have gone, and only left their traces in an index. The next peek finds any that came back.
-		q.from = stored.Micros(due)
+		q.skipTo(stored.Micros(due))
+	} else if !more && err == nil && q.method != nil {
+		// The margin is for rows that were on their way to a commit.
+		q.skipTo(stored.Micros(s.link.Clock.Now().Add(-time.Since(asked) - s.link.Timing.PollEvery()/10)))
 	}
 	switch {
 	case more || request.NoNext:

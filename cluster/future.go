@@ -60,7 +60,7 @@ func (f future) control(ctx context.Context, change func(*edit) error) error {
 
 // request makes a change to the row for a user, exactly once unless it fails.
 func (n *entry) request(ctx context.Context, change func(*edit) error) error {
-	return link.Await(ctx, func() error {
+	err := link.Await(ctx, func() error {
 		return n.tryOnce(&request{fresh: true, once: true, change: func(e *edit) error {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
@@ -68,6 +68,12 @@ func (n *entry) request(ctx context.Context, change func(*edit) error) error {
 			return change(e)
 		}})
 	})
+	if err != nil {
+		return err
+	}
+	soon := dueSoon{}
+	n.task.noteIfSoon(soon, n.lastSeen().Row)
+	return n.task.announce(ctx, nil, soon)
 }
 
 // step is control for a transition that cannot fail.

@@ -30,6 +30,8 @@ type caller struct {
 	tx   store.Tx
 	// together, unless it is nil, takes its calls in place of the store.
 	together callerStore
+	// soon, unless it is nil, gets the rows that it has written and that are to be announced.
+	soon dueSoon
 }
 
 // A callerStore is the part of a store that a caller uses.
@@ -74,7 +76,12 @@ func (c caller) Swap(s store.Swap, _ time.Duration) (bool, error) {
 }
 
 func (t *task) PutInstance(ctx context.Context, p instance.Put) (written bool, err error) {
-	return t.put(caller{ctx: ctx, link: t.s.link, tx: p.Tx}, p)
+	soon := dueSoon{}
+	written, err = t.put(caller{ctx: ctx, link: t.s.link, tx: p.Tx, soon: soon}, p)
+	if err == nil {
+		err = t.announce(ctx, p.Tx, soon)
+	}
+	return written && err == nil, err
 }
 
 // put first takes the key for a new one, which most are, and so needs one statement.
@@ -166,8 +173,8 @@ func (t *task) writeFor(c caller, key string, likelyNew bool, write func(*edit) 
 	if err == nil {
 		err = c.removeSaved(ended)
 	}
-	if due := n.seen.Due; err == nil && c.tx != nil && !due.IsZero() {
-		t.session.poller.expectUncommitted(due)
+	if made && err == nil && c.soon != nil {
+		t.noteIfSoon(c.soon, n.seen.Row)
 	}
 	return made && err == nil, err
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -85,7 +86,7 @@ func (p *poller) peekIn(wait time.Duration) {
 	}
 }
 
-// expect has the poller wake for a row that this replica has just written, if that is its to claim.
+// expect has the poller wake for a row that has just been written, if that is its to claim.
 func (p *poller) expect(name string, due time.Time) {
 	p.s.mu.Lock()
 	defer p.s.mu.Unlock()
@@ -125,6 +126,15 @@ func (q *queue) note(due time.Time) bool {
 		q.first, q.awaited = due, false
 	}
 	return earlier
+}
+
+// skipTo takes in that the rows before that time have gone, and only left their traces in an index. The next
+// peek finds any that come back.
+func (q *queue) skipTo(due time.Time) {
+	if due.After(q.from) {
+		q.from = due
+	}
+	q.note(q.first) // A row may have been written during the claim.
 }
 
 // roomMade follows the end of a run, or of its hold on a worker. The lock is held.
@@ -241,7 +251,7 @@ func (p *poller) peek(ctx context.Context) error {
 		case q.method == nil && !q.helped && !first[i].IsZero() && first[i].Before(helpBefore):
 			helpBefore = first[i].Add(-pollEvery)
 		}
-		q.from = first[i]
+		q.from = cmp.Or(first[i], now)
 		q.note(q.first)
 		if q.note(first[i]) {
 			q.awaited = first[i].After(now)

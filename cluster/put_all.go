@@ -25,12 +25,12 @@ func (t *task) PutInstances(ctx context.Context, puts []instance.Put) (failure e
 	if len(puts) == 0 {
 		return nil
 	}
-	tx, largest := puts[0].Tx, 1
+	tx, soon, largest := puts[0].Tx, dueSoon{}, 1
 	for _, p := range puts {
 		largest = max(largest, len(p.Data))
 	}
 	putEach := func(yield func(*sharedCall) bool) {
-		c := caller{ctx: ctx, link: t.s.link, tx: tx, together: sharedCalls(yield)}
+		c := caller{ctx: ctx, link: t.s.link, tx: tx, together: sharedCalls(yield), soon: soon}
 		for len(puts) > 0 && failure == nil {
 			p := puts[0]
 			puts = puts[1:]
@@ -55,8 +55,11 @@ func (t *task) PutInstances(ctx context.Context, puts []instance.Put) (failure e
 		if failure == nil {
 			failure = t.s.serve(ctx, tx, calls)
 		}
-		if failure != nil || len(calls) == 0 {
+		switch {
+		case failure != nil:
 			return failure
+		case len(calls) == 0:
+			return t.announce(ctx, tx, soon)
 		}
 	}
 }

@@ -35,6 +35,7 @@ type Scheduler struct {
 	lifetime   context.Context
 	abandon    context.CancelFunc
 	background drain.Group
+	outbox     outbox
 
 	// No trigger, hook, task or store is called under mu.
 	mu sync.Mutex

@@ -61,7 +61,7 @@ func (s *Scheduler) newSession() *session {
 }
 
 func (n *session) start() {
-	for _, loop := range []func(){n.poller.run, n.attend, n.declareQueued, n.sweepOnRequest, n.audit, n.watchForOrphans, n.followRenames, n.tidySaved} {
+	for _, loop := range []func(){n.poller.run, n.attend, n.declareQueued, n.sweepOnRequest, n.audit, n.watchForOrphans, n.followRenames, n.tidySaved, n.listen} {
 		n.s.background.Go(loop)
 	}
 }

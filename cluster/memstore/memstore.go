@@ -21,6 +21,7 @@ type Store struct {
 	now        func() time.Time
 	mu         sync.Mutex
 	namespaces map[string]*namespace
+	listeners  []*listener
 }
 
 var _ store.Store = (*Store)(nil)

@@ -68,8 +68,10 @@ type phrases interface {
 	first(columns string, rows selection, limit int) query
 	// deleteFirst deletes the entries of the long history that first would give.
 	deleteFirst(rows selection, limit int) query
-	// heads selects the queue and the due time of the first row in each of the queues.
-	heads(namespace string, queues []string) query
+	// elapsed is the microseconds that the statement has taken so far, or zero where no queue needs a floor.
+	elapsed() query
+	// heads selects the queue, the due time and a zero, for the first row that each probe finds.
+	heads(namespace string, probes []probe) query
 	// distinct selects up to limit values that the last column of the index's prefix has after the given one,
 	// where the columns before it have those of prefix. It skips from each value to the next.
 	distinct(i index, prefix []any, after string, limit int) query

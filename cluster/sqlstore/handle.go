@@ -11,6 +11,9 @@ import (
 // This file finds the transaction in a library's handle. It goes by methods and exported fields, and
 // imports none of the libraries.
 
+// mostLayers bounds the wrappers that are looked through, which may form a ring.
+const mostLayers = 16
+
 // An sqlTx is a *sql.Tx, or something that passes its calls on to one.
 type sqlTx interface {
 	ExecContext(context.Context, string, ...any) (sql.Result, error)
@@ -42,7 +45,6 @@ func findTx(handle any) callerTx {
 // innermost unwraps GORM's handle, and any that has its transaction as the field Tx. A wrapper may
 // rewrite placeholders, or keep a prepared statement for each text, as GORM does under PrepareStmt.
 func innermost(handle any) any {
-	const mostLayers = 16
 	for range mostLayers {
 		outer := reflect.ValueOf(handle)
 		inner := exportedField(exportedField(outer, "Statement"), "ConnPool")

@@ -5,16 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-
-	"github.com/springtime/springtime/cluster/store"
 )
 
 var errNoDB = errors.New("sqlstore: the *sql.DB is nil; pass an open one")
 
 // open brings the database to this release's format. The engine is the dialect's name as it is in
 // [PostgresSchema], for an error to give.
-func open(ctx context.Context, d dialect, engine string) (store.Store, error) {
-	s := &sqlStore{d}
+func open(ctx context.Context, d dialect, engine string) (*sqlStore, error) {
+	s := &sqlStore{dialect: d}
 	stored, err := s.storedFormat(ctx)
 	switch {
 	case err != nil:

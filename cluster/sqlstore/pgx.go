@@ -71,29 +71,34 @@ func (s pgxSender) query(ctx context.Context, text string, args []any, read func
 // one, and otherwise nothing. Without that option pgx keeps prepared statements, which a pooler in
 // transaction mode loses, and whose plans would date from when the tables were small.
 func pgxOptions(driverConn reflect.Value, depth int) []any {
-	const mostLayers = 16
 	if !driverConn.IsValid() || depth > mostLayers {
 		return nil
 	}
 	if options := execModeOf(driverConn.Type()); options != nil {
 		return options
 	}
+	for _, inner := range innerLayers(driverConn) {
+		if options := pgxOptions(inner, depth+1); options != nil {
+			return options
+		}
+	}
+	return nil
+}
+
+// innerLayers gives what a driver's connection points to, or those of its fields that are connections too.
+func innerLayers(driverConn reflect.Value) (layers []reflect.Value) {
 	switch driverConn.Kind() {
 	case reflect.Pointer, reflect.Interface:
-		return pgxOptions(driverConn.Elem(), depth+1)
+		return []reflect.Value{driverConn.Elem()}
 	case reflect.Struct:
 		for i := range driverConn.NumField() {
-			field := driverConn.Field(i)
-			if !isDriverConn(field.Type()) {
-				continue
-			}
-			if options := pgxOptions(field, depth+1); options != nil {
-				return options
+			if field := driverConn.Field(i); isDriverConn(field.Type()) {
+				layers = append(layers, field)
 			}
 		}
 	default:
 	}
-	return nil
+	return layers
 }
 
 func isDriverConn(t reflect.Type) bool {

@@ -53,13 +53,14 @@ WHERE pg_class.oid = coalesce(to_regclass('springtime_format'), to_regclass('spr
 	return found.String, nil
 }
 
-func openPostgres(ctx context.Context, db *sql.DB, schemaOf func(context.Context, conn) (string, error)) (s store.Store, err error) {
+func openPostgres(ctx context.Context, db *sql.DB, schemaOf func(context.Context, conn) (string, error)) (_ store.Store, err error) {
 	if db == nil {
 		return nil, errNoDB
 	}
 	p := &postgres{pool: newPool(db)}
 	defer p.pool.release()
 	err = p.pool.use(ctx, access{}, func(one *sql.Conn) error { return p.learn(ctx, one, schemaOf) })
+	var s *sqlStore
 	if err == nil {
 		s, err = open(ctx, p, "Postgres")
 	}
@@ -70,6 +71,9 @@ func openPostgres(ctx context.Context, db *sql.DB, schemaOf func(context.Context
 	}
 	if err != nil {
 		return nil, fmt.Errorf("sqlstore: PostgreSQL through %T: %w", db.Driver(), err)
+	}
+	if p.options != nil { // The driver is pgx.
+		return wakingStore{s, p}, nil
 	}
 	return s, nil
 }

@@ -52,9 +52,14 @@ func (p *postgres) deleteFirst(rows selection, limit int) query {
 	return q(`DELETE FROM ? WHERE ctid = ANY(ARRAY?)`, p.table(rows.index.table), p.first("ctid", rows, limit))
 }
 
-func (p *postgres) heads(namespace string, queues []string) query {
-	rows := selection{index: byDue, prefix: []any{namespace, q(`w.queue`)}}
-	return q(`SELECT w.queue, ? FROM unnest(?) AS w (queue)`, p.first("due", rows, 1), texts(queues))
+func (*postgres) elapsed() query {
+	return q(`(extract(epoch FROM clock_timestamp() - statement_timestamp()) * 1000000)::bigint`)
+}
+
+func (p *postgres) heads(namespace string, probes []probe) query {
+	rows := selection{index: byDue, prefix: []any{namespace, q(`w.queue`)}, where: q(`due >= w.since`)}
+	wanted := unnest("queue, since", mapped(probes, func(p probe) []any { return []any{p.queue, p.from} }))
+	return q(`SELECT w.queue, ?, 0 FROM ?`, p.first("due", rows, 1), wanted)
 }
 
 func (p *postgres) distinct(i index, prefix []any, after string, limit int) query {

@@ -40,9 +40,11 @@ func (s steps) selectFirst(columns string, rows selection, limit int) query {
 	return q(`SELECT `+columns+` FROM ? WHERE ? AND ? ORDER BY `+rows.index.order+` LIMIT ?`, s.d.from(rows.index), rows.condition(""), orTrue(rows.filter), limit)
 }
 
-func (s steps) heads(namespace string, queues []string) query {
-	return join(" UNION ALL ", queues, func(queue string) query {
-		return s.d.first("queue, due", selection{index: byDue, prefix: []any{namespace, queue}}, 1)
+func (steps) elapsed() query { return q(`0`) }
+
+func (s steps) heads(namespace string, probes []probe) query {
+	return join(" UNION ALL ", probes, func(p probe) query {
+		return s.d.first("queue, due, 0", selection{index: byDue, prefix: []any{namespace, p.queue}}, 1)
 	})
 }
 

@@ -12,7 +12,10 @@ import (
 )
 
 // An sqlStore is the part of the contract that all databases share. This file has its reads.
-type sqlStore struct{ dialect }
+type sqlStore struct {
+	dialect
+	floors floors
+}
 
 // mostDeadConnections bounds how often a call starts again because its connection had died, as all
 // the idle ones of a pool have after the server's restart.
@@ -33,40 +36,6 @@ func (s *sqlStore) run(ctx context.Context, tx store.Tx, how access, f func(conn
 
 func (s *sqlStore) read(ctx context.Context, f func(conn) error) error {
 	return s.run(ctx, nil, access{}, f)
-}
-
-func (s *sqlStore) Peek(ctx context.Context, namespace string, queues []string) (now time.Time, first []time.Time, err error) {
-	heads := make(map[string]time.Time, len(queues))
-	err = s.read(ctx, func(c conn) error {
-		var queue sql.NullString
-		var due sql.NullInt64
-		for _, chunk := range chunksOrOne(queues, s.chunk()) {
-			statement := q(`SELECT NULL, ?`, s.now())
-			if len(chunk) > 0 {
-				statement = q(`? UNION ALL ?`, s.heads(namespace, chunk), statement)
-			}
-			err := c.each(ctx, statement, func() {
-				if !queue.Valid {
-					now = instant(due)
-				} else if queue.String != "" {
-					heads[c.decode(queue)] = instant(due)
-				}
-			}, &queue, &due)
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return now, mapped(queues, func(queue string) time.Time { return heads[queue] }), err
-}
-
-// chunksOrOne gives an empty chunk for no values, since the clock must be read all the same.
-func chunksOrOne[T any](values []T, size int) [][]T {
-	if len(values) == 0 {
-		return [][]T{nil}
-	}
-	return slices.Collect(slices.Chunk(values, size))
 }
 
 func (s *sqlStore) Get(ctx context.Context, namespace string, tx store.Tx, ids []store.ID) (now time.Time, rows []store.Row, err error) {
@@ -116,14 +85,20 @@ func (s *sqlStore) Queued(ctx context.Context, namespace string, want store.Queu
 	if want.Queue == "" {
 		return nil, nil
 	}
-	rows := selection{index: byDue, prefix: []any{namespace, want.Queue}}
+	until := q(`true`)
 	if !want.Until.IsZero() {
-		rows.where = q(`due <= ?`, want.Until.UnixMicro())
+		until = q(`due <= ?`, want.Until.UnixMicro())
 	}
+	rows := s.inQueue(namespace, want.Queue, until)
 	if want.Name != "" {
 		rows.filter = q(`name = ?`, want.Name)
 	}
 	return s.firstRows(ctx, rows, want.Limit)
+}
+
+// inQueue selects the rows of a queue that meet a condition on their time.
+func (s *sqlStore) inQueue(namespace, queue string, due query) selection {
+	return selection{index: byDue, prefix: []any{namespace, queue}, where: q(`due >= ? AND ?`, s.floors.of(namespace, queue), due)}
 }
 
 func (s *sqlStore) firstRows(ctx context.Context, rows selection, limit int) ([]store.Row, error) {
@@ -171,7 +146,7 @@ func (s *sqlStore) Count(ctx context.Context, namespace string, want store.Count
 	case want.Queue == "":
 		return s.countRows(ctx, s.first("1 AS one", selection{index: byFailed, prefix: []any{namespace, want.FailedOf}}, want.Limit))
 	case len(want.Groups) == 0:
-		return s.countRows(ctx, s.first("1 AS one", selection{index: byDue, prefix: []any{namespace, want.Queue}, where: due}, want.Limit))
+		return s.countRows(ctx, s.first("1 AS one", s.inQueue(namespace, want.Queue, due), want.Limit))
 	}
 	for groups := range slices.Chunk(want.Groups, s.chunk()) {
 		count, err := s.countRows(ctx, s.inGroups(namespace, want.Queue, groups, due, want.Limit-total))

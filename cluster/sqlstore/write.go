@@ -29,6 +29,7 @@ func (s *sqlStore) Claim(ctx context.Context, namespace string, request store.Cl
 }
 
 func (s *sqlStore) Swap(ctx context.Context, namespace string, swaps []store.Swap) ([]bool, error) {
+	defer s.lowerFloors(namespace, swaps)
 	return swapInBatches(swaps, func(batch []store.Swap) (ids []store.ID, err error) {
 		err = s.use(ctx, s.swapAccess(), func(c conn) (err error) {
 			ids, err = s.swap(ctx, c, namespace, batch, passOver)
@@ -36,6 +37,12 @@ func (s *sqlStore) Swap(ctx context.Context, namespace string, swaps []store.Swa
 		})
 		return ids, err
 	})
+}
+
+func (s *sqlStore) lowerFloors(namespace string, swaps []store.Swap) {
+	for i := range swaps {
+		s.floors.lower(namespace, swaps[i].Queue, swaps[i].Due)
+	}
 }
 
 // swapInBatches tells which of the swaps write has applied.
@@ -78,6 +85,9 @@ func (s *sqlStore) SwapPairs(ctx context.Context, namespace string, pairs [][2]s
 		}
 		return err
 	})
+	for i := range pairs {
+		s.lowerFloors(namespace, pairs[i][:])
+	}
 	if errors.Is(err, errHalfApplied) {
 		return make([]bool, len(pairs)), nil
 	}
@@ -112,6 +122,7 @@ func batches[T any](values []T, most int, size func(T) int) iter.Seq[[]T] {
 }
 
 func (s *sqlStore) Put(ctx context.Context, namespace string, tx store.Tx, swaps []store.Swap) ([]bool, error) {
+	defer s.lowerFloors(namespace, swaps)
 	return swapInBatches(swaps, func(batch []store.Swap) (ids []store.ID, err error) {
 		how, tries := access{writes: true, waits: true}, 0
 		if !isOneStatement(batch) {

@@ -196,7 +196,15 @@ func (v *View) Rank(elders Elders) (n int) {
 }
 
 // OnDuty picks two members for each instant, so that not all wake for a chore that is due then.
-func (v *View) OnDuty(at time.Time) bool {
-	place, _ := slices.BinarySearch(v.IDs, v.Self)
-	return (uint64(at.UnixMicro())+uint64(place))%uint64(max(len(v.IDs), 1)) < 2
+func (v *View) OnDuty(at time.Time) bool { return v.onDutyAmong(v.IDs, at) }
+
+// OnDutyFor is OnDuty among the members that run a method. It holds for one that is not listed yet.
+func (v *View) OnDutyFor(method string, at time.Time) bool {
+	members := slices.Sorted(slices.Values(v.MembersWith(method)))
+	return !slices.Contains(members, v.Self) || v.onDutyAmong(members, at)
+}
+
+func (v *View) onDutyAmong(members []int64, at time.Time) bool {
+	place, _ := slices.BinarySearch(members, v.Self)
+	return (uint64(at.UnixMicro())+uint64(place))%uint64(max(len(members), 1)) < 2
 }
