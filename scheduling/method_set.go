@@ -168,7 +168,7 @@ func (m *poolMethod) PutInstance(ctx context.Context, put instance.Put) (written
 		return false, errStandby
 	}
 	group := task.Instances.GroupOf(put.Data)
-	task.Trigger, task.Instances = put.Trigger, nil
+	task.Trigger, task.Instances, task.Limit = put.Trigger, nil, ""
 	bound, itsTraits, err := bindTrigger(&task, m.pool.clock.read().wall)
 	if err != nil {
 		return false, err

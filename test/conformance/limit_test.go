@@ -62,7 +62,7 @@ func TestRetriesCountUnderARateAndWaitingUsesNone(t *testing.T) {
 		assert.Equal(f, 30*second, j.Status().Overdue)
 		f.until(3 * minute)
 		assert.Equal(f, []int{1, 2, 3, 4, 5}, f.attempts())
-		assert.Equal(f, inSeconds(0, 1, 60, 62, 120), each(f.starts(), func(d time.Duration) time.Duration { return d.Truncate(second) }))
+		assert.Equal(f, inSeconds(0, 1, 60, 64, 120), each(f.starts(), func(d time.Duration) time.Duration { return d.Truncate(second) }))
 		assert.Zero(f, j.Status().Limited)
 	}, instances, virtual)
 }

@@ -89,7 +89,7 @@ func (d *Definition) Refuses(override trigger.Trigger) bool {
 // Override gives what Reschedule stores for t, or why every replica could not follow it.
 func (d *Definition) Override(t trigger.Trigger) (Schedule, error) {
 	changed := d.Task
-	changed.Trigger, changed.Instances = t, nil
+	changed.Trigger, changed.Instances, changed.Limit = t, nil, ""
 	if err := cmp.Or(plan.CheckOverride(d.Trigger, t), Check(changed)); err != nil {
 		return Schedule{}, err
 	}
