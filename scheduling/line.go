@@ -123,7 +123,7 @@ func (m *poolMethod) nextLine() *line { return m.turns.First().Value }
 // mayBegin reports that the first in the method's next line may begin, if that many workers are free.
 func (m *poolMethod) mayBegin(free int) bool {
 	bounds := m.task.Instances
-	return !bounds.Inert && bounds.Room(m.workers, free) > 0 && (!m.state.Paused() || m.nextLine().urgent)
+	return !bounds.Inert && m.regrouping == 0 && bounds.Room(m.workers, free) > 0 && (!m.state.Paused() || m.nextLine().urgent)
 }
 
 // keptWaiting gives the first method that has no worker for its lines only because others hold them, or nil.
@@ -173,6 +173,7 @@ func (m *poolMethod) regroup() {
 			p.requeue(r)
 		}
 	}
+	m.regrouping--
 	p.attend(now)
 }
 

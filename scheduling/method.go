@@ -33,6 +33,8 @@ type poolMethod struct {
 	lines  map[lineKey]*line
 	turns  queue.Heap[*line]
 	inLine int
+	// regrouping is not zero while some may be in the lines of an earlier groupBy. None begins then.
+	regrouping int
 	// workers counts those that its instances hold.
 	workers int
 	// servedAt is when one last gave a worker back.
@@ -137,6 +139,9 @@ func (m *poolMethod) Update(ctx context.Context, task Task) error {
 	regrouped := false
 	err := m.control(func(plan.Time) EventKind {
 		regrouped = task.Instances.GroupBy != m.task.Instances.GroupBy
+		if regrouped {
+			m.regrouping++
+		}
 		m.wakeLines()
 		m.task.Run, m.task.Policy, m.task.Instances = task.Run, task.Policy, task.Instances
 		m.settings = m.pool.settingsFor(&m.task)
