@@ -33,7 +33,7 @@
 //	formerly      its earlier names, with commas between them
 //	scheduler     a TaskScheduler's dig.Name, or its name on the registrar
 //	misfire       skip, once or all
-//	maxLateness, overlap, timeout, retries, backoff, jitter, onCrash, overdueAfter
+//	maxLateness, overlap, timeout, retries, backoff, jitter, onCrash, overdueAfter, limit
 //	              see [scheduling.Policy]
 //
 // # Properties
