@@ -35,7 +35,8 @@ func TestLimitsAndGroupsFollowReload(t *testing.T) {
 		a.ok(a.Register(m))
 		a.start()
 		for i := range 50 {
-			a.ok(m.Mails.Put(a.Context(), strconv.Itoa(i), must(trigger.After(0)), Mail{Tenant: "a", Region: new(uint8(i % 2))}))
+			region := uint8(i % 2)
+			a.ok(m.Mails.Put(a.Context(), strconv.Itoa(i), must(trigger.After(0)), Mail{Tenant: "a", Region: &region}))
 		}
 		status := func() scheduling.Status {
 			synctest.Wait()
