@@ -15,6 +15,8 @@ type scenario struct {
 	// inRounds is for the rates, which vary most from one measurement to the next.
 	inRounds bool
 	peer     peer
+	// unreleased is set if the last release cannot do it.
+	unreleased bool
 }
 
 // A peer is another product that does like work.
@@ -40,6 +42,10 @@ func scenarios() []scenario {
 		{
 			name: "instances", title: "A backlog of one-time instances, until the last result is stored",
 			replicas: three, sizes: []int{50_000}, label: "Replicas: %d, instances: %d", inRounds: true, peer: river,
+		},
+		{
+			name: "complete", title: "A backlog of runs that each commit a row together with their own success",
+			replicas: three, sizes: []int{20_000}, label: "Replicas: %d, instances: %d", inRounds: true, peer: river, unreleased: true,
 		},
 		{
 			name: "puts", title: "Puts of new instances",

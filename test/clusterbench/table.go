@@ -24,7 +24,10 @@ func (b *bench) sides(s scenario) []side {
 			return measure(ctx, program, j)
 		}
 	}
-	sides := []side{{"This tree", by(b.current, "")}, {released.Commit, by(b.release, "")}}
+	sides := []side{{"This tree", by(b.current, "")}}
+	if !s.unreleased {
+		sides = append(sides, side{released.Commit, by(b.release, "")})
+	}
 	switch s.peer {
 	case river:
 		sides = append(sides, side{string(river), by(b.current, "river-")})

@@ -1,6 +1,7 @@
 // Measure does one job of the cluster benchmark, from standard input to standard output.
 //
-// It is also built against the last release, so it may use only the documented API, and knows nothing
+// It is also built against the last release, so, outside the files that the tag released leaves out,
+// it may use only the documented API, and knows nothing
 // of the tables. It ends at the first error, and leaves its replicas to end with the process.
 package main
 
@@ -8,6 +9,7 @@ import (
 	"context"
 	"encoding/json"
 	"log"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -30,14 +32,16 @@ type measurement struct {
 func main() {
 	m := &measurement{ctx: context.Background()}
 	check(json.NewDecoder(os.Stdin).Decode(&m.Job))
-	measure, found := map[string]func(){
+	jobs := map[string]func(){
 		"tasks": m.tasks, "history": m.tasksWithHistory, "idle": m.idle, "deploy": m.deploy,
 		"instances": m.instances, "puts": m.puts, "stored": m.stored, "soon": m.soon,
 		"river-instances": m.riverJobs, "river-puts": m.riverInserts,
 		"fleet-tasks": m.fleetOfTasks, "fleet-instances": m.fleetOfInstances,
 		"foreign-tasks": m.foreignTasks, "foreign-instances": m.foreignInstances, "backlog": m.backlog,
 		"shards": m.shards, "followers": m.followers, "spread": m.spread, "pages": m.pages,
-	}[m.Name]
+	}
+	maps.Copy(jobs, m.unreleasedJobs())
+	measure, found := jobs[m.Name]
 	if !found {
 		log.Fatalf("there is no job %q", m.Name)
 	}

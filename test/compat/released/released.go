@@ -55,7 +55,7 @@ func (t Tree) Build(ctx context.Context, command string) (string, error) {
 	if _, err := run(ctx, "go", "mod", "edit", "-replace", Module+"="+string(t), modfile); err != nil {
 		return "", err
 	}
-	_, err = run(ctx, "go", "build", "-modfile", modfile, "-mod", "mod", "-buildvcs=false", "-o", program, Module+"/test/"+command)
+	_, err = run(ctx, "go", "build", "-modfile", modfile, "-mod", "mod", "-buildvcs=false", "-tags", "released", "-o", program, Module+"/test/"+command)
 	return program, err
 }
 

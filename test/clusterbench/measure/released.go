@@ -1,0 +1,5 @@
+//go:build released
+
+package main
+
+func (*measurement) unreleasedJobs() map[string]func() { return nil }

@@ -1,0 +1,10 @@
+//go:build !released
+
+package main
+
+// unreleasedJobs are those that the last release has no API for.
+func (m *measurement) unreleasedJobs() map[string]func() {
+	return map[string]func(){
+		"complete": m.complete, "river-complete": m.riverComplete,
+	}
+}
