@@ -15,9 +15,9 @@ func (r *run) putsOff(e *edit, turn *plan.Turn) bool {
 		return false
 	}
 	e.Release(r.claim)
-	// Every replica peeks before it is due again.
+	// Every replica peeks before it is due again. Chance keeps several rows from meeting the same replicas each time round.
 	pollEvery := r.task.s.link.Timing.PollEvery()
-	e.notBefore = e.Now.Add(pollEvery + pollEvery/4)
+	e.notBefore = e.Now.Add(pollEvery + pollEvery/8 + time.Duration(e.Seed%uint64(pollEvery/4)))
 	return true
 }
 
@@ -57,11 +57,13 @@ func (r *run) leavesData(e *edit) bool {
 	return true
 }
 
-// yields gives how long this replica lets others go first to a method's due rows. It does so for a while
-// after it has left one to them, or it might win that row again each time. The lock is held.
+// yields gives how long this replica lets others go first to a method's due rows, after it has left one to them.
+// The later it did so, the longer that is, so the replicas take turns and none that has yet to try is kept out.
+// The lock is held.
 func (t *task) yields() time.Duration {
-	if pollEvery := t.s.link.Timing.PollEvery(); t.method != nil && time.Since(t.method.refusedAt) < 2*pollEvery {
-		return pollEvery / 10
+	const pollsOfYielding, slope = 10, 20
+	if t.method == nil {
+		return 0
 	}
-	return 0
+	return max(pollsOfYielding*t.s.link.Timing.PollEvery()-time.Since(t.method.refusedAt), 0) / slope
 }

@@ -224,7 +224,7 @@ func (n *entry) write(requests []*request) (err error) {
 func (n *entry) open(row link.Copy, requests []*request) (*edit, error) {
 	kept := n.kept
 	n.kept = keptState{}
-	if kept.state != nil && kept.version == row.Version {
+	if kept.version != 0 && kept.version == row.Version {
 		return n.task.newEdit(row, kept.state), nil
 	}
 	state, err := kept.state, error(nil)

@@ -113,10 +113,34 @@ func (r *ScheduledTaskRegistrar) Retry(ctx context.Context, name string) error {
 		return taskError(name, fmt.Errorf("%w: each instance fails by itself; retry one by its key, or all with RetryAll", errors.ErrUnsupported))
 	}
 	err := controlAs(ctx, r, name, "retry an occurrence", func(c scheduling.Retrier) error { return c.Retry(ctx) })
+	if errors.Is(err, scheduling.ErrEnded) {
+		return r.retryFinished(ctx, name, err)
+	}
 	if errors.Is(err, scheduling.ErrNotFailed) && v.first() != "" {
 		return fmt.Errorf("%w; if it did not run because %q failed, retry that", err, v.first())
 	}
 	return err
+}
+
+// retryFinished stores a retry of a shared task that has finished, and schedules the task again in this process to make it.
+// For any other task, it gives ended.
+func (r *ScheduledTaskRegistrar) retryFinished(ctx context.Context, name string, ended error) error {
+	v, _ := r.view(name)
+	shared, ok := v.future.(scheduling.Sharer)
+	r.mu.Lock()
+	standsBy := r.standby != nil
+	r.mu.Unlock()
+	if !ok || standsBy || v.cancelled || v.disabled || v.destroyed {
+		return ended
+	}
+	retrier, ok := shared.Shared().(scheduling.Retrier)
+	if !ok {
+		return ended
+	}
+	if err := retrier.Retry(ctx); err != nil {
+		return err
+	}
+	return r.replace(ctx, v.definition)
 }
 
 // RunNow is [scheduling.Controller.RunNow] by name. It is refused for a method of instances.

@@ -95,9 +95,14 @@ func (r *ReschedulingRunnable) ResumeAndCatchUp(ctx context.Context) error {
 	return r.apply(ctx, (*plan.Step).ResumeAndCatchUp)
 }
 
-// Retry implements [Retrier].
+// Retry implements [Retrier]. On a pool it also brings back a task that has finished. Done then gives a new channel.
 func (r *ReschedulingRunnable) Retry(ctx context.Context) error {
-	return r.control(ctx, func(now *instant) (events []Event, err error) {
+	r.runner.mu.Lock()
+	defer r.runner.mu.Unlock()
+	if r.finishedOnPool() && len(r.progress.Failures()) > 0 {
+		r.finished, r.progress.done = false, nil
+	}
+	return r.controlLocked(ctx, func(now *instant) (events []Event, err error) {
 		events = r.step(now, func(s *plan.Step) { err = s.Retry() })
 		return events, err
 	})
@@ -153,13 +158,15 @@ func (r *ReschedulingRunnable) Reset(ctx context.Context) error {
 	}))
 }
 
-// mayComeBack reports a task that only a Reschedule has ended. The loop that ran a lone runnable is over by then.
+// mayComeBack reports a task that only a Reschedule has ended.
 func (r *ReschedulingRunnable) mayComeBack() bool {
+	return r.finishedOnPool() && r.progress.override != nil
+}
+
+// finishedOnPool reports a finished task that can still be given work. The loop that ran a lone runnable is over by then.
+func (r *ReschedulingRunnable) finishedOnPool() bool {
 	pool, pooled := r.runner.dispatcher.(*PoolScheduler)
-	if !pooled || pool.stopped || !r.finished || r.cancelled || r.progress == nil {
-		return false
-	}
-	return r.progress.override != nil && !r.progress.override.final
+	return pooled && !pool.stopped && r.finished && !r.cancelled && r.progress != nil && !r.progress.final
 }
 
 // Update implements [Controller].

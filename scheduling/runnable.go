@@ -53,6 +53,8 @@ type progress struct {
 	// stepping is not nil while a step is being made without the lock, and is closed after it.
 	stepping chan struct{}
 	done     chan struct{} // nil until someone asks for it
+	// final is set by a Cancel after the task has finished, so that nothing can bring it back.
+	final bool
 }
 
 // isOver reports a schedule that has ended. A paused task is kept from that by a Reschedule, so that Reset finds it paused.
@@ -61,8 +63,6 @@ func (p *progress) isOver() bool { return p.Ended() && (p.override == nil || !p.
 // An override is what must be kept to undo a Reschedule.
 type override struct {
 	declared trigger.Trigger
-	// final is set by a Cancel after the task has finished, so that Reset cannot bring it back.
-	final bool
 }
 
 // newRunnable makes one that has a number, and nothing to run yet. The lock is held.
@@ -146,8 +146,8 @@ func (r *ReschedulingRunnable) over() bool {
 func (r *ReschedulingRunnable) Cancel() bool {
 	r.runner.mu.Lock()
 	if r.ended() {
-		if r.mayComeBack() {
-			r.progress.override.final = true
+		if r.finishedOnPool() {
+			r.progress.final = true
 		}
 		r.runner.mu.Unlock()
 		return false

@@ -49,7 +49,18 @@ func (c controller) ResumeAndCatchUp(ctx context.Context) error {
 }
 
 // Retry makes the latest occurrence that failed for good again, in a new job.
-func (c controller) Retry(ctx context.Context) error { return c.control(ctx, (*step).Retry) }
+// The shared controller does so even for a task that has finished.
+func (c controller) Retry(ctx context.Context) error {
+	if !c.shared {
+		return c.control(ctx, (*step).Retry)
+	}
+	return taskError(c.name, c.change(ctx, func(st *step) error {
+		if st.finished() && len(st.Failures()) == 0 {
+			return scheduling.ErrEnded
+		}
+		return st.Retry()
+	}))
+}
 
 func (c controller) RunNow(ctx context.Context) error {
 	return c.control(ctx, func(st *step) error { st.RunNow(); return nil })

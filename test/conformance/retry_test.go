@@ -210,3 +210,30 @@ func TestAWholeMethodIsNeitherRunNorRetriedByName(t *testing.T) {
 		assert.Empty(f, f.runs())
 	}, instances)
 }
+
+func TestATaskThatHasFinishedWithAFailureCanBeRetried(t *testing.T) {
+	conform(t, func(f *fleet) {
+		var o outage
+		once := task{Trigger: after(0), Run: o.run}
+		services := []service{f.start().serve(once)}
+		if f.subject.Fencing {
+			services = append(services, f.start().serve(once))
+		}
+		finished := func(a *assert.Assertions, s scheduling.Status) { a.Equal(scheduling.StateFinished, s.State) }
+		for _, s := range services {
+			require.NotZero(f, s.await("job", finished).Failed)
+		}
+		f.linger()
+
+		o.over.Store(true)
+		f.ok(services[0].Retry(f.Context(), "job"))
+		runs := f.awaitRuns(2)
+		assert.WithinDuration(f, runs[0].Scheduled, runs[1].Scheduled, 0)
+		for _, s := range services {
+			s.awaitMadeGood("job")
+			s.await("job", finished)
+		}
+		require.ErrorIs(f, services[0].Retry(f.Context(), "job"), scheduling.ErrEnded)
+		assert.Len(f, f.runs(), 2)
+	}, func(s *subject) bool { return s.Name != "lone" })
+}

@@ -114,3 +114,18 @@ func (r *Run) name() string {
 	}
 	return r.Task + "/" + r.Key
 }
+
+// behindSuspects gives when the task, as a suspect, may have waited because a replica was trying another.
+func (t *task) behindSuspects() (waits spans) {
+	suspect := func(name string, by time.Duration) bool {
+		crashes := filter(t.Takeovers, func(o Takeover) bool { return o.Task == name && o.At <= by })
+		lapses := filter(t.Runs, func(r *Run) bool { return r.Task == name && r.Cause == LeaseLost && r.To <= by })
+		return len(crashes)+len(lapses) >= suspectAfter
+	}
+	for _, r := range t.Runs {
+		if r.Task != t.name && suspect(r.Task, r.From+moment) && suspect(t.name, r.To+moment) {
+			waits = waits.with(r.widen(moment, notice))
+		}
+	}
+	return waits
+}

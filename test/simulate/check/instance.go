@@ -156,7 +156,19 @@ func (in *instance) checkTokens() {
 // stand in for its occurrence while a schedule that it replaced is still owed a run.
 func (in *instance) surelyEnds(r *Run) bool {
 	owed := r.Manual && slices.ContainsFunc(in.runs, func(o *Run) bool { return o.From >= r.From && in.origin(o).Data != o.Data })
-	return r.Cause == "" && !in.forfeited(r) && !owed
+	return r.Cause == "" && !in.forfeited(r) && !owed && (!r.Manual || !in.mayOweReplaced(r))
+}
+
+// mayOweReplaced reports that the run's put may have replaced a schedule whose latest occurrence had yet to run.
+func (in *instance) mayOweReplaced(r *Run) bool {
+	put := in.put(r)
+	return slices.ContainsFunc(filter(in.writes, in.keepsPlace), func(old control) bool {
+		inForce, _ := in.latest(old)
+		s, replaced := old.Schedule, in.clock(put.effect.To)
+		latest := replaced - (replaced+s.Period-s.Offset)%s.Period
+		ran := slices.ContainsFunc(in.runs, func(o *Run) bool { return !o.Manual && o.Scheduled == latest && o.To <= r.From })
+		return inForce.touches(put.effect) && latest >= in.clock(old.effect.From) && !ran
+	})
 }
 
 // owesManualRun reports whether a RunNow may still have been waiting when the run's result was stored.

@@ -32,7 +32,7 @@ func (t *task) idle() (idle spans) {
 		}
 		idle = idle.with(able...)
 	}
-	busy := slices.Concat(t.possiblyPaused, t.putOff, t.troubled.widen(0, 2*t.Lease))
+	busy := slices.Concat(t.possiblyPaused, t.putOff, t.behindSuspects(), t.troubled.widen(0, 2*t.Lease))
 	for _, p := range t.Processes {
 		busy = append(busy, at(p.Life.To).widen(0, t.Lease))
 	}
