@@ -41,7 +41,8 @@ func decode(row link.Copy) (*stored.State, error) {
 		return &stored.State{}, nil
 	}
 	state, err := stored.Decode(row.State)
-	if err == nil {
+	// An instance always has a schedule, so without one it would be taken for one that is over.
+	if err == nil && (row.Key == "" || len(state.Variants) > 0 || state.Plan.Deleted() || isStub(row)) {
 		return state, nil
 	}
 	fix := "remove it with Forget, and restart"

@@ -98,9 +98,19 @@ func (f future) ResumeAndCatchUp(ctx context.Context) error {
 	return f.step(ctx, (*plan.Step).ResumeAndCatchUp)
 }
 
-// Retry stores a request to make the latest occurrence that failed for good again.
+// Retry stores a request to make the latest occurrence that failed for good again. The shared
+// controller does so even for a task that has finished, which must then be scheduled again.
 func (f future) Retry(ctx context.Context) error {
-	return f.control(ctx, func(e *edit) error { return e.Retry() })
+	err := f.control(ctx, (*edit).Retry)
+	if !f.shared || !errors.Is(err, scheduling.ErrEnded) {
+		return err
+	}
+	return taskError(f.name, f.request(ctx, func(e *edit) error {
+		if len(e.Failures()) == 0 {
+			return scheduling.ErrEnded
+		}
+		return e.Retry()
+	}))
 }
 
 func (f future) RunNow(ctx context.Context) error { return f.step(ctx, (*plan.Step).RunNow) }

@@ -47,11 +47,6 @@ func (c caller) store() callerStore {
 	return c.link.Store
 }
 
-func isCaller(r rows) bool {
-	_, is := r.(caller)
-	return is
-}
-
 func (c caller) get(ids ...store.ID) ([]store.Row, error) {
 	l, sent := c.link, time.Now()
 	now, rows, err := c.store().Get(c.ctx, l.Namespace, c.tx, ids)
@@ -153,7 +148,7 @@ func (t *task) writeFor(c caller, key string, likelyNew bool, write func(*edit) 
 		claim = own.claim
 	}
 	var ended []saved.Ref
-	r := &request{fresh: !likelyNew || claim != 0, creates: likelyNew, change: func(e *edit) (err error) {
+	r := &request{fresh: !likelyNew || claim != 0, creates: likelyNew, mends: true, change: func(e *edit) (err error) {
 		before := e.SavedWork()
 		made, err = e.Write(claim, func() error { return write(e) })
 		ended = e.endedOf(before)

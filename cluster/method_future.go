@@ -77,6 +77,9 @@ func (f methodFuture) Backfill(context.Context, []time.Time) error {
 
 // Interrupt reaches a run on another replica at its next renewal.
 func (f methodFuture) Interrupt(ctx context.Context) error {
+	if err := f.readMethod(ctx, 0); err != nil { // Another name may have taken its instances over.
+		return taskError(f.name, err)
+	}
 	running, err := f.running(ctx)
 	results, found := make(chan error), false
 	for _, e := range running {
@@ -94,15 +97,20 @@ func (f methodFuture) Interrupt(ctx context.Context) error {
 	return taskError(f.name, err)
 }
 
-// running opens the instances that have a run in flight on any replica.
+// running opens the instances that have a run in flight on any replica, under any of the method's names.
 func (t *task) running(ctx context.Context) (edits []*edit, _ error) {
-	rows, err := t.s.link.Queued(ctx, store.QueueQuery{Queue: store.Running, Name: t.name, Limit: 100 * link.MaxRows})
-	for _, row := range rows {
-		if e, err := t.open(row); err == nil && row.Key != "" && e.Active() > 0 {
-			edits = append(edits, e)
+	for _, name := range t.names() {
+		rows, err := t.s.link.Queued(ctx, store.QueueQuery{Queue: store.Running, Name: name, Limit: 100 * link.MaxRows})
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			if e, err := t.open(row); err == nil && row.Key != "" && e.Active() > 0 {
+				edits = append(edits, e)
+			}
 		}
 	}
-	return edits, err
+	return edits, nil
 }
 
 // Running lists the runs in flight on every replica.

@@ -40,7 +40,7 @@ type listing struct {
 // Status is cluster-wide. While the store is away it gives what was last seen, and says so.
 func (f future) Status() scheduling.Status {
 	s := f.s
-	current := f.ended() || s.freshen(f.task)
+	current := f.ended() && !f.mayBeRetried() || s.freshen(f.task)
 	s.mu.Lock()
 	row, d, cancelled := f.seen, f.definition, f.cancelled && !f.shared
 	s.mu.Unlock()
@@ -58,6 +58,18 @@ func (f future) Status() scheduling.Status {
 		status.StaleSince = s.wall().Add(-time.Since(row.At)).Round(0)
 	}
 	return status
+}
+
+// mayBeRetried reports a task that has finished with a failure, which another replica may yet make good.
+func (t *task) mayBeRetried() bool {
+	t.s.mu.Lock()
+	finished, row := t.finished && !t.s.stopped, t.seen
+	t.s.mu.Unlock()
+	if !finished {
+		return false
+	}
+	state, err := decode(row)
+	return err == nil && len(state.Plan.Failures()) > 0
 }
 
 // freshen sees that the copy of t's row is a second old at most, and reports whether it could.

@@ -36,8 +36,8 @@ type request struct {
 	fresh bool
 	// once keeps it from being applied again, if a write that seemed to fail took effect.
 	once bool
-	// creates is set for a Put.
-	creates bool
+	// creates is set for a Put, and mends for a Put or a Delete, which replace a damaged state.
+	creates, mends bool
 	// patience is how long its write may wait to be made together with others.
 	patience time.Duration
 	// takes is the claim that it is to make a turn of, in place of [stored.State.SpellOutClaim].
@@ -231,8 +231,8 @@ func (n *entry) open(row link.Copy, requests []*request) (*edit, error) {
 	if kept.text == "" || kept.text != row.State {
 		state, err = decode(row)
 	}
-	if errors.Is(err, errDamaged) && isCaller(n.rows) {
-		state, err = &stored.State{Variants: make([]stored.Variant, 1)}, nil // A Put or a Delete mends it.
+	if errors.Is(err, errDamaged) && requests[0].mends {
+		state, err = &stored.State{Variants: make([]stored.Variant, 1)}, nil
 	}
 	if err != nil {
 		return nil, err

@@ -216,7 +216,7 @@ func TestATaskThatHasFinishedWithAFailureCanBeRetried(t *testing.T) {
 		var o outage
 		once := task{Trigger: after(0), Run: o.run}
 		services := []service{f.start().serve(once)}
-		if f.subject.Fencing {
+		if f.Fencing {
 			services = append(services, f.start().serve(once))
 		}
 		finished := func(a *assert.Assertions, s scheduling.Status) { a.Equal(scheduling.StateFinished, s.State) }
