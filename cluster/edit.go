@@ -31,6 +31,8 @@ type edit struct {
 	data string
 	// notBefore keeps a row that this replica cannot run from being due again at once.
 	notBefore plan.Time
+	// refused is set if another replica may be able to run what this one has put off.
+	refused bool
 	// implied is set if the claim in the row stands for all that was changed, so that nothing need be written.
 	implied bool
 }

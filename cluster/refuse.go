@@ -15,6 +15,7 @@ func (r *run) putsOff(e *edit, turn *plan.Turn) bool {
 		return false
 	}
 	e.Release(r.claim)
+	e.refused = true
 	// Every replica peeks before it is due again. Chance keeps several rows from meeting the same replicas each time round.
 	pollEvery := r.task.s.link.Timing.PollEvery()
 	e.notBefore = e.Now.Add(pollEvery + pollEvery/8 + time.Duration(e.Seed%uint64(pollEvery/4)))

@@ -18,8 +18,8 @@ func (e *edit) route(next store.Row) string {
 	t, view := e.task, e.task.session.view()
 	live := (t.live() || t.scheduledAgain()) && !e.forwarded()
 	// Shards that are left over go to another replica, since this one takes what it can without a poll.
-	// So does work that this one has just put off.
-	wanted := live && !t.standby && e.Trigger != nil && e.FreeShards(e.Now) == 0 && e.notBefore == 0
+	// So does work that this one has just refused.
+	wanted := live && !t.standby && e.Trigger != nil && e.FreeShards(e.Now) == 0 && !e.refused
 	candidates := e.candidates(view, wanted)
 	waitsFor := func(member int64) bool { return stored.MemberQueue(member) == e.row.Queue }
 
