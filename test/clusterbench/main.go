@@ -1,4 +1,4 @@
-// Clusterbench measures the cluster scheduler on a throw-away PostgreSQL, beside the last release and
+// Clusterbench measures the cluster scheduler on a throw-away server, beside the last release and
 // in turns with it, and prints the figures of docs/performance.md.
 package main
 
@@ -17,20 +17,18 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/springtime/springtime/test/clusterbench/job"
 	"github.com/springtime/springtime/test/compat/released"
-	"github.com/springtime/springtime/test/servers"
 )
 
 type bench struct {
-	rounds      int
-	span, limit time.Duration
+	rounds            int
+	span, limit, hold time.Duration
 	// largest is the most replicas to start, and divisor makes every size smaller.
 	largest, divisor int
 
-	url string
+	store job.Store
+	url   string
 	// current and release are the measuring program, as built against each.
 	current, release string
 }
@@ -40,25 +38,28 @@ func main() {
 	flag.IntVar(&b.rounds, "rounds", 3, "rounds of each throughput, of which the median is shown")
 	flag.DurationVar(&b.span, "span", 10*time.Second, "how long each rate is measured")
 	flag.DurationVar(&b.limit, "limit", 3*time.Minute, "how long a backlog, or the shards or followers, may take")
+	flag.DurationVar(&b.hold, "hold", 5*time.Minute, "how long each scenario with a snapshot holds it")
+	store := flag.String("store", string(job.Postgres), "the server: postgres, or for some scenarios mysql or redis")
 	flag.IntVar(&b.largest, "replicas", 50, "the largest fleet to measure")
 	flag.IntVar(&b.divisor, "divide", 1, "divide the number of tasks, instances, shards and records by this")
-	short := flag.Bool("short", false, "the same as -rounds 1 -span 3s -divide 10 -replicas 10")
+	short := flag.Bool("short", false, "the same as -rounds 1 -span 3s -hold 10s -divide 10 -replicas 10")
 	only := flag.String("only", "", "the scenarios to run, with commas between: "+strings.Join(scenarioNames(), ", "))
 	flag.Parse()
 	if *short {
-		b.rounds, b.span, b.divisor, b.largest = 1, 3*time.Second, 10, 10
+		b.rounds, b.span, b.hold, b.divisor, b.largest = 1, 3*time.Second, 10*time.Second, 10, 10
 		flag.Parse() // Flags that were given count for more.
 	}
-	if b.rounds < 1 || b.divisor < 1 || b.largest < 3 || b.span < time.Second {
-		log.Fatal("-rounds and -divide must be at least 1, -replicas at least 3, and -span at least 1s")
+	if b.rounds < 1 || b.divisor < 1 || b.largest < 3 || min(b.span, b.hold) < time.Second {
+		log.Fatal("-rounds and -divide must be at least 1, -replicas at least 3, and -span and -hold at least 1s")
 	}
+	b.store = job.Store(strings.ToLower(*store))
 	if err := b.run(*only); err != nil {
 		log.Fatal(err)
 	}
 }
 
 func (b *bench) run(only string) error {
-	chosen, err := choose(only)
+	chosen, err := choose(only, b.store)
 	if err != nil {
 		return err
 	}
@@ -73,19 +74,11 @@ func (b *bench) run(only string) error {
 		return err
 	}
 
-	server, err := servers.Postgres()
+	stopServer, err := b.startServer(ctx)
 	if err != nil {
 		return err
 	}
-	defer server.Close()
-	b.url = server.URL
-	if err := b.exec(ctx, `ALTER SYSTEM SET max_connections = 200`); err != nil {
-		return err
-	}
-	server.Stop()
-	if err := server.Start(); err != nil {
-		return err
-	}
+	defer stopServer()
 
 	for _, s := range chosen {
 		if err := b.print(ctx, s); err != nil {
@@ -107,24 +100,6 @@ func (b *bench) build(ctx context.Context, dir string) error {
 	}
 	b.release, err = tree.Build(ctx, command)
 	return err
-}
-
-func (b *bench) exec(ctx context.Context, statements string) error {
-	conn, err := pgx.Connect(ctx, b.url)
-	if err != nil {
-		return err
-	}
-	defer conn.Close(ctx)
-	_, err = conn.Exec(ctx, statements)
-	return err
-}
-
-// empty drops every table, so that no measurement pays for the one before.
-func (b *bench) empty(ctx context.Context) error {
-	if err := b.exec(ctx, `DROP SCHEMA public CASCADE; CREATE SCHEMA public`); err != nil {
-		return err
-	}
-	return b.exec(ctx, `CHECKPOINT`)
 }
 
 // measure has a program do the job, in a process of its own.

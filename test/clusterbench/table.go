@@ -28,10 +28,16 @@ func (b *bench) sides(s scenario) []side {
 	if !s.unreleased {
 		sides = append(sides, side{released.Commit, by(b.release, "")})
 	}
-	switch s.peer {
-	case river:
+	switch {
+	case s.peer == noWaking:
+		sides = append(sides, side{string(noWaking), func(ctx context.Context, j job.Job) ([]job.Figure, error) {
+			j.NoWaking = true
+			return measure(ctx, b.current, j)
+		}})
+	case b.store != job.Postgres:
+	case s.peer == river:
 		sides = append(sides, side{string(river), by(b.current, "river-")})
-	case pgbench:
+	case s.peer == pgbench:
 		sides = append(sides, side{string(pgbench), b.pgbench})
 	}
 	return sides
@@ -57,7 +63,10 @@ func (b *bench) print(ctx context.Context, s scenario) error {
 			continue
 		}
 		for _, size := range s.sizes {
-			j := job.Job{Name: s.name, URL: b.url, Replicas: replicas, Size: (size + b.divisor - 1) / b.divisor, Span: b.span, Limit: b.limit}
+			j := job.Job{
+				Name: s.name, Store: b.store, URL: b.url, Replicas: replicas, Size: (size + b.divisor - 1) / b.divisor,
+				Span: b.span, Limit: b.limit, Hold: b.hold,
+			}
 			label := fmt.Sprintf(s.label, j.Replicas, j.Size)
 			figures, err := b.takeTurns(ctx, sides, j, rounds)
 			if err != nil {

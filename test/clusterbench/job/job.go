@@ -6,12 +6,28 @@ import "time"
 // A Job is one measurement on an empty database.
 type Job struct {
 	Name string
-	URL  string
+	// Store is the kind of server that the URL leads to.
+	Store Store
+	URL   string
 	// Replicas is the size of the fleet, or the number of callers. Size counts what the scenario is about.
 	Replicas, Size int
 	// Span is how long a rate is measured, and Limit how long a fixed amount of work may take.
 	Span, Limit time.Duration
+	// Hold is how long a snapshot is held.
+	Hold time.Duration
+	// NoWaking hides that the store can carry signals.
+	NoWaking bool
 }
+
+// A Store is a kind of server.
+type Store string
+
+// These are the stores that can be measured.
+const (
+	Postgres Store = "postgres"
+	MySQL    Store = "mysql"
+	Redis    Store = "redis"
+)
 
 // Connections is the number that each replica has in the scenarios of tasks and of fleets.
 const Connections = 2

@@ -31,7 +31,7 @@ func (m *measurement) complete() {
 	for range m.Replicas {
 		db, declared := m.connect(manyConnections, ""), method(expire, nil)
 		declared.Run = func(ctx context.Context, o order) error {
-			check(refund(ctx, db, o))
+			check(refund(ctx, db.sql, o))
 			return m.run(ctx)
 		}
 		orders = declared.Instances

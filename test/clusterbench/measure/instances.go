@@ -28,14 +28,17 @@ func (m *measurement) instances() {
 		starts = append(starts, m.open(m.connect(manyConnections, ""), []registrar.Task{declared}).Start)
 	}
 	c := m.drain(starts, func() bool { return len(must(orders.List(m.ctx, scheduling.InstanceQuery{Limit: 1}))) == 0 })
-	m.report("Queries a run", c.queries/c.runs())
+	m.reportQueries(c)
 }
 
 // drain starts the workers, and waits until the job's backlog has run and no work is left in the store.
 func (m *measurement) drain(starts []func(context.Context) error, isEmpty func() bool) counts {
 	const wal = `SELECT (pg_current_wal_insert_lsn() - '0/0')::float8`
-	m.exec(`ANALYZE`)
-	before := m.number(wal)
+	var before float64
+	if m.Store == job.Postgres {
+		m.exec(`ANALYZE`)
+		before = m.number(wal)
+	}
 	m.take()
 	for _, start := range starts {
 		check(start(m.ctx))
@@ -46,7 +49,9 @@ func (m *measurement) drain(starts []func(context.Context) error, isEmpty func()
 		log.Fatalf("%d runs were made for a backlog of %d", len(c.lags), m.Size)
 	}
 	m.report(job.RunRate, c.runs()/c.seconds)
-	m.report("Bytes of WAL a run", (m.number(wal)-before)/c.runs())
+	if m.Store == job.Postgres {
+		m.report("Bytes of WAL a run", (m.number(wal)-before)/c.runs())
+	}
 	return c
 }
 
@@ -56,7 +61,10 @@ func (m *measurement) puts() {
 	m.reportPutRate(func(id int) { m.put(orders, id, now) })
 }
 
-func (m *measurement) reportPutRate(put func(id int)) {
+func (m *measurement) reportPutRate(put func(id int)) { m.report("Puts a second", m.putRate(put)) }
+
+// putRate has the job's callers put ids from 1 on, for half its span.
+func (m *measurement) putRate(put func(id int)) float64 {
 	var calls atomic.Int64
 	var callers sync.WaitGroup
 	began := time.Now()
@@ -68,7 +76,7 @@ func (m *measurement) reportPutRate(put func(id int)) {
 		})
 	}
 	callers.Wait()
-	m.report("Puts a second", float64(calls.Load())/time.Since(began).Seconds())
+	return float64(calls.Load()) / time.Since(began).Seconds()
 }
 
 func (m *measurement) stored() {

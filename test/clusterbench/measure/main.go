@@ -1,8 +1,8 @@
 // Measure does one job of the cluster benchmark, from standard input to standard output.
 //
-// It is also built against the last release, so, outside the files that the tag released leaves out,
-// it may use only the documented API, and knows nothing
-// of the tables. It ends at the first error, and leaves its replicas to end with the process.
+// It is also built against the last release, so it may use only the documented API, except in files that the
+// tag "released" leaves out, and knows nothing of the tables.
+// It ends at the first error, and leaves its replicas to end with the process.
 package main
 
 import (
@@ -24,7 +24,7 @@ type measurement struct {
 	job.Job
 	meter
 	ctx context.Context
-	// server is a connection whose queries are not counted.
+	// server is a connection to PostgreSQL whose queries are not counted.
 	server  *pgx.Conn
 	figures []job.Figure
 }
@@ -45,13 +45,22 @@ func main() {
 	if !found {
 		log.Fatalf("there is no job %q", m.Name)
 	}
-	m.server = must(pgx.Connect(m.ctx, m.URL))
+	if m.Store == job.Postgres {
+		m.server = must(pgx.Connect(m.ctx, m.URL))
+	}
 	measure()
 	check(json.NewEncoder(os.Stdout).Encode(m.figures))
 }
 
 func (m *measurement) report(name string, value float64) {
 	m.figures = append(m.figures, job.Figure{Name: name, Value: value})
+}
+
+// reportQueries is silent about the stores whose queries are not counted.
+func (m *measurement) reportQueries(c counts) {
+	if m.Store == job.Postgres {
+		m.report("Queries a run", c.queries/c.runs())
+	}
 }
 
 func (m *measurement) exec(statement string) { must(m.server.Exec(m.ctx, statement)) }

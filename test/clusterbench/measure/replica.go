@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"log"
@@ -10,11 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
-
 	"github.com/springtime/springtime/cluster"
-	"github.com/springtime/springtime/cluster/sqlstore"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
@@ -35,27 +30,13 @@ var errOnPurpose = errors.New("a failure on purpose")
 type replica struct {
 	*registrar.ScheduledTaskRegistrar
 	scheduler *cluster.Scheduler
-	db        *sql.DB
-}
-
-func (m *measurement) connect(connections int, parameters string) *sql.DB {
-	config := must(pgx.ParseConfig(m.URL + parameters))
-	config.Tracer = &m.meter
-	db := stdlib.OpenDB(*config)
-	db.SetMaxOpenConns(connections)
-	db.SetMaxIdleConns(connections)
-	return db
-}
-
-// connectToFill is for preparing a database, and does not wait for the disk.
-func (m *measurement) connectToFill() *sql.DB {
-	return m.connect(manyConnections, "&synchronous_commit=off")
+	db        connection
 }
 
 // open gives a replica that has not been started.
-func (m *measurement) open(db *sql.DB, tasks []registrar.Task, options ...cluster.Option) replica {
+func (m *measurement) open(db connection, tasks []registrar.Task, options ...cluster.Option) replica {
 	options = append([]cluster.Option{cluster.WithPoolSize(workers)}, options...)
-	r := replica{registrar.New(), must(cluster.NewScheduler(must(sqlstore.Postgres(m.ctx, db)), options...)), db}
+	r := replica{registrar.New(), must(cluster.NewScheduler(m.storeOn(db), options...)), db}
 	check(r.SetScheduler(r.scheduler))
 	check(r.SetErrorHandler(func(_ context.Context, run scheduling.Run, err error) {
 		if !errors.Is(err, errOnPurpose) {
@@ -67,7 +48,7 @@ func (m *measurement) open(db *sql.DB, tasks []registrar.Task, options ...cluste
 }
 
 // start returns when the store has the replica's tasks.
-func (m *measurement) start(db *sql.DB, tasks []registrar.Task, options ...cluster.Option) replica {
+func (m *measurement) start(db connection, tasks []registrar.Task, options ...cluster.Option) replica {
 	r := m.open(db, tasks, options...)
 	check(r.Start(m.ctx))
 	if last, ok := tasks[len(tasks)-1].(registrar.TriggerTask); ok {
@@ -128,7 +109,7 @@ func (m *measurement) put(orders *scheduling.Instances[order], id int, schedule 
 func orderKey(id int) string { return fmt.Sprint("order-", id) }
 
 // startPutter starts a replica that puts instances of a method, and runs none.
-func (m *measurement) startPutter(db *sql.DB, name string) (replica, *scheduling.Instances[order]) {
+func (m *measurement) startPutter(db connection, name string) (replica, *scheduling.Instances[order]) {
 	declared := method(name, m.run)
 	r := m.start(db, []registrar.Task{declared})
 	check(r.Cancel(name))

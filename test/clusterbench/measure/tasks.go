@@ -42,7 +42,7 @@ func (m *measurement) saturate(options ...cluster.Option) {
 	m.settle()
 	c := m.over(m.Span)
 	m.report(job.RunRate, c.runs()/c.seconds)
-	m.report("Queries a run", c.queries/c.runs())
+	m.reportQueries(c)
 }
 
 func (m *measurement) idle() {

@@ -6,5 +6,7 @@ package main
 func (m *measurement) unreleasedJobs() map[string]func() {
 	return map[string]func(){
 		"complete": m.complete, "river-complete": m.riverComplete,
+		"put-all": m.putAll, "waking": m.waking,
+		"snapshot-once": m.snapshotOfOneTime, "snapshot-minute": m.snapshotEachMinute, "snapshot-second": m.snapshotEachSecond,
 	}
 }

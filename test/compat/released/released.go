@@ -36,7 +36,8 @@ func Extract(ctx context.Context, dir string) (Tree, error) {
 }
 
 // Build compiles today's source of a command of the test module against the release,
-// and gives the program's path. So the command may use only the API that both have.
+// and gives the program's path. So the command may use only the API that both have, except in files
+// that the build tag "released" leaves out.
 func (t Tree) Build(ctx context.Context, command string) (string, error) {
 	current, err := run(ctx, "go", "env", "GOMOD")
 	if err != nil {

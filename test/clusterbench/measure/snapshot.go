@@ -1,0 +1,64 @@
+//go:build !released
+
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/springtime/springtime/registrar"
+	"github.com/springtime/springtime/trigger"
+)
+
+func (m *measurement) snapshotOfOneTime() {
+	const callsASecond = 100
+	_, orders := m.startPutter(m.connect(manyConnections, ""), expire)
+	ctx, stop := context.WithCancel(m.ctx)
+	defer stop()
+	go func() {
+		began, each := time.Now(), max(m.Size/callsASecond, 1)
+		for call := 0; ctx.Err() == nil; call++ {
+			time.Sleep(time.Until(began.Add(time.Duration(call) * time.Second / callsASecond)))
+			check(orders.PutAll(m.ctx, specs(call*each, each, after(0))))
+		}
+	}()
+	m.watchUnderSnapshot()
+}
+
+func (m *measurement) snapshotEachMinute() { m.snapshotOfRecurring(time.Minute) }
+
+func (m *measurement) snapshotEachSecond() { m.snapshotOfRecurring(time.Second) }
+
+// snapshotOfRecurring spreads the instances evenly over their period.
+func (m *measurement) snapshotOfRecurring(period time.Duration) {
+	r, orders := m.startPutter(m.connectToFill(), expire)
+	check(orders.PutAll(m.ctx, specs(0, m.Size, func(id int) trigger.Trigger {
+		phase := period / time.Duration(m.Size) * time.Duration(id)
+		return must(trigger.FixedRate(period, trigger.StartAt(time.Unix(0, 0).Add(phase))))
+	})))
+	m.stop(r)
+	m.watchUnderSnapshot()
+}
+
+// watchUnderSnapshot starts the replicas. The last tenth of the time shows what the snapshot has cost by then.
+func (m *measurement) watchUnderSnapshot() {
+	for range m.Replicas {
+		m.start(m.connect(manyConnections, ""), []registrar.Task{method(expire, m.run)})
+	}
+	time.Sleep(settling)
+	holder := must(pgx.Connect(m.ctx, m.URL))
+	must(holder.Exec(m.ctx, `BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1`))
+
+	early := m.over(m.Hold * 9 / 10)
+	late := m.over(m.Hold / 10)
+	all := append(early.lags, late.lags...)
+	m.report("Runs a second", (early.runs()+late.runs())/(early.seconds+late.seconds))
+	m.report("Start lag, p99 ms", quantile(all, 0.99))
+	m.report("Start lag, longest ms", quantile(all, 1))
+	m.report("At the end: runs a second", late.runs()/late.seconds)
+	m.report("At the end: start lag, p50 ms", quantile(late.lags, 0.5))
+	m.report("At the end: start lag, p99 ms", quantile(late.lags, 0.99))
+	m.report("At the end: the database, MB", m.number(`SELECT pg_database_size(current_database())::float8`)/1e6)
+}
