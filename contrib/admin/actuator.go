@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
@@ -33,7 +34,7 @@ type actuatorTask struct {
 }
 
 type actuatorExecution struct {
-	Time      stamp             `json:"time"`
+	Time      api.Time          `json:"time"`
 	Status    string            `json:"status,omitempty"`
 	Exception actuatorException `json:"exception,omitzero"`
 }
@@ -79,16 +80,16 @@ func (h *handler) serveActuator(w http.ResponseWriter, r *http.Request, _ url.Va
 func (h *handler) actuatorTaskOf(task registrar.ScheduledTask) (t actuatorTask) {
 	t.Runnable.Target = task.Name
 	if next := task.Status.Next; !next.IsZero() {
-		t.NextExecution.Time = stamp(next)
+		t.NextExecution.Time = api.At(next)
 	}
 	switch last := task.Status.Last; {
 	case failing(&task.Status):
-		t.LastExecution = actuatorExecution{Time: stamp(last.Start), Status: "ERROR"}
+		t.LastExecution = actuatorExecution{Time: api.At(last.Start), Status: "ERROR"}
 		if last.Err != nil {
 			t.LastExecution.Exception = actuatorException{Type: fmt.Sprintf("%T", last.Err), Message: h.errorText(last.Err)}
 		}
 	case last.Outcome == scheduling.OutcomeSucceeded:
-		t.LastExecution = actuatorExecution{Time: stamp(last.Start), Status: "SUCCESS"}
+		t.LastExecution = actuatorExecution{Time: api.At(last.Start), Status: "SUCCESS"}
 	}
 	return t
 }

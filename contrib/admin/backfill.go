@@ -7,36 +7,11 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/registrar"
-	"github.com/springtime/springtime/scheduling"
 )
-
-type shardsJSON struct {
-	Scheduled stamp `json:"scheduled"`
-	Total     int   `json:"total"`
-	Succeeded int   `json:"succeeded"`
-	Failed    int   `json:"failed"`
-}
-
-func shardsOf(p scheduling.ShardProgress) shardsJSON {
-	return shardsJSON{stamp(p.Scheduled), p.Total, p.Succeeded, p.Failed}
-}
-
-type backfillJSON struct {
-	First     stamp `json:"first"`
-	Last      stamp `json:"last"`
-	Total     int   `json:"total"`
-	Done      int   `json:"done"`
-	Failed    int   `json:"failed"`
-	Active    bool  `json:"active"`
-	Cancelled bool  `json:"cancelled"`
-}
-
-func backfillOf(p scheduling.BackfillProgress) backfillJSON {
-	return backfillJSON{stamp(p.First), stamp(p.Last), p.Total, p.Done, p.Failed, p.Active, p.Cancelled}
-}
 
 // backfillable reports whether to offer a backfill. It is no verb of the task, since it needs a range.
 func (h *handler) backfillable(task registrar.ScheduledTask) bool {
@@ -74,13 +49,13 @@ func (h *handler) readBackfill(ctx context.Context, c command) (b backfillReques
 }
 
 // readInstanceBackfill reads the range in the instance's own zone.
-func (h *handler) readInstanceBackfill(ctx context.Context, all *instances, c command) (b backfillRequest, _ error) {
+func (h *handler) readInstanceBackfill(ctx context.Context, m method, c command) (b backfillRequest, _ error) {
 	if c.OnlyMissing {
 		return b, badRequest(`"onlyMissing" does not go with a "key"; remove it, and give the range that is missing`)
 	}
-	one, found, err := all.Get(ctx, *c.Key)
-	if !found || err != nil {
-		return b, orNoInstance(err, c.Task, *c.Key)
+	one, err := m.get(ctx, *c.Key)
+	if err := cmp.Or(err, one.Err); err != nil {
+		return b, err
 	}
 	d := one.Status.Schedule
 	b.zone = cmp.Or(d.Zone, time.Local)
@@ -101,11 +76,11 @@ func (h *handler) readInstanceBackfill(ctx context.Context, all *instances, c co
 // previewBackfill fills in the times of a task's backfill or, with a key, of an instance's.
 func (h *handler) previewBackfill(ctx context.Context, c command) (backfillRequest, error) {
 	if c.Key != nil {
-		all, err := h.readableInstances(ctx, c.Task, *c.Key)
+		m, err := h.readableMethod(ctx, c.Task, *c.Key)
 		if err != nil {
 			return backfillRequest{}, err
 		}
-		return h.readInstanceBackfill(ctx, all, c)
+		return h.readInstanceBackfill(ctx, m, c)
 	}
 	b, err := h.readBackfill(ctx, c)
 	if err == nil {
@@ -115,8 +90,8 @@ func (h *handler) previewBackfill(ctx context.Context, c command) (backfillReque
 }
 
 func (h *handler) backfill(ctx context.Context, c command) error {
-	b, err := h.readBackfill(ctx, c)
-	if err != nil {
+	b, err := h.previewBackfill(ctx, c)
+	if err := cmp.Or(err, checkSeenCount(c, len(b.times))); err != nil {
 		return err
 	}
 	return h.registrar.Backfill(ctx, c.Task, b.from, b.to, b.options...)
@@ -124,7 +99,7 @@ func (h *handler) backfill(ctx context.Context, c command) error {
 
 func (h *handler) serveBackfillPreview(w http.ResponseWriter, r *http.Request, query url.Values) error {
 	p := parameters{Values: query}
-	c := command{Task: query.Get("name"), From: query.Get("from"), To: query.Get("to"), OnlyMissing: p.choice("onlyMissing", "false", "true") == "true"}
+	c := command{Command: api.Command{Task: query.Get("name"), From: query.Get("from"), To: query.Get("to"), OnlyMissing: p.flag("onlyMissing")}}
 	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
 	defer cancel()
 	if key := query.Get("key"); key != "" {
@@ -135,12 +110,5 @@ func (h *handler) serveBackfillPreview(w http.ResponseWriter, r *http.Request, q
 	if err != nil {
 		return err
 	}
-	answer := struct {
-		Zone  string  `json:"zone"`
-		Times []stamp `json:"times"`
-	}{b.zone.String(), make([]stamp, len(b.times))}
-	for i, t := range b.times {
-		answer.Times[i] = stamp(t)
-	}
-	return writeJSON(w, http.StatusOK, answer)
+	return writeJSON(w, http.StatusOK, api.BackfillPreview{Zone: b.zone.String(), Times: api.Times(b.times), Days: daysOf(b.times, b.zone)})
 }

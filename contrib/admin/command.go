@@ -9,37 +9,36 @@ import (
 	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/internal/times/duration"
 )
 
-// A command is the body of a control request.
+// A command is a control request that has been read.
 type command struct {
-	Verb     Verb              `json:"verb"`
-	Task     string            `json:"task"`
-	Schedule map[string]string `json:"schedule"`
-	Reason   string            `json:"reason"`
-	// Key is a pointer, so that an empty one is not taken for the whole method.
-	Key *string `json:"key"`
-
-	Prefix     string `json:"prefix"`
-	OnlyFailed bool   `json:"onlyFailed"`
-	All        bool   `json:"all"`
-	Timeout    string `json:"timeout"`
-	// limit is Timeout, once it is read.
-	limit time.Duration
-
-	From        string `json:"from"`
-	To          string `json:"to"`
-	OnlyMissing bool   `json:"onlyMissing"`
+	api.Command
+	timeout time.Duration
 }
 
-func (c command) action() Action {
-	a := Action{Verb: c.Verb, Task: c.Task, Prefix: c.Prefix}
-	if c.Key != nil {
-		a.Key = *c.Key
+// key gives that of the one instance that the command is about, or nothing.
+func (c command) key() string {
+	if c.Key == nil {
+		return ""
 	}
-	return a
+	return *c.Key
 }
+
+// actions gives what the authoriser is asked: one action, or one for each of several keys.
+func (c command) actions() (actions []Action) {
+	for _, key := range c.Keys {
+		actions = append(actions, Action{Verb: c.Verb, Task: c.Task, Key: key})
+	}
+	if actions == nil {
+		return []Action{{Verb: c.Verb, Task: c.Task, Key: c.key(), Prefix: c.Prefix}}
+	}
+	return actions
+}
+
+func (c command) reachesMany() bool { return c.Keys != nil || slices.Contains(bulkVerbs(), c.Verb) }
 
 // check reports a field that the verb lacks, or has no use for.
 func (c command) check() error {
@@ -51,8 +50,9 @@ func (c command) check() error {
 		{"schedule", c.Schedule != nil, []Verb{VerbReschedule}},
 		{"reason", c.Reason != "", []Verb{VerbPause}},
 		{"key", c.Key != nil, []Verb{VerbPause, VerbResume, VerbResumeAndCatchUp, VerbRunNow, VerbRetry, VerbBackfill, VerbCancelBackfill, VerbDelete}},
-		{"prefix", c.Prefix != "", []Verb{VerbRetryAll, VerbDeleteAll, VerbForgetInstances}},
-		{"onlyFailed", c.OnlyFailed, []Verb{VerbDeleteAll}},
+		{"keys", c.Keys != nil, []Verb{VerbRetry, VerbDelete}},
+		{"prefix", c.Prefix != "", bulkVerbs()},
+		{"onlyFailed", c.OnlyFailed && c.Keys == nil, []Verb{VerbDeleteAll}},
 		{"all", c.All, []Verb{VerbDeleteAll}},
 		{"timeout", c.Timeout != "", longVerbs()},
 		{"from", c.From != "", []Verb{VerbBackfill}},
@@ -66,7 +66,9 @@ func (c command) check() error {
 	switch narrowed := c.Prefix != "" || c.OnlyFailed; {
 	case c.Task == "":
 		return badRequest(`no task is named; add "task"`)
-	case (c.Key != nil || c.Verb == VerbDelete) && c.action().Key == "":
+	case c.Keys != nil && (c.Key != nil || len(c.Keys) == 0 || len(c.Keys) > api.MaxPage || slices.Contains(c.Keys, "")):
+		return badRequest(`"keys" takes 1 to %d keys that are not empty, in place of "key"`, api.MaxPage)
+	case (c.Key != nil || c.Verb == VerbDelete && c.Keys == nil) && c.key() == "":
 		return badRequest(`no instance is named; give its "key"`)
 	case c.Key != nil && c.Reason != "":
 		return badRequest(`a "reason" is for a whole method; remove it, or "key"`)
@@ -83,7 +85,7 @@ func (c command) check() error {
 func readCommand(body io.Reader, verbs []Verb) (c command, err error) {
 	decoder := json.NewDecoder(body)
 	decoder.DisallowUnknownFields()
-	err = decoder.Decode(&c)
+	err = decoder.Decode(&c.Command)
 	if err == nil {
 		_, err = decoder.Token()
 		if err == nil {
@@ -96,7 +98,7 @@ func readCommand(body io.Reader, verbs []Verb) (c command, err error) {
 		return c, refuse(http.StatusRequestEntityTooLarge, "the body is over %d bytes; send one verb and one task", maxBody)
 	}
 	if err != nil {
-		return c, badRequest(`the body: %v; send JSON whose values are strings, but for all, onlyFailed and onlyMissing, like {"verb": "pause", "task": "Reports.Nightly"}`, err)
+		return c, badRequest(`the body: %v; send JSON like {"verb": "pause", "task": "Reports.Nightly"}`, err)
 	}
 
 	i := slices.IndexFunc(verbs, func(v Verb) bool { return strings.EqualFold(string(v), fold(string(c.Verb))) })
@@ -105,8 +107,8 @@ func readCommand(body io.Reader, verbs []Verb) (c command, err error) {
 	}
 	c.Verb = verbs[i]
 	if c.Timeout != "" {
-		c.limit, err = duration.Parse(c.Timeout, time.Millisecond)
-		if err != nil || c.limit <= 0 {
+		c.timeout, err = duration.Parse(c.Timeout, time.Millisecond)
+		if err != nil || c.timeout <= 0 {
 			return c, badRequest("timeout %.40q is not allowed; use a duration above zero, like 1m", c.Timeout)
 		}
 	}

@@ -9,39 +9,38 @@ import (
 	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
 
-// A Verb is a control, named as in the API.
-type Verb string
+// A Verb is a control. It is a string, as the API spells it.
+type Verb = api.Verb
 
 // The controls. Each calls the registrar's method of the same name.
 const (
-	VerbPause      Verb = "pause"
-	VerbResume     Verb = "resume"
-	VerbRunNow     Verb = "runNow"
-	VerbReschedule Verb = "reschedule"
-	VerbReset      Verb = "reset"
-	VerbInterrupt  Verb = "interrupt"
-	VerbCancel     Verb = "cancel"
-
-	VerbRetry            Verb = "retry"
-	VerbResumeAndCatchUp Verb = "resumeAndCatchUp"
-	VerbForget           Verb = "forget"
-
-	VerbBackfill       Verb = "backfill"
-	VerbCancelBackfill Verb = "cancelBackfill"
+	VerbPause            = api.Pause
+	VerbResume           = api.Resume
+	VerbResumeAndCatchUp = api.ResumeAndCatchUp
+	VerbRunNow           = api.RunNow
+	VerbRetry            = api.Retry
+	VerbReschedule       = api.Reschedule
+	VerbReset            = api.Reset
+	VerbInterrupt        = api.Interrupt
+	VerbCancel           = api.Cancel
+	VerbForget           = api.Forget
+	VerbBackfill         = api.StartBackfill
+	VerbCancelBackfill   = api.CancelBackfill
 )
 
 // The controls of instances alone. Each calls the method of [scheduling.Instances] of the same name, which
 // for the last is Forget. A pause, a resume, a run, a retry or a backfill may be of one instance too.
 const (
-	VerbDelete          Verb = "delete"
-	VerbRetryAll        Verb = "retryAll"
-	VerbDeleteAll       Verb = "deleteAll"
-	VerbForgetInstances Verb = "forgetInstances"
+	VerbDelete          = api.Delete
+	VerbRetryAll        = api.RetryAll
+	VerbDeleteAll       = api.DeleteAll
+	VerbForgetInstances = api.ForgetInstances
 )
 
 // An Action is a control that a request asks for.
@@ -92,21 +91,26 @@ func (h *handler) serveControl(w http.ResponseWriter, r *http.Request) error {
 	if h.allow == nil {
 		return refuse(http.StatusForbidden, "this handler is read-only; the application can give it admin.WithAuthorizer")
 	}
-	controls, bulk := h.controls(), bulkControls()
-	verbs := slices.AppendSeq(slices.Collect(maps.Keys(controls)), maps.Keys(bulk))
+	controls := h.controls()
+	verbs := slices.AppendSeq(bulkVerbs(), maps.Keys(controls))
 	slices.Sort(verbs)
 	c, err := readCommand(http.MaxBytesReader(w, r.Body, maxBody), verbs)
 	if err != nil {
 		return err
 	}
-	if !h.allow(r, c.action()) {
-		return refuse(http.StatusForbidden, "you are not allowed %s on task %.200q", c.Verb, c.Task)
-	}
-	if do, ok := bulk[c.Verb]; ok {
-		return h.serveBulk(w, r, c, do)
+	for _, action := range c.actions() {
+		if !h.allow(r, action) {
+			return refuse(http.StatusForbidden, "you are not allowed %s on task %.200q", c.Verb, c.Task)
+		}
 	}
 	ctx, cancel := controlContext(w, r, c)
 	defer cancel()
+	if err := h.checkSeen(ctx, c); err != nil {
+		return err
+	}
+	if c.reachesMany() {
+		return h.serveMany(ctx, w, c)
+	}
 	do := controls[c.Verb]
 	if c.Key != nil {
 		do = h.controlInstance
@@ -126,13 +130,15 @@ func controlContext(w http.ResponseWriter, r *http.Request, c command) (context.
 	}
 	// The server's limit would lose the answer, but not stop the work. A writer without one has nothing to lift.
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
-	if c.limit > 0 {
-		return context.WithTimeout(r.Context(), c.limit)
+	if c.timeout > 0 {
+		return context.WithTimeout(r.Context(), c.timeout)
 	}
 	return context.WithCancel(r.Context())
 }
 
-func longVerbs() []Verb { return []Verb{VerbRetryAll, VerbDeleteAll, VerbForgetInstances, VerbForget} }
+func bulkVerbs() []Verb { return []Verb{VerbRetryAll, VerbDeleteAll, VerbForgetInstances} }
+
+func longVerbs() []Verb { return append(bulkVerbs(), VerbForget) }
 
 func (h *handler) pause(ctx context.Context, c command) error {
 	if reason := strings.TrimSpace(c.Reason); reason != "" {
@@ -185,7 +191,7 @@ func (h *handler) verbsFor(task registrar.ScheduledTask) []Verb {
 	offer(VerbReset, (live || own == scheduling.StateFinished) && task.Status.Rescheduled)
 	offer(VerbCancel, scheduled(own) || own == scheduling.StatePaused || own == scheduling.StateNew)
 	offer(VerbInterrupt, task.Controllable && inFlight(task))
-	offer(VerbForget, own == stateOrphaned)
+	offer(VerbForget, own == api.Orphaned)
 	return verbs
 }
 

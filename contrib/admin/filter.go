@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/internal/times/duration"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
@@ -15,7 +16,6 @@ import (
 
 const (
 	defaultPageSize = 25
-	maxPageSize     = 100
 
 	// These two, and each problem, select tasks as a scheduling.State does.
 	stateAll       = "all"
@@ -24,7 +24,7 @@ const (
 
 // A filter is the query of ?api=tasks.
 type filter struct {
-	words       []string
+	words       []func(name string) bool
 	state, sort string
 	page, size  int
 	window      time.Duration
@@ -33,19 +33,21 @@ type filter struct {
 func readFilter(query url.Values) (filter, error) {
 	p := parameters{Values: query}
 	f := filter{
-		state: p.choice("state", stateAll, string(problemFailing),
+		state: p.choice("state", stateAll, string(api.Failing),
 			string(scheduling.StateScheduled), string(scheduling.StateRunning), string(scheduling.StateRetrying),
 			string(scheduling.StatePaused), string(scheduling.StateNew), string(scheduling.StateDisabled),
-			string(scheduling.StateFinished), string(scheduling.StateCancelled), string(stateOrphaned),
-			stateAttention, string(problemOverdue), string(problemDropping), string(problemStale)),
+			string(scheduling.StateFinished), string(scheduling.StateCancelled), string(api.Orphaned),
+			stateAttention, string(api.Overdue), string(api.Dropping), string(api.Stale)),
 		sort: p.choice("sort", "added", "name", "next", "failures"),
 		page: p.number("page", 1, math.MaxInt32),
-		size: p.number("size", defaultPageSize, maxPageSize),
+		size: p.number("size", defaultPageSize, api.MaxPage),
 	}
 	if q := query.Get("q"); len(q) > maxValue {
 		p.errs = append(p.errs, badRequest("q is %d bytes long; the limit is %d", len(q), maxValue))
 	} else {
-		f.words = strings.Fields(fold(q))
+		for word := range strings.FieldsSeq(fold(q)) {
+			f.words = append(f.words, matcherOf(word))
+		}
 	}
 	if text := fold(query.Get("window")); text != "" {
 		var err error
@@ -57,17 +59,27 @@ func readFilter(query url.Values) (filter, error) {
 	return f, p.failure()
 }
 
+// matcherOf takes a word with * or ? as a pattern for the whole name, as ctl does, and any other as a part of it.
+func matcherOf(word string) func(name string) bool {
+	contains := func(name string) bool { return strings.Contains(name, word) }
+	if !strings.ContainsAny(word, "*?") {
+		return contains
+	}
+	pattern := api.Pattern(word)
+	return func(name string) bool { return contains(name) || pattern.MatchString(name) }
+}
+
 func (f filter) matchesName(name string) bool {
 	if len(f.words) == 0 {
 		return true
 	}
 	name = strings.ToLower(name)
-	return !slices.ContainsFunc(f.words, func(word string) bool { return !strings.Contains(name, word) })
+	return !slices.ContainsFunc(f.words, func(matches func(string) bool) bool { return !matches(name) })
 }
 
-func (f filter) matchesState(s *scheduling.Status, problems []problem) bool {
+func (f filter) matchesState(s *scheduling.Status, problems []api.Problem) bool {
 	return f.state == stateAll || f.state == string(s.State) ||
-		f.state == stateAttention && len(problems) > 0 || slices.Contains(problems, problem(f.state))
+		f.state == stateAttention && len(problems) > 0 || slices.Contains(problems, api.Problem(f.state))
 }
 
 // order is stable, so that equal rows do not trade places on a live page.

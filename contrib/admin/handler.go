@@ -10,7 +10,11 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
+	"github.com/springtime/springtime/internal/command/api"
+	"github.com/springtime/springtime/internal/times/zone"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )
@@ -19,8 +23,8 @@ import (
 type Option func(*handler)
 
 // WithAuthorizer turns the controls on. allow is asked once for each control
-// request, before the task is looked up, and never for a read, so it is also the
-// place for an audit log. It is called from many goroutines.
+// request, or for each of its keys if it has several. It is asked before the task is looked up,
+// and never for a read, so it is also the place for an audit log. It is called from many goroutines.
 func WithAuthorizer(allow func(*http.Request, Action) bool) Option {
 	return func(h *handler) { h.allow = allow }
 }
@@ -45,6 +49,7 @@ type handler struct {
 	allowData func(*http.Request, string) bool
 	origins   http.CrossOriginProtection
 	page      page
+	hostZone  func() *time.Location
 }
 
 // NewHandler serves the page and the API for r, which need not have started.
@@ -53,7 +58,7 @@ func NewHandler(r *registrar.ScheduledTaskRegistrar, opts ...Option) http.Handle
 	if r == nil {
 		panic("admin: NewHandler was given a nil registrar; pass the post-processor's Registrar()")
 	}
-	h := &handler{registrar: r, page: newPage()}
+	h := &handler{registrar: r, page: newPage(), hostZone: sync.OnceValue(zone.Host)}
 	for _, opt := range opts {
 		opt(h)
 	}
@@ -68,7 +73,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("X-Content-Type-Options", "nosniff")
 
 	if err := h.route(w, r); err != nil {
-		_ = writeJSON(w, statusOf(err), map[string]string{"error": err.Error()})
+		_ = writeJSON(w, statusOf(err), api.Result{Error: err.Error()})
 	}
 }
 
@@ -81,6 +86,9 @@ func (h *handler) reads() map[string]read {
 		"tasks":           h.serveTasks,
 		"task":            h.serveTask,
 		"preview":         h.servePreview,
+		"resume":          h.serveResumePreview,
+		"occurrence":      h.serveOccurrence,
+		"count":           h.serveCount,
 		"history":         h.serveHistory,
 		"month":           h.serveMonth,
 		"backfill":        h.serveBackfillPreview,
@@ -98,32 +106,32 @@ func (h *handler) route(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return badRequest("the query: %v; percent-encode its values", err)
 	}
-	api := cmp.Or(fold(query.Get("api")), actuatorEndpoint(r))
+	call := cmp.Or(fold(query.Get("api")), actuatorEndpoint(r))
 	switch {
-	case api == "control" && r.Method == http.MethodPost:
+	case call == "control" && r.Method == http.MethodPost:
 		return h.serveControl(w, r)
-	case api == "control":
+	case call == "control":
 		w.Header().Set("Allow", "POST")
 		return refuse(http.StatusMethodNotAllowed, "%s does not control a task; use POST", r.Method)
 	case h.allowRead != nil && !h.allowRead(r):
 		return refuse(http.StatusForbidden, "you are not allowed to read the tasks")
-	case r.Method == http.MethodOptions && (api == apiScheduledTasks || api == apiHealth):
+	case r.Method == http.MethodOptions && (call == apiScheduledTasks || call == apiHealth):
 		// Spring Boot Admin probes for dozens of endpoints, and takes each success for one.
 		w.Header().Set("Allow", "GET, HEAD, OPTIONS")
 		return nil
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		w.Header().Set("Allow", "GET, HEAD")
 		return refuse(http.StatusMethodNotAllowed, "%s is not served here; use GET, or POST to ?api=control", r.Method)
-	case api == "" && wantsJSON(r):
+	case call == "" && wantsJSON(r):
 		return serveIndex(w, r)
-	case api == "":
+	case call == "":
 		return h.page.serve(w)
 	}
 	reads := h.reads()
-	if serve, ok := reads[api]; ok {
+	if serve, ok := reads[call]; ok {
 		return h.failure(serve(w, r, query))
 	}
-	return refuse(http.StatusNotFound, "api %.40q is unknown; use %s or control", api, strings.Join(slices.Sorted(maps.Keys(reads)), ", "))
+	return refuse(http.StatusNotFound, "api %.40q is unknown; use %s or control", call, strings.Join(slices.Sorted(maps.Keys(reads)), ", "))
 }
 
 func (h *handler) find(name string) (registrar.ScheduledTask, error) {

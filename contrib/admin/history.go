@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/internal/times/instant"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
-	"github.com/springtime/springtime/trigger"
 )
 
 // outcomes lists them all, the worst first.
@@ -25,12 +25,7 @@ func outcomes() []scheduling.Outcome {
 
 // zoneOf gives the zone of a task's days: that of its schedule, or of the task that it follows.
 func (h *handler) zoneOf(task registrar.ScheduledTask) *time.Location {
-	// Before Start, nothing has ruled out a cycle.
-	for seen := map[string]bool{}; task.Status.Schedule.Kind == trigger.KindAfterTask && !seen[task.Name]; {
-		seen[task.Name] = true
-		task, _ = h.registrar.Find(task.Status.Schedule.Expression)
-	}
-	return cmp.Or(task.Status.Schedule.Zone, time.Local)
+	return cmp.Or(h.headOf(task).Status.Schedule.Zone, time.Local)
 }
 
 // readRange gives the times from from up to but not including to. A date stands for that whole
@@ -64,11 +59,6 @@ func readRange(fromText, toText string, zone *time.Location) (from, to time.Time
 	return from, to, badRequest("the range from %.40q to %.40q is backwards; swap them", fromText, toText)
 }
 
-type historyJSON struct {
-	Records []recordJSON `json:"records"`
-	Next    string       `json:"next,omitempty"`
-}
-
 func (h *handler) serveHistory(w http.ResponseWriter, r *http.Request, query url.Values) error {
 	task, err := h.find(query.Get("name"))
 	if err != nil {
@@ -80,10 +70,10 @@ func (h *handler) serveHistory(w http.ResponseWriter, r *http.Request, query url
 	}
 	q := scheduling.HistoryQuery{
 		Outcome: scheduling.Outcome(strings.TrimPrefix(p.choice("outcome", allowed...), stateAll)),
-		Limit:   p.number("size", defaultPageSize, maxPageSize), Page: query.Get("page"), Key: query.Get("key"),
+		Limit:   p.number("size", defaultPageSize, api.MaxPage), Page: query.Get("page"), Key: query.Get("key"),
 	}
 	if q.Key != "" {
-		if _, err := h.readableInstances(r.Context(), task.Name, q.Key); err != nil {
+		if _, err := h.readableMethod(r.Context(), task.Name, q.Key); err != nil {
 			return err
 		}
 	}
@@ -98,9 +88,5 @@ func (h *handler) serveHistory(w http.ResponseWriter, r *http.Request, query url
 	if err != nil {
 		return err
 	}
-	answer := historyJSON{Records: []recordJSON{}, Next: page.Next}
-	for _, record := range page.Records {
-		answer.Records = append(answer.Records, h.recordOf(record, true))
-	}
-	return writeJSON(w, http.StatusOK, answer)
+	return writeJSON(w, http.StatusOK, api.History{Records: h.recordsOf(page.Records, true), Next: page.Next})
 }

@@ -1,15 +1,20 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"github.com/springtime/springtime/internal/command/api"
+	"github.com/springtime/springtime/internal/times/schedule"
+	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -23,92 +28,90 @@ func WithInstanceData(allow func(r *http.Request, task string) bool) Option {
 	return func(h *handler) { h.allowData = allow }
 }
 
-type instances = scheduling.Instances[json.RawMessage]
+type (
+	instances   = scheduling.Instances[json.RawMessage]
+	anyInstance = scheduling.Instance[json.RawMessage]
+)
 
-type instanceJSON struct {
-	Key      string           `json:"key"`
-	Schedule scheduleJSON     `json:"schedule"`
-	State    scheduling.State `json:"state"`
-	Next     stamp            `json:"next,omitzero"`
-	Last     recordJSON       `json:"last,omitzero"`
-	Runs     int64            `json:"runs"`
-	Failures int64            `json:"failures"`
-	Verbs    []Verb           `json:"verbs"`
-	// Failed is the occurrence that a retry would make again.
-	Failed   stamp        `json:"failed,omitzero"`
-	Backfill backfillJSON `json:"backfill,omitzero"`
-	// Error is why it cannot be decoded.
-	Error string `json:"error,omitempty"`
-
-	// Data is JSON as text, since a browser would round a large number in it.
-	Data    string       `json:"data,omitempty"`
-	History []recordJSON `json:"history,omitempty"`
+// A method is a task of instances, or an orphan that has some.
+type method struct {
+	task registrar.ScheduledTask
+	all  *instances
 }
 
-type instancesJSON struct {
-	Now       stamp          `json:"now"`
-	Instances []instanceJSON `json:"instances"`
-	// More is set if there are some after the last. They are not counted, which would take reading all.
-	More bool `json:"more"`
-}
+func (m method) isOrphan() bool { return m.task.Status.State == api.Orphaned }
 
-// instancesOf finds a method's instances, and checks the texts that are to be used as keys.
-func (h *handler) instancesOf(ctx context.Context, name string, keys ...string) (*instances, error) {
-	_, all, err := h.findStored(ctx, name)
+// findMethod also checks the texts that are to be used as keys.
+func (h *handler) findMethod(ctx context.Context, name string, keys ...string) (method, error) {
+	task, all, err := h.findStored(ctx, name)
 	if err != nil {
-		return nil, err
+		return method{}, err
 	}
 	if all == nil {
-		return nil, badRequest("task %.200q has no instances; name a method that has", name)
+		return method{}, badRequest("task %.200q has no instances; name a method that has", name)
 	}
 	for _, key := range keys {
 		if len(key) > maxKey || !utf8.ValidString(key) || strings.ContainsRune(key, 0) {
-			return nil, badRequest("%.40q cannot be a key; use up to %d bytes of UTF-8 without NUL", key, maxKey)
+			return method{}, badRequest("%.40q cannot be a key; use up to %d bytes of UTF-8 without NUL", key, maxKey)
 		}
 	}
-	return all, nil
+	return method{task, all}, nil
 }
 
-// readableInstances is instancesOf for a read.
-func (h *handler) readableInstances(ctx context.Context, name string, keys ...string) (*instances, error) {
+// readableMethod is findMethod for a read that tells of keys.
+func (h *handler) readableMethod(ctx context.Context, name string, keys ...string) (method, error) {
 	if err := h.checkKeys(); err != nil {
-		return nil, err
+		return method{}, err
 	}
-	return h.instancesOf(ctx, name, keys...)
+	return h.findMethod(ctx, name, keys...)
 }
 
-// instancesFor is instancesOf for a control. Those of an orphan can only be removed, since nothing here knows their rules.
-func (h *handler) instancesFor(ctx context.Context, c command, key string) (*instances, error) {
-	all, err := h.instancesOf(ctx, c.Task, key)
-	removes := c.Verb == VerbDelete || c.Verb == VerbDeleteAll || c.Verb == VerbForgetInstances
-	if err == nil && !removes && h.isOrphan(c.Task) {
-		return nil, refuse(http.StatusConflict, "task %.200q: %s; delete its instances, or take them over with the tag key formerly", c.Task, orphanWords)
+// get gives an instance that cannot be decoded too, with its Err.
+func (m method) get(ctx context.Context, key string) (anyInstance, error) {
+	one, found, err := m.all.Get(ctx, key)
+	if !found {
+		return one, cmp.Or(err, m.noInstance(key))
 	}
-	return all, err
+	return one, nil
 }
 
-// isOrphan is for a name that findStored has found.
-func (h *handler) isOrphan(name string) bool {
-	_, own := h.registrar.Find(name)
-	return !own
+func (m method) noInstance(key string) error {
+	return fmt.Errorf("task %q: instance %q: %w", m.task.Name, key, scheduling.ErrNoInstance)
 }
 
-func (h *handler) instanceOf(one scheduling.Instance[json.RawMessage], orphan bool) instanceJSON {
-	s := one.Status
-	j := instanceJSON{
-		Key: one.Key, Schedule: scheduleOf(s.Schedule), State: s.State, Next: stamp(s.Next), Last: h.recordOf(s.Last, false),
-		Runs: s.Runs, Failures: s.Failures, Verbs: []Verb{}, Error: h.errorText(one.Err),
-		Failed: stamp(s.Failed), Backfill: backfillOf(s.Backfill),
+// asTask lets what is worked out for a task be worked out for an instance.
+func (m method) asTask(one anyInstance) registrar.ScheduledTask {
+	task := m.task
+	task.Instances, task.SharedState, task.Status = nil, "", one.Status
+	return task
+}
+
+// findSubject gives the task with that name or, with a key, one of its instances as a task.
+func (h *handler) findSubject(ctx context.Context, name, key string) (registrar.ScheduledTask, error) {
+	if key == "" {
+		return h.find(name)
 	}
-	j.Schedule.Words = strings.Replace(j.Schedule.Words, "after the start", "after it was put", 1)
+	m, err := h.readableMethod(ctx, name, key)
+	if err != nil {
+		return m.task, err
+	}
+	one, err := m.get(ctx, key)
+	return m.asTask(one), err
+}
+
+func (h *handler) instanceOf(m method, one anyInstance) api.Instance {
+	s := &one.Status
+	in := api.Instance{Key: one.Key, Status: h.statusOf(s), Error: h.errorText(one.Err)}
+	in.Schedule.Words = strings.Replace(in.Schedule.Words, "after the start", "after it was put", 1)
+	in.Held = controlledState(m.task) == scheduling.StatePaused && scheduled(s.State) && s.Active == 0 && !s.RunRequested
 	switch {
 	case h.allow == nil:
-	case one.Err != nil || orphan:
-		j.Verbs = []Verb{VerbDelete}
+	case one.Err != nil || m.isOrphan():
+		in.Verbs = []Verb{VerbDelete}
 	default:
-		j.Verbs = append(instanceVerbs(&s), VerbDelete)
+		in.Verbs, in.Backfillable = append(instanceVerbs(s), VerbDelete), schedule.HasFixedTimes(s.Schedule)
 	}
-	return j
+	return in
 }
 
 func instanceVerbs(s *scheduling.Status) []Verb {
@@ -125,103 +128,80 @@ func instanceVerbs(s *scheduling.Status) []Verb {
 	return verbs
 }
 
-func (h *handler) serveInstances(w http.ResponseWriter, r *http.Request, query url.Values) error {
-	p := parameters{Values: query}
-	size := p.number("size", defaultPageSize, maxPageSize)
-	failed := p.choice("state", stateAll, string(scheduling.StateFailed)) != stateAll
-	all, err := h.readableInstances(r.Context(), query.Get("name"), query.Get("prefix"), query.Get("after"))
-	err = p.failure(err)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
-	defer cancel()
-	page, err := all.List(ctx, scheduling.InstanceQuery{Prefix: query.Get("prefix"), After: query.Get("after"), Failed: failed, Limit: size + 1})
-	if err != nil {
-		return err
-	}
-	orphan := h.isOrphan(query.Get("name"))
-	answer := instancesJSON{Now: stamp(time.Now()), Instances: []instanceJSON{}, More: len(page) > size}
-	for _, one := range page[:min(len(page), size)] {
-		answer.Instances = append(answer.Instances, h.instanceOf(one, orphan))
-	}
-	return writeJSON(w, http.StatusOK, answer)
-}
-
 func (h *handler) serveInstance(w http.ResponseWriter, r *http.Request, query url.Values) error {
-	name, key := query.Get("name"), query.Get("key")
-	all, err := h.readableInstances(r.Context(), name, key)
+	store, cancel := h.newRunReader(r.Context())
+	defer cancel()
+	p, key := parameters{Values: query}, query.Get("key")
+	orGone := p.flag("orGone")
+	m, err := h.readableMethod(store.ctx, query.Get("name"), key)
+	err = p.failure(err)
 	if err != nil {
 		return err
 	}
 	if key == "" {
 		return badRequest("no instance is named; add key=…")
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
-	defer cancel()
-	records, err := all.History(ctx, key)
+
+	answer := api.InstanceDetail{Service: h.service(store.unhealthy)}
+	one, err := m.get(store.ctx, key)
+	switch {
+	case err == nil:
+		answer.Instance, err = h.instanceInFull(store, m, one)
+	case orGone && statusOf(err) == http.StatusNotFound:
+		answer.Instance, err = h.goneInstance(store.ctx, m, key)
+	}
 	if err != nil {
 		return err
 	}
-	one, found, err := all.Get(ctx, key)
-	if !found {
-		return orNoInstance(err, name, key)
-	}
-	answer := h.instanceOf(one, h.isOrphan(name))
-	for _, record := range records {
-		answer.History = append(answer.History, h.recordOf(record, true))
-	}
-	if h.allowData != nil && h.allowData(r, name) {
+	if h.allowData != nil && h.allowData(r, m.task.Name) {
 		answer.Data = string(one.Data)
 	}
 	return writeJSON(w, http.StatusOK, answer)
 }
 
-func orNoInstance(err error, name, key string) error {
-	if err != nil {
-		return err
+func (h *handler) instanceInFull(store runReader, m method, one anyInstance) (api.Instance, error) {
+	in, task := h.instanceOf(m, one), m.asTask(one)
+	in.Last, in.Coming = h.recordOf(one.Status.Last, true), nextTimes(&task, time.Now())
+	if zone := one.Status.Schedule.Zone; zone != nil {
+		in.Zone = h.zoneName(zone)
 	}
-	return fmt.Errorf("task %q: instance %q: %w", name, key, scheduling.ErrNoInstance)
+	if one.Status.Active > 0 && !m.isOrphan() {
+		running, err := h.registrar.Running(store.ctx, m.task.Name)
+		in.RunningError = h.errorText(err)
+		for _, run := range running {
+			if run.Key == one.Key {
+				in.Running = append(in.Running, h.runOf(run))
+			}
+		}
+	}
+	records, err := m.all.History(store.ctx, one.Key)
+	if statusOf(err) == http.StatusNotFound {
+		err = nil // It has gone this moment, and the next read will say so.
+	}
+	in.History = h.recordsOf(records, true)
+	return in, err
 }
 
-// controlInstance does a command that has a key.
-func (h *handler) controlInstance(ctx context.Context, c command) error {
-	all, err := h.instancesFor(ctx, c, *c.Key)
-	if err != nil {
-		return err
+// goneInstance tells what the history has of a key that no instance has.
+func (h *handler) goneInstance(ctx context.Context, m method, key string) (api.Instance, error) {
+	in := api.Instance{Key: key, Status: api.Status{State: api.Gone, Verbs: []Verb{}}}
+	in.End = "No instance has this key, and the history has no run of it. It was never put, was deleted before it ran, or ran longer ago than the history reaches."
+	if m.isOrphan() {
+		return in, nil
 	}
-	switch c.Verb {
-	case VerbPause:
-		return all.Pause(ctx, *c.Key)
-	case VerbResume:
-		return all.Resume(ctx, *c.Key)
-	case VerbRunNow:
-		return all.RunNow(ctx, *c.Key)
-	case VerbResumeAndCatchUp:
-		return all.ResumeAndCatchUp(ctx, *c.Key)
-	case VerbRetry:
-		return all.Retry(ctx, *c.Key)
-	case VerbBackfill:
-		b, err := h.readInstanceBackfill(ctx, all, c)
-		if err != nil {
-			return err
-		}
-		return all.Backfill(ctx, *c.Key, b.from, b.to)
-	case VerbCancelBackfill:
-		return all.CancelBackfill(ctx, *c.Key)
+	page, err := h.registrar.SearchHistory(ctx, m.task.Name, scheduling.HistoryQuery{Key: key, Limit: defaultPageSize})
+	if len(page.Records) == 0 {
+		return in, err
 	}
-	if found, err := all.Delete(ctx, *c.Key); !found || err != nil {
-		return orNoInstance(err, c.Task, *c.Key)
-	}
-	return nil
-}
+	slices.SortStableFunc(page.Records, func(a, b scheduling.Record) int { return b.Start.Compare(a.Start) })
+	slices.Reverse(page.Records)
+	in.History = h.recordsOf(page.Records, true)
+	in.Last = in.History[len(in.History)-1]
 
-// ofTask refuses a method of instances for a control that would reach each of them.
-func (h *handler) ofTask(do func(context.Context, string) error) func(context.Context, command) error {
-	return func(ctx context.Context, c command) error {
-		if task, _ := h.registrar.Find(c.Task); task.Instances != nil {
-			return badRequest(`task %.200q has instances; add the "key" of one, or use retryAll for those that have failed`, c.Task)
-		}
-		return do(ctx, c.Task)
+	ago := age(in.Last.Start.Time, time.Now())
+	in.End = fmt.Sprintf("It is gone without a success. Its last record is from %s ago, and it has since been deleted, or has expired.", ago)
+	if in.Last.Outcome == scheduling.OutcomeSucceeded {
+		in.End = fmt.Sprintf("Its last run succeeded %s ago, and it is gone.", ago)
 	}
+	return in, nil
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/internal/times/instant"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
@@ -18,19 +19,9 @@ const (
 	monthPages, monthPageSize = 5, 1000
 )
 
-type monthJSON struct {
-	Month string `json:"month"`
-	Zone  string `json:"zone"`
-	Today string `json:"today"`
-	// Days has the worst of failed, dropped and succeeded, for each date that has a record.
-	Days map[string]scheduling.Outcome `json:"days"`
-	// Busy is set if there are too many records to match failures with later successes.
-	Busy bool `json:"busy,omitempty"`
-}
-
 // A monthReader works out how each day of a task's month went.
 type monthReader struct {
-	monthJSON
+	answer    api.Month
 	registrar *registrar.ScheduledTaskRegistrar
 	name      string
 	zone      *time.Location
@@ -50,14 +41,14 @@ func (h *handler) serveMonth(w http.ResponseWriter, r *http.Request, query url.V
 	if err != nil || first.Year() < 1970 || first.Year() > 2200 {
 		return badRequest("month %.40q is not one from 1970 to 2200; write it like 2027-03", query.Get("month"))
 	}
-	m.monthJSON = monthJSON{Month: first.Format(monthLayout), Zone: m.zone.String(), Today: now.Format(time.DateOnly), Days: map[string]scheduling.Outcome{}}
+	m.answer = api.Month{Month: first.Format(monthLayout), Zone: m.zone.String(), Today: now.Format(time.DateOnly), Days: map[string]scheduling.Outcome{}}
 	m.from, m.to = m.startOfDay(first), m.startOfDay(first.AddDate(0, 1, 0))
 	ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
 	defer cancel()
 	if err := m.read(ctx); err != nil {
 		return err
 	}
-	return writeJSON(w, http.StatusOK, m.monthJSON)
+	return writeJSON(w, http.StatusOK, m.answer)
 }
 
 // startOfDay gives the first instant of t's date in the task's zone, which may have no midnight.
@@ -71,8 +62,8 @@ func (m *monthReader) read(ctx context.Context) error {
 	var records []scheduling.Record
 	q := scheduling.HistoryQuery{From: m.from, To: m.to, Limit: monthPageSize}
 	for pages := 0; pages == 0 || q.Page != ""; pages++ {
-		m.Busy = pages == monthPages
-		if m.Busy {
+		m.answer.Busy = pages == monthPages
+		if m.answer.Busy {
 			return m.sample(ctx)
 		}
 		page, err := m.registrar.SearchHistory(ctx, m.name, q)
@@ -123,10 +114,10 @@ func (m *monthReader) sample(ctx context.Context) error {
 func (m *monthReader) mark(r scheduling.Record) {
 	switch date := r.Scheduled.In(m.zone).Format(time.DateOnly); {
 	case r.Outcome == scheduling.OutcomeSucceeded:
-		m.Days[date] = cmp.Or(m.Days[date], r.Outcome)
+		m.answer.Days[date] = cmp.Or(m.answer.Days[date], r.Outcome)
 	case r.Outcome != scheduling.OutcomeDropped:
-		m.Days[date] = scheduling.OutcomeFailed
-	case m.Days[date] != scheduling.OutcomeFailed:
-		m.Days[date] = r.Outcome
+		m.answer.Days[date] = scheduling.OutcomeFailed
+	case m.answer.Days[date] != scheduling.OutcomeFailed:
+		m.answer.Days[date] = r.Outcome
 	}
 }

@@ -5,20 +5,18 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )
-
-// stateOrphaned is the state of stored work that no live replica has, which is listed among the tasks.
-const stateOrphaned scheduling.State = "orphaned"
 
 const orphanWords = "no live replica has it"
 
 func taskOf(orphan scheduling.Orphan) registrar.ScheduledTask {
 	task := registrar.ScheduledTask{
 		Task: scheduling.Task{Name: orphan.Name}, Scheduler: orphan.Scheduler,
-		Status: scheduling.Status{State: stateOrphaned, Next: orphan.Next, Overdue: orphan.Overdue},
+		Status: scheduling.Status{State: api.Orphaned, Next: orphan.Next, Overdue: orphan.Overdue},
 	}
 	if orphan.Instances != nil {
 		task.Instances = &instance.Method{}

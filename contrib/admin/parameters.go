@@ -25,6 +25,8 @@ func (p *parameters) choice(key string, allowed ...string) string {
 	return allowed[max(i, 0)]
 }
 
+func (p *parameters) flag(key string) bool { return p.choice(key, "false", "true") == "true" }
+
 func (p *parameters) number(key string, fallback, most int) int {
 	text := cmp.Or(fold(p.Get(key)), strconv.Itoa(fallback))
 	n, err := strconv.Atoi(text)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
@@ -14,14 +15,6 @@ import (
 )
 
 const previewRuns = 3
-
-type previewJSON struct {
-	Schedule scheduleJSON `json:"schedule"`
-	// Next assumes that runs take no time, and that one in flight ends now.
-	Next []stamp `json:"next,omitempty"`
-	// AtOnce warns that the first of them is due as soon as the schedule is applied.
-	AtOnce bool `json:"atOnce,omitempty"`
-}
 
 func (h *handler) servePreview(w http.ResponseWriter, r *http.Request, query url.Values) error {
 	task, err := h.find(query.Get("name"))
@@ -39,7 +32,7 @@ func (h *handler) servePreview(w http.ResponseWriter, r *http.Request, query url
 		return err
 	}
 	d := trigger.Describe(t)
-	answer := previewJSON{Schedule: scheduleOf(d)}
+	answer := api.SchedulePreview{Schedule: scheduleOf(d)}
 	from := trigger.Context{Now: time.Now()}
 	if d.Kind != trigger.KindCron { // a rate or delay carries on from the last run
 		from = h.afterLastRun(r.Context(), task, from.Now)
@@ -49,9 +42,9 @@ func (h *handler) servePreview(w http.ResponseWriter, r *http.Request, query url
 		if answer.AtOnce {
 			first = from.Now
 		}
-		answer.Next = []stamp{stamp(first)}
+		answer.Next = []api.Time{api.At(first)}
 		for at := range occurrences(t, first, first) {
-			answer.Next = append(answer.Next, stamp(at))
+			answer.Next = append(answer.Next, api.At(at))
 			if len(answer.Next) == previewRuns {
 				break
 			}

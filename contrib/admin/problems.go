@@ -5,19 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
-)
-
-// A problem is a reason to look at a task.
-type problem string
-
-const (
-	problemOverdue  problem = "overdue"
-	problemFailing  problem = "failing"
-	problemDropping problem = "dropping"
-	problemStale    problem = "stale"
 )
 
 const (
@@ -28,22 +19,47 @@ const (
 )
 
 // problemsOf lists a task's problems, the worst first.
-func problemsOf(task *registrar.ScheduledTask, now time.Time) (problems []problem) {
+func problemsOf(task *registrar.ScheduledTask, now time.Time) (problems []api.Problem) {
+	if takesNoPart(task) {
+		return nil
+	}
+	task = seenThroughPause(task, now)
 	s := &task.Status
 	// Nothing will run an orphan, so there is no point in waiting for the limit.
-	abandoned := s.State == stateOrphaned && s.Overdue >= leastOverdue
+	abandoned := s.State == api.Orphaned && s.Overdue >= leastOverdue
 	if abandoned || s.Overdue > task.OverdueLimit() || task.OverdueAfter == 0 && fallenBehind(task, now) {
-		problems = append(problems, problemOverdue)
+		problems = append(problems, api.Overdue)
 	}
 	if failing(s) {
-		problems = append(problems, problemFailing)
+		problems = append(problems, api.Failing)
 	} else if dropping(task, now) {
-		problems = append(problems, problemDropping)
+		problems = append(problems, api.Dropping)
 	}
 	if !s.StaleSince.IsZero() {
-		problems = append(problems, problemStale)
+		problems = append(problems, api.Stale)
 	}
 	return problems
+}
+
+// takesNoPart reports a task that someone has switched off, so that how it last did is no longer a problem.
+func takesNoPart(task *registrar.ScheduledTask) bool {
+	state := controlledState(*task)
+	return state == scheduling.StateCancelled || state == scheduling.StateDisabled
+}
+
+// seenThroughPause counts a paused task as overdue since its run in flight began. A pause leaves nothing
+// owed, but it does not free a run that is stuck.
+func seenThroughPause(task *registrar.ScheduledTask, now time.Time) *registrar.ScheduledTask {
+	if task.Status.State != scheduling.StatePaused || task.Status.RunningSince.IsZero() {
+		return task
+	}
+	seen := *task
+	seen.Status.Overdue = now.Sub(task.Status.RunningSince)
+	return &seen
+}
+
+func hasGrid(d trigger.Description) bool {
+	return d.Kind == trigger.KindCron || d.Kind == trigger.KindFixedRate
 }
 
 func failing(s *scheduling.Status) bool {
@@ -74,7 +90,7 @@ func fallenBehind(task *registrar.ScheduledTask, now time.Time) bool {
 		since, due = ended, 2
 	}
 	d := s.Schedule
-	if d.Kind != trigger.KindCron && d.Kind != trigger.KindFixedRate {
+	if !hasGrid(d) {
 		return false
 	}
 	t, err := remake(task, d)
@@ -94,7 +110,7 @@ func fallenBehind(task *registrar.ScheduledTask, now time.Time) bool {
 // that nothing has succeeded since.
 func dropping(task *registrar.ScheduledTask, now time.Time) bool {
 	s := &task.Status
-	if s.Dropped == 0 || s.Overdue == 0 {
+	if s.Dropped == 0 || s.Overdue == 0 || s.State == scheduling.StatePaused {
 		return false
 	}
 	due := now.Add(-s.Overdue)
@@ -106,38 +122,41 @@ func dropping(task *registrar.ScheduledTask, now time.Time) bool {
 
 func lastEnd(s *scheduling.Status) time.Time { return s.Last.Start.Add(s.Last.Duration) }
 
-// attentionJSON tells of the tasks that have a problem.
-type attentionJSON struct {
-	Total  int             `json:"total"`
-	Counts map[problem]int `json:"counts"`
-	// Tasks are the worst few. One that is only stale is left out: the store is what is wrong.
-	Tasks []taskJSON `json:"tasks"`
-}
-
 type troubledTask struct {
 	*registrar.ScheduledTask
-	problems []problem
+	problems []api.Problem
 }
 
-func (h *handler) attentionOf(troubled []troubledTask, store runReader, now time.Time) attentionJSON {
-	if len(troubled) == 0 {
-		return attentionJSON{}
+// rank puts the worst first, and a task that is at rest after all that are live.
+func (t troubledTask) rank() int {
+	order := []api.Problem{api.Overdue, api.Failing, api.Dropping, api.Stale}
+	rank, state := slices.Index(order, t.problems[0]), controlledState(*t.ScheduledTask)
+	switch {
+	case t.problems[0] == api.Stale:
+		return 2 * len(order)
+	case t.Status.Active == 0 && (state == scheduling.StatePaused || state == scheduling.StateFinished):
+		return rank + len(order)
 	}
-	a := attentionJSON{Total: len(troubled), Counts: map[problem]int{}, Tasks: []taskJSON{}}
+	return rank
+}
+
+func (h *handler) attentionOf(troubled []troubledTask, store runReader, now time.Time) api.Attention {
+	if len(troubled) == 0 {
+		return api.Attention{}
+	}
+	a := api.Attention{Total: len(troubled), Counts: map[api.Problem]int{}, Tasks: []api.Task{}}
 	for _, task := range troubled {
 		for _, p := range task.problems {
 			a.Counts[p]++
 		}
 	}
-	order := []problem{problemOverdue, problemFailing, problemDropping, problemStale}
 	slices.SortStableFunc(troubled, func(x, y troubledTask) int {
-		return cmp.Or(cmp.Compare(slices.Index(order, x.problems[0]), slices.Index(order, y.problems[0])),
-			cmp.Compare(y.Status.Overdue, x.Status.Overdue))
+		return cmp.Or(cmp.Compare(x.rank(), y.rank()), cmp.Compare(y.Status.Overdue, x.Status.Overdue))
 	})
 	for _, task := range troubled[:min(len(troubled), maxErrors)] {
-		if task.problems[0] != problemStale {
+		if task.problems[0] != api.Stale {
 			row := h.rowOf(*task.ScheduledTask, now)
-			store.addRunning(&row, *task.ScheduledTask)
+			store.addRunning(&row.Status, *task.ScheduledTask, false)
 			a.Tasks = append(a.Tasks, row)
 		}
 	}

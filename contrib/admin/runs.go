@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )
@@ -40,30 +41,32 @@ func (h *handler) newRunReader(ctx context.Context) (runReader, context.CancelFu
 	return runReader{h.privacy, ctx, h.registrar, unhealthy}, cancel
 }
 
-func (r runReader) addHistory(row *taskJSON, task registrar.ScheduledTask, stacks bool) {
-	var records []scheduling.Record
-	records, row.HistoryError = r.read(r.registrar.History, task)
-	for _, record := range records {
-		row.History = append(row.History, r.recordOf(record, stacks))
-	}
+// reaches reports that the task's store is worth asking.
+func (r runReader) reaches(task registrar.ScheduledTask) bool {
+	return r.unhealthy == nil || task.Status.StaleSince.IsZero()
 }
 
-func (r runReader) addRunning(row *taskJSON, task registrar.ScheduledTask) {
+func (r runReader) addHistory(row *api.Status, task registrar.ScheduledTask, inFull bool) {
+	records, failure := r.read(r.registrar.History, task)
+	row.History, row.HistoryError = r.recordsOf(records, inFull), failure
+}
+
+func (r runReader) addRunning(row *api.Status, task registrar.ScheduledTask, inFull bool) {
 	if !inFlight(task) {
 		return
 	}
-	var records []scheduling.Record
-	records, row.RunningError = r.read(r.registrar.Running, task)
+	records, failure := r.read(r.registrar.Running, task)
+	row.RunningError = failure
 	for _, record := range records {
 		row.Running = append(row.Running, r.runOf(record))
 	}
 }
 
 func (r runReader) read(list func(context.Context, string) ([]scheduling.Record, error), task registrar.ScheduledTask) (records []scheduling.Record, failure string) {
-	if task.Status.State == stateOrphaned {
+	if task.Status.State == api.Orphaned {
 		return nil, ""
 	}
-	if r.unhealthy != nil && !task.Status.StaleSince.IsZero() {
+	if !r.reaches(task) {
 		return nil, "its store is out of reach"
 	}
 	records, err := list(r.ctx, task.Name)

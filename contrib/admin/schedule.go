@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/internal/declare/tag"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/internal/times/words"
@@ -23,19 +24,8 @@ func removableKeys() []string {
 	return []string{tag.Dialect, tag.Calendar, tag.Roll, tag.Offset, tag.Every, tag.StartAt, tag.EndAt}
 }
 
-type scheduleJSON struct {
-	Kind  string `json:"kind"`
-	Words string `json:"words"`
-	// Value is what a tag would hold under the key Kind, and Keys what it would hold
-	// under the removable keys.
-	Value   string            `json:"value,omitempty"`
-	Zone    string            `json:"zone,omitempty"`
-	Misfire trigger.Misfire   `json:"misfire,omitempty"`
-	Keys    map[string]string `json:"keys,omitempty"`
-}
-
-func scheduleOf(d trigger.Description) scheduleJSON {
-	s := scheduleJSON{Kind: tag.KeyOf(d), Words: d.Words(), Value: d.Expression, Misfire: d.Misfire, Keys: removableFields(d)}
+func scheduleOf(d trigger.Description) api.Schedule {
+	s := api.Schedule{Kind: tag.KeyOf(d), Words: d.Words(), Value: d.Expression, Misfire: d.Misfire, Keys: removableFields(d)}
 	if d.Period > 0 {
 		s.Value = words.Duration(d.Period)
 	}

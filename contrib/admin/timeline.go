@@ -4,6 +4,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
@@ -12,7 +13,7 @@ import (
 
 const maxComing = 40
 
-func addComing(row *taskJSON, task registrar.ScheduledTask, now time.Time, window time.Duration) {
+func addComing(row *api.Status, task registrar.ScheduledTask, now time.Time, window time.Duration) {
 	for at := range forecast(&task, now) {
 		if at.Sub(now) > window {
 			return
@@ -21,8 +22,19 @@ func addComing(row *taskJSON, task registrar.ScheduledTask, now time.Time, windo
 		if row.MoreComing {
 			return
 		}
-		row.Coming = append(row.Coming, stamp(at))
+		row.Coming = append(row.Coming, api.At(at))
 	}
+}
+
+// nextTimes gives the first few of a forecast.
+func nextTimes(task *registrar.ScheduledTask, now time.Time) (times []api.Time) {
+	for at := range forecast(task, now) {
+		times = append(times, api.At(at))
+		if len(times) == previewRuns {
+			break
+		}
+	}
+	return times
 }
 
 // forecast gives the times at which a task is expected to run. Only Status.Next is

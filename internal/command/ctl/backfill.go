@@ -5,43 +5,18 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"net/url"
 	"strconv"
+
+	"github.com/springtime/springtime/internal/command/api"
 )
 
-// A backfill is the progress of a task's latest.
-type backfill struct {
-	First     stamp `json:"first"`
-	Last      stamp `json:"last"`
-	Total     int   `json:"total"`
-	Done      int   `json:"done"`
-	Failed    int   `json:"failed"`
-	Active    bool  `json:"active"`
-	Cancelled bool  `json:"cancelled"`
-}
-
-func (b backfill) String() string {
-	state := "finished"
-	switch {
-	case b.Total == 0:
-		return ""
-	case b.Cancelled:
-		state = "cancelled"
-	case b.Active:
-		state = "under way"
-	}
-	return fmt.Sprintf("%s, %d of %d done, %d failed", state, b.Done, b.Total, b.Failed)
-}
-
 // covers reports whether b may be the backfill that was asked for those times.
-func (b backfill) covers(times []stamp) bool {
-	early, ok := b.First.until(times[0])
-	late, _ := times[len(times)-1].until(b.Last)
-	return ok && early >= 0 && late >= 0
+func covers(b api.Backfill, times []api.Time) bool {
+	return !b.First.IsZero() && !b.First.After(times[0].Time) && !b.Last.Before(times[len(times)-1].Time)
 }
 
 func setupBackfill(flags *flag.FlagSet) action {
-	request := control{Verb: "backfill"}
+	request := api.Command{Verb: api.StartBackfill}
 	flags.StringVar(&request.From, "from", "", "where to begin: "+rangeHelp)
 	flags.StringVar(&request.To, "to", "", "where to end: "+rangeHelp)
 	flags.BoolVar(&request.OnlyMissing, "only-missing", false, "leave out the occurrences that have a success in the history")
@@ -70,46 +45,44 @@ func setupBackfill(flags *flag.FlagSet) action {
 			if !*dryRun {
 				return s.backfill(ctx, r, request, w)
 			}
-			r.said = "Would backfill " + request.subject() + ": " + occurrences(r.Times)
+			r.said = "Would backfill " + subjectOf(request) + ": " + occurrences(r.Times)
 			for _, t := range r.Times {
-				r.lines = append(r.lines, t.clock())
+				r.lines = append(r.lines, clock(t))
 			}
 			return nil
 		})
 	}
 }
 
-func (s *session) previewBackfill(ctx context.Context, r *result, c control) error {
-	query := url.Values{"name": {c.Task}, "from": {c.From}, "to": {c.To}, "onlyMissing": {strconv.FormatBool(c.OnlyMissing)}}
-	if c.Key != nil {
-		query.Set("key", *c.Key)
-	}
-	answer, err := get[struct{ Times []stamp }](ctx, s.client, "backfill", query)
-	r.Times, r.said = answer.Times, "Nothing to backfill for "+c.subject()
+func (s *session) previewBackfill(ctx context.Context, r *result, c api.Command) error {
+	query := queryFor(c)
+	query["from"], query["to"], query["onlyMissing"] = []string{c.From}, []string{c.To}, []string{strconv.FormatBool(c.OnlyMissing)}
+	answer, err := get[api.BackfillPreview](ctx, s.client, "backfill", query)
+	r.Times, r.said = answer.Times, "Nothing to backfill for "+subjectOf(c)
 	return err
 }
 
-func occurrences(times []stamp) string {
+func occurrences(times []api.Time) string {
 	if len(times) == 1 {
-		return "1 occurrence, " + times[0].clock()
+		return "1 occurrence, " + clock(times[0])
 	}
-	return fmt.Sprintf("%d occurrences, from %s to %s", len(times), times[0].clock(), times[len(times)-1].clock())
+	return fmt.Sprintf("%d occurrences, from %s to %s", len(times), clock(times[0]), clock(times[len(times)-1]))
 }
 
-func (s *session) backfill(ctx context.Context, r *result, request control, w waiting) error {
+func (s *session) backfill(ctx context.Context, r *result, request api.Command, w waiting) error {
 	before, err := s.progress(ctx, request)
 	if err == nil {
 		err = s.post(ctx, request)
 	}
-	r.said = "Asked for a backfill of " + request.subject() + ": " + occurrences(r.Times)
+	r.said = "Asked for a backfill of " + subjectOf(request) + ": " + occurrences(r.Times)
 	if err != nil || !w.wanted() {
 		return err
 	}
-	var b backfill
-	err = w.poll(ctx, s, request, func(t task) (bool, error) {
+	var b api.Backfill
+	err = w.poll(ctx, s, request, func(t api.Task) (bool, error) {
 		// Another replica may answer, and still show the backfill before this one.
 		b = t.Backfill
-		if b.covers(r.Times) && !b.Active && (b != before.Backfill || t.Runs > before.Runs) {
+		if covers(b, r.Times) && !b.Active && (b != before.Backfill || t.Runs > before.Runs) {
 			return true, nil
 		}
 		return false, lostTask(before, t)
@@ -117,22 +90,22 @@ func (s *session) backfill(ctx context.Context, r *result, request control, w wa
 	if err != nil {
 		return exitf(exitUnknown, "the backfill was asked for, but its result is not known: %w", err)
 	}
-	r.Backfill, r.said = &b, "Backfill of "+request.subject()+": "+b.String()
+	r.Backfill, r.said = &b, "Backfill of "+subjectOf(request)+": "+backfillWords(b)
 	if b.Failed > 0 || b.Cancelled {
-		return errors.New(b.String())
+		return errors.New(backfillWords(b))
 	}
 	return nil
 }
 
 func (s *session) cancelBackfill(ctx context.Context, r *result, key *string) error {
-	request := control{Verb: "cancelBackfill", Task: r.Task, Key: key}
+	request := api.Command{Verb: api.CancelBackfill, Task: r.Task, Key: key}
 	t, err := s.progress(ctx, request)
 	if err != nil {
 		return err
 	}
-	r.said = "Cancelled the backfill of " + request.subject()
+	r.said = "Cancelled the backfill of " + subjectOf(request)
 	if !t.Backfill.Active {
-		r.said = "No backfill of " + request.subject() + " was seen to be under way"
+		r.said = "No backfill of " + subjectOf(request) + " was seen to be under way"
 	}
 	// It is sent either way, since this replica may not have heard of a backfill yet.
 	return s.post(ctx, request)

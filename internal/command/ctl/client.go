@@ -13,6 +13,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/springtime/springtime/internal/command/api"
 )
 
 const (
@@ -88,43 +90,17 @@ func isNotFound(err error) bool {
 }
 
 // get reads the answer of one of the API's reads.
-func get[T any](ctx context.Context, c *client, api string, query url.Values) (answer T, err error) {
+func get[T any](ctx context.Context, c *client, call string, query url.Values) (answer T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	body, err := c.send(ctx, http.MethodGet, api, query, nil)
+	body, err := c.send(ctx, http.MethodGet, call, query, nil)
 	if err == nil && json.Unmarshal(body, &answer) != nil {
 		err = c.notTheHandler("its answer is not the API's JSON")
 	}
 	return answer, err
 }
 
-// A control is the body of a control request.
-type control struct {
-	Verb     string            `json:"verb"`
-	Task     string            `json:"task"`
-	Reason   string            `json:"reason,omitempty"`
-	Schedule map[string]string `json:"schedule,omitempty"`
-	Key      *string           `json:"key,omitempty"`
-
-	Prefix     string `json:"prefix,omitempty"`
-	OnlyFailed bool   `json:"onlyFailed,omitempty"`
-	All        bool   `json:"all,omitempty"`
-	Timeout    string `json:"timeout,omitempty"`
-
-	From        string `json:"from,omitempty"`
-	To          string `json:"to,omitempty"`
-	OnlyMissing bool   `json:"onlyMissing,omitempty"`
-}
-
-// subject says what a control is of.
-func (c control) subject() string {
-	if c.Key != nil {
-		return "instance " + *c.Key + " of " + c.Task
-	}
-	return c.Task
-}
-
-func (c *client) post(ctx context.Context, request control) error {
+func (c *client) post(ctx context.Context, request api.Command) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	_, err := c.postLong(ctx, request)
@@ -133,29 +109,23 @@ func (c *client) post(ctx context.Context, request control) error {
 
 // postLong is post for a control that may take any time. If that counts instances, it gives
 // their number, also with an error.
-func (c *client) postLong(ctx context.Context, request control) (count *int, _ error) {
+func (c *client) postLong(ctx context.Context, request api.Command) (count *int, _ error) {
 	body, err := json.Marshal(request)
 	if err != nil {
 		return nil, err
 	}
 	answer, err := c.send(ctx, http.MethodPost, "control", nil, body)
-	return readOutcome(answer).Count, err
+	return resultOf(answer).Count, err
 }
 
-// An outcome is the answer to a control, or to a read that failed.
-type outcome struct {
-	Error string
-	Count *int
-}
-
-func readOutcome(answer []byte) (o outcome) {
+func resultOf(answer []byte) (o api.Result) {
 	_ = json.Unmarshal(answer, &o) // A proxy's error is no JSON, and is told by its status.
 	return o
 }
 
-func (c *client) send(ctx context.Context, method, api string, query url.Values, body []byte) ([]byte, error) {
+func (c *client) send(ctx context.Context, method, call string, query url.Values, body []byte) ([]byte, error) {
 	address := c.address
-	address.RawQuery = strings.TrimSuffix("api="+api+"&"+query.Encode(), "&")
+	address.RawQuery = strings.TrimSuffix("api="+call+"&"+query.Encode(), "&")
 	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -182,7 +152,7 @@ func (c *client) send(ctx context.Context, method, api string, query url.Values,
 }
 
 func (c *client) failureOf(method string, response *http.Response, answer []byte) error {
-	body := readOutcome(answer)
+	body := resultOf(answer)
 	switch status := response.StatusCode; {
 	case status == http.StatusOK && (method == http.MethodGet || body.Count != nil), status == http.StatusNoContent:
 		return nil

@@ -5,7 +5,9 @@ import (
 	"flag"
 	"fmt"
 	"net/url"
+	"strings"
 
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/internal/declare/tag"
 )
 
@@ -15,13 +17,15 @@ type result struct {
 	OK    bool   `json:"ok"`
 	Error string `json:"error,omitempty"`
 	// Run is the run that was waited for.
-	Run *record `json:"run,omitempty"`
+	Run *api.Record `json:"run,omitempty"`
 	// Count is how many instances a control of many has reached.
 	Count *int `json:"count,omitempty"`
 	// Times are those of a backfill, and Backfill how it ended, if that was waited for.
-	Times    []stamp   `json:"times,omitempty"`
-	Backfill *backfill `json:"backfill,omitempty"`
+	Times    []api.Time    `json:"times,omitempty"`
+	Backfill *api.Backfill `json:"backfill,omitempty"`
 
+	// Passed is what a resume found.
+	Passed *api.ResumePreview `json:"passed,omitempty"`
 	// said is the line for a person, if the control worked, and lines go below it.
 	said  string
 	lines []string
@@ -31,7 +35,7 @@ func declareYes(flags *flag.FlagSet) *bool {
 	return flags.Bool("yes", false, "do not ask when several tasks match")
 }
 
-func declareKey(flags *flag.FlagSet, request *control) {
+func declareKey(flags *flag.FlagSet, request *api.Command) {
 	flags.Func("key", "only the instance with this `key`, of a method of instances", func(key string) error {
 		request.Key = &key
 		return nil
@@ -81,37 +85,69 @@ func (s *session) doEach(verb string, names []string, do func(*result) error) er
 }
 
 // plainControl makes the command for a verb that takes nothing but a task.
-func plainControl(verb, done string) func(*flag.FlagSet) action {
-	return func(flags *flag.FlagSet) action { return sendEach(flags, &control{Verb: verb}, done) }
+func plainControl(verb api.Verb, done string) func(*flag.FlagSet) action {
+	return func(flags *flag.FlagSet) action { return sendEach(flags, &api.Command{Verb: verb}, done) }
+}
+
+func setupCancel(flags *flag.FlagSet) action {
+	yes := flags.Bool("yes", false, "do not ask")
+	return func(ctx context.Context, s *session, patterns []string) error {
+		names, err := s.findControlled(ctx, patterns)
+		if err == nil && !*yes {
+			question := fmt.Sprintf("Really cancel %s? Only a restart undoes that.", printable(strings.Join(names, ", ")))
+			err = s.ask(question, "nobody confirmed, so nothing was cancelled; add -yes")
+		}
+		if err != nil {
+			return err
+		}
+		return s.doEach("cancel", names, func(r *result) error {
+			r.said = "Cancelled " + r.Task + " in the process that answered"
+			return s.post(ctx, api.Command{Verb: api.Cancel, Task: r.Task})
+		})
+	}
 }
 
 func setupPause(flags *flag.FlagSet) action {
-	request := &control{Verb: "pause"}
+	request := &api.Command{Verb: api.Pause}
 	flags.StringVar(&request.Reason, "reason", "", "why, for whoever finds the task paused")
 	declareKey(flags, request)
 	return sendEach(flags, request, "Paused")
 }
 
 func setupResume(flags *flag.FlagSet) action {
-	request := &control{Verb: "resume"}
-	declareKey(flags, request)
+	request := api.Command{Verb: api.Resume}
+	declareKey(flags, &request)
 	catchUp := flags.Bool("catch-up", false, "treat the pause as downtime, so that what it passed over runs as misfire says")
-	send := sendEach(flags, request, "Resumed")
+	dryRun := flags.Bool("dry-run", false, "say how many occurrences have passed, and change nothing")
+	yes := declareYes(flags)
 	return func(ctx context.Context, s *session, patterns []string) error {
 		if *catchUp {
-			request.Verb = "resumeAndCatchUp"
+			request.Verb = api.ResumeAndCatchUp
 		}
-		return send(ctx, s, patterns)
+		return s.controlEach(ctx, "resume", patterns, *yes || *dryRun, func(r *result) error {
+			request.Task = r.Task
+			// Someone who may resume an instance need not be allowed to read it.
+			passed, err := get[api.ResumePreview](ctx, s.client, "resume", queryFor(request))
+			if err == nil && (*dryRun || passed.Passed+passed.Due > 0) {
+				r.Passed, r.lines = &passed, []string{passed.Words}
+			}
+			if *dryRun {
+				r.said = "Would resume " + subjectOf(request)
+				return err
+			}
+			r.said = "Resumed " + subjectOf(request) + when(*catchUp, ", catching up")
+			return s.post(ctx, request)
+		})
 	}
 }
 
 // sendEach makes the action that sends request, as the flags leave it, to each task.
-func sendEach(flags *flag.FlagSet, request *control, done string) action {
+func sendEach(flags *flag.FlagSet, request *api.Command, done string) action {
 	yes := declareYes(flags)
 	return func(ctx context.Context, s *session, patterns []string) error {
-		return s.controlEach(ctx, request.Verb, patterns, *yes, func(r *result) error {
+		return s.controlEach(ctx, string(request.Verb), patterns, *yes, func(r *result) error {
 			request.Task = r.Task
-			r.said = done + " " + request.subject()
+			r.said = done + " " + subjectOf(*request)
 			return s.post(ctx, *request)
 		})
 	}
@@ -138,7 +174,7 @@ func setupReschedule(flags *flag.FlagSet) action {
 				return err
 			}
 			r.said = "Rescheduled " + r.Task + ": " + meaning
-			return s.post(ctx, control{Verb: "reschedule", Task: r.Task, Schedule: keys})
+			return s.post(ctx, api.Command{Verb: api.Reschedule, Task: r.Task, Schedule: keys})
 		})
 	}
 }
@@ -149,16 +185,12 @@ func (s *session) preview(ctx context.Context, name string, keys map[string]stri
 	for key, value := range keys {
 		query.Set(key, value)
 	}
-	answer, err := get[struct {
-		Schedule schedule
-		Next     []stamp
-		AtOnce   bool
-	}](ctx, s.client, "preview", query)
+	answer, err := get[api.SchedulePreview](ctx, s.client, "preview", query)
 	next := "never"
 	if answer.AtOnce {
 		next = "at once"
 	} else if len(answer.Next) > 0 {
-		next = answer.Next[0].clock()
+		next = clock(answer.Next[0])
 	}
 	return fmt.Sprintf("%v; next run %s", answer.Schedule, next), err
 }

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/internal/command/cmdline"
 	"github.com/springtime/springtime/internal/declare/nearest"
 )
@@ -38,7 +39,9 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"list", "[PATTERN...]", "list the tasks, or only those that are failing or overdue", setupList},
-		{"show", "PATTERN...", "show a task's schedule, state and runs in flight", setupShow},
+		{"show", "PATTERN...", "show a task or one of its instances, and the runs in flight", setupShow},
+		{"occurrence", "TASK", "show the shards and the followers of one occurrence", setupOccurrence},
+		{"calendar", "TASK", "say how each day of a month went", setupCalendar},
 		{"history", "TASK", "list a task's latest runs, or those of a range or an outcome", setupHistory},
 		{"instances", "TASK", "list a method's instances, or only those that have failed", setupInstances},
 		{"pause", "PATTERN...", "hold back a task's runs", setupPause},
@@ -46,8 +49,9 @@ func commands() []command {
 		{"run", "PATTERN...", "ask for one run now, and optionally wait for its result", setupRun},
 		{"retry", "PATTERN...", "make an occurrence that failed for good again, or those of many instances", setupRetry},
 		{"reschedule", "PATTERN...", "give a task another schedule", setupReschedule},
-		{"reset", "PATTERN...", "put the code's schedule back in force", plainControl("reset", "Reset the schedule of")},
-		{"interrupt", "PATTERN...", "cancel the context of a task's runs in flight", plainControl("interrupt", "Interrupted")},
+		{"reset", "PATTERN...", "put the code's schedule back in force", plainControl(api.Reset, "Reset the schedule of")},
+		{"interrupt", "PATTERN...", "cancel the context of a task's runs in flight", plainControl(api.Interrupt, "Interrupted")},
+		{"cancel", "PATTERN...", "stop a task in the process that answers, until that restarts", setupCancel},
 		{"backfill", "PATTERN...", "run a task's past occurrences, or cancel that", setupBackfill},
 		{"delete", "TASK", "delete one or many of a method's instances", setupDelete},
 		{"forget", "TASK", "delete instances with all their records, or all that is stored under a name", setupForget},

@@ -3,19 +3,21 @@ package ctl
 import (
 	"context"
 	"flag"
-	"fmt"
+
+	"github.com/springtime/springtime/internal/command/api"
 )
 
 func setupDelete(flags *flag.FlagSet) action {
-	request := control{Verb: "deleteAll"}
+	request := api.Command{Verb: api.DeleteAll}
 	declareKey(flags, &request)
 	flags.StringVar(&request.Prefix, "prefix", "", "the instances whose key begins with this `text`")
 	flags.BoolVar(&request.OnlyFailed, "failed", false, "only the instances that have failed for good")
 	flags.BoolVar(&request.All, "all", false, "every instance")
+	wanted := declareError(flags)
 	yes := declareRemoval(flags, &request)
 	return func(ctx context.Context, s *session, patterns []string) error {
-		if count(request.Key != nil, request.Prefix != "" || request.OnlyFailed, request.All) != 1 {
-			return usagef("say which instances: give -key, or -prefix and -failed as you need them, or -all")
+		if count(request.Key != nil, request.Prefix != "" || request.OnlyFailed || *wanted != "", request.All) != 1 {
+			return usagef("say which instances: give -key, or -prefix, -failed and -error as you need them, or -all")
 		}
 		name, err := s.findOne(ctx, patterns)
 		if err != nil {
@@ -23,24 +25,38 @@ func setupDelete(flags *flag.FlagSet) action {
 		}
 		request.Task = name
 		return s.doEach("delete", []string{name}, func(r *result) error {
-			if request.Key != nil {
-				r.said = "Deleted " + request.subject()
-				return s.post(ctx, control{Verb: "delete", Task: name, Key: request.Key})
+			switch {
+			case request.Key != nil:
+				r.said = "Deleted " + subjectOf(request)
+				return s.post(ctx, api.Command{Verb: api.Delete, Task: name, Key: request.Key})
+			case *wanted != "":
+				return s.deleteByError(ctx, r, request.Prefix, *wanted, *yes)
 			}
-			if err := s.confirmRemoval(*yes, "delete "+request.selection()); err != nil {
+			if err := s.confirmMany(ctx, &request, *yes, ""); err != nil {
 				return err
 			}
-			return s.sendBulk(ctx, r, request, "Deleted")
+			return s.sendMany(ctx, r, "Deleted", request)
 		})
 	}
 }
 
+func (s *session) deleteByError(ctx context.Context, r *result, prefix, wanted string, yes bool) error {
+	commands, count, err := s.commandsByError(ctx, api.Delete, r.Task, prefix, wanted)
+	if err != nil {
+		return err
+	}
+	if err := s.confirmRemoval(yes || count == 0, "delete "+instanceCount(count)+" of "+r.Task+" with that error"); err != nil {
+		return err
+	}
+	return s.sendMany(ctx, r, "Deleted", commands...)
+}
+
 // setupForget takes a name as it is, since what is stored under it need not be listed.
 func setupForget(flags *flag.FlagSet) action {
-	request := control{Verb: "forget"}
+	request := api.Command{Verb: api.Forget}
 	flags.Func("prefix", "only the instances whose key begins with this `text`", func(prefix string) error {
 		// An empty variable in a script must not turn this into forgetting the whole name.
-		request.Verb, request.Prefix = "forgetInstances", prefix
+		request.Verb, request.Prefix = api.ForgetInstances, prefix
 		return nil
 	})
 	yes := declareRemoval(flags, &request)
@@ -48,76 +64,42 @@ func setupForget(flags *flag.FlagSet) action {
 		switch {
 		case len(names) > 1:
 			return usagef("%d names are given; forget one at a time", len(names))
-		case request.Verb != "forget" && request.Prefix == "":
+		case request.Verb != api.Forget && request.Prefix == "":
 			return usagef("-prefix is empty; give one, or use delete -all")
 		}
 		// The read also follows any redirect, which would turn the control into a GET.
-		if _, err := s.task(ctx, names[0]); err != nil && !isNotFound(err) {
+		stored, err := s.task(ctx, names[0])
+		if err != nil && !isNotFound(err) {
 			return err
 		}
 		request.Task = names[0]
-		return s.doEach("forget", names, func(r *result) error { return s.forget(ctx, r, request, *yes) })
+		return s.doEach("forget", names, func(r *result) error { return s.forget(ctx, r, request, stored.Instances, *yes) })
 	}
 }
 
-func (s *session) forget(ctx context.Context, r *result, request control, yes bool) error {
-	if request.Prefix != "" {
-		if err := s.confirmRemoval(yes, "delete "+request.selection()+", and every record of them"); err != nil {
+func (s *session) forget(ctx context.Context, r *result, request api.Command, hasInstances, yes bool) (err error) {
+	switch {
+	case request.Prefix != "":
+		if err := s.confirmMany(ctx, &request, yes, ", and every record of them"); err != nil {
 			return err
 		}
-		return s.sendBulk(ctx, r, request, "Forgot")
+		return s.sendMany(ctx, r, "Forgot", request)
+	case hasInstances:
+		err = s.confirmMany(ctx, &request, yes, ", and all else that is stored under its name")
+	default:
+		err = s.confirmRemoval(yes, "delete all that is stored under "+request.Task)
 	}
-	if err := s.confirmRemoval(yes, "delete all that is stored under "+request.Task); err != nil {
+	if err != nil {
 		return err
 	}
 	r.said = "Nothing is stored under " + request.Task + " now"
-	_, err := s.postLong(ctx, request)
+	_, err = s.postLong(ctx, request)
 	return err
 }
 
-func declareRemoval(flags *flag.FlagSet, request *control) (yes *bool) {
+func declareRemoval(flags *flag.FlagSet, request *api.Command) (yes *bool) {
 	flags.StringVar(&request.Timeout, "timeout", "", "stop after this `duration`, and say how far it came")
 	return flags.Bool("yes", false, "do not ask")
-}
-
-func (s *session) confirmRemoval(yes bool, what string) error {
-	if yes {
-		return nil
-	}
-	return s.ask("Really "+printable(what)+"?", "nobody confirmed, so nothing was deleted; add -yes")
-}
-
-// selection says which instances a control of many is of.
-func (c control) selection() string {
-	text := "every instance of " + c.Task
-	if c.OnlyFailed {
-		text = "every failed instance of " + c.Task
-	}
-	if c.Prefix != "" {
-		text += fmt.Sprintf(" whose key begins with %q", c.Prefix)
-	}
-	return text
-}
-
-// sendBulk sends a control of many instances, and says how many it reached.
-func (s *session) sendBulk(ctx context.Context, r *result, request control, done string) (err error) {
-	request.Task = r.Task
-	r.Count, err = s.postLong(ctx, request)
-	switch {
-	case r.Count == nil:
-		return err
-	case err != nil:
-		return fmt.Errorf("it stopped after %s: %w", instanceCount(*r.Count), err)
-	}
-	r.said = done + " " + instanceCount(*r.Count) + " of " + r.Task
-	return nil
-}
-
-func instanceCount(n int) string {
-	if n == 1 {
-		return "1 instance"
-	}
-	return fmt.Sprintf("%d instances", n)
 }
 
 func count(conditions ...bool) (n int) {

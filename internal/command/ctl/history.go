@@ -7,12 +7,12 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+
+	"github.com/springtime/springtime/internal/command/api"
+	"github.com/springtime/springtime/scheduling"
 )
 
-const (
-	maxPage   = 100
-	rangeHelp = "a date, which stands for that whole day in the task's zone, or a `time` such as '2027-03-27 14:30' or now"
-)
+const rangeHelp = "a date, which stands for that whole day in the task's zone, or a `time` such as '2027-03-27 14:30' or now"
 
 // checkMost checks the flag -n of a command that lists.
 func checkMost(most int) error {
@@ -26,7 +26,8 @@ func setupHistory(flags *flag.FlagSet) action {
 	from := flags.String("from", "", "only the runs scheduled from "+rangeHelp)
 	to := flags.String("to", "", "only the runs scheduled up to "+rangeHelp)
 	outcome := flags.String("outcome", "", "only the runs with this `outcome`: succeeded, failed, panicked, timedOut, interrupted, crashed or dropped")
-	most := flags.Int("n", maxPage, "the most records to list")
+	key := flags.String("key", "", "only the runs of the instance with this `key`, which may be gone")
+	most := flags.Int("n", api.MaxPage, "the most records to list")
 	return func(ctx context.Context, s *session, patterns []string) error {
 		if err := checkMost(*most); err != nil {
 			return err
@@ -35,11 +36,11 @@ func setupHistory(flags *flag.FlagSet) action {
 		if err != nil {
 			return err
 		}
-		var records []record
-		if *from+*to+*outcome == "" && *most <= maxPage {
+		var records []api.Record
+		if *from+*to+*outcome+*key == "" && *most <= api.MaxPage {
 			records, err = s.latest(ctx, name, *most)
 		} else {
-			records, err = s.search(ctx, url.Values{"name": {name}, "from": {*from}, "to": {*to}, "outcome": {*outcome}}, *most)
+			records, err = s.search(ctx, url.Values{"name": {name}, "from": {*from}, "to": {*to}, "outcome": {*outcome}, "key": {*key}}, *most)
 		}
 		if err != nil {
 			return err
@@ -49,25 +50,28 @@ func setupHistory(flags *flag.FlagSet) action {
 }
 
 // latest reads the short history, which has the order in which runs ended.
-func (s *session) latest(ctx context.Context, name string, most int) ([]record, error) {
+func (s *session) latest(ctx context.Context, name string, most int) ([]api.Record, error) {
 	t, err := s.task(ctx, name)
 	if t.HistoryError != "" {
 		err = exitf(exitUnreachable, "the history of %q could not be read: %s", t.Name, t.HistoryError)
 	}
-	records := slices.Clone(t.records())
-	slices.Reverse(records)
+	records := latestFirst(t.Records())
 	return records[:min(len(records), most)], err
 }
 
+func latestFirst(records []api.Record) []api.Record {
+	records = slices.Clone(records)
+	slices.Reverse(records)
+	return records
+}
+
 // search reads the long history, which has the order of logical times.
-func (s *session) search(ctx context.Context, query url.Values, most int) (records []record, _ error) {
+func (s *session) search(ctx context.Context, query url.Values, most int) (records []api.Record, _ error) {
 	for {
-		query.Set("size", strconv.Itoa(min(most-len(records), maxPage)))
-		page, err := get[struct {
-			Records []record
-			Next    string
-		}](ctx, s.client, "history", query)
-		if records = append(records, page.Records...); err != nil || page.Next == "" || len(page.Records) == 0 {
+		query.Set("size", strconv.Itoa(min(most-len(records), api.MaxPage)))
+		page, err := get[api.History](ctx, s.client, "history", query)
+		records = append(records, page.Records...)
+		if err != nil || page.Next == "" || len(page.Records) == 0 {
 			return records, err
 		}
 		if len(records) >= most {
@@ -78,15 +82,15 @@ func (s *session) search(ctx context.Context, query url.Values, most int) (recor
 	}
 }
 
-func (s *session) printHistory(records []record) error {
+func (s *session) printHistory(records []api.Record) error {
 	if s.json {
-		return printJSON(s.Stdout, append([]record{}, records...))
+		return printJSON(s.Stdout, append([]api.Record{}, records...))
 	}
 	rows := [][]string{{"SCHEDULED", "STARTED", "TOOK", "OUTCOME", "DETAIL"}}
 	for _, r := range records {
-		row := []string{r.Scheduled.clock(), r.Start.clock(), span(r.DurationMS.duration()), r.Outcome, phrase(r.attempt(), r.Error)}
-		if r.Outcome == "dropped" {
-			row = []string{r.Scheduled.clock(), "", "", r.Outcome, phrase(fmt.Sprintf("%d not run: %s", r.Count, r.Reason), r.attempt(), r.Error)}
+		row := []string{clock(r.Scheduled), clock(r.Start), r.DurationMS.String(), string(r.Outcome), phrase(attemptWords(r.Run), r.Error)}
+		if r.Outcome == scheduling.OutcomeDropped {
+			row = []string{clock(r.Scheduled), "", "", string(r.Outcome), phrase(fmt.Sprintf("%d not run: %s", r.Count, r.Reason), attemptWords(r.Run), r.Error)}
 		}
 		rows = append(rows, row)
 	}

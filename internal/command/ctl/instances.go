@@ -3,45 +3,23 @@ package ctl
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
+
+	"github.com/springtime/springtime/internal/command/api"
 )
-
-// An instance is what the command uses of the API's instance. Like a task, it keeps its JSON.
-type instance struct {
-	raw json.RawMessage
-
-	Key, State, Error string
-	Schedule          schedule
-	Next, Failed      stamp
-	Last              record
-	History           []record
-	Backfill          backfill
-	Runs              int64
-}
-
-func (in *instance) UnmarshalJSON(data []byte) error {
-	type fields instance
-	in.raw = slices.Clone(data)
-	return json.Unmarshal(data, (*fields)(in))
-}
-
-func (in instance) MarshalJSON() ([]byte, error) { return in.raw, nil }
-
-type instancePage struct {
-	Now       stamp
-	Instances []instance
-	More      bool
-}
 
 func setupInstances(flags *flag.FlagSet) action {
 	prefix := flags.String("prefix", "", "only the instances whose key begins with this `text`")
+	search := flags.String("find", "", "as -prefix, but for `text` in any letter case; it also tells what became of a key that is gone")
 	failed := flags.Bool("failed", false, "only the instances that have failed for good; exit with 1 if there is one")
-	most := flags.Int("n", maxPage, "the most instances to list")
+	byError := flags.Bool("errors", false, "count the failed instances by their errors")
+	wanted := declareError(flags)
+	most := flags.Int("n", api.MaxPage, "the most instances to list")
 	return func(ctx context.Context, s *session, patterns []string) error {
 		if err := checkMost(*most); err != nil {
 			return err
@@ -50,8 +28,8 @@ func setupInstances(flags *flag.FlagSet) action {
 		if err != nil {
 			return err
 		}
-		query := url.Values{"name": {name}, "prefix": {*prefix}}
-		if *failed {
+		query := url.Values{"name": {name}, "prefix": {*prefix}, "q": {*search}, "error": {*wanted}}
+		if *failed || *byError || *wanted != "" {
 			query.Set("state", "failed")
 		}
 		found, err := s.instances(ctx, query, *most)
@@ -61,51 +39,74 @@ func setupInstances(flags *flag.FlagSet) action {
 		if found.More {
 			s.warn(fmt.Sprintf("there are more than these %d; raise -n, or give a -prefix", *most))
 		}
-		if err := s.printInstances(found); err != nil || !*failed || len(found.Instances) == 0 {
+		if *byError {
+			err = s.printErrors(found.Errors)
+		} else {
+			err = s.printInstances(found)
+		}
+		if err != nil || !*failed || len(found.Instances) == 0 {
 			return err
 		}
 		return errReported
 	}
 }
 
-func (c *client) instance(ctx context.Context, name, key string) (instance, error) {
-	return get[instance](ctx, c, "instance", url.Values{"name": {name}, "key": {key}})
+func declareError(flags *flag.FlagSet) *string {
+	return flags.String("error", "", "only the failed instances with this `error`, as instances -errors prints it")
 }
 
-// progress reads what a control is of. An instance is given as the part of a task that a wait looks at.
-func (c *client) progress(ctx context.Context, of control) (task, error) {
-	if of.Key == nil {
-		return c.task(ctx, of.Task)
-	}
-	in, err := c.instance(ctx, of.Task, *of.Key)
-	return task{State: in.State, Failed: in.Failed, Last: in.Last, History: in.History, Backfill: in.Backfill, Runs: in.Runs}, err
-}
-
-// instances joins the API's pages into one.
-func (c *client) instances(ctx context.Context, query url.Values, most int) (all instancePage, _ error) {
-	for {
-		query.Set("size", strconv.Itoa(min(most-len(all.Instances), maxPage)))
-		page, err := get[instancePage](ctx, c, "instances", query)
-		all = instancePage{page.Now, append(all.Instances, page.Instances...), page.More}
-		if err != nil || !page.More || len(page.Instances) == 0 || len(all.Instances) >= most {
+// instances joins the API's pages into one, until it has the most that are wanted.
+func (c *client) instances(ctx context.Context, query url.Values, most int) (all api.InstanceList, _ error) {
+	errors := map[string]int{}
+	for first := true; first || all.More && len(all.Instances) < most; first = false {
+		query.Set("size", strconv.Itoa(min(most-len(all.Instances), api.MaxPage)))
+		page, err := get[api.InstanceList](ctx, c, "instances", query)
+		if err != nil {
 			return all, err
 		}
-		query.Set("after", all.Instances[len(all.Instances)-1].Key)
+		for _, group := range page.Errors {
+			errors[group.Error] += group.Count
+		}
+		page.Instances, page.Gone = append(all.Instances, page.Instances...), cmp.Or(all.Gone, page.Gone)
+		all = page
+		query.Set("after", page.Last)
 	}
+	all.Errors = []api.ErrorGroup{}
+	for _, text := range slices.Sorted(maps.Keys(errors)) {
+		all.Errors = append(all.Errors, api.ErrorGroup{Error: text, Count: errors[text]})
+	}
+	slices.SortStableFunc(all.Errors, func(a, b api.ErrorGroup) int { return b.Count - a.Count })
+	return all, nil
 }
 
-func (s *session) printInstances(page instancePage) error {
-	if s.json {
-		return printJSON(s.Stdout, append([]instance{}, page.Instances...))
+func (s *session) printInstances(page api.InstanceList) error {
+	all := []api.Instance{}
+	if page.Gone != nil {
+		all = append(all, *page.Gone)
 	}
-	if len(page.Instances) == 0 {
+	all = append(all, page.Instances...)
+	if s.json {
+		return printJSON(s.Stdout, all)
+	}
+	if len(all) == 0 {
 		return nil
 	}
 	rows := [][]string{{"KEY", "STATE", "LAST RUN", "NEXT RUN", "SCHEDULE", "ERROR"}}
-	for _, in := range page.Instances {
+	for _, in := range all {
 		rows = append(rows, []string{
-			in.Key, in.State, in.Last.ended(page.Now), in.Next.relative(page.Now), in.Schedule.String(), cmp.Or(in.Error, in.Last.Error),
+			in.Key, instanceState(in), ended(in.Last, page.Now), when(!in.Held, relative(in.Next, page.Now)), in.Schedule.String(), cmp.Or(in.Error, in.Last.Error),
 		})
+	}
+	return printTable(s.Stdout, rows)
+}
+
+func (s *session) printErrors(groups []api.ErrorGroup) error {
+	if s.json {
+		return printJSON(s.Stdout, groups)
+	}
+	rows := [][]string{{"COUNT", "ERROR"}}
+	for _, group := range groups {
+		rows = append(rows, []string{strconv.Itoa(group.Count), group.Error})
 	}
 	return printTable(s.Stdout, rows)
 }

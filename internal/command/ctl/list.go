@@ -5,7 +5,9 @@ import (
 	"context"
 	"flag"
 	"slices"
-	"strings"
+
+	"github.com/springtime/springtime/internal/command/api"
+	"github.com/springtime/springtime/scheduling"
 )
 
 func setupList(flags *flag.FlagSet) action {
@@ -22,50 +24,40 @@ func setupList(flags *flag.FlagSet) action {
 			return err
 		}
 		filtered := *failing || *overdue || *paused
-		tasks = slices.DeleteFunc(tasks, func(t task) bool {
-			wanted := *failing && (t.has("failing") || t.has("dropping")) || *overdue && t.has("overdue") || *paused && t.state() == "paused"
+		tasks = slices.DeleteFunc(tasks, func(t api.Task) bool {
+			wanted := *failing && (t.Has(api.Failing) || t.Has(api.Dropping)) || *overdue && t.Has(api.Overdue) || *paused && t.LiveState() == scheduling.StatePaused
 			return filtered && !wanted
 		})
-		if err := cmp.Or(s.printList(tasks), unhealthy(all.Unhealthy)); err != nil || !filtered || len(tasks) == 0 {
+		if err := cmp.Or(s.printList(tasks, all.Now), unhealthy(all.Unhealthy)); err != nil || !filtered || len(tasks) == 0 {
 			return err
 		}
 		return errReported
 	}
 }
 
-func (s *session) printList(tasks []task) error {
+func (s *session) printList(tasks []api.Task, now api.Time) error {
 	if s.json {
-		return printJSON(s.Stdout, append([]task{}, tasks...))
+		return printJSON(s.Stdout, append([]api.Task{}, tasks...))
 	}
 	if len(tasks) == 0 {
 		return nil
 	}
 	rows := [][]string{{"TASK", "STATE", "PROBLEM", "LAST RUN", "NEXT RUN", "SCHEDULE"}}
 	for _, t := range tasks {
-		state, schedule := t.state(), t.Schedule.String()
-		if len(t.Running) > 0 {
-			if d, ok := t.Running[0].Start.until(t.Now); ok && state == "running" {
-				state += " for " + span(d)
-			}
+		state := string(t.LiveState())
+		if t.LiveState() == scheduling.StateRunning && !t.RunningSince.IsZero() {
+			state += " for " + api.Rough(now.Sub(t.RunningSince.Time))
 		}
-		if t.Declared.Kind != "" {
-			schedule += ", rescheduled"
-		}
-		rows = append(rows, []string{t.Name, state, t.problems(), t.Last.ended(t.Now), t.Next.relative(t.Now), schedule})
+		schedule := phrase(t.Schedule.String(), when(t.Declared.Kind != "", "rescheduled"))
+		rows = append(rows, []string{t.Name, state, problemWords(t), ended(t.Last, now), relative(t.Next, now), schedule})
 	}
 	return printTable(s.Stdout, rows)
 }
 
-func (t task) has(problem string) bool { return slices.Contains(t.Problems, problem) }
-
-// state looks past a Cancel on the replica that answers, since the others go on.
-func (t task) state() string {
-	if t.State == "cancelled" {
-		return cmp.Or(t.SharedState, t.State)
+func problemWords(t api.Task) string {
+	var parts []string
+	for _, problem := range t.Problems {
+		parts = append(parts, string(problem)+when(problem == api.Overdue && t.OverdueMS > 0, " by "+t.OverdueMS.String()))
 	}
-	return t.State
-}
-
-func (t task) problems() string {
-	return strings.Replace(strings.Join(t.Problems, ", "), "overdue", "overdue by "+span(t.OverdueMS.duration()), 1)
+	return phrase(parts...)
 }

@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/springtime/springtime/internal/command/api"
 )
 
 // match gives the tasks that the patterns stand for. A pattern that matches none is an error.
-func match(all []task, patterns []string) ([]task, error) {
+func match(all []api.Task, patterns []string) ([]api.Task, error) {
 	names := make([]string, len(all))
 	for i, t := range all {
 		names[i] = t.Name
@@ -22,7 +23,7 @@ func match(all []task, patterns []string) ([]task, error) {
 			chosen[pattern] = true
 			continue
 		}
-		matches, found := compile(pattern), false
+		matches, found := api.Pattern(pattern), false
 		for _, name := range names {
 			if matches.MatchString(name) {
 				chosen[name], found = true, true
@@ -32,27 +33,21 @@ func match(all []task, patterns []string) ([]task, error) {
 			return nil, fmt.Errorf("no task matches %q%s", pattern, didYouMean(pattern, names))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(t task) bool { return !chosen[t.Name] }), nil
-}
-
-// compile is not path.Match, whose * stops at a slash.
-func compile(pattern string) *regexp.Regexp {
-	quoted := regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimSpace(pattern), "\uFFFD"))
-	return regexp.MustCompile(`(?is)^` + strings.NewReplacer(`\\`, `\\`, `\*`, `.*`, `\?`, `.`).Replace(quoted) + `$`)
+	return slices.DeleteFunc(slices.Clone(all), func(t api.Task) bool { return !chosen[t.Name] }), nil
 }
 
 // find gives the names of the tasks that the patterns stand for. One exact name, the usual
 // case, takes one request however many tasks there are.
 func (s *session) find(ctx context.Context, patterns []string) ([]string, error) {
-	return s.findAmong(ctx, patterns, func(task) bool { return true })
+	return s.findAmong(ctx, patterns, func(api.Task) bool { return true })
 }
 
 // findControlled is find without the orphans, which take no control that a pattern would send.
 func (s *session) findControlled(ctx context.Context, patterns []string) ([]string, error) {
-	return s.findAmong(ctx, patterns, func(t task) bool { return t.State != "orphaned" })
+	return s.findAmong(ctx, patterns, func(t api.Task) bool { return t.State != api.Orphaned })
 }
 
-func (s *session) findAmong(ctx context.Context, patterns []string, keep func(task) bool) ([]string, error) {
+func (s *session) findAmong(ctx context.Context, patterns []string, keep func(api.Task) bool) ([]string, error) {
 	if len(patterns) == 1 && patterns[0] != "" {
 		if t, err := s.task(ctx, patterns[0]); t.Name == patterns[0] || err != nil && !isNotFound(err) {
 			return patterns, err
@@ -62,7 +57,7 @@ func (s *session) findAmong(ctx context.Context, patterns []string, keep func(ta
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := match(slices.DeleteFunc(all.Tasks, func(t task) bool { return !keep(t) }), patterns)
+	tasks, err := match(slices.DeleteFunc(all.Tasks, func(t api.Task) bool { return !keep(t) }), patterns)
 	var names []string
 	for _, t := range tasks {
 		names = append(names, t.Name)

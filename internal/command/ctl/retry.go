@@ -5,27 +5,31 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+
+	"github.com/springtime/springtime/internal/command/api"
+	"github.com/springtime/springtime/scheduling"
 )
 
 func setupRetry(flags *flag.FlagSet) action {
-	request := control{Verb: "retry"}
+	request := api.Command{Verb: api.Retry}
 	declareKey(flags, &request)
 	prefix := flags.String("prefix", "", "every failed instance whose key begins with this `text`")
 	all := flags.Bool("all", false, "every failed instance of a method")
+	wanted := declareError(flags)
 	var w waiting
 	w.declare(flags, "retry")
 	yes := declareYes(flags)
 	return func(ctx context.Context, s *session, patterns []string) error {
-		many := *all || *prefix != ""
+		many := *all || *prefix+*wanted != ""
 		switch err := w.check(); {
 		case err != nil:
 			return err
 		case many && (request.Key != nil || w.wanted()):
-			return usagef("-all and -prefix retry many instances, and wait for none; remove them, or -key, -wait and -timeout")
+			return usagef("-all, -prefix and -error retry many instances, and wait for none; remove them, or -key, -wait and -timeout")
 		}
 		return s.controlEach(ctx, "retry", patterns, *yes, func(r *result) error {
 			if many {
-				return s.sendBulk(ctx, r, control{Verb: "retryAll", Prefix: *prefix}, "Asked for a retry of")
+				return s.retryMany(ctx, r, *prefix, *wanted)
 			}
 			request.Task = r.Task
 			return s.retry(ctx, r, request, w)
@@ -33,9 +37,20 @@ func setupRetry(flags *flag.FlagSet) action {
 	}
 }
 
+func (s *session) retryMany(ctx context.Context, r *result, prefix, wanted string) (err error) {
+	commands := []api.Command{{Verb: api.RetryAll, Task: r.Task, Prefix: prefix}}
+	if wanted != "" {
+		commands, _, err = s.commandsByError(ctx, api.Retry, r.Task, prefix, wanted)
+	}
+	if err != nil {
+		return err
+	}
+	return s.sendMany(ctx, r, "Asked for a retry of", commands...)
+}
+
 // retry sends a request that makes a failed occurrence again, and waits for that if it is to.
-func (s *session) retry(ctx context.Context, r *result, request control, w waiting) error {
-	r.said = "Asked for a retry of " + request.subject()
+func (s *session) retry(ctx context.Context, r *result, request api.Command, w waiting) error {
+	r.said = "Asked for a retry of " + subjectOf(request)
 	if request.Key != nil && !w.wanted() {
 		return s.post(ctx, request)
 	}
@@ -45,7 +60,7 @@ func (s *session) retry(ctx context.Context, r *result, request control, w waiti
 		return err
 	case before.Instances:
 		return usagef("it has instances; add the -key of one, a -prefix, or -all")
-	case w.wanted() && before.state() == "paused":
+	case w.wanted() && before.LiveState() == scheduling.StatePaused:
 		return usagef("it is paused, which hides whether an attempt is its last; resume it, or do not wait")
 	}
 	if err := s.post(ctx, request); err != nil || !w.wanted() {
@@ -60,40 +75,40 @@ func (s *session) retry(ctx context.Context, r *result, request control, w waiti
 	}
 	r.Run = watch.failure
 	if r.Run != nil {
-		return fmt.Errorf("%s: %s", phrase(r.Run.shard(), r.Run.Outcome+" again"), r.Run.Error)
+		return fmt.Errorf("%s: %s", phrase(shardWords(r.Run.Run), string(r.Run.Outcome)+" again"), r.Run.Error)
 	}
-	r.said = request.subject() + " succeeded for " + before.Failed.clock()
+	r.said = subjectOf(request) + " succeeded for " + clock(before.Failed)
 	return nil
 }
 
 // A retryWatch follows the occurrence that had failed when before was read.
 type retryWatch struct {
-	before task
+	before api.Task
 	// failure is the last attempt, if it has failed for good again.
-	failure *record
+	failure *api.Record
 }
 
-func (w *retryWatch) ended(t task) (bool, error) {
+func (w *retryWatch) ended(t api.Task) (bool, error) {
 	occurrence := w.before.Failed
 	// A failure is shown until it is made good, or until a later one takes its place.
-	if since, ok := occurrence.until(t.Failed); !ok || since < 0 {
+	if t.Failed.Before(occurrence.Time) {
 		return true, nil
 	}
-	if t.State == "running" || t.State == "retrying" || t.Shards.Scheduled == occurrence {
+	if t.State == scheduling.StateRunning || t.State == scheduling.StateRetrying || t.Shards.Scheduled == occurrence {
 		return false, nil
 	}
-	for _, r := range slices.Backward(t.records()) {
-		seen := slices.ContainsFunc(w.before.records(), func(old record) bool { return old.Start == r.Start && old.Shard == r.Shard })
+	for _, r := range slices.Backward(t.Records()) {
+		seen := slices.ContainsFunc(w.before.Records(), func(old api.Record) bool { return old.Start == r.Start && shardWords(old.Run) == shardWords(r.Run) })
 		switch {
 		case r.Scheduled != occurrence || seen:
-		case r.Outcome != "succeeded":
+		case r.Outcome != scheduling.OutcomeSucceeded:
 			w.failure = &r
 			return true, nil
 		case r.Shards == 0:
 			return true, nil
 		}
 	}
-	if t.state() == "finished" {
+	if t.LiveState() == scheduling.StateFinished {
 		return false, nil // A task that has ended is retried too, and another replica may not show that yet.
 	}
 	return false, lostTask(w.before, t)

@@ -2,120 +2,57 @@ package ctl
 
 import (
 	"context"
-	"encoding/json"
 	"net/url"
-	"slices"
 	"strconv"
-	"time"
+
+	"github.com/springtime/springtime/internal/command/api"
 )
 
-// A task is what the commands use of the API's task. It keeps the JSON that it came from,
-// so that -json passes on every field.
-type task struct {
-	raw json.RawMessage
-
-	Name, Scheduler, State, SharedState string
-	Schedule, Declared                  schedule
-	Problems                            []string
-	OverdueMS                           millis
-	Next, LastSuccess, Failed           stamp
-	StaleSince, PausedAt                stamp
-	PauseReason                         string
-	Runs, Failures, Dropped             int64
-	Last                                record
-	Running, History                    []record
-	RunningError, HistoryError          string
-	Instances                           bool
-	Shards                              shards
-	Backfill                            backfill
-
-	// A list gives these two once, and the client copies them here.
-	Now       stamp
-	Unhealthy string
+func (c *client) task(ctx context.Context, name string) (api.TaskDetail, error) {
+	return get[api.TaskDetail](ctx, c, "task", url.Values{"name": {name}})
 }
 
-func (t *task) UnmarshalJSON(data []byte) error {
-	type fields task
-	t.raw = slices.Clone(data)
-	return json.Unmarshal(data, (*fields)(t))
-}
-
-func (t task) MarshalJSON() ([]byte, error) { return t.raw, nil }
-
-type schedule struct{ Kind, Words, Value, Zone string }
-
-type shards struct {
-	Scheduled                stamp
-	Total, Succeeded, Failed int
-}
-
-// A record is a run that has ended, a run in flight, or occurrences that were dropped.
-type record struct {
-	raw json.RawMessage
-
-	Outcome, Replica, Error, Stack, Reason, Key string
-	Scheduled, Start                            stamp
-	DurationMS                                  millis
-	Attempt, Count, Shard, Shards               int
-	Manual, Backfill                            bool
-}
-
-func (r *record) UnmarshalJSON(data []byte) error {
-	type fields record
-	r.raw = slices.Clone(data)
-	return json.Unmarshal(data, (*fields)(r))
-}
-
-func (r record) MarshalJSON() ([]byte, error) { return r.raw, nil }
-
-// records falls back on the last run, for a scheduler that keeps no history.
-func (t task) records() []record {
-	if len(t.History) == 0 && t.Last.Outcome != "" {
-		return []record{t.Last}
-	}
-	return t.History
-}
-
-// A stamp is a time as the API writes it. It stays text, because its year may be past 9999.
-type stamp string
-
-func (s stamp) time() (time.Time, bool) {
-	t, err := time.Parse(time.RFC3339Nano, string(s))
-	return t, err == nil
-}
-
-type millis float64
-
-func (m millis) duration() time.Duration { return time.Duration(m * millis(time.Millisecond)) }
-
-func (c *client) task(ctx context.Context, name string) (task, error) {
-	return get[task](ctx, c, "task", url.Values{"name": {name}})
-}
-
-// A listing is every task of the service.
-type listing struct {
-	Now       stamp
-	Unhealthy string
-	Pages     int
-	Tasks     []task
-}
-
-func (c *client) tasks(ctx context.Context) (all listing, err error) {
+// tasks joins the API's pages into one.
+func (c *client) tasks(ctx context.Context) (all api.TaskList, err error) {
 	for page := 1; page == 1 || page <= all.Pages; page++ {
-		some, err := get[listing](ctx, c, "tasks", url.Values{"size": {"100"}, "page": {strconv.Itoa(page)}})
+		some, err := get[api.TaskList](ctx, c, "tasks", url.Values{"size": {strconv.Itoa(api.MaxPage)}, "page": {strconv.Itoa(page)}})
 		if err == nil && some.Pages == 0 {
 			err = c.notTheHandler("its answer is no list of tasks")
 		}
 		if err != nil {
-			return listing{}, err
-		}
-		for i := range some.Tasks {
-			some.Tasks[i].Now, some.Tasks[i].Unhealthy = some.Now, some.Unhealthy
+			return api.TaskList{}, err
 		}
 		some.Tasks = append(all.Tasks, some.Tasks...)
 		all = some
 	}
 	return all, nil
+}
+
+// progress reads what a control is of. An instance is given as a task that has only its status.
+func (c *client) progress(ctx context.Context, of api.Command) (api.Task, error) {
+	if of.Key == nil {
+		t, err := c.task(ctx, of.Task)
+		return t.Task, err
+	}
+	in, err := get[api.InstanceDetail](ctx, c, "instance", queryFor(of))
+	return api.Task{Status: in.Status}, err
+}
+
+// queryFor names what a control is of, for a read.
+func queryFor(of api.Command) url.Values {
+	query := url.Values{"name": {of.Task}}
+	if of.Key != nil {
+		query.Set("key", *of.Key)
+	}
+	return query
+}
+
+// subjectOf says what a control is of.
+func subjectOf(c api.Command) string {
+	if c.Key != nil {
+		return "instance " + *c.Key + " of " + c.Task
+	}
+	return c.Task
 }
 
 // unhealthy makes the error for an answer that may not be true.

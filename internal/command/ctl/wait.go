@@ -6,6 +6,9 @@ import (
 	"flag"
 	"fmt"
 	"time"
+
+	"github.com/springtime/springtime/internal/command/api"
+	"github.com/springtime/springtime/scheduling"
 )
 
 const (
@@ -36,7 +39,7 @@ func (w waiting) check() error {
 func (w waiting) wanted() bool { return w.wait || w.timeout > 0 }
 
 // poll reads what a control is of until ended reports true, or fails.
-func (w waiting) poll(ctx context.Context, s *session, of control, ended func(task) (bool, error)) error {
+func (w waiting) poll(ctx context.Context, s *session, of api.Command, ended func(api.Task) (bool, error)) error {
 	if w.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, w.timeout, fmt.Errorf("it has not ended after %v", w.timeout))
@@ -64,10 +67,10 @@ func (w waiting) poll(ctx context.Context, s *session, of control, ended func(ta
 }
 
 // lostTask says why nothing more will be seen of what was asked of a task.
-func lostTask(seen, t task) error {
+func lostTask(seen, t api.Task) error {
 	switch {
-	case t.state() == "cancelled" || t.state() == "disabled" || t.state() == "finished":
-		return errors.New("the task is " + t.state())
+	case t.LiveState() == scheduling.StateCancelled || t.LiveState() == scheduling.StateDisabled || t.LiveState() == scheduling.StateFinished:
+		return errors.New("the task is " + string(t.LiveState()))
 	case t.Runs < seen.Runs:
 		return errors.New("the service has restarted, or another process has answered")
 	}
