@@ -197,7 +197,7 @@ func (h *handler) verbsFor(task registrar.ScheduledTask) []Verb {
 
 // scheduled reports whether a task in that state has runs to come.
 func scheduled(state scheduling.State) bool {
-	return state == scheduling.StateScheduled || state == scheduling.StateRunning || state == scheduling.StateRetrying
+	return state == scheduling.StateScheduled || state == scheduling.StateRunning || state == scheduling.StateRetrying || state == scheduling.StateSnoozed
 }
 
 func inFlight(task registrar.ScheduledTask) bool {

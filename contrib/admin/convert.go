@@ -24,7 +24,7 @@ func (p privacy) statusOf(s *scheduling.Status) api.Status {
 		Schedule: scheduleOf(s.Schedule), State: s.State, Next: api.At(s.Next),
 		Active: s.Active, RunningSince: api.At(s.RunningSince), RunRequested: s.RunRequested,
 		Last: p.recordOf(s.Last, false), LastSuccess: api.At(s.LastSuccess), Failed: api.At(s.Failed),
-		Runs: s.Runs, Failures: s.Failures, Dropped: s.Dropped,
+		Runs: s.Runs, Failures: s.Failures, Dropped: s.Dropped, Snoozes: s.Snoozes, Limited: p.limitWaitOf(s.Limited),
 		PausedAt: api.At(s.PausedAt), PauseReason: p.text(s.PauseReason), Verbs: []Verb{},
 		Backfill: api.Backfill{
 			First: api.At(b.First), Last: api.At(b.Last), Total: b.Total, Done: b.Done, Failed: b.Failed, Active: b.Active, Cancelled: b.Cancelled,
@@ -43,7 +43,8 @@ func (h *handler) rowOf(task registrar.ScheduledTask, now time.Time) api.Task {
 	row.Trouble = troubleOf(&task, row.Problems, now)
 	row.Verbs, row.Backfillable = h.verbsFor(task), h.backfillable(task)
 	if method := task.Instances; method != nil {
-		row.Instances, row.Schedule.Words, row.Policy.Concurrency = true, words.Instances, method.Concurrency
+		row.Instances, row.Schedule.Words = true, words.Instances
+		row.Policy.Concurrency, row.Policy.GroupBy = method.Concurrency, method.GroupBy
 	}
 	if s.State == api.Orphaned {
 		row.Schedule.Words = orphanWords
@@ -62,7 +63,7 @@ func policyOf(p scheduling.Policy) api.Policy {
 		return words.Duration(d)
 	}
 	policy := api.Policy{
-		MaxLateness: text(p.MaxLateness), Timeout: text(p.Timeout), Shards: p.Shards,
+		MaxLateness: text(p.MaxLateness), Timeout: text(p.Timeout), Shards: p.Shards, Limit: p.Limit,
 		Retries: p.Retries, Backoff: text(p.Backoff), Jitter: text(p.Jitter), OverdueAfter: text(p.OverdueAfter),
 	}
 	if p.AllowOverlap {
@@ -74,10 +75,10 @@ func policyOf(p scheduling.Policy) api.Policy {
 	return policy
 }
 
-func (p privacy) runOf(r scheduling.Record) api.Run {
+func (p privacy) runOf(r scheduling.Record, inFull bool) api.Run {
 	run := api.Run{
 		Scheduled: api.At(r.Scheduled), Start: api.At(r.Start), Attempt: r.Attempt,
-		Manual: r.Manual, Backfill: r.Backfill, Replica: r.Replica, Shards: r.Shards,
+		Manual: r.Manual, Backfill: r.Backfill, Replica: r.Replica, Shards: r.Shards, Snoozes: r.Snoozes, Report: p.reportOf(r.Report, inFull),
 	}
 	if !p.withheld {
 		run.Key = r.Key
@@ -88,13 +89,30 @@ func (p privacy) runOf(r scheduling.Record) api.Run {
 	return run
 }
 
-// recordOf gives a stack only in full, which is for a view of one task.
+func (p privacy) reportOf(r *scheduling.Report, inFull bool) *api.Report {
+	if r == nil {
+		return nil
+	}
+	report := &api.Report{Done: r.Done, Total: r.Total}
+	if inFull {
+		report.Checkpoint = p.text(r.Checkpoint)
+	}
+	if inFull && !p.withheld {
+		report.EarlierLines = r.EarlierLines
+		for _, line := range r.Lines {
+			report.Lines = append(report.Lines, api.Line{Time: api.At(line.Time), Level: line.Level.String(), Text: line.Text})
+		}
+	}
+	return report
+}
+
+// recordOf gives a stack, a checkpoint and log lines only in full, which is for a view of one task or instance.
 func (p privacy) recordOf(r scheduling.Record, inFull bool) api.Record {
 	if r.Outcome == "" {
 		return api.Record{}
 	}
 	record := api.Record{
-		Outcome: r.Outcome, Run: p.runOf(r), DurationMS: api.MillisOf(r.Duration), LatenessMS: api.MillisOf(r.Lateness),
+		Outcome: r.Outcome, Run: p.runOf(r, inFull), DurationMS: api.MillisOf(r.Duration), LatenessMS: api.MillisOf(r.Lateness),
 		Error: p.errorText(r.Err), Reason: r.Reason, Count: r.Count,
 	}
 	var panicked *scheduling.PanicError

@@ -34,7 +34,7 @@ func readFilter(query url.Values) (filter, error) {
 	p := parameters{Values: query}
 	f := filter{
 		state: p.choice("state", stateAll, string(api.Failing),
-			string(scheduling.StateScheduled), string(scheduling.StateRunning), string(scheduling.StateRetrying),
+			string(scheduling.StateScheduled), string(scheduling.StateRunning), string(scheduling.StateRetrying), string(scheduling.StateSnoozed),
 			string(scheduling.StatePaused), string(scheduling.StateNew), string(scheduling.StateDisabled),
 			string(scheduling.StateFinished), string(scheduling.StateCancelled), string(api.Orphaned),
 			stateAttention, string(api.Overdue), string(api.Dropping), string(api.Stale)),

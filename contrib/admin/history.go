@@ -19,7 +19,7 @@ import (
 func outcomes() []scheduling.Outcome {
 	return []scheduling.Outcome{
 		scheduling.OutcomeFailed, scheduling.OutcomePanicked, scheduling.OutcomeTimedOut, scheduling.OutcomeCrashed,
-		scheduling.OutcomeInterrupted, scheduling.OutcomeDropped, scheduling.OutcomeSucceeded,
+		scheduling.OutcomeInterrupted, scheduling.OutcomeDropped, scheduling.OutcomeSnoozed, scheduling.OutcomeSucceeded,
 	}
 }
 

@@ -101,7 +101,7 @@ func (h *handler) findSubject(ctx context.Context, name, key string) (registrar.
 
 func (h *handler) instanceOf(m method, one anyInstance) api.Instance {
 	s := &one.Status
-	in := api.Instance{Key: one.Key, Status: h.statusOf(s), Error: h.errorText(one.Err)}
+	in := api.Instance{Key: one.Key, Group: one.Group, Status: h.statusOf(s), Error: h.errorText(one.Err)}
 	in.Schedule.Words = strings.Replace(in.Schedule.Words, "after the start", "after it was put", 1)
 	in.Held = controlledState(m.task) == scheduling.StatePaused && scheduled(s.State) && s.Active == 0 && !s.RunRequested
 	switch {
@@ -170,7 +170,7 @@ func (h *handler) instanceInFull(store runReader, m method, one anyInstance) (ap
 		in.RunningError = h.errorText(err)
 		for _, run := range running {
 			if run.Key == one.Key {
-				in.Running = append(in.Running, h.runOf(run))
+				in.Running = append(in.Running, h.runOf(run, true))
 			}
 		}
 	}

@@ -34,6 +34,7 @@ func (h *handler) serveTasks(w http.ResponseWriter, r *http.Request, query url.V
 	list := api.TaskList{
 		Service: h.service(store.unhealthy), Pools: h.pools(), Total: len(tasks), Counts: map[string]int{stateAll: 0}, Tasks: []api.Task{},
 	}
+	list.Limits = h.limitsOf(tasks, store)
 	now := list.Now.Time
 	var matched, failed []*registrar.ScheduledTask
 	var troubled []troubledTask

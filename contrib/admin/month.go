@@ -113,6 +113,7 @@ func (m *monthReader) sample(ctx context.Context) error {
 
 func (m *monthReader) mark(r scheduling.Record) {
 	switch date := r.Scheduled.In(m.zone).Format(time.DateOnly); {
+	case r.Outcome == scheduling.OutcomeSnoozed: // A later attempt decides the day.
 	case r.Outcome == scheduling.OutcomeSucceeded:
 		m.answer.Days[date] = cmp.Or(m.answer.Days[date], r.Outcome)
 	case r.Outcome != scheduling.OutcomeDropped:

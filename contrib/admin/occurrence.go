@@ -114,7 +114,7 @@ func (c *chainReader) isToCome(task registrar.ScheduledTask, first *api.Occurren
 	if first == nil {
 		return c.at.IsZero() || !task.Status.Pending.IsZero() && !c.at.Before(task.Status.Pending)
 	}
-	open := first.Stage == api.StageWaiting || first.Stage == api.StageRunning || first.Stage == api.StageRetrying
+	open := slices.Contains([]api.Stage{api.StageWaiting, api.StageRunning, api.StageRetrying, api.StageSnoozed}, first.Stage)
 	return open || first.Stage == api.StageSucceeded && task.Status.Last.Scheduled.Before(c.at)
 }
 
@@ -147,6 +147,8 @@ func (c *chainReader) fill(ctx context.Context, o *api.Occurrence, task registra
 	switch s := &task.Status; {
 	case len(running) > 0:
 		o.Stage = api.StageRunning
+	case s.State == scheduling.StateSnoozed && c.is(s.Last.Scheduled):
+		o.Stage = api.StageSnoozed
 	case slices.Contains(o.Shards, api.StageRetrying), s.State == scheduling.StateRetrying && c.is(s.Last.Scheduled):
 		o.Stage = api.StageRetrying
 	case c.is(s.Shards.Scheduled):
@@ -183,6 +185,8 @@ func stageOf(outcome scheduling.Outcome) api.Stage {
 	switch outcome {
 	case scheduling.OutcomeSucceeded:
 		return api.StageSucceeded
+	case scheduling.OutcomeSnoozed:
+		return api.StageSnoozed
 	case scheduling.OutcomeDropped:
 		return api.StageDropped
 	}

@@ -17,13 +17,11 @@ var pageFiles embed.FS
 // address to get wrong, and the policy that lets only those two run.
 type page struct{ html, policy string }
 
-// newPage joins the scripts into one module: the helpers, the parts of the page, the panels,
-// and last the script that starts them. A new panel is a file in page/panels, with a style
-// and templates beside it if it needs them; page/lib/panels.js says what it calls.
+// newPage joins the scripts into one module: the library, the controls, the views, and last the script that starts them.
 func newPage() page {
-	style := joinFiles("page/*.css", "page/panels/*.css")
-	script := joinFiles("page/lib/*.js", "page/parts/*.js", "page/panels/*.js", "page/start.js")
-	fill := strings.NewReplacer("/*style*/", style, "/*script*/", script, "<!--panels-->", joinFiles("page/panels/*.html"))
+	style := joinFiles("page/style/*.css")
+	script := joinFiles("page/lib/*.js", "page/controls/*.js", "page/views/*.js", "page/start.js")
+	fill := strings.NewReplacer("/*style*/", style, "/*script*/", script)
 	return page{
 		html: fill.Replace(joinFiles("page/page.html")),
 		policy: "default-src 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script) +

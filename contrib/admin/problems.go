@@ -66,7 +66,7 @@ func failing(s *scheduling.Status) bool {
 	if s.Last.Outcome == scheduling.OutcomeSucceeded {
 		return lostAShard(s)
 	}
-	return s.Last.Outcome != "" && s.Last.Outcome != scheduling.OutcomeDropped
+	return s.Last.Outcome != "" && s.Last.Outcome != scheduling.OutcomeDropped && s.Last.Outcome != scheduling.OutcomeSnoozed
 }
 
 // lostAShard reports an occurrence that is over and has not succeeded, although its last shard did.

@@ -58,7 +58,7 @@ func (r runReader) addRunning(row *api.Status, task registrar.ScheduledTask, inF
 	records, failure := r.read(r.registrar.Running, task)
 	row.RunningError = failure
 	for _, record := range records {
-		row.Running = append(row.Running, r.runOf(record))
+		row.Running = append(row.Running, r.runOf(record, inFull))
 	}
 }
 

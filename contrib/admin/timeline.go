@@ -55,7 +55,7 @@ func forecast(task *registrar.ScheduledTask, now time.Time) iter.Seq[time.Time] 
 			return
 		case d.Kind != trigger.KindFixedRate:
 			anchor = from
-		case anchor.IsZero() || s.State == scheduling.StateRetrying:
+		case anchor.IsZero() || s.State == scheduling.StateRetrying || s.State == scheduling.StateSnoozed:
 			// Only a scheduled attempt tells where the grid is.
 			anchor = s.Last.Scheduled
 			if anchor.IsZero() || s.Last.Manual {

@@ -44,6 +44,10 @@ func overdueWords(task *registrar.ScheduledTask, now time.Time) string {
 		return fmt.Sprintf("It has been due for %s, and %s.", overdue, orphanWords)
 	case s.State == scheduling.StatePaused:
 		return fmt.Sprintf("A run has gone on for %s, and the pause does not stop it.", age(s.RunningSince, now))
+	case s.Limited.Waiting > 0:
+		return fmt.Sprintf("It is overdue by %s, and waits for the limit %s.", overdue, s.Limited.Limit)
+	case s.State == scheduling.StateSnoozed:
+		return fmt.Sprintf("It is overdue by %s, and has snoozed %s.", overdue, counted(s.Snoozes, false, "time", "times"))
 	case task.Instances != nil:
 		return fmt.Sprintf("An instance has had no success for %s since it came due.", overdue)
 	case !s.RunningSince.IsZero():

@@ -1,8 +1,5 @@
-$('#live').onchange = () => {
-  showFreshness();
-  refreshIfLive();
-};
+onhashchange = readAddress;
 document.onvisibilitychange = refreshIfLive;
-window.onhashchange = readView;
-setInterval(showFreshness, 1000);
-readView();
+// The age of old data is seen to grow.
+setInterval(() => (!live || staleness()) && render(), 1000);
+readAddress();

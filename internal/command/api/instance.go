@@ -2,7 +2,8 @@ package api
 
 // An Instance is one of a method's.
 type Instance struct {
-	Key string `json:"key"`
+	Key   string `json:"key"`
+	Group string `json:"group,omitempty"`
 	Status
 	// Held is set while a pause of its method holds it back.
 	Held bool `json:"held,omitempty"`

@@ -11,9 +11,29 @@ type Run struct {
 	Backfill  bool   `json:"backfill,omitempty"`
 	Replica   string `json:"replica,omitempty"`
 	Key       string `json:"key,omitempty"`
+	Snoozes   int    `json:"snoozes,omitempty"`
+	// A list of tasks has only the progress of a Report.
+	Report *Report `json:"report,omitempty"`
 	// Shard is nil unless there are Shards.
 	Shard  *int `json:"shard,omitempty"`
 	Shards int  `json:"shards,omitempty"`
+}
+
+// A Report is what a run has told of itself.
+type Report struct {
+	Done  int64 `json:"done,omitempty"`
+	Total int64 `json:"total,omitempty"`
+	// Checkpoint is the beginning of its JSON.
+	Checkpoint   string `json:"checkpoint,omitempty"`
+	Lines        []Line `json:"lines,omitempty"`
+	EarlierLines int64  `json:"earlierLines,omitempty"`
+}
+
+// A Line was logged by a run.
+type Line struct {
+	Time  Time   `json:"time"`
+	Level string `json:"level"`
+	Text  string `json:"text"`
 }
 
 // A Record is a run that has ended, or occurrences that were dropped together.
@@ -95,6 +115,7 @@ const (
 	StageRetrying  Stage = "retrying"
 	StageSucceeded Stage = "succeeded"
 	StageFailed    Stage = "failed"
+	StageSnoozed   Stage = "snoozed"
 	StageDropped   Stage = "dropped"
 	// StageSkipped is that of a follower of a manual run, which is no occurrence.
 	StageSkipped Stage = "skipped"

@@ -40,6 +40,8 @@ type Status struct {
 	Runs         int64            `json:"runs"`
 	Failures     int64            `json:"failures"`
 	Dropped      int64            `json:"dropped"`
+	Snoozes      int              `json:"snoozes,omitempty"`
+	Limited      LimitWait        `json:"limited,omitzero"`
 	// Failed is the occurrence that a retry would make again.
 	Failed      Time     `json:"failed,omitzero"`
 	PausedAt    Time     `json:"pausedAt,omitzero"`
@@ -121,8 +123,9 @@ type TaskDetail struct {
 // TaskList answers ?api=tasks.
 type TaskList struct {
 	Service
-	Pools []Pool `json:"pools"`
-	Total int    `json:"total"`
+	Pools  []Pool  `json:"pools"`
+	Limits []Limit `json:"limits,omitempty"`
+	Total  int     `json:"total"`
 	// Counts, Errors and Attention are of the tasks that match q, in whatever state.
 	Counts    map[string]int `json:"counts"`
 	Errors    []TaskError    `json:"errors"`
@@ -186,6 +189,8 @@ type Policy struct {
 	OnCrash      string `json:"onCrash,omitempty"`
 	OverdueAfter string `json:"overdueAfter,omitempty"`
 	Shards       int    `json:"shards,omitempty"`
+	Limit        string `json:"limit,omitempty"`
+	GroupBy      string `json:"groupBy,omitempty"`
 	Concurrency  int    `json:"concurrency,omitempty"`
 }
 

@@ -42,6 +42,7 @@ func commands() []command {
 		{"show", "PATTERN...", "show a task or one of its instances, and the runs in flight", setupShow},
 		{"occurrence", "TASK", "show the shards and the followers of one occurrence", setupOccurrence},
 		{"calendar", "TASK", "say how each day of a month went", setupCalendar},
+		{"limits", "", "list the limits, what holds them and what waits", setupLimits},
 		{"history", "TASK", "list a task's latest runs, or those of a range or an outcome", setupHistory},
 		{"instances", "TASK", "list a method's instances, or only those that have failed", setupInstances},
 		{"pause", "PATTERN...", "hold back a task's runs", setupPause},
@@ -145,7 +146,7 @@ func (s *session) runCommand(ctx context.Context, c command, args []string) erro
 		return nil
 	case err != nil:
 		return usagef("%v", err)
-	case len(operands) == 0 && !strings.HasPrefix(c.operands, "["):
+	case len(operands) == 0 && c.operands != "" && !strings.HasPrefix(c.operands, "["):
 		return usagef("no task is named; use springtime ctl %s %s", c.name, c.operands)
 	}
 	if s.client, err = newClient(s.url, s.Getenv); err != nil {

@@ -25,7 +25,7 @@ func checkMost(most int) error {
 func setupHistory(flags *flag.FlagSet) action {
 	from := flags.String("from", "", "only the runs scheduled from "+rangeHelp)
 	to := flags.String("to", "", "only the runs scheduled up to "+rangeHelp)
-	outcome := flags.String("outcome", "", "only the runs with this `outcome`: succeeded, failed, panicked, timedOut, interrupted, crashed or dropped")
+	outcome := flags.String("outcome", "", "only the runs with this `outcome`: succeeded, failed, panicked, timedOut, interrupted, crashed, snoozed or dropped")
 	key := flags.String("key", "", "only the runs of the instance with this `key`, which may be gone")
 	most := flags.Int("n", api.MaxPage, "the most records to list")
 	return func(ctx context.Context, s *session, patterns []string) error {

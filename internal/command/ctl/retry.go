@@ -94,13 +94,13 @@ func (w *retryWatch) ended(t api.Task) (bool, error) {
 	if t.Failed.Before(occurrence.Time) {
 		return true, nil
 	}
-	if t.State == scheduling.StateRunning || t.State == scheduling.StateRetrying || t.Shards.Scheduled == occurrence {
+	if t.State == scheduling.StateRunning || t.State == scheduling.StateRetrying || t.State == scheduling.StateSnoozed || t.Shards.Scheduled == occurrence {
 		return false, nil
 	}
 	for _, r := range slices.Backward(t.Records()) {
 		seen := slices.ContainsFunc(w.before.Records(), func(old api.Record) bool { return old.Start == r.Start && shardWords(old.Run) == shardWords(r.Run) })
 		switch {
-		case r.Scheduled != occurrence || seen:
+		case r.Scheduled != occurrence || seen || r.Outcome == scheduling.OutcomeSnoozed:
 		case r.Outcome != scheduling.OutcomeSucceeded:
 			w.failure = &r
 			return true, nil

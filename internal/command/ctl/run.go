@@ -89,7 +89,7 @@ func (w *runWatch) ended(t api.Task) (bool, error) {
 	seen, records := w.seen, t.Records()
 	w.seen = t
 	for _, r := range records {
-		if w.isOurs(r.Run) && (w.result == nil || r.Shards > 0 && w.result.Outcome == scheduling.OutcomeSucceeded) {
+		if w.isOurs(r.Run) && r.Outcome != scheduling.OutcomeSnoozed && (w.result == nil || r.Shards > 0 && w.result.Outcome == scheduling.OutcomeSucceeded) {
 			w.result = &r
 		}
 	}

@@ -8,9 +8,9 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/springtime/springtime/internal/command/api"
-	"github.com/springtime/springtime/scheduling"
 )
 
 func setupShow(flags *flag.FlagSet) action {
@@ -64,6 +64,8 @@ func (s *session) showTask(ctx context.Context, name string) (api.Service, error
 	if p := t.Shards; p.Total > 0 {
 		s.fact("Shards", fmt.Sprintf("%d of %d succeeded, %d failed, for %s", p.Succeeded, p.Total, p.Failed, clock(p.Scheduled)))
 	}
+	s.fact("Limit", t.Policy.Limit)
+	s.fact("Grouped by", t.Policy.GroupBy)
 	s.fact("Followers", strings.Join(t.Followers, ", "))
 	s.fact("Scheduler", t.Scheduler)
 	s.fact("Rescheduled", labelled("the code says:", t.Declared.String()))
@@ -85,6 +87,7 @@ func (s *session) showInstance(ctx context.Context, name, key string) (api.Servi
 	s.fact("Task", printable(name))
 	s.fact("Key", printable(in.Key))
 	s.fact("State", instanceState(in.Instance))
+	s.fact("Group", in.Group)
 	s.fact("End", in.End)
 	s.fact("Unreadable", in.Error)
 	s.fact("Data", in.Data)
@@ -103,8 +106,11 @@ func (s *session) printStatus(t api.Status, now api.Time) {
 	s.fact("Paused", phrase(clockAndRelative(t.PausedAt, now), t.PauseReason))
 	for _, run := range t.Running {
 		s.fact("Running", phrase(labelled("since", clockAndRelative(run.Start, now)), attemptWords(run)))
+		s.printReport(run.Report)
 	}
 	s.fact("Running", labelled("could not be read:", t.RunningError))
+	s.fact("Snoozed", when(t.Snoozes > 0, times(t.Snoozes)))
+	s.fact("Limited", limitWaitWords(t.Limited))
 	s.fact("Requested", when(t.RunRequested, "a manual run is waiting"))
 	s.fact("Backfill", backfillWords(t.Backfill))
 	s.fact("Schedule", t.Schedule.String())
@@ -115,6 +121,7 @@ func (s *session) printStatus(t api.Status, now api.Time) {
 		s.fact("Then", when(!at.Equal(t.Next.Time), clock(at)))
 	}
 	s.fact("Last run", phrase(string(t.Last.Outcome), clockAndRelative(t.Last.Start, now), attemptWords(t.Last.Run)))
+	s.printReport(t.Last.Report)
 	if t.State == api.Orphaned {
 		s.fact("What to do", "give its new name the tag key formerly, or use springtime ctl forget")
 		return
@@ -122,8 +129,21 @@ func (s *session) printStatus(t api.Status, now api.Time) {
 	s.fact("To retry", clockAndRelative(t.Failed, now))
 	s.fact("Last success", cmp.Or(clockAndRelative(t.LastSuccess, now), "none yet"))
 	s.fact("Counts", fmt.Sprintf("%d run, %d failed, %d dropped", t.Runs, t.Failures, t.Dropped))
-	s.fact("Error", when(t.Last.Outcome != scheduling.OutcomeSucceeded, t.Last.Error))
+	s.fact("Error", t.Last.Error)
 	s.fact("Stack", t.Last.Stack)
+}
+
+// printReport prints what a run has told of itself, below the line about that run.
+func (s *session) printReport(r *api.Report) {
+	if r == nil {
+		return
+	}
+	s.fact("  Progress", when(r.Done+r.Total > 0, strconv.FormatInt(r.Done, 10)+when(r.Total > 0, " of "+strconv.FormatInt(r.Total, 10))))
+	s.fact("  Checkpoint", r.Checkpoint)
+	s.fact("  Log", when(r.EarlierLines > 0, fmt.Sprintf("(%d earlier lines)", r.EarlierLines)))
+	for _, line := range r.Lines {
+		s.fact("  Log", line.Time.Local().Format(time.TimeOnly)+" "+line.Level+" "+line.Text)
+	}
 }
 
 func countWords(c *api.Counts) string {

@@ -52,7 +52,14 @@ func ended(r api.Record, now api.Time) string {
 // attemptWords says which attempt it was, and where it ran.
 func attemptWords(r api.Run) string {
 	return phrase(labelled("key", r.Key), shardWords(r), when(r.Attempt > 1, "attempt "+strconv.Itoa(r.Attempt)),
-		when(r.Manual, "on request"), when(r.Backfill, "backfill"), labelled("on", r.Replica))
+		when(r.Snoozes > 0, "snoozed "+times(r.Snoozes)), when(r.Manual, "on request"), when(r.Backfill, "backfill"), labelled("on", r.Replica))
+}
+
+func times(n int) string {
+	if n == 1 {
+		return "once"
+	}
+	return strconv.Itoa(n) + " times"
 }
 
 func shardWords(r api.Run) string {

@@ -1,58 +1,79 @@
-// The scripts are joined into one module. Text from the server reaches the document through
-// textContent only.
+// Views describe what they show with h, and patch makes the document match. Strings become text
+// nodes, so nothing from the server is ever read as markup.
 
 const $ = (selector, root = document) => root.querySelector(selector);
 
-function element(tag, className = '', text = '') {
-  const node = document.createElement(tag);
-  node.className = className;
-  node.textContent = text;
+// h describes an element, as in h('a.name#first', {href}, 'text'). Children that are false, null or empty are left out.
+// Among siblings, an element is the same as before if it has the same selector and the same props.key.
+function h(selector, ...rest) {
+  const props = rest[0]?.constructor === Object && !rest[0].selector ? rest.shift() : {};
+  return {selector, props, children: rest.flat(Infinity).filter(Boolean)};
+}
+
+const svgTags = ['svg', 'rect', 'circle', 'line', 'title'];
+
+function create(child) {
+  if (typeof child === 'string') return document.createTextNode(child);
+  const [tag] = child.selector.split(/[.#]/);
+  const node = svgTags.includes(tag) ? document.createElementNS('http://www.w3.org/2000/svg', tag) : document.createElement(tag);
+  const id = child.selector.match(/#([\w-]+)/);
+  if (id) node.id = id[1];
   return node;
 }
 
-// setText leaves equal text alone, so that a refresh keeps the selection.
-function setText(node, text) {
-  if (node.textContent !== text) node.textContent = text;
+function setProp(node, name, value) {
+  if (name.startsWith('on') || name === 'checked') node[name] = value;
+  else if (name === 'style') Object.assign(node.style, value);
+  else if (name === 'value') node.value = document.activeElement === node ? node.value : value;
+  else if (value === undefined || value === null || value === false) node.removeAttribute(name);
+  else if (node.getAttribute(name) !== String(value)) node.setAttribute(name, value);
 }
 
-// showText hides a node that has nothing to say.
-function showText(node, text) {
-  setText(node, text || '');
-  node.hidden = !text;
-}
-
-// setDisabled keeps the keyboard's place, which a disabled button would lose: the focus waits
-// on the button's parent, and then goes back to the button or to the one that replaced it.
-function setDisabled(button, disabled) {
-  const {parentElement: parent, dataset: {verb}} = button;
-  if (disabled && document.activeElement === button) {
-    Object.assign(parent, {tabIndex: -1, waitsFor: [verb, {pause: 'resume', resume: 'pause'}[verb]]}).focus({preventScroll: true});
+function update(node, child, keeping) {
+  if (typeof child === 'string') {
+    // Equal text is left alone, so that a refresh keeps the selection.
+    if (node.data !== child) node.data = child;
+    return;
   }
-  button.disabled = disabled;
-  if (!disabled && document.activeElement === parent && parent.waitsFor.includes(verb)) button.focus({preventScroll: true});
+  const {key, steady, open, value, ...props} = child.props;
+  props.class = [...child.selector.match(/(?<=\.)[\w-]+/g) ?? [], props.class].filter(Boolean).join(' ') || null;
+  // Whether details are open is the reader's to say, once they are there.
+  if (open && !node.props) node.open = true;
+  for (const name of Object.keys({...node.props, ...props})) setProp(node, name, props[name]);
+  node.props = props;
+  patch(node, child.children, keeping, steady);
+  if (value !== undefined && node.value !== value) setProp(node, 'value', value);
 }
 
-// syncChildren gives parent one child for each item, and keeps the child of a key that it
-// had before: a refresh must not take away the focus, or a click. A child without an item
-// stays, at the end, for as long as inUse says so.
-function syncChildren(parent, items, keyOf, create, update = () => {}, inUse = () => false) {
-  const old = new Map([...parent.children].map(child => [child.key, child]));
-  const children = items.map(item => {
-    const key = keyOf(item);
-    const child = old.get(key) ?? Object.assign(create(item), {key});
-    old.delete(key);
-    update(child, item);
-    return child;
+// patch gives parent those children, and keeps the nodes that it can. While keeping, a steady
+// list also keeps an item that is in use although it has left, and its order under the pointer.
+function patch(parent, children, keeping, steady) {
+  const before = [...parent.childNodes], old = new Map(before.map(node => [node.identity, node])), seen = new Map();
+  let nodes = children.map(child => {
+    const kind = JSON.stringify([child.selector, child.props?.key]);
+    seen.set(kind, (seen.get(kind) ?? 0) + 1);
+    const identity = kind + seen.get(kind);
+    const node = old.get(identity) ?? Object.assign(create(child), {identity});
+    old.delete(identity);
+    update(node, child, keeping);
+    return node;
   });
-  const kept = new Set(children);
-  for (const child of [...parent.children].filter(child => !kept.has(child))) {
-    if (inUse(child)) children.push(child);
-    else child.remove();
+  if (keeping && steady && parent.contains(controlAtPointer())) {
+    const staying = before.filter(node => nodes.includes(node));
+    nodes = nodes.map(node => before.includes(node) ? staying.shift() : node);
+  }
+  for (const node of old.values()) {
+    if (keeping && steady && isInUse(node)) {
+      node.classList.add('left');
+      nodes.splice(before.indexOf(node), 0, node);
+    } else {
+      node.remove();
+    }
   }
   // Moving a node takes the focus from it, so the others move around that one.
-  children.forEach((child, i) => {
-    if (parent.children[i] === child) return;
-    if (!child.contains(document.activeElement)) parent.insertBefore(child, parent.children[i] ?? null);
-    else while (parent.children[i] !== child) parent.append(parent.children[i]);
+  nodes.forEach((node, i) => {
+    if (parent.childNodes[i] === node) return;
+    if (!node.contains(document.activeElement)) parent.insertBefore(node, parent.childNodes[i] ?? null);
+    else while (parent.childNodes[i] !== node) parent.append(parent.childNodes[i]);
   });
 }

@@ -1,103 +1,60 @@
-// Times, durations and states in words.
-
-// serverNow is the time of the latest answer: the browser's clock may be wrong.
-let serverNow = Date.now();
+// States, schedules and runs in words.
 
 const count = n => n.toLocaleString('en');
-
-function span(ms) {
-  if (ms < 1) return '<1ms';
-  if (ms < 999.5) return `${Math.round(ms)}ms`;
-  if (ms < 9950) return `${+(ms / 1000).toFixed(1)}s`;
-  const s = Math.round(ms / 1000);
-  const parts = [[Math.floor(s / 86400), 'd'], [Math.floor(s / 3600) % 24, 'h'], [Math.floor(s / 60) % 60, 'm'], [s % 60, 's']];
-  const first = parts.findIndex(([n]) => n > 0);
-  return parts.slice(first, first + 2).filter(([n]) => n > 0).map(part => part.join('')).join(' ');
-}
-
-function relative(time) {
-  const seconds = Math.round((Date.parse(time) - serverNow) / 1000);
-  if (Number.isNaN(seconds)) return 'far off';
-  if (seconds === 0) return 'now';
-  return seconds > 0 ? `in ${span(seconds * 1000)}` : `${span(-seconds * 1000)} ago`;
-}
-
-const timeOnly = {hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23', timeZoneName: 'short'};
-const fullTime = {weekday: 'short', year: 'numeric', month: 'short', day: 'numeric', ...timeOnly};
-const formats = {
-  today: new Intl.DateTimeFormat(undefined, timeOnly),
-  near: new Intl.DateTimeFormat(undefined, {month: 'short', day: 'numeric', ...timeOnly}),
-  full: new Intl.DateTimeFormat(undefined, fullTime),
-};
-
-// clock gives a time in the browser's zone, and names that zone.
-function clock(time, format) {
-  const date = new Date(time);
-  if (Number.isNaN(+date)) return time;
-  format ??= date.toDateString() === new Date(serverNow).toDateString() ? 'today' : 'near';
-  return formats[format].format(date);
-}
-
-// clockAndZone adds the time in a schedule's zone, where that reads differently.
-function clockAndZone(time, zone) {
-  const here = clock(time, 'full');
-  try {
-    const there = options => new Date(time).toLocaleString(undefined, {...options, timeZone: zone});
-    if (there(fullTime) !== here) return `${here}, which is ${there({...timeOnly, weekday: 'short', timeZoneName: undefined})} in ${zone}`;
-  } catch {
-    // The browser knows no zone by the server's name for it, such as "Local".
-  }
-  return here;
-}
-
-const since = time => span(Math.max(1000, Math.round((serverNow - Date.parse(time)) / 1000) * 1000));
+const plural = (n, one, many = `${one}s`) => `${count(n)} ${n === 1 ? one : many}`;
 const dotted = (...parts) => parts.filter(Boolean).join(' · ');
+const listed = names => new Intl.ListFormat('en-GB').format(names);
 
 const outcomeWords = outcome => outcome === 'timedOut' ? 'timed out' : outcome;
-const toneOf = outcome => ({succeeded: 'good', dropped: 'warn'})[outcome] ?? 'bad';
-const zoneWords = zone => zone === 'Local' ? 'server time' : zone;
-const scheduleWords = ({words, zone}) => zone ? `${words} (${zoneWords(zone)})` : words;
+const scheduleWords = ({words, zone}) => zone ? `${words} (${zone === 'Local' ? 'server time' : zone})` : words;
+
+// toneOf gives the colour of an outcome, a state or a problem.
+function toneOf(word) {
+  if (word === 'succeeded') return 'good';
+  if (word === 'running') return 'busy';
+  if (['failed', 'panicked', 'timedOut', 'crashed', 'interrupted', 'overdue', 'failing'].includes(word)) return 'bad';
+  return ['dropped', 'dropping', 'retrying', 'snoozed', 'paused', 'held back', 'limited', 'stale', 'orphaned'].includes(word) ? 'warn' : 'muted';
+}
 
 const has = (task, problem) => task.problems?.includes(problem) ?? false;
-const problemTone = problem => problem === 'overdue' || problem === 'failing' ? 'bad' : 'warn';
 
 // A shared task that was cancelled on this replica goes on on the others.
 const runsElsewhere = task => task.state === 'cancelled' && !!task.sharedState;
 
-function showState(badge, task) {
-  const state = runsElsewhere(task) ? task.sharedState : task.state;
-  const tone = has(task, 'stale') ? '' : {running: 'busy', retrying: 'warn', paused: 'warn', failed: 'bad'}[state] ?? '';
-  setText(badge, has(task, 'stale') ? `was ${state}` : task.active > 1 ? `${state} ×${task.active}` : state);
-  badge.className = `badge ${tone}`;
+const status = (word, text = outcomeWords(word)) => h('span.status', {class: toneOf(word)}, text);
+
+// stateBadge is for a task or an instance.
+function stateBadge(subject) {
+  let state = runsElsewhere(subject) ? subject.sharedState : subject.held ? 'held back' : subject.state;
+  if (state === 'scheduled' && subject.limited) state = 'limited';
+  if (has(subject, 'stale')) return status('', `was ${state}`);
+  return status(state, state === 'running' && subject.active > 1 ? `${state} ×${count(subject.active)}` : state);
 }
 
-const partWords = run => dotted(run.key && `key ${run.key}`, run.shards && `shard ${run.shard} of ${run.shards}`,
-  run.backfill && `backfill of ${clock(run.scheduled, 'near')}`);
+const snoozeWords = n => n > 0 && `snoozed ${n === 1 ? 'once' : `${count(n)} times`}`;
 
-const attemptWords = run => dotted(partWords(run), run.attempt > 1 && `attempt ${run.attempt}`, run.manual && 'on request', run.replica && `on ${run.replica}`);
+const attemptWords = run => dotted(run.shards && `shard ${run.shard}`, run.attempt > 1 && `attempt ${run.attempt}`, snoozeWords(run.snoozes),
+  run.manual && 'on request', run.backfill && 'backfill', run.replica && `on ${run.replica}`);
 
-const runWords = run => dotted(run.start && `for ${since(run.start)}, since ${clock(run.start)}`, attemptWords(run));
+const dropReasons = {
+  misfire: 'a run was slow or late', maxLateness: 'too late to start', paused: 'it was paused',
+  firstFailed: 'the task that it follows failed', startAt: 'before the new start',
+};
 
 function recordWords(record) {
-  if (record.outcome === 'dropped') {
-    const why = {misfire: 'a run was slow or late', maxLateness: 'too late to start', paused: 'the task was paused', firstFailed: 'the task that it follows failed'};
-    return dotted(`${count(record.count ?? 1)} not run: ${why[record.reason] ?? record.reason}`, partWords(record));
-  }
-  return dotted(`took ${span(record.durationMs)}`, record.latenessMs >= 50 && `${span(record.latenessMs)} late`, attemptWords(record));
+  if (record.outcome === 'dropped') return dotted(`${count(record.count ?? 1)} not run: ${dropReasons[record.reason] ?? record.reason}`, attemptWords(record));
+  const apart = Math.abs(Date.parse(record.start) - Date.parse(record.scheduled)) >= 1000;
+  return dotted(`took ${span(record.durationMs)}`, apart && `began ${clock(record.start)}`, attemptWords(record));
 }
 
-// problemWords says in one line what is wrong with a task.
-function problemWords(task) {
-  return dotted(
-    has(task, 'overdue') && `overdue by ${span(task.overdueMs)}`,
-    has(task, 'overdue') && task.state === 'orphaned' && 'no live replica has it: give its new name the tag key formerly, or use springtime ctl forget',
-    has(task, 'overdue') && task.running && `running ${runWords(task.running[0])}`,
-    has(task, 'failing') && `${outcomeWords(task.last.outcome)} ${relative(task.last.start)}`,
-    has(task, 'failing') && attemptWords(task.last),
-    has(task, 'dropping') && `an occurrence never ran, and none has succeeded since · ${count(task.dropped)} dropped in all`,
-    has(task, 'stale') && `its store was last read ${relative(task.staleSince)}`,
-  );
-}
+const limitWords = ({rule, waiting, groups}) => dotted(`${count(waiting)} waiting for ${rule}`, groups && `in ${listed(groups)}`);
 
 // recordsOf falls back on the last run, for a scheduler that keeps no history.
-const recordsOf = task => task.history ?? (task.last ? [task.last] : []);
+const recordsOf = subject => subject.history ?? (subject.last ? [subject.last] : []);
+
+const card = (id, title, tools, ...body) => h(`section.card#${id}`, h('div.card-head', h('h2', title), tools), body);
+
+const failureNote = (what, answer) => answer?.failure && h('p.note.bad', `${what} could not be read: ${answer.failure}`);
+
+// bar draws a part for each tone in parts.
+const bar = (total, parts) => h('div.bar', Object.entries(parts).map(([tone, n]) => h('i', {class: tone, style: {width: `${Math.min(100, 100 * n / total)}%`}})));
