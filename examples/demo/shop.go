@@ -10,73 +10,98 @@ import (
 	"github.com/springtime/springtime/scheduling"
 )
 
-func newShop(closing <-chan struct{}) []any {
-	w := worker{closing}
-	return []any{&Orders{worker: w}, &Payments{worker: w}, &Catalog{worker: w}, &Warehouse{worker: w}, &Mail{worker: w}, &Reports{worker: w}}
+type shop struct {
+	billing *Billing
+	mail    *Mail
 }
 
-// A worker stands in for real work, and drops it when the shop closes.
-type worker struct{ closing <-chan struct{} }
+func newShop() shop { return shop{&Billing{}, &Mail{}} }
 
-func (w worker) work(ctx context.Context, about time.Duration) error {
+func (s shop) components() []any {
+	return []any{&Orders{mail: s.mail}, &Payments{}, s.billing, s.mail, &Catalog{}, &Warehouse{}, &Reports{}}
+}
+
+// work stands in for real work, and drops it when the shop closes.
+func work(ctx context.Context, about time.Duration) error {
 	select {
 	case <-time.After(about*3/4 + rand.N(about/2)):
-	case <-w.closing:
+	case <-scheduling.Stopping(ctx):
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 	return nil
 }
 
-// Orders has tasks that go well.
+// Orders has a task that goes well.
 type Orders struct {
-	_ scheduling.Scheduled `method:"PollQueue" fixedDelay:"4s"`
-	_ scheduling.Scheduled `method:"ExpireCarts" cron:"*/15 * * * * *" zone:"UTC"`
+	_ scheduling.Scheduled `method:"PollQueue" fixedDelay:"6s"`
 
-	worker
+	mail *Mail
 }
 
-// PollQueue takes new orders.
-func (o *Orders) PollQueue(ctx context.Context) error { return o.work(ctx, 400*time.Millisecond) }
+// PollQueue takes new orders, and has each confirmed by mail.
+func (o *Orders) PollQueue(ctx context.Context) error {
+	return errors.Join(work(ctx, 400*time.Millisecond), o.mail.confirm(ctx, 3))
+}
 
-// ExpireCarts frees the stock in abandoned carts.
-func (o *Orders) ExpireCarts(ctx context.Context) error { return o.work(ctx, 2*time.Second) }
-
-// Payments depends on services that are not always there.
+// Payments depends on services that are not always there. Its settlement runs in shards, at the head of a chain.
 type Payments struct {
-	_ scheduling.Scheduled `method:"Capture" fixedRate:"12s" retries:"2" backoff:"2s"`
 	_ scheduling.Scheduled `method:"FetchRates" fixedRate:"25s" initialDelay:"1s" timeout:"3s"`
-
-	worker
-	calls atomic.Int64
-}
-
-// Capture fails one call in three, and its retry succeeds.
-func (p *Payments) Capture(ctx context.Context) error {
-	if err := p.work(ctx, 700*time.Millisecond); err != nil || p.calls.Add(1)%3 != 2 {
-		return err
-	}
-	return errors.New("POST /v1/captures: 503 Service Unavailable")
+	_ scheduling.Scheduled `method:"Settle" cron:"*/30 * * * * *" zone:"UTC" shards:"8" retries:"2" backoff:"4s" limit:"3"`
+	_ scheduling.Scheduled `method:"Export" after:"Payments.Settle"`
 }
 
 // FetchRates always outlasts its timeout.
-func (p *Payments) FetchRates(ctx context.Context) error { return p.work(ctx, time.Minute) }
+func (*Payments) FetchRates(ctx context.Context) error {
+	log := scheduling.Logger(ctx)
+	log.Info("asking for rates", "currencies", 31)
+	log.Warn("the first host does not answer; trying the second", "host", "rates-1.example.com")
+	return work(ctx, time.Minute)
+}
+
+// Settle pays out one shard of the merchants. One of them needs a second attempt.
+func (*Payments) Settle(ctx context.Context) error {
+	run, _ := scheduling.RunFrom(ctx)
+	if err := work(ctx, 4*time.Second); err != nil || run.Shard != 2 || run.Attempt > 1 {
+		return err
+	}
+	return errors.New("POST /v1/payouts: 503 Service Unavailable")
+}
+
+// Export hands what was settled to the accountants.
+func (*Payments) Export(ctx context.Context) error { return work(ctx, 3*time.Second) }
 
 // Catalog has a task that is too slow for its schedule, and one with a bug.
 type Catalog struct {
-	_ scheduling.Scheduled `method:"WarmCache" initialDelay:"2s"`
-	_ scheduling.Scheduled `method:"Reindex" cron:"*/10 * * * * *" zone:"UTC" overdueAfter:"1m"`
-	_ scheduling.Scheduled `method:"ImportFeed" fixedDelay:"40s" initialDelay:"5s"`
+	_ scheduling.Scheduled `method:"Reindex" cron:"*/20 * * * * *" zone:"UTC" overdueAfter:"5m"`
+	_ scheduling.Scheduled `method:"ImportFeed" fixedDelay:"40s" initialDelay:"5s" scheduler:"local"`
 
-	worker
 	columns []string
 }
 
-// WarmCache runs once.
-func (c *Catalog) WarmCache(ctx context.Context) error { return c.work(ctx, 5*time.Second) }
+type cursor struct {
+	After int64 `json:"afterProduct"`
+}
 
-// Reindex outlasts its next occurrence, which is dropped.
-func (c *Catalog) Reindex(ctx context.Context) error { return c.work(ctx, 15*time.Second) }
+// Reindex walks the products in chunks, and goes on from its checkpoint after a restart.
+func (*Catalog) Reindex(ctx context.Context) error {
+	const products, chunk = 48_000, 2_000
+	at, _, err := scheduling.LastCheckpoint[cursor](ctx)
+	for err == nil && at.After < products {
+		select {
+		case <-scheduling.Stopping(ctx):
+			return scheduling.Snooze(0)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(time.Second):
+		}
+		at.After += chunk
+		scheduling.Progress(ctx, at.After, products)
+		scheduling.Logger(ctx).Info("indexed a chunk", "upTo", at.After, "changed", rand.N(300))
+		err = scheduling.Checkpoint(ctx, at)
+	}
+	return err
+}
 
 // ImportFeed panics: the feed has no columns.
 func (c *Catalog) ImportFeed() { c.columns[3] = "price" }
@@ -85,46 +110,32 @@ func (c *Catalog) ImportFeed() { c.columns[3] = "price" }
 type Warehouse struct {
 	_ scheduling.Scheduled `method:"SyncStock" fixedRate:"10s" overdueAfter:"5s"`
 
-	worker
 	calls atomic.Int64
 }
 
 // SyncStock hangs on its first call and on every twelfth, until it is interrupted.
 func (w *Warehouse) SyncStock(ctx context.Context) error {
-	if w.calls.Add(1)%12 == 1 {
-		return w.work(ctx, 24*time.Hour)
+	if w.calls.Add(1)%12 != 1 {
+		return work(ctx, time.Second)
 	}
-	return w.work(ctx, time.Second)
+	scheduling.Logger(ctx).Info("waiting for a lock", "table", "stock_levels")
+	return work(ctx, 24*time.Hour)
 }
 
-// Mail has a task that the demo pauses, and one that is disabled.
-type Mail struct {
-	_ scheduling.Scheduled `method:"SendReceipts" fixedRate:"8s" jitter:"1s"`
-	_ scheduling.Scheduled `method:"SendNewsletter" cron:"0 0 9 * * TUE" zone:"America/New_York"`
-	_ scheduling.Scheduled `method:"SendReminders" cron:"${mail.reminders.cron:-}"`
-
-	worker
-}
-
-// SendReceipts empties the outbox.
-func (m *Mail) SendReceipts(ctx context.Context) error { return m.work(ctx, time.Second) }
-
-// SendNewsletter writes to every subscriber.
-func (m *Mail) SendNewsletter(ctx context.Context) error { return m.work(ctx, 20*time.Second) }
-
-// SendReminders runs only if MAIL_REMINDERS_CRON is set.
-func (m *Mail) SendReminders(ctx context.Context) error { return m.work(ctx, time.Second) }
-
-// Reports has tasks on the calendar; try "Run now".
+// Reports has a task on the calendar, and one that waits for a file.
 type Reports struct {
 	_ scheduling.Scheduled `method:"Nightly" cron:"0 30 2 * * *" zone:"Europe/Berlin" maxLateness:"1h"`
-	_ scheduling.Scheduled `method:"CloseMonth" cron:"0 0 18 LW * *" zone:"Europe/Berlin" retries:"3"`
-
-	worker
+	_ scheduling.Scheduled `method:"Reconcile" fixedRate:"5m"`
 }
 
 // Nightly sums up the day.
-func (r *Reports) Nightly(ctx context.Context) error { return r.work(ctx, 8*time.Second) }
+func (*Reports) Nightly(ctx context.Context) error { return work(ctx, 8*time.Second) }
 
-// CloseMonth closes the books.
-func (r *Reports) CloseMonth(ctx context.Context) error { return r.work(ctx, 12*time.Second) }
+// Reconcile snoozes until the bank's statement has come.
+func (*Reports) Reconcile(ctx context.Context) error {
+	if run, _ := scheduling.RunFrom(ctx); run.Snoozes < 12 && !run.Manual {
+		scheduling.Logger(ctx).Info("the bank's statement has not come yet")
+		return scheduling.Snooze(15 * time.Second)
+	}
+	return work(ctx, 5*time.Second)
+}
