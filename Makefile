@@ -31,7 +31,7 @@ run:
 	go run ./examples/quickstart
 
 demo:
-	go run ./examples/demo
+	go run -C examples/demo . $(ARGS)
 
 # It needs no server, and leaves out the race detector and the test that installs the module.
 quick:

@@ -12,6 +12,7 @@ import (
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/saved"
+	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -171,6 +172,7 @@ func (t *task) CountInstances(ctx context.Context) (instance.Counts, error) {
 		return instance.Counts{}, err
 	}
 	failed, failedErr := t.s.link.Count(ctx, store.CountQuery{FailedOf: t.name, Limit: instance.MaxCount})
+	waiting, waitingErr := t.s.link.Count(ctx, store.CountQuery{Queue: stored.WaitingQueue(t.name), Later: true, Limit: instance.MaxCount})
 	running, runningErr := t.running(ctx)
-	return instance.Counts{Due: due, Running: len(running), Failed: failed}, cmp.Or(failedErr, runningErr)
+	return instance.Counts{Due: due, Running: len(running), Waiting: waiting, Failed: failed}, cmp.Or(failedErr, waitingErr, runningErr)
 }

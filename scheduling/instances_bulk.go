@@ -46,6 +46,8 @@ type InstanceCounts struct {
 	// Due counts those whose time has come, and that wait for a worker or for the method to be resumed.
 	Due     int
 	Running int
+	// Waiting counts those whose time has not come. One that is paused by its key has no time.
+	Waiting int
 	// Failed counts those that [InstanceQuery.Failed] gives.
 	Failed int
 }
@@ -54,7 +56,10 @@ type InstanceCounts struct {
 func (in *Instances[T]) Counts(ctx context.Context) (counts InstanceCounts, err error) {
 	err = in.with(ctx, func(set instance.Set, _ string) error {
 		all, err := set.CountInstances(ctx)
-		counts = InstanceCounts{Due: min(all.Due, MaxCount), Running: min(all.Running, MaxCount), Failed: min(all.Failed, MaxCount)}
+		counts = InstanceCounts{
+			Due: min(all.Due, MaxCount), Running: min(all.Running, MaxCount),
+			Waiting: min(all.Waiting, MaxCount), Failed: min(all.Failed, MaxCount),
+		}
 		return err
 	})
 	return counts, err

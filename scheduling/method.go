@@ -39,9 +39,9 @@ type poolMethod struct {
 	workers int
 	// servedAt is when one last gave a worker back.
 	servedAt plan.Time
-	// failed counts its instances that have failed for good.
-	failed    int
-	cancelled bool
+	// failed counts its instances that have failed for good, and timed those that wait for a time or are due.
+	failed, timed int
+	cancelled     bool
 }
 
 var _ interface {

@@ -57,18 +57,23 @@ func (m *poolMethod) CountInstances(context.Context) (instance.Counts, error) {
 	now := p.now()
 	p.waiting.fillLines(now, p.clock.skew)
 	p.attend(now)
-	return instance.Counts{Due: m.inLine, Running: len(m.running()), Failed: m.failed}, nil
+	return instance.Counts{Due: m.inLine, Running: len(m.running()), Waiting: max(m.timed-m.inLine, 0), Failed: m.failed}, nil
 }
 
-// setStanding keeps the method's count of failed instances in step.
+// setStanding keeps the method's counts in step.
 func (in *instancePart) setStanding(next plan.Standing) {
-	if old := in.standing; old.Failed && !old.Remove {
-		in.method.failed--
-	}
-	if next.Failed && !next.Remove {
-		in.method.failed++
-	}
+	in.method.count(in.standing, -1)
+	in.method.count(next, 1)
 	in.standing = next
+}
+
+func (m *poolMethod) count(s plan.Standing, by int) {
+	if s.Failed && !s.Remove {
+		m.failed += by
+	}
+	if s.Due != 0 && !s.Ended && !s.Remove {
+		m.timed += by
+	}
 }
 
 func (m *poolMethod) EachKey(_ context.Context, which instance.Selection, visit func(keys []string) error) (err error) {

@@ -32,7 +32,7 @@ func (h *handler) serveTask(w http.ResponseWriter, r *http.Request, query url.Va
 	// What follows is left out if the store fails. The history has told of that already.
 	if all != nil && store.reaches(task) {
 		if c, err := all.Counts(store.ctx); err == nil {
-			answer.Counts = &api.Counts{Due: c.Due, Running: c.Running, Failed: c.Failed, Most: scheduling.MaxCount}
+			answer.Counts = &api.Counts{Due: c.Due, Running: c.Running, Waiting: c.Waiting, Failed: c.Failed, Most: scheduling.MaxCount}
 		}
 	}
 	if task.Status.Backfill.Total > 0 && store.reaches(task) {

@@ -156,12 +156,12 @@ func TestCountsOfAMethodsInstances(t *testing.T) {
 		}
 		o.put("later", after(hour))
 		o.put("asked for", after(hour))
-		await(scheduling.InstanceCounts{Due: 3, Running: 2, Failed: 1})
+		await(scheduling.InstanceCounts{Due: 3, Running: 2, Waiting: 2, Failed: 1})
 		f.ok(o.RunNow(f.Context(), "asked for"))
 		must(o.Delete(f.Context(), "failed"))
-		await(scheduling.InstanceCounts{Due: 4, Running: 2})
+		await(scheduling.InstanceCounts{Due: 4, Running: 2, Waiting: 1})
 		g.open()
-		await(scheduling.InstanceCounts{})
+		await(scheduling.InstanceCounts{Waiting: 1})
 	}, instances)
 }
 

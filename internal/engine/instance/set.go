@@ -125,7 +125,7 @@ type Selection struct {
 const MaxCount = 10_000
 
 // Counts says how many of a method's instances are in each state.
-type Counts struct{ Due, Running, Failed int }
+type Counts struct{ Due, Running, Waiting, Failed int }
 
 // A View is an instance at one moment.
 type View struct {
