@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/plan"
 )
 
@@ -35,9 +36,14 @@ func (r *run) standsTrial() bool {
 
 // leavesData reports that this replica cannot decode an instance's data, and that another may. During a
 // deploy that is most often a newer one. Once all that have the method have tried, the run is made, and fails.
+// It gives the run the data.
 func (r *run) leavesData(e *edit) bool {
 	t := r.task
-	if e.row.Key == "" || e.definition.Instances.Decodes(e.row.Data) {
+	if e.row.Key == "" {
+		return false
+	}
+	r.data = &instance.Data{Text: e.row.Data}
+	if e.definition.Instances.Decodes(r.data) {
 		return false
 	}
 	view := t.session.view()

@@ -68,7 +68,7 @@ type run struct {
 	turn       plan.Turn
 	described  scheduling.Run
 	token      int64
-	data       string
+	data       *instance.Data
 	trace      string
 	definition *stored.Definition
 
@@ -228,7 +228,7 @@ func (r *run) take(e *edit) error {
 	} else {
 		r.saves.Confirm(e.Now)
 	}
-	r.turn, r.described, r.token, r.data, r.definition = *turn, stored.Run(&e.Step, turn), e.state.Token, e.row.Data, e.definition
+	r.turn, r.described, r.token, r.definition = *turn, stored.Run(&e.Step, turn), e.state.Token, e.definition
 	return nil
 }
 

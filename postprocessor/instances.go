@@ -77,8 +77,8 @@ func (f *instancesField) bind(component reflect.Value) (*untypedInstances, error
 func (f *instancesField) adapt(method reflect.Value) func(context.Context) error {
 	takesContext := method.Type().NumIn() == 2
 	return func(ctx context.Context) error {
-		data := reflect.New(f.data)
-		if err := instance.Decode(instance.DataFrom(ctx), data.Interface()); err != nil {
+		data, err := instance.ValueFrom(ctx, f.data)
+		if err != nil {
 			return scheduling.Permanent(err)
 		}
 		args := []reflect.Value{reflect.ValueOf(ctx), data.Elem()}

@@ -43,11 +43,11 @@ func (t InstancesTask[T]) define(trigger.Dialect) (definition, error) {
 	instance.SetType(t.Instances, reflect.TypeFor[T]())
 	if t.Run != nil {
 		d.task.Run = func(ctx context.Context) error {
-			var data T
-			if err := instance.Decode(instance.DataFrom(ctx), &data); err != nil {
+			data, err := instance.ValueFrom(ctx, reflect.TypeFor[T]())
+			if err != nil {
 				return scheduling.Permanent(err)
 			}
-			return t.Run(ctx, data)
+			return t.Run(ctx, *data.Interface().(*T))
 		}
 	}
 	return d, nil

@@ -64,7 +64,7 @@ func (r *ReschedulingRunnable) scopeOf(turn *plan.Turn) *scope {
 		shard: int16(turn.Shard), shards: int16(turn.Shards), manual: turn.Origin == plan.FromRunNow, backfill: turn.Backfill,
 	}
 	if in := p.instance; in != nil {
-		made.parent, made.key = instance.WithData(made.parent, in.data), in.key
+		made.parent, made.key = instance.WithData(made.parent, &instance.Data{Text: in.data}), in.key
 		if in.trace != nil {
 			made.parent = instance.WithTrace(made.parent, *in.trace)
 		}

@@ -61,5 +61,5 @@ func (ts *Tasks) RunInstance(name, key string, opts ...RunOption) error {
 		run.Scheduled = time.Now()
 	}
 	run.Previous = previous(task, one.Status.Schedule, run.Scheduled)
-	return ts.execute(instance.WithData(ctx, string(one.Data)), task, run, opts)
+	return ts.execute(instance.WithData(ctx, &instance.Data{Text: string(one.Data)}), task, run, opts)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
+	"sync/atomic"
 	"unicode/utf8"
 )
 
@@ -12,15 +14,29 @@ type (
 	traceKey struct{}
 )
 
+// Data is an instance's JSON, for one run.
+type Data struct {
+	Text string
+	// decoded points to its value if that has been made already. The run may change it, so it is handed out once.
+	decoded atomic.Pointer[reflect.Value]
+}
+
 // WithData gives a run its instance's data.
-func WithData(ctx context.Context, data string) context.Context {
+func WithData(ctx context.Context, data *Data) context.Context {
 	return context.WithValue(ctx, dataKey{}, data)
 }
 
-// DataFrom gives the data of the run that ctx belongs to.
-func DataFrom(ctx context.Context) string {
-	data, _ := ctx.Value(dataKey{}).(string)
-	return data
+// ValueFrom gives a pointer to the data of the run that ctx belongs to, as a value of that type.
+func ValueFrom(ctx context.Context, t reflect.Type) (reflect.Value, error) {
+	data, ok := ctx.Value(dataKey{}).(*Data)
+	if !ok {
+		data = &Data{}
+	}
+	if made := data.decoded.Load(); made != nil && made.Type().Elem() == t && data.decoded.CompareAndSwap(made, nil) {
+		return *made, nil
+	}
+	value := reflect.New(t)
+	return value, Decode(data.Text, value.Interface())
 }
 
 // WithTrace gives a run the trace that its instance was put with, unless that is empty.

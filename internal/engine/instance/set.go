@@ -45,10 +45,19 @@ func (m *Method) CalendarDays() string {
 	return m.Calendars()
 }
 
-// Decodes reports that this process can decode the data into the method's type. A panic is left for the run to meet.
-func (m *Method) Decodes(data string) (ok bool) {
+// Decodes reports that this process can decode the data into the method's type, and keeps the value for the run.
+// A panic is left for the run to meet.
+func (m *Method) Decodes(data *Data) (ok bool) {
+	if m.Field == nil {
+		return true
+	}
 	defer func() { ok = recover() != nil || ok }()
-	return m.Field == nil || Decode(data, reflect.New(m.dataType()).Interface()) == nil
+	value := reflect.New(m.dataType())
+	if Decode(data.Text, value.Interface()) != nil {
+		return false
+	}
+	data.decoded.Store(&value)
+	return true
 }
 
 // Schedule is what the status of a method gives as its schedule.
