@@ -30,7 +30,7 @@ type split struct {
 
 // SuccessesOf gives what a state remembers. It is for the schedulers of this module.
 func SuccessesOf(state *plan.State) *Successes {
-	s := &Successes{remembered: state.Note().Successes, complete: true}
+	s := &Successes{remembered: state.Successes(), complete: true}
 	for _, f := range state.Failures() {
 		s.note(f.Scheduled.In(nil), false)
 	}

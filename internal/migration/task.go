@@ -115,7 +115,7 @@ func decodeTask(row Task, now plan.Time) (*stored.State, error) {
 		if b := s.Plan.Batch(); b != nil {
 			latest = max(latest, b.Backfill.Last)
 		}
-		s.Plan.Note().Successes.Since = cmp.Or(latest, s.Variants[0].Since.Time()) + 1
+		s.Plan.Note().SuccessesSince = cmp.Or(latest, s.Variants[0].Since.Time()) + 1
 	}
 
 	n := s.Plan.Note()

@@ -1,10 +1,12 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/springtime/springtime/internal/times/schedule"
@@ -21,32 +23,44 @@ func CallsUser(d *trigger.Description) bool { return d.Kind == trigger.KindCusto
 // ask makes t's answer the pending occurrence. If it fails, it is to be asked again after
 // a wait that doubles.
 func (s *Step) ask(t trigger.Trigger, d *trigger.Description, q Question) {
-	c := trigger.Context{
-		Now: q.Now.In(s.Zone), LastScheduled: q.Last.Scheduled.In(s.Zone),
-		LastStart: q.Last.Start.In(s.Zone), LastCompletion: q.Last.End.In(s.Zone),
-	}
-	var next time.Time
-	var ok bool
+	var a answer
 	if CallsUser(d) {
 		var err error
-		if next, ok, err = askUser(t, c); err != nil {
+		a, err = s.askUser(t, d, q)
+		if err != nil {
 			n := s.Note()
 			n.FailedAsks++
 			s.Next = Pending{Due: s.Now.Add(Backoff(0, n.FailedAsks))}
 			s.fail(err)
 			return
 		}
-		s.Note().Asked = q
+		if d.Roll != "" || !s.Rules.FixedCode {
+			s.Note().Asked = q
+		}
 	} else {
-		next, ok = t.Next(c)
+		a = q.put(t, s.Zone)
 	}
 	if s.Notes != nil {
 		s.Notes.FailedAsks = 0
 	}
-	if s.Next = (Pending{}); ok {
-		s.Zone = next.Location()
-		s.expect(TimeOf(next))
+	s.Next = Pending{}
+	if a.ok {
+		s.Zone = a.next.Location()
+		s.expect(TimeOf(a.next))
 	}
+}
+
+// An answer is what a trigger's Next returns.
+type answer struct {
+	next time.Time
+	ok   bool
+}
+
+func (q Question) put(t trigger.Trigger, zone *time.Location) answer {
+	next, ok := t.Next(trigger.Context{
+		Now: q.Now.In(zone), LastScheduled: q.Last.Scheduled.In(zone), LastStart: q.Last.Start.In(zone), LastCompletion: q.Last.End.In(zone),
+	})
+	return answer{next, ok}
 }
 
 func (s *Step) expect(next Time) {
@@ -59,35 +73,45 @@ func (s *Step) expect(next Time) {
 }
 
 // askUser asks a trigger that may break its contract.
-func askUser(t trigger.Trigger, c trigger.Context) (next time.Time, ok bool, err error) {
-	switch err = contain(func() { next, ok = t.Next(c) }); {
-	case err != nil || !ok:
-	case next.IsZero():
-		err = errors.New("the trigger gave the zero time; return ok=false to end the task")
-	case !next.After(c.Now) && !c.LastScheduled.IsZero() && next.Sub(c.LastScheduled) < minAdvance &&
-		trigger.Describe(t).Kind == trigger.KindCustom:
-		err = fmt.Errorf("the trigger does not advance: it gave %s after %s; return a later time, or ok=false to end the task",
-			next.Format(time.RFC3339Nano), c.LastScheduled.Format(time.RFC3339Nano))
+func (s *Step) askUser(t trigger.Trigger, d *trigger.Description, q Question) (a answer, err error) {
+	zone := s.Zone
+	if s.ForCaller {
+		a, err = catch(func() answer { return q.put(t, zone) })
+	} else {
+		a, err = contain(func() answer { return q.put(t, zone) })
 	}
-	return next, ok, err
+	switch next, last := TimeOf(a.next), q.Last.Scheduled; {
+	case err != nil || !a.ok:
+	case next == 0:
+		err = errors.New("the trigger gave the zero time; return ok=false to end the task")
+	case d.Kind == trigger.KindCustom && next <= q.Now && last != 0 && next.Sub(last) < minAdvance:
+		err = fmt.Errorf("the trigger does not advance: it gave %s after %s; return a later time, or ok=false to end the task",
+			a.next.Format(time.RFC3339Nano), last.In(zone).Format(time.RFC3339Nano))
+	}
+	return a, err
 }
 
-// contain turns a panic or a runtime.Goexit in a trigger into an error. Only a goroutine
-// of its own can stop the second.
-func contain(ask func()) error {
-	result := make(chan error, 1)
-	go func() {
-		err := errors.New("the trigger called runtime.Goexit")
-		defer func() {
-			if p := recover(); p != nil {
-				if err = schedule.CalendarError(p); err == nil {
-					err = fmt.Errorf("the trigger panicked: %v\n%s", p, debug.Stack())
-				}
-			}
-			result <- err
-		}()
-		ask()
-		err = nil
+// catch turns a panic in a trigger into an error.
+func catch[T any](ask func() T) (_ T, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = cmp.Or(schedule.CalendarError(p), fmt.Errorf("the trigger panicked: %v\n%s", p, debug.Stack()))
+		}
 	}()
-	return <-result
+	return ask(), nil
+}
+
+var errGoexit = errors.New("the trigger called runtime.Goexit")
+
+// contain is catch for a runtime.Goexit too, which only a goroutine of its own can stop.
+func contain[T any](ask func() T) (T, error) {
+	var call struct {
+		sync.WaitGroup
+		result T
+		err    error
+	}
+	call.err = errGoexit
+	call.Go(func() { call.result, call.err = catch(ask) })
+	call.Wait()
+	return call.result, call.err
 }

@@ -50,8 +50,9 @@ func (s *Step) between(t trigger.Trigger, d *trigger.Description, from, to Time)
 	return m
 }
 
-func (s *Step) walkCalendar(t trigger.Trigger, from, to Time) (m stretch) {
-	if err := contain(func() { m = walk(t, from, to) }); err != nil {
+func (s *Step) walkCalendar(t trigger.Trigger, from, to Time) stretch {
+	m, err := contain(func() stretch { return walk(t, from, to) })
+	if err != nil {
 		s.fail(err)
 	}
 	return m

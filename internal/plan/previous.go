@@ -31,26 +31,36 @@ func (s *Step) GridOf(t *Turn) trigger.Trigger {
 func Previous(t trigger.Trigger, scheduled, begun Time) (previous Time) {
 	switch d := trigger.Describe(t); {
 	case d.Kind == trigger.KindFixedRate && (begun != 0 || !d.At.IsZero()):
-		if previous = scheduled.Add(-d.Period); previous < TimeOf(d.At) {
+		previous = scheduled.Add(-d.Period)
+		if previous < TimeOf(d.At) {
 			return begun
 		}
 	case d.Kind != trigger.KindCron:
 		return begun
 	case CallsUser(&d):
 		// A calendar that fails is reported when the schedule moves on.
-		_ = contain(func() { previous = lastBefore(t, scheduled, begun) })
+		previous, _ = contain(func() Time { return lastBefore(t, scheduled, begun) })
 	default:
 		previous = lastBefore(t, scheduled, begun)
 	}
 	return previous
 }
 
+// cronAfter gives the first occurrence after t, or zero.
+func cronAfter(cron trigger.Trigger, t Time) Time {
+	next, ok := cron.Next(trigger.Context{Now: t.In(time.UTC)})
+	if !ok {
+		return 0
+	}
+	return TimeOf(next)
+}
+
 // lastBefore searches backwards with a cron trigger, which can only look forwards.
 func lastBefore(cron trigger.Trigger, end, guess Time) Time {
 	// after gives the first occurrence after t if that is before end, and otherwise zero.
 	after := func(t Time) Time {
-		if next, ok := cron.Next(trigger.Context{Now: t.In(time.UTC)}); ok && TimeOf(next) < end {
-			return TimeOf(next)
+		if next := cronAfter(cron, t); next < end {
+			return next
 		}
 		return 0
 	}

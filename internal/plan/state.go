@@ -18,6 +18,8 @@ type State struct {
 	Turns []Turn
 	// Zone is that of the trigger's latest answer; nil for the local one.
 	Zone *time.Location
+	// Succeeded are the spans of [State.Successes]. An instance has none.
+	Succeeded []Span
 	// Notes is nil until the task needs one.
 	Notes *Notes
 }
@@ -132,8 +134,8 @@ type Notes struct {
 	PutAt Time
 	// Nonce is that of the turns of an instance's schedule.
 	Nonce uint64
-	// Successes are empty for an instance.
-	Successes Successes
+	// SuccessesSince is the Since of [State.Successes].
+	SuccessesSince Time
 	// Failures are what Retry can make again, oldest first.
 	Failures []Failure
 	// FailedAt is when an instance's schedule ended without a success.
@@ -183,11 +185,10 @@ func (s *State) Note() *Notes {
 // Clone gives a copy that no step on s will change.
 func (s *State) Clone() State {
 	c := *s
-	c.Turns = slices.Clone(s.Turns)
+	c.Turns, c.Succeeded = slices.Clone(s.Turns), slices.Clone(s.Succeeded)
 	if s.Notes != nil {
 		notes := *s.Notes
 		notes.Batch, notes.Failures = notes.Batch.clone(), slices.Clone(notes.Failures)
-		notes.Successes.Spans = slices.Clone(notes.Successes.Spans)
 		c.Notes = &notes
 	}
 	return c

@@ -134,23 +134,30 @@ func (s *Step) Overdue() time.Duration {
 }
 
 // firstAfter gives the first occurrence after t of the grid through anchor, or zero.
-func (s *Step) firstAfter(anchor, t Time) (next Time) {
-	switch d := trigger.Describe(s.Trigger); d.Kind {
-	case trigger.KindFixedRate:
-		next = gridPointBy(anchor, t, d.Period).Add(d.Period)
+func (s *Step) firstAfter(anchor, t Time) Time {
+	d := trigger.Describe(s.Trigger)
+	return s.gridPointAfter(&d, anchor, t)
+}
+
+// gridPointAfter is firstAfter for a caller that has described the trigger.
+func (s *Step) gridPointAfter(d *trigger.Description, anchor, t Time) Time {
+	switch {
+	case d.Kind == trigger.KindFixedRate:
+		next := gridPointBy(anchor, t, d.Period).Add(d.Period)
 		if !d.EndAt.IsZero() && next > TimeOf(d.EndAt) {
 			return 0
 		}
-	case trigger.KindCron:
+		return next
+	case d.Kind != trigger.KindCron:
+		return 0
+	case CallsUser(d):
 		// A calendar that fails is reported when the schedule moves on.
-		_ = contain(func() {
-			if at, ok := s.Trigger.Next(trigger.Context{Now: t.In(s.Zone)}); ok {
-				next = TimeOf(at)
-			}
-		})
+		cron := s.Trigger
+		next, _ := contain(func() Time { return cronAfter(cron, t) })
+		return next
 	default:
+		return cronAfter(s.Trigger, t)
 	}
-	return next
 }
 
 // Merge adds the counts of another's runs.

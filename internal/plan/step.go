@@ -18,6 +18,9 @@ type Step struct {
 	Now    Time
 	// Seed is the step's only source of chance. It should differ from one task to the next.
 	Seed uint64
+	// ForCaller is set if the step is made on the goroutine of the user's own call, which a
+	// runtime.Goexit in the trigger may then end. That spares a goroutine for each question.
+	ForCaller bool
 
 	// Records are for the task's history, and Events for its hooks.
 	Records []Record
@@ -31,6 +34,9 @@ type Rules struct {
 	Overlap                      bool
 	// SkipCrashed gives up a turn whose attempt was cut off.
 	SkipCrashed bool
+	// FixedCode is set if the state does not outlive the process, so that no later release of a custom
+	// trigger has a question to answer again.
+	FixedCode bool
 	// Shards, unless it is zero, is how many each turn is split into.
 	Shards int
 	// Followers name the tasks that are sent a notice of each occurrence.

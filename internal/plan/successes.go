@@ -25,39 +25,60 @@ func (s *Successes) Has(occurrence Time) bool {
 	return slices.ContainsFunc(s.Spans, func(span Span) bool { return span.First <= occurrence && occurrence <= span.Last })
 }
 
-func (s *Successes) add(period Span) {
-	// The spans from i up to end touch the period. Most often that is the last alone.
-	i := len(s.Spans)
-	for i > 0 && s.Spans[i-1].Last+1 >= period.First {
-		i--
+// Successes gives what the state remembers. The spans are its own, and the next step may change them.
+func (s *State) Successes() Successes {
+	if s.Notes == nil {
+		return Successes{Spans: s.Succeeded}
 	}
-	end := i
-	for ; end < len(s.Spans) && s.Spans[end].First <= period.Last+1; end++ {
-		period = Span{min(period.First, s.Spans[end].First), max(period.Last, s.Spans[end].Last)}
-	}
-	s.Spans = slices.Replace(s.Spans, i, end, period)
-	if len(s.Spans) > keptSpans {
-		s.Since = max(s.Since, s.Spans[0].Last+1)
-		s.Spans = slices.Delete(s.Spans, 0, 1)
-	}
+	return Successes{Spans: s.Succeeded, Since: s.Notes.SuccessesSince}
 }
 
 // noteSuccess follows an occurrence that has succeeded.
 func (s *Step) noteSuccess(t *Turn, sharded bool) {
-	if s.Method != nil || !sharded && !schedule.HasFixedTimes(trigger.Describe(s.Trigger)) {
+	if s.Method != nil {
+		return
+	}
+	d := trigger.Describe(s.Trigger)
+	if !sharded && !schedule.HasFixedTimes(d) {
 		return
 	}
 	period := Span{t.Scheduled, t.Scheduled}
-	if previous := Previous(s.GridOf(t), t.Scheduled, t.Previous); previous != 0 && previous < t.Scheduled {
-		period.First = previous + 1
+	switch spans := s.Succeeded; {
+	case len(spans) == 0 || spans[0].First >= t.Scheduled:
+		// There is no earlier span to join, so the occurrence before this one need not be sought.
+	case spans[len(spans)-1].Last == t.Previous && !s.Changing() && s.gridPointAfter(&d, t.Previous, t.Previous) == t.Scheduled:
+		spans[len(spans)-1].Last = t.Scheduled
+		return
+	default:
+		if previous := Previous(s.GridOf(t), t.Scheduled, t.Previous); previous != 0 && previous < t.Scheduled {
+			period.First = previous + 1
+		}
 	}
-	s.Note().Successes.add(period)
+	s.addSuccess(period)
+}
+
+func (s *State) addSuccess(period Span) {
+	// The spans from i up to end touch the period.
+	spans, i := s.Succeeded, len(s.Succeeded)
+	for i > 0 && spans[i-1].Last+1 >= period.First {
+		i--
+	}
+	end := i
+	for ; end < len(spans) && spans[end].First <= period.Last+1; end++ {
+		period = Span{min(period.First, spans[end].First), max(period.Last, spans[end].Last)}
+	}
+	s.Succeeded = slices.Replace(spans, i, end, period)
+	if len(s.Succeeded) > keptSpans {
+		n := s.Note()
+		n.SuccessesSince = max(n.SuccessesSince, s.Succeeded[0].Last+1)
+		s.Succeeded = slices.Delete(s.Succeeded, 0, 1)
+	}
 }
 
 // forgetSuccesses follows a move to a schedule with other times, of whose past the spans say nothing.
 func (s *Step) forgetSuccesses(c *Change) {
-	if len(s.Notes.Successes.Spans) > 0 && !sameTimes(trigger.Describe(c.Old), trigger.Describe(s.Trigger)) {
-		s.Notes.Successes = Successes{Since: c.At}
+	if len(s.Succeeded) > 0 && !sameTimes(trigger.Describe(c.Old), trigger.Describe(s.Trigger)) {
+		s.Succeeded, s.Notes.SuccessesSince = nil, c.At
 	}
 }
 

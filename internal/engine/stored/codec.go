@@ -94,7 +94,7 @@ func (s *State) Encode() string {
 	j := stateJSON{
 		Variants: s.Variants, Override: s.Override, Last: encodeLast(p.Last), Turns: convert(p.Turns, encodeTurn),
 		Notes: encodeNotes(p.Notes, s.Replaced), Batch: encodeBatch(p.Batch()),
-		FormerFollowers: s.FormerFollowers, Failures: FailuresOf(p), Successes: encodeSuccesses(p.Notes),
+		FormerFollowers: s.FormerFollowers, Failures: FailuresOf(p), Successes: encodeSuccesses(p.Successes()),
 		Totals: encodeTotals(s.Totals), Token: s.Token, Writes: s.Writes, WaitsFor: s.WaitsFor, Method: s.encodeMethod(),
 		LocalZone: s.LocalZone, RefusedBy: s.RefusedBy, CalendarDays: s.CalendarDays, ForgottenClaim: s.ForgottenClaim, Takeovers: s.Takeovers,
 		Trace: s.Trace,
@@ -142,7 +142,7 @@ func Decode(text string) (*State, error) {
 	}
 	ApplyFailures(&s.Plan, j.Failures)
 	if j.Successes != nil {
-		s.Plan.Note().Successes = j.Successes.decode()
+		j.Successes.applyTo(&s.Plan)
 	}
 	if m := j.Method; m != nil {
 		s.Method = plan.Method{PausedAt: m.PausedAt.Time(), Resumed: m.Resumed.Time(), ResumedAfter: m.ResumedAfter.Time(), PauseReason: m.PauseReason}

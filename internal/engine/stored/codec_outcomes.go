@@ -56,16 +56,17 @@ type successesJSON struct {
 	Since Stamp      `json:"since,omitempty"`
 }
 
-func encodeSuccesses(n *plan.Notes) *successesJSON {
-	if n == nil || len(n.Successes.Spans) == 0 && n.Successes.Since == 0 {
+func encodeSuccesses(s plan.Successes) *successesJSON {
+	if len(s.Spans) == 0 && s.Since == 0 {
 		return nil
 	}
-	s := &n.Successes
 	spans := convert(s.Spans, func(span plan.Span) [2]Stamp { return [2]Stamp{StampOf(span.First), StampOf(span.Last)} })
 	return &successesJSON{spans, StampOf(s.Since)}
 }
 
-func (j *successesJSON) decode() plan.Successes {
-	spans := convert(j.Spans, func(span [2]Stamp) plan.Span { return plan.Span{First: span[0].Time(), Last: span[1].Time()} })
-	return plan.Successes{Spans: spans, Since: j.Since.Time()}
+func (j *successesJSON) applyTo(s *plan.State) {
+	s.Succeeded = convert(j.Spans, func(span [2]Stamp) plan.Span { return plan.Span{First: span[0].Time(), Last: span[1].Time()} })
+	if since := j.Since.Time(); since != 0 {
+		s.Note().SuccessesSince = since
+	}
 }

@@ -67,7 +67,7 @@ func Events(s *plan.Step) (events []scheduling.Event) {
 func ReportRowGone(s *plan.Step) {
 	err := errors.New("its stored row was gone, so its schedule starts afresh; unless it was removed on purpose, the store has lost data")
 	s.Events = append(s.Events, plan.Event{Kind: plan.EventError, Err: err})
-	s.Note().Successes.Since = s.Now
+	s.Note().SuccessesSince = s.Now
 }
 
 // Report tells a task's hooks of events that happened at that time, on a goroutine that
