@@ -50,55 +50,54 @@ type Description struct {
 }
 
 // Describe tells what t is. A trigger from elsewhere is [KindCustom].
-func Describe(t Trigger) Description {
+func Describe(t Trigger) (d Description) {
+	// Schedulers describe a trigger at each firing, so d is filled in place and never copied.
 	switch t := t.(type) {
 	case *cron:
-		return t.describe()
+		t.describe(&d)
 	case *refinedCron:
-		return t.settings.describe(t.describe())
+		t.describe(&d)
+		t.settings.describe(&d)
 	case *rule:
-		return t.describe()
+		t.describe(&d)
+		t.settings.describe(&d)
 	case *fixedRate:
-		return (*periodic)(t).describe(KindFixedRate, t.misfire.policy())
+		d.Kind, d.Misfire = KindFixedRate, t.misfire.policy()
+		(*periodic)(t).describe(&d)
 	case *fixedDelay:
-		return (*periodic)(t).describe(KindFixedDelay, "")
+		d.Kind = KindFixedDelay
+		(*periodic)(t).describe(&d)
 	case after:
-		return Description{Kind: KindOneTime, InitialDelay: time.Duration(t)}
+		d.Kind, d.InitialDelay = KindOneTime, time.Duration(t)
 	case at:
-		return Description{Kind: KindOneTime, At: time.Time(t)}
+		d.Kind, d.At = KindOneTime, time.Time(t)
 	case afterTask:
-		return Description{Kind: KindAfterTask, Expression: string(t)}
+		d.Kind, d.Expression = KindAfterTask, string(t)
 	case fmt.Stringer:
 		// Sprint survives a String method that panics.
-		return Description{Kind: KindCustom, Expression: fmt.Sprint(t)}
+		d.Kind, d.Expression = KindCustom, fmt.Sprint(t)
 	default:
-		return Description{Kind: KindCustom}
+		d.Kind = KindCustom
 	}
+	return d
 }
 
-func (t *cron) describe() Description {
-	return Description{
-		Kind: KindCron, Expression: t.schedule.String(), Zone: t.schedule.Location(),
-		FollowClock: t.schedule.FollowsClock(), Misfire: t.misfire.policy(),
-	}
+func (t *cron) describe(d *Description) {
+	d.Kind, d.Expression, d.Zone = KindCron, t.schedule.String(), t.schedule.Location()
+	d.FollowClock, d.Misfire = t.schedule.FollowsClock(), t.misfire.policy()
 }
 
 // describe adds the options to the description of a cron expression or a rule.
-func (s *settings) describe(d Description) Description {
+func (s *settings) describe(d *Description) {
 	d.Dialect, d.Calendar, d.Roll, d.Offset, d.Every = s.dialect, s.calendarName, s.roll, s.offset, s.every
 	d.At, d.EndAt, d.RunAtStart = s.startAt, s.endAt, s.given&optRunAtStart != 0
-	return d
 }
 
-func (p *periodic) describe(kind Kind, misfire Misfire) Description {
-	d := Description{
-		Kind: kind, Period: p.period, InitialDelay: p.initialDelay, Misfire: misfire,
-		FromStart: p.fromStart, RunAtStart: p.runAtStart,
-	}
+func (p *periodic) describe(d *Description) {
+	d.Period, d.InitialDelay, d.FromStart, d.RunAtStart = p.period, p.initialDelay, p.fromStart, p.runAtStart
 	if p.bounds != nil {
 		d.At, d.EndAt = p.bounds.start, p.bounds.end
 	}
-	return d
 }
 
 // IsRule reports whether d describes an [RRule].

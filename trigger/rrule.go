@@ -83,9 +83,7 @@ func (t *rule) Moved(occurrence time.Time) string { return t.schedule.Moved(occu
 
 func (t *rule) Workdays() workday.Workdays { return t.settings.calendar }
 
-func (t *rule) describe() Description {
-	return t.settings.describe(Description{
-		Kind: KindCron, Expression: t.schedule.String(), Zone: t.schedule.Location(),
-		FollowClock: t.settings.given&optFollowClock != 0, Misfire: t.misfire.policy(),
-	})
+func (t *rule) describe(d *Description) {
+	d.Kind, d.Expression, d.Zone = KindCron, t.schedule.String(), t.schedule.Location()
+	d.FollowClock, d.Misfire = t.settings.given&optFollowClock != 0, t.misfire.policy()
 }
