@@ -100,14 +100,15 @@ func New(c Container, opts ...Option) *PostProcessor {
 			opt(&o)
 		}
 	}
+	source := &properties{lookup: o.lookup, keys: o.keys}
 	if o.lookup == nil {
-		o.lookup, o.keys = placeholder.Env, environmentKeys
+		source = &properties{lookup: placeholder.Env, keys: environmentKeys, ofEnvironment: true}
 	}
 	if isNil(reflect.ValueOf(c)) {
 		c = nil
 	}
 	return &PostProcessor{
-		container: c, properties: &properties{lookup: o.lookup, keys: o.keys}, registrar: registrar.New(o.pool...),
+		container: c, properties: source, registrar: registrar.New(o.pool...),
 		turn: make(chan struct{}, 1), destroyed: make(chan struct{}),
 		types: map[reflect.Type]*blueprint{}, components: map[any]*component{}, seen: map[any]int{}, unbuilt: map[string]bool{},
 		names: names{taken: map[string]bool{}, repeats: map[string]int{}},

@@ -21,6 +21,8 @@ type properties struct {
 	// keys lists those that are set. It is nil if they cannot be listed.
 	keys  func() []string
 	found sync.Map // of struct{}, by the letters of each key
+	// ofEnvironment is set if keys is known to leave out nothing that lookup has.
+	ofEnvironment bool
 }
 
 func (p *properties) get(key string) (string, bool) {
@@ -29,6 +31,26 @@ func (p *properties) get(key string) (string, bool) {
 		p.found.Store(letters(key), struct{}{})
 	}
 	return value, ok
+}
+
+// overrides gives, for each task, the lookup for its overrides. Seeking some thirty keys under all
+// their spellings would be most of a start, so the environment is first asked which tasks it names.
+func (p *properties) overrides() func(task string) placeholder.Lookup {
+	if !p.ofEnvironment {
+		return func(string) placeholder.Lookup { return p.get }
+	}
+	keys := p.keys()
+	for i, key := range keys {
+		keys[i] = letters(key)
+	}
+	slices.Sort(keys)
+	return func(task string) placeholder.Lookup {
+		prefix := letters(tag.TaskProperty(task, ""))
+		if i, _ := slices.BinarySearch(keys, prefix); i < len(keys) && strings.HasPrefix(keys[i], prefix) {
+			return p.get
+		}
+		return func(string) (string, bool) { return "", false }
+	}
 }
 
 func environmentKeys() (keys []string) {
@@ -43,7 +65,7 @@ func environmentKeys() (keys []string) {
 func letters(key string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
+			return unicode.ToLower(unicode.ToUpper(r)) // The capital of a dotless i is a plain I.
 		}
 		return -1
 	}, key)

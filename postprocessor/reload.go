@@ -31,8 +31,9 @@ func (p *PostProcessor) Reload(ctx context.Context) error {
 	}
 	var tasks []registrar.Task
 	changed := map[*taggedTask]tag.Values{}
+	overrides := p.properties.overrides()
 	for _, t := range tagged {
-		values, spec, mistakes := p.read(t, settings.dialect)
+		values, spec, mistakes := p.read(t, overrides(t.name), settings.dialect)
 		errs = append(errs, mistakes...)
 		if len(mistakes) > 0 || values.SameAs(t.values) && !t.uncertain {
 			continue

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strconv"
 
+	"github.com/springtime/springtime/internal/declare/placeholder"
 	"github.com/springtime/springtime/internal/declare/tag"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/trigger"
@@ -83,6 +84,7 @@ func (p *PostProcessor) scan(components []*component) (errs []error) {
 			errs = append(errs, mistake(c.blueprint.name+".ScheduledTasks", err))
 		}
 	}
+	overrides := p.properties.overrides()
 	for i, c := range components {
 		d := &drafts[i]
 		for _, t := range d.tagged {
@@ -93,7 +95,7 @@ func (p *PostProcessor) scan(components []*component) (errs []error) {
 				d.names = append(d.names, t.name)
 			}
 			var mistakes []error
-			t.values, t.spec, mistakes = p.read(t, p.defaultDialect())
+			t.values, t.spec, mistakes = p.read(t, overrides(t.name), p.defaultDialect())
 			t.broken = t.broken || len(mistakes) > 0
 			errs = append(errs, mistakes...)
 		}
@@ -175,8 +177,8 @@ func (p *PostProcessor) trial() *registrar.ScheduledTaskRegistrar {
 }
 
 // read applies the properties, as they are now, to a task's tag.
-func (p *PostProcessor) read(t *taggedTask, dialect trigger.Dialect) (tag.Values, tag.Spec, []error) {
-	values, problems := t.marker.values.Override(t.name, p.properties.get).Resolve(p.properties.get, t.marker.values.Keys()...)
+func (p *PostProcessor) read(t *taggedTask, overrides placeholder.Lookup, dialect trigger.Dialect) (tag.Values, tag.Spec, []error) {
+	values, problems := t.marker.values.Override(t.name, overrides).Resolve(p.properties.get, t.marker.values.Keys()...)
 	values = values.InDialect(dialect)
 	spec, more := values.Build()
 	var errs []error
