@@ -29,17 +29,17 @@ type contender interface {
 	start()
 }
 
-// The released contender is ours in another build of this program, made against that commit.
-const ours, released = "springtime", "released"
+// The base is ours in another build of this program, made against another commit.
+const ours, base, rruleGo = "springtime", "base", "rrule-go"
 
-func contenderNames() []string {
-	return []string{ours, released, "robfig/cron", "gocron", "netresearch", "AfterFunc", rruleGo}
+func schedulers() []string {
+	return []string{ours, "robfig/cron", "gocron", "netresearch", "AfterFunc"}
 }
 
 // newContender makes room for the handles of n jobs.
 func newContender(name string, n, workers int) contender {
 	switch name {
-	case ours, released:
+	case ours:
 		return &pool{must(scheduling.NewPoolScheduler(scheduling.WithPoolSize(workers))), make([]scheduling.Future, n)}
 	case "robfig/cron":
 		return &robfigCron{robfig.New(robfig.WithSeconds()), make([]robfig.EntryID, n)}
@@ -80,6 +80,25 @@ func (p *pool) add(i int, j *job, t trigger.Trigger) {
 
 func (p *pool) cancel(i int) { p.futures[i].Cancel() }
 func (p *pool) start()       {}
+
+// A customPool is given the schedule that the cron libraries are, in place of a built-in trigger.
+type customPool struct{ *pool }
+
+func (p customPool) every(i int, j *job, first time.Time, period time.Duration) {
+	p.add(i, j, customGrid{first, period})
+}
+
+type customGrid grid
+
+func (g customGrid) Next(c trigger.Context) (time.Time, bool) { return grid(g).Next(c.Now), true }
+
+// withCustomTriggers leaves a peer as it is, since every already gives it a schedule of our own.
+func withCustomTriggers(c contender) contender {
+	if p, ok := c.(*pool); ok {
+		return customPool{p}
+	}
+	return c
+}
 
 // grid gives the cron libraries an exact fixed rate; their own rounds to seconds.
 type grid struct {

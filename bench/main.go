@@ -1,5 +1,5 @@
-// Command bench measures springtime beside its peers and prints a Markdown table.
-// Each measurement is a process of its own, capped in time and memory. Contenders
+// Command bench measures springtime beside its peers, or beside another commit, and prints a
+// Markdown table. Each measurement is a process of its own, capped in time and memory. Contenders
 // take turns, and the table holds the median of the rounds.
 package main
 
@@ -29,12 +29,13 @@ const (
 func main() {
 	rounds := flag.Int("rounds", 3, "how often to take each measurement")
 	only := flag.String("only", "", "a pattern for the scenario/contender pairs to run")
+	short := flag.Bool("short", false, "run the main scenarios for a short while, and no peer")
+	baseProgram := flag.String("base", "", "this program as built against another commit; the script run builds it")
 	child := flag.String("one", "", "run this scenario/contender pair here, and print JSON")
 	profile := flag.String("cpuprofile", "", "with -one, write a CPU profile to this file")
-	releasedProgram := flag.String("released", "", "this program as built against the released commit; make bench builds it")
 	flag.Parse()
 	if *child != "" {
-		measure(*child, *profile)
+		measure(scenarios(*short), *child, *profile)
 		return
 	}
 	pattern, err := regexp.Compile(*only)
@@ -42,48 +43,59 @@ func main() {
 		log.Fatalf("-only: %v", err)
 	}
 
+	columns := append(schedulers(), rruleGo)
+	if *short {
+		columns = []string{ours}
+	}
+	if *baseProgram != "" {
+		columns = slices.Insert(columns, 1, base)
+	}
 	fmt.Printf("%s, %s/%s, %d cores, medians of %d\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), *rounds)
-	fmt.Printf("| Measure | %s |\n|---%s|\n", strings.Join(contenderNames(), " | "), strings.Repeat("|--:", len(contenderNames())))
-	for _, s := range scenarios() {
+	printHeader(columns)
+	for _, s := range scenarios(*short) {
+		if *short && !s.short {
+			continue
+		}
 		results := map[string][]figures{}
 		for range *rounds {
-			for _, name := range s.contenders {
-				program := must(os.Executable())
-				if name == released {
-					program = *releasedProgram
+			for _, column := range columns {
+				program, name := must(os.Executable()), column
+				if column == base {
+					program, name = *baseProgram, ours
 				}
-				// One that hit a cap is not tried again.
-				if earlier := results[name]; program != "" && pattern.MatchString(s.id+"/"+name) && (len(earlier) == 0 || earlier[0] != nil) {
-					results[name] = append(earlier, spawn(program, s.id+"/"+name))
+				pair, earlier := s.id+"/"+name, results[column]
+				capped := len(earlier) > 0 && earlier[0] == nil
+				if slices.Contains(s.contenders, name) && pattern.MatchString(pair) && !capped {
+					results[column] = append(earlier, spawn(program, "-one", pair, "-short="+strconv.FormatBool(*short)))
 				}
 			}
 		}
 		if len(results) > 0 {
-			printRows(s.rows, results)
+			printRows(s.rows, columns, results)
 		}
 	}
 }
 
 // spawn gives nil for a measurement that hit a cap.
-func spawn(program, pair string) (f figures) {
+func spawn(program string, args ...string) (f figures) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeCap)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, program, "-one", pair)
+	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if ctx.Err() != nil {
 		return nil
 	}
 	if err != nil {
-		log.Panicf("%s: %v", pair, err)
+		log.Panicf("%s: %v", cmd, err)
 	}
 	check(json.Unmarshal(out, &f))
 	return f
 }
 
-func measure(pair, profile string) {
+func measure(all []scenario, pair, profile string) {
 	id, name, _ := strings.Cut(pair, "/")
-	i := slices.IndexFunc(scenarios(), func(s scenario) bool { return s.id == id && slices.Contains(s.contenders, name) })
+	i := slices.IndexFunc(all, func(s scenario) bool { return s.id == id && slices.Contains(s.contenders, name) })
 	if i < 0 {
 		log.Fatalf("-one %q: no such scenario/contender; try churn/%s", pair, ours)
 	}
@@ -94,7 +106,7 @@ func measure(pair, profile string) {
 	if id != "idle" {
 		go capMemory()
 	}
-	check(json.NewEncoder(os.Stdout).Encode(scenarios()[i].run(name)))
+	check(json.NewEncoder(os.Stdout).Encode(all[i].run(name)))
 }
 
 func capMemory() {
@@ -105,35 +117,4 @@ func capMemory() {
 			os.Exit(0)
 		}
 	}
-}
-
-func printRows(rows []row, results map[string][]figures) {
-	for _, r := range rows {
-		cells := []string{r.label}
-		for _, name := range contenderNames() {
-			cells = append(cells, median(results[name], r.figure))
-		}
-		fmt.Printf("| %s |\n", strings.Join(cells, " | "))
-	}
-}
-
-func median(runs []figures, figure string) string {
-	var values []float64
-	for _, f := range runs {
-		if f == nil {
-			return "over cap"
-		}
-		if value, ok := f[figure]; ok {
-			values = append(values, value)
-		}
-	}
-	if len(values) == 0 {
-		return ""
-	}
-	slices.Sort(values)
-	m := values[len(values)/2]
-	if m >= 100 {
-		return strconv.FormatFloat(m, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(m, 'g', 3, 64)
 }

@@ -30,7 +30,7 @@ func next(name string) figures {
 	for _, expr := range expressions() {
 		var step func(time.Time) time.Time
 		switch zoned := "CRON_TZ=America/New_York " + expr; name {
-		case ours, released:
+		case ours:
 			t := must(trigger.Cron(zoned))
 			step = func(now time.Time) time.Time { at, _ := t.Next(trigger.Context{Now: now}); return at }
 		case "robfig/cron":

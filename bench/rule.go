@@ -1,3 +1,5 @@
+//go:build !basic
+
 package main
 
 import (
@@ -9,8 +11,6 @@ import (
 
 	"github.com/springtime/springtime/trigger"
 )
-
-const rruleGo = "rrule-go"
 
 // An agedRule is a recurrence rule that began some years ago.
 type agedRule struct {
@@ -27,6 +27,14 @@ func rules() []agedRule {
 	}
 }
 
+func ruleScenario() scenario {
+	s := scenario{id: "rule", contenders: []string{ours, rruleGo}, run: nextOfRules}
+	for _, rule := range rules() {
+		s.rows = append(s.rows, row{rule.label(), "rule Next " + rule.label() + ", ns"})
+	}
+	return s
+}
+
 // nextOfRules times the search for a rule's next occurrence.
 func nextOfRules(name string) figures {
 	from, f := comingWeek(), figures{}
@@ -36,8 +44,7 @@ func nextOfRules(name string) figures {
 		options := must(rrule.StrToROption(rule.text))
 		options.Dtstart = start
 		peer := must(rrule.NewRRule(*options))
-		// The released commit has no RRule to compile against, so the rule is made from its description.
-		own := must(trigger.Description{Kind: trigger.KindCron, Dialect: "rrule", Expression: rule.text, At: start}.Trigger())
+		own := must(trigger.RRule(rule.text, trigger.StartAt(start), trigger.In(start.Location())))
 
 		steps := map[string]func(time.Time) time.Time{
 			ours:    func(now time.Time) time.Time { at, _ := own.Next(trigger.Context{Now: now}); return at },

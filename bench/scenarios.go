@@ -51,13 +51,13 @@ func timed(n int, op func(i int)) (nanos float64, calls int) {
 }
 
 // churn loads n jobs that are due at random times hours away, and then schedules
-// and cancels on the running scheduler.
-func churn(name string, n int) figures {
+// and cancels on the running scheduler. That must have room for 2n.
+func churn(c contender, n int) figures {
 	extra := n / 5
 	random := rand.New(rand.NewPCG(1, 2))
-	all, c := jobs(n+extra, func(int) {}), newContender(name, n+extra, 1)
-	base, offsets := time.Now().Add(time.Hour), random.Perm(n+extra)
-	add := func(i int) { c.every(i, &all[i], base.Add(time.Duration(offsets[i])*time.Millisecond), time.Hour) }
+	all := jobs(n+extra, func(int) {})
+	soonest, offsets := time.Now().Add(time.Hour), random.Perm(n+extra)
+	add := func(i int) { c.every(i, &all[i], soonest.Add(time.Duration(offsets[i])*time.Millisecond), time.Hour) }
 
 	before, goroutines, start := liveBytes(), runtime.NumGoroutine(), time.Now()
 	for i := range n {
@@ -72,6 +72,7 @@ func churn(name string, n int) figures {
 	victims := random.Perm(n)
 	runtime.GC()
 	f["cancel"], _ = timed(extra, func(i int) { c.cancel(victims[i]) })
+	f["both"] = f["schedule"] + f["cancel"]
 	runtime.KeepAlive(all)
 	return f
 }
@@ -98,8 +99,8 @@ func idle(name string, n int) figures {
 
 // herd times the draining of n cron jobs that are all due at one instant: the first time,
 // and the median of the times after that.
-func herd(name string, n, workers int) figures {
-	lead, gap, firings := 2*time.Second, time.Second, 6
+func herd(name string, n, workers, firings int) figures {
+	lead, gap := 2*time.Second, time.Second
 	if name == "gocron" {
 		lead, gap, firings = 10*time.Second, 10*time.Second, 2
 	}
@@ -139,13 +140,14 @@ func herd(name string, n, workers int) figures {
 
 // firing runs n jobs on a period of one second, and scatters their phases evenly over it in
 // random order. It measures once the jobs have run twice over and the garbage of starting has been
-// collected, for long enough to take in a collection of what firings leave.
-func firing(name string, n int) figures {
+// collected. Its window, in seconds, should take in a collection of what firings leave.
+func firing(name string, n int, window int64) figures {
 	const (
-		period, window = time.Second, 15
-		bucket         = 10 * time.Microsecond
-		notYet         = 1 << 40
+		period = time.Second
+		bucket = 10 * time.Microsecond
+		notYet = 1 << 40
 	)
+	length := time.Duration(window) * period
 	var from atomic.Int64 // the first second that counts
 	from.Store(notYet)
 	var warmUps atomic.Int64
@@ -184,9 +186,9 @@ func firing(name string, n int) figures {
 	from.Store(int64(first))
 	time.Sleep(time.Until(epoch.Add(first * period)))
 	start, mallocs, cpu := time.Now(), memory().Mallocs, cpuTime()
-	time.Sleep(window * period)
+	time.Sleep(length)
 	cpu, mallocs = cpuTime()-cpu, memory().Mallocs-mallocs
-	share := float64(window*period) / float64(time.Since(start))
+	share := float64(length) / float64(time.Since(start))
 	time.Sleep(2 * period)
 
 	delivered, p99 := 0.0, 0
@@ -198,7 +200,7 @@ func firing(name string, n int) figures {
 	}
 	f := figures{
 		"cpu": share * float64(cpu) / delivered, "allocs": share * float64(mallocs) / delivered,
-		"p99": float64(time.Duration(p99+1)*bucket) / 1e6, "delivered": 100 * delivered / float64(n*window),
+		"p99": float64(time.Duration(p99+1)*bucket) / 1e6, "delivered": 100 * delivered / float64(int64(n)*window),
 	}
 	if f["delivered"] > 90 {
 		f["runHeap"] = (liveBytes() - before) / float64(n)
