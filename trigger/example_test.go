@@ -82,3 +82,11 @@ func ExampleDescribe() {
 	fmt.Println(trigger.Describe(every))
 	// Output: fixedRate 1m30s, first after 1m30s
 }
+
+func ExampleNow() {
+	nine := time.Date(2027, time.March, 1, 9, 0, 0, 0, time.UTC)
+	first, _ := trigger.Now().Next(trigger.Context{Now: nine})
+	_, again := trigger.Now().Next(trigger.Context{Now: nine, LastScheduled: first})
+	fmt.Println(first.Format(time.TimeOnly), again)
+	// Output: 09:00:00 false
+}

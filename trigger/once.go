@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// Now fires once, as soon as the task is scheduled. It is After(0), for background work.
+func Now() Trigger { return after(0) }
+
 // After fires once, delay after the task is scheduled.
 func After(delay time.Duration) (Trigger, error) {
 	if delay < 0 {
@@ -17,7 +20,7 @@ func After(delay time.Duration) (Trigger, error) {
 // At fires once, at an instant on the wall clock; at once if that has passed.
 func At(instant time.Time) (Trigger, error) {
 	if instant.IsZero() {
-		return nil, errors.New("trigger: one run at the zero time: pass an instant, or use After(0) to run at once")
+		return nil, errors.New("trigger: one run at the zero time: pass an instant, or use Now() to run at once")
 	}
 	return at(instant), nil
 }
