@@ -25,13 +25,17 @@ LATEST := '{{if not (or .Main .Replace .Indirect)}}{{.Path}}@latest{{end}}'
 
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit; done
 
-.PHONY: run demo quick test test-latest lint vet fuzz simulate chaos renew-compat bench bench-cluster
+.PHONY: run demo subscriptions quick test test-latest lint vet fuzz simulate chaos renew-compat bench bench-cluster
 
 run:
 	go run ./examples/quickstart
 
 demo:
 	go run -C examples/demo . $(ARGS)
+
+# Its days are short, for the walk in its README.
+subscriptions:
+	cd examples/subscriptions && ADMIN_PASSWORD=secret INVOICES_CRON='0 * * * * *' go run . -trial 20s -time-to-pay 15s $(ARGS)
 
 # It needs no server, and leaves out the race detector and the test that installs the module.
 quick:
