@@ -9,6 +9,7 @@ import (
 
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/test/simulate/check"
 )
 
 // This file has the two types that the data of instances has in different releases.
@@ -29,6 +30,9 @@ func changeDataType(w *world, _ *process, d dice) {
 
 // methodTask has the type that the process was built with, whatever a reload says.
 func (p *process) methodTask(d definition) registrar.Task {
+	if p.w.history.Workload == check.Limits {
+		return p.letterTask(d)
+	}
 	if p.NewData {
 		return methodTask(p, d, &p.quotedInstances)
 	}
@@ -42,11 +46,14 @@ func methodTask[T ~int](p *process, d definition, field *scheduling.Instances[T]
 	}
 }
 
-func (p *process) encode(data int) json.RawMessage {
-	if p.NewData {
-		return fmt.Appendf(nil, `"%d"`, data)
+func (p *process) encode(c check.Control) json.RawMessage {
+	if c.Tenant != 0 {
+		return encodeLetter(c)
 	}
-	return fmt.Append(nil, data)
+	if p.NewData {
+		return fmt.Appendf(nil, `"%d"`, c.Data)
+	}
+	return fmt.Append(nil, c.Data)
 }
 
 // decode gives 0, which no put has, for data that is neither.

@@ -82,9 +82,9 @@ func (p *process) sendCall(ctx context.Context, c check.Control) (written bool, 
 	}
 	switch c.Kind {
 	case check.Put:
-		return true, in.Put(ctx, c.Key, p.w.trigger(c.Schedule), p.encode(c.Data))
+		return true, in.Put(ctx, c.Key, p.w.trigger(c.Schedule), p.encode(c))
 	case check.PutIfAbsent:
-		return in.PutIfAbsent(ctx, c.Key, p.w.trigger(c.Schedule), p.encode(c.Data))
+		return in.PutIfAbsent(ctx, c.Key, p.w.trigger(c.Schedule), p.encode(c))
 	case check.Delete:
 		return in.Delete(ctx, c.Key)
 	case check.Pause:

@@ -26,6 +26,7 @@ type process struct {
 	// One of these is bound.
 	intInstances    scheduling.Instances[int]
 	quotedInstances scheduling.Instances[quoted]
+	letters         scheduling.Instances[letter]
 	// turn is held by the one start or reload that is under way.
 	turn chan struct{}
 
@@ -69,6 +70,9 @@ func (w *world) start(r release) {
 
 func (p *process) tasks(r release) (tasks []registrar.Task) {
 	for _, d := range r {
+		if d.schedule.Kind == check.Follower {
+			d.schedule.After = p.name(d.schedule.After)
+		}
 		switch {
 		case d.disabled:
 			tasks = append(tasks, registrar.CronTask{Name: p.name(d.name), Formerly: p.formerly(d.name), Run: p.run, Expression: "-"})
@@ -90,7 +94,7 @@ func (p *process) declare(r, old release, until time.Duration) (declarations []*
 			d.schedule = check.Schedule{Kind: check.Disabled}
 		}
 		declarations = append(declarations, &check.Declaration{
-			Task: d.name, Process: p.Name, Schedule: d.schedule, Policy: d.policy, Concurrency: d.concurrency,
+			Task: d.name, Process: p.Name, Schedule: d.schedule, Policy: d.policy, Concurrency: d.concurrency, GroupBy: d.groupBy,
 			Call: check.Span{From: p.w.now(), To: until}, Reload: old != nil,
 		})
 	}

@@ -22,6 +22,8 @@ type definition struct {
 	// These are for a method of instances. With newData, its data is a quoted.
 	concurrency int
 	newData     bool
+	groupBy     string
+	named       namedLimits
 }
 
 // recurring is how many tasks of a release recur. One more runs once.

@@ -48,6 +48,8 @@ func (h *History) Violations() []Violation {
 		f.checkBatches()
 	case Instances, Renames:
 		f.checkInstances()
+	case Limits:
+		f.checkLimits()
 	case Orphans:
 		f.checkOrphans()
 	default:

@@ -43,6 +43,7 @@ const (
 	Batches   Workload = "batches"
 	Chains    Workload = "chains"
 	Instances Workload = "instances"
+	Limits    Workload = "limits"
 	// Both of these rename a method, the first with formerly and the second without.
 	Renames Workload = "renames"
 	Orphans Workload = "orphans"
@@ -94,6 +95,7 @@ type Declaration struct {
 	Schedule      Schedule
 	Policy        scheduling.Policy
 	Concurrency   int
+	GroupBy       string
 	// Call lasts until Start or the reload has succeeded.
 	Call   Span
 	Reload bool
@@ -106,6 +108,8 @@ type Control struct {
 	// Key is set for a call about one instance, and Data is then its place in Controls, from 1.
 	Key  string
 	Data int
+	// Tenant is that of a put in the workload of limits, from 1.
+	Tenant int
 	// By is set if a run writes its own key.
 	By *Run
 	// Schedule is that of a Reschedule or a put.

@@ -49,6 +49,9 @@ func describe(p scheduling.Policy) (text string) {
 	if p.Shards > 0 {
 		text += fmt.Sprint(" shards=", p.Shards)
 	}
+	if p.Limit != "" {
+		text += fmt.Sprintf(" limit=%q", p.Limit)
+	}
 	if skips(p) {
 		text += " onCrash=skip"
 	}
@@ -90,6 +93,9 @@ func (h *History) Trace(name string, s Span) string {
 			verb = "reloads, by " + seconds(d.Call.To) + ","
 		}
 		text := describe(d.Policy)
+		if d.GroupBy != "" {
+			text += " by " + d.GroupBy
+		}
 		if f.health[d.Process].NewData {
 			text += " and the new data"
 		}
@@ -137,6 +143,15 @@ func (h *History) Trace(name string, s Span) string {
 	}
 	for _, u := range filter(h.Undecoded, func(u Undecoded) bool { return u.Key == key }) {
 		add(u.Task, at(u.At), "%s cannot decode the data, and fails the attempt", u.Process)
+	}
+	// Under limits, what a task may do depends on all the others.
+	for _, r := range filter(h.Runs, func(r *Run) bool { return h.Workload == Limits && r.Task != task }) {
+		add("", r.Span, "    %s: %v", r.Task, r)
+	}
+	for _, other := range filter(h.Tasks, func(other string) bool { return h.Workload == Limits && other != task }) {
+		for _, d := range newTask(f, other).declarations {
+			add("", d.held, "    %s: %s has%s", other, d.Process, describe(d.Policy))
+		}
 	}
 	slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(a.at, b.at) })
 	var trace strings.Builder
