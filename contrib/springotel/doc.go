@@ -10,6 +10,7 @@
 //	tasks.scheduled.dropped        counter       task, reason
 //	tasks.scheduled.failed         counter       task; occurrences that have failed for good
 //	tasks.scheduled.instances      gauge         task, state; due, running or failed
+//	tasks.scheduled.limited        gauge         task, limit; due runs that wait for that limit
 //	tasks.scheduled.last_success   gauge, s      task; Unix time, 0 if there has been none
 //	tasks.scheduled.overdue        gauge, s      task
 //	tasks.scheduled.overdue_after  gauge, s      task

@@ -73,5 +73,5 @@ func (c *configurer) instrument(r *registrar.ScheduledTaskRegistrar) error {
 		return err
 	}
 	return errors.Join(r.Observe(runs.count), r.TracePuts(traceParent),
-		observeTasks(meter, r), observeOverdue(meter, r), observeInstances(meter, r), observeSchedulers(meter, r))
+		observeTasks(meter, r), observeOverdue(meter, r), observeInstances(meter, r), observeLimits(meter, r), observeSchedulers(meter, r))
 }

@@ -41,8 +41,8 @@ func TestTheScrapeHasWhatTheDocsName(t *testing.T) {
 		body, err := io.ReadAll(response.Body)
 		require.NoError(t, err)
 		for _, name := range names {
-			if name == "tasks_scheduler_healthy" || name == "tasks_scheduled_instances" || name == "tasks_scheduled_failed_total" {
-				continue // This program has no store, no instances and no failures.
+			if name == "tasks_scheduler_healthy" || name == "tasks_scheduled_instances" || name == "tasks_scheduled_failed_total" || name == "tasks_scheduled_limited" {
+				continue // This program has no store, instances, failures or limits.
 			}
 			require.Regexp(t, `(?m)^(# TYPE )?`+name+`[ {]`, string(body))
 		}
