@@ -30,6 +30,9 @@ const (
 	unclaimed  rule = "unclaimed"
 	silent     rule = "silent"
 	stalled    rule = "stalled"
+	exceeded   rule = "exceeded"
+	leaked     rule = "leaked"
+	starved    rule = "starved"
 	uneven     rule = "uneven"
 	noFault    rule = "missing fault"
 )

@@ -31,7 +31,7 @@ func workloads(engine string) []workload {
 	if engine == "river" { // River has neither batches nor instances.
 		return all
 	}
-	return append(all, batches{}, instances{}, poison{})
+	return append(all, batches{}, instances{}, poison{}, limited{})
 }
 
 func (h *history) behind(all []workload, since time.Time) (tasks []string) {
