@@ -28,12 +28,13 @@ const (
 	pgbench  peer = "pgbench"
 	river    peer = "River"
 	noWaking peer = "Without waking"
+	plain    peer = "Without"
 )
 
 func scenarios() []scenario {
 	const byReplicas, bySize = "Replicas: %[1]d", "%[2]d"
 	one, three, fleets := []int{1}, []int{3}, []int{3, 10, 20, 50}
-	return []scenario{
+	return append([]scenario{
 		{
 			name: "tasks", title: "Tasks that are always due, beside single-row updates on as many connections",
 			replicas: []int{1, 3, 20}, sizes: []int{10_000}, label: "Replicas: %d, tasks: %d", inRounds: true, peer: pgbench, anyStore: true,
@@ -78,7 +79,7 @@ func scenarios() []scenario {
 		{name: "snapshot-once", title: "One-time instances put each second, under a held snapshot", replicas: three, sizes: []int{2000}, label: bySize, unreleased: true},
 		{name: "snapshot-minute", title: "Instances due each minute, under a held snapshot", replicas: three, sizes: []int{100_000}, label: bySize, unreleased: true},
 		{name: "snapshot-second", title: "Instances due each second, under a held snapshot", replicas: three, sizes: []int{2000}, label: bySize, unreleased: true},
-	}
+	}, limitScenarios()...)
 }
 
 func scenarioNames() (names []string) {

@@ -34,6 +34,8 @@ func (b *bench) sides(s scenario) []side {
 			j.NoWaking = true
 			return measure(ctx, b.current, j)
 		}})
+	case s.peer == plain:
+		sides = append(sides, side{string(plain), by(b.current, "plain-")})
 	case b.store != job.Postgres:
 	case s.peer == river:
 		sides = append(sides, side{string(river), by(b.current, "river-")})
