@@ -39,6 +39,8 @@ type fleet struct {
 	seen      *history
 	random    *rand.Rand
 	children  [workers]*child
+	// audit is the ledger at the end, or nil.
+	audit *audit
 	// abort ends the trial, when a worker exits unasked.
 	abort context.CancelCauseFunc
 }
@@ -93,7 +95,7 @@ func (f *fleet) start(worker int, old bool) error {
 	}
 	// The skews are far more than a lease, in both directions.
 	skew := [workers]time.Duration{0, 90 * time.Minute, -7 * time.Second}[worker]
-	text, err := json.Marshal(workerConfig{c.process, f.engine, f.store.source(worker), f.dir, skew, f.broken})
+	text, err := json.Marshal(workerConfig{c.process, f.engine, f.store.source(worker), f.dir, skew, f.broken, f.unguarded})
 	if err != nil {
 		return err
 	}

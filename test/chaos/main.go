@@ -32,7 +32,9 @@ type options struct {
 	rounds int
 	faults []kind
 	broken bool
-	keep   string
+	// unguarded has the ledger do without Complete and Checkpoint.
+	unguarded bool
+	keep      string
 }
 
 func main() {
@@ -63,6 +65,7 @@ func parseFlags() (o options, err error) {
 	only := flag.String("faults", "", "the `names` of the faults, with commas; the default is all that the engine has")
 	without := flag.String("without", "", "the `names` of faults to leave out")
 	flag.BoolVar(&o.broken, "break", false, "have the store undo each claim, to see the rules catch it")
+	flag.BoolVar(&o.unguarded, "unguarded", false, "have the ledger do without Complete and Checkpoint, to see the rules catch it")
 	flag.StringVar(&o.keep, "keep", "", "a new `folder` to keep the log and the workers' output in")
 	flag.Parse()
 	if o.engine = strings.ToLower(strings.TrimSpace(o.engine)); o.seed == 0 {
@@ -76,6 +79,8 @@ func parseFlags() (o options, err error) {
 		return o, fmt.Errorf("-engine %q is unknown; use one of %s", o.engine, names)
 	case o.rounds < 0 || o.rounds > 100:
 		return o, fmt.Errorf("-rounds %d is outside 0-100", o.rounds)
+	case o.unguarded && (o.engine == "river" || o.engine == "redis"):
+		return o, fmt.Errorf("-unguarded is about a ledger in a SQL store, and %s has none; use another engine", o.engine)
 	case o.broken && o.engine == "river":
 		return o, errors.New("-break wraps a cluster store, and river has none; use another engine")
 	}

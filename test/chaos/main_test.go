@@ -128,6 +128,12 @@ func TestBrokenClaimIsCaught(t *testing.T) {
 	assert.Regexp(t, `! (overlap|repeated): worker\d\.1's run of \w+ for `, output)
 }
 
+func TestALedgerWithoutItsGuardsIsCaught(t *testing.T) {
+	status, output := launch(t, "sqlite", "-unguarded", "-rounds", "2", "-faults", "sigkill, sigterm").finish()
+	assert.Equal(t, 1, status)
+	assert.Regexp(t, `! not once: (order \d+ moved money \d times|the walk for \S+ made \d+ visits)`, output)
+}
+
 func TestInterruptLeavesNothing(t *testing.T) {
 	r := launch(t, "postgres", "-without", "deploy")
 	r.awaitRun()

@@ -78,8 +78,14 @@ func (o options) try(outer context.Context, out io.Writer) error {
 	if c.history, err = f.history(); err != nil {
 		return err
 	}
+	if f.audit != nil {
+		f.audit.check(&c)
+	}
 	found := c.violations()
 	fmt.Fprintf(out, "%s, seed %d, %v lease, %v\n", o.engine, o.seed, lease, time.Since(start).Round(time.Second))
+	if f.audit != nil {
+		fmt.Fprintf(out, "  ledger    %v\n", f.audit)
+	}
 	c.summarise(out, found)
 	if len(found) > 0 {
 		c.listFaults(out)
@@ -91,6 +97,9 @@ func (o options) try(outer context.Context, out io.Writer) error {
 // run starts the workers, injects the faults, lets the tasks catch up and shuts down.
 // With a deploy, the old version runs before and after the rounds.
 func (f *fleet) run(ctx context.Context) error {
+	if err := f.createLedger(ctx); err != nil {
+		return err
+	}
 	for worker := range workers {
 		if err := f.start(worker, f.has(deployed)); err != nil {
 			return err
@@ -112,7 +121,14 @@ func (f *fleet) run(ctx context.Context) error {
 	if err := f.catchUp(ctx, over); err != nil {
 		return err
 	}
-	return f.terminate(ctx)
+	if err := errors.Join(f.awaitLedger(ctx, over), f.terminate(ctx)); err != nil {
+		return err
+	}
+	audit, err := f.readLedger(ctx)
+	if err == nil {
+		f.audit = audit
+	}
+	return err
 }
 
 // roll replaces the processes one at a time, by the new version or by the old. While

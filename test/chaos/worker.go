@@ -36,12 +36,12 @@ import (
 const configVariable = "SPRINGTIME_CHAOS_WORKER"
 
 type workerConfig struct {
-	Self   process
-	Engine string
-	Source source
-	LogDir string
-	Skew   time.Duration
-	Break  bool
+	Self             process
+	Engine           string
+	Source           source
+	LogDir           string
+	Skew             time.Duration
+	Break, Unguarded bool
 }
 
 // runIfWorker does not return in a process that was started as a worker.
@@ -71,11 +71,19 @@ func (c workerConfig) work(ctx context.Context) error {
 		return err
 	}
 	r := &recorder{self: c.Self, log: file}
+	db, err := openDatabase(c.Engine, c.Source.URL)
+	if err != nil {
+		return err
+	}
 	run := func(s scheduling.TaskScheduler) error {
 		pp := postprocessor.New(dig.New())
 		err := errors.Join(pp.Provide(func() scheduling.TaskScheduler { return s }), pp.Provide(func() *recorder { return r }))
 		for _, w := range workloads(c.Engine) {
 			err = errors.Join(err, w.provide(pp, r))
+		}
+		if db != nil {
+			books := &ledger{self: c.Self, db: db, oneWriter: c.Engine == "sqlite", unguarded: c.Unguarded, transfers: new(scheduling.Instances[int64])}
+			err = errors.Join(err, pp.Provide(func() *ledger { return books }))
 		}
 		if err != nil {
 			return err
