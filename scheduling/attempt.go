@@ -18,7 +18,7 @@ import (
 //
 // If the task snoozes, the record's Err is the one to give to [Snoozed]. [Checkpoint] and [Complete] are refused.
 func (t Task) Execute(ctx context.Context, run Run) Record {
-	e := &execution{hooks: t.Hooks}
+	e := &execution{name: t.Name, key: run.Key, hooks: t.Hooks}
 	if e.hooks == nil {
 		e.hooks = &Hooks{}
 	}
@@ -32,16 +32,12 @@ func (t Task) Execute(ctx context.Context, run Run) Record {
 		defer release()
 	}
 	e.Context = labelled(ctx, t.Name)
-	e.scope = scope{
-		parent: e, name: t.Name, key: run.Key, zone: run.Scheduled.Location(),
-		snoozes: int32(run.Snoozes), shard: int16(run.Shard), shards: int16(run.Shards), manual: run.Manual, backfill: run.Backfill,
-	}
 	runCtx := &runContext{
-		scope:     &e.scope,
-		scheduled: plan.TimeOf(run.Scheduled), previous: plan.TimeOf(run.Previous), lateness: run.Lateness, attempt: int32(max(run.Attempt, 1)),
+		parent: e, zone: run.Scheduled.Location(), scheduled: plan.TimeOf(run.Scheduled), previous: plan.TimeOf(run.Previous), lateness: run.Lateness,
+		attempt: int32(max(run.Attempt, 1)), snoozes: int32(run.Snoozes), shard: int16(run.Shard), shards: int16(run.Shards),
+		manual: run.Manual, backfill: run.Backfill,
 	}
-	run, start := runCtx.describe(), time.Now()
-	run.Previous = time.Time{} // as in every record
+	run, start := runCtx.identify(), time.Now()
 	// An occurrence in shards has begun with its first, so the others are not dropped.
 	if t.MaxLateness > 0 && run.Lateness > t.MaxLateness && run.Attempt == 1 && !run.Manual && run.Shards == 0 && !run.Backfill {
 		t.Report(Event{Kind: EventDropped, Scheduled: run.Scheduled, Reason: DropLate, Count: 1})
@@ -63,9 +59,9 @@ func (t Task) Execute(ctx context.Context, run Run) Record {
 // An execution is the parent of the context of an attempt that Execute makes. It has what a runner would know.
 type execution struct {
 	context.Context
-	scope scope
-	hooks *Hooks
-	host  inside.Host
+	name, key string
+	hooks     *Hooks
+	host      inside.Host
 }
 
 // isolate spares the caller's goroutine a runtime.Goexit and the profile label.

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/springtime/springtime/internal/engine/inside"
-	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/plan"
 )
 
@@ -41,38 +40,28 @@ func (r *ReschedulingRunnable) claim(c *claim, now *instant) bool {
 		turn.Claim, turn = plan.Claim{}, nil
 	default:
 		c.task, c.id, c.start, c.end, c.retryable, c.interrupted, c.host = r, id, start, 0, false, false, nil
-		c.attempt = attempt{fn: r.run, hooks: r.settings.hooks, timeout: r.settings.Timeout, ctx: &runContext{
-			scope: r.scopeOf(turn), scheduled: turn.Scheduled, previous: turn.Previous,
-			lateness: turn.Claim.Start.Sub(turn.Due), attempt: int32(turn.Attempt()),
-		}}
+		c.attempt = attempt{fn: r.run, hooks: r.settings.hooks, timeout: r.settings.Timeout, ctx: r.contextFor(turn)}
 		n.running = append(n.running, c)
 	}
 	r.publish(now, events)
 	return turn != nil
 }
 
-// scopeOf gives the scope for a turn's attempt. Whole occurrences of the schedule in force share one.
-func (r *ReschedulingRunnable) scopeOf(turn *plan.Turn) *scope {
+// contextFor makes the context of a turn's attempt. Keeping any of it for the next would add a fifth to the size of a task.
+func (r *ReschedulingRunnable) contextFor(turn *plan.Turn) *runContext {
 	p := r.progress
-	shares := turn.Origin == plan.FromSchedule && turn.Shards == 0 && turn.Snoozes == 0 && !p.Changing()
-	if shares && p.scope != nil && p.scope.zone == p.Zone {
-		return p.scope
+	c := &runContext{
+		task: r, zone: p.Zone, grid: (&plan.Step{State: &p.State, Trigger: r.trigger}).GridOf(turn),
+		scheduled: turn.Scheduled, previous: turn.Previous, lateness: turn.Claim.Start.Sub(turn.Due),
+		attempt: int32(turn.Attempt()), snoozes: turn.Snoozes, shard: int16(turn.Shard), shards: int16(turn.Shards),
+		manual: turn.Origin == plan.FromRunNow, backfill: turn.Backfill,
 	}
-	made := &scope{
-		parent: labelled(r.settings.parent, r.name), name: r.name, task: r, zone: p.Zone, snoozes: turn.Snoozes,
-		grid:  (&plan.Step{State: &p.State, Trigger: r.trigger}).GridOf(turn),
-		shard: int16(turn.Shard), shards: int16(turn.Shards), manual: turn.Origin == plan.FromRunNow, backfill: turn.Backfill,
+	if in := r.instance(); in != nil {
+		c.parent = in.parentContext()
+	} else {
+		c.parent = labelled(r.settings.parent, r.name)
 	}
-	if in := p.instance; in != nil {
-		made.parent, made.key = instance.WithData(made.parent, &instance.Data{Text: in.data}), in.key
-		if in.trace != nil {
-			made.parent = instance.WithTrace(made.parent, *in.trace)
-		}
-	}
-	if shares {
-		p.scope = made
-	}
-	return made
+	return c
 }
 
 // run makes the attempt without the lock, and records it. The later parts are deferred, so

@@ -100,7 +100,7 @@ func (r *ReschedulingRunnable) Retry(ctx context.Context) error {
 	r.runner.mu.Lock()
 	defer r.runner.mu.Unlock()
 	if r.finishedOnPool() && len(r.progress.Failures()) > 0 {
-		r.finished, r.progress.done = false, nil
+		r.finished, r.progress.ensureExtras().done = false, nil
 	}
 	return r.controlLocked(ctx, func(now *instant) (events []Event, err error) {
 		events = r.step(now, func(s *plan.Step) { err = s.Retry() })
@@ -151,7 +151,7 @@ func (r *ReschedulingRunnable) Reset(ctx context.Context) error {
 	r.runner.mu.Lock()
 	defer r.runner.mu.Unlock()
 	if r.mayComeBack() {
-		r.finished, r.progress.done = false, nil
+		r.finished, r.progress.ensureExtras().done = false, nil
 	}
 	return r.controlLocked(ctx, r.revision(func(v *revision) {
 		v.Trigger, v.declared, v.moved = v.declaredTrigger(), nil, v.declared != nil
@@ -160,7 +160,7 @@ func (r *ReschedulingRunnable) Reset(ctx context.Context) error {
 
 // mayComeBack reports a task that only a Reschedule has ended.
 func (r *ReschedulingRunnable) mayComeBack() bool {
-	return r.finishedOnPool() && r.progress.override != nil
+	return r.finishedOnPool() && r.progress.declared() != nil
 }
 
 // finishedOnPool reports a finished task that can still be given work. The loop that ran a lone runnable is over by then.
@@ -219,9 +219,7 @@ func (r *ReschedulingRunnable) revision(edit func(*revision)) command {
 			Context: r.settings.parent, Hooks: r.settings.ownHooks, Calendars: r.settings.calendars, Followers: r.settings.rules.Followers,
 			IgnoreTx: r.settings.ignoreTx,
 		}}
-		if p.override != nil {
-			v.declared = p.override.declared
-		}
+		v.declared = p.declared()
 		var revised definition
 		var itsTraits traits
 		events, err := r.stepUnlocked(now, func(s *plan.Step) (err error) {
@@ -244,10 +242,7 @@ func (r *ReschedulingRunnable) revision(edit func(*revision)) command {
 			return nil, err
 		}
 		r.definition, r.traits = revised, itsTraits
-		p.scope, p.override = nil, nil
-		if v.declared != nil {
-			p.override = &override{declared: v.declared}
-		}
+		p.ensureExtras().declared = v.declared
 		return events, nil
 	}
 }

@@ -44,15 +44,19 @@ type settings struct {
 // define checks a task, and gives what a runnable keeps of it. The lock is not held.
 func (n *runner) define(task *Task, now plan.Time) (definition, traits, error) {
 	t, itsTraits, err := bindTrigger(task, now)
+	// The last task's limit has passed already, and suits any other unless it needs groups.
+	if recent := n.recent.Load(); err == nil && (task.Limit != recent.Limit || anyPerGroup(recent.limits)) {
+		err = task.checkLimit()
+	}
 	if err != nil {
 		return definition{}, traits{}, err
 	}
 	return definition{task.Run, t, n.settingsFor(task)}, itsTraits, nil
 }
 
-// bindTrigger checks a task, and gives its trigger the calendar that it names. The lock is not held.
+// bindTrigger checks all of a task but its limit, and gives its trigger the calendar that it names. The lock is not held.
 func bindTrigger(task *Task, now plan.Time) (trigger.Trigger, traits, error) {
-	if err := task.check(); err != nil {
+	if err := task.checkAllButLimit(); err != nil {
 		return nil, traits{}, err
 	}
 	t, d := task.Trigger, trigger.Describe(task.Trigger)
@@ -84,11 +88,14 @@ func (n *runner) settingsFor(task *Task) *settings {
 		return recent
 	}
 	made := &settings{
-		Policy: task.Policy, limits: task.limits(), parent: parent, hooks: recent.hooks, ownHooks: task.Hooks, calendars: task.Calendars, ignoreTx: task.IgnoreTx,
+		Policy: task.Policy, limits: recent.limits, parent: parent, hooks: recent.hooks, ownHooks: task.Hooks, calendars: task.Calendars, ignoreTx: task.IgnoreTx,
 		rules: plan.Rules{
 			MaxLateness: task.MaxLateness, Backoff: task.Backoff, Jitter: task.Jitter, Retries: task.Retries, Overlap: task.AllowOverlap,
-			Shards: task.Shards, Followers: task.Followers,
+			Shards: task.Shards, Followers: task.Followers, FixedCode: true,
 		},
+	}
+	if recent.Limit != task.Limit {
+		made.limits = task.limits()
 	}
 	if recent.ownHooks != task.Hooks {
 		made.hooks = n.hooks.with(cmp.Or(task.Hooks, &Hooks{}))

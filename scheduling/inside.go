@@ -130,8 +130,7 @@ func Logger(ctx context.Context) *slog.Logger {
 	if c == nil {
 		return slog.Default()
 	}
-	run := Run{Name: c.name, Key: c.key, Scheduled: c.scheduled.In(c.zone), Attempt: int(c.attempt), Shard: int(c.shard), Shards: int(c.shards)}
-	application := c.hooks().logger().Handler().WithAttrs(run.attrs())
+	application := c.hooks().logger().Handler().WithAttrs(c.identify().attrs())
 	return slog.New(c.host().Reporter().Handler(application))
 }
 

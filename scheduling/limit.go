@@ -34,7 +34,7 @@ func (t *Task) checkLimit() error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("limit %.200q: %w", t.Limit, err)
-	case !slices.ContainsFunc(rules, func(r limit.Rule) bool { return r.PerGroup }):
+	case !anyPerGroup(rules):
 		return nil
 	case t.Instances == nil:
 		return fmt.Errorf(`limit %q: only instances have groups; remove "per group"`, t.Limit)
@@ -42,6 +42,10 @@ func (t *Task) checkLimit() error {
 		return fmt.Errorf(`limit %q: it has no groups; name a field of the data with groupBy, or remove "per group"`, t.Limit)
 	}
 	return nil
+}
+
+func anyPerGroup(rules []limit.Rule) bool {
+	return slices.ContainsFunc(rules, func(r limit.Rule) bool { return r.PerGroup })
 }
 
 // limits gives the rules of a task that has been checked.

@@ -11,7 +11,7 @@ import (
 // An instance waits for its time in the same queue as the tasks. Once it is due it moves to a line of its
 // method, so that it holds up no task, no other method and no other group while it may not begin.
 
-// A line has the due instances of one group. It exists only while it has any.
+// A line has the due instances of one group. It exists only while it has any, unless it is for those without a group.
 type line struct {
 	lineKey
 	method    *poolMethod
@@ -39,9 +39,11 @@ func (w *waiting) joinLine(r *ReschedulingRunnable) {
 	l := m.lines[in.lineKey()]
 	if l == nil {
 		l = &line{lineKey: in.lineKey(), method: m}
+		m.lines[l.lineKey] = l
+	}
+	if l.instances.Len() == 0 {
 		l.ticket.Work.line, l.ticket.Party = l, m.id
 		l.turn.Value, l.turn.Order = l, w.nextTurn()
-		m.lines[l.lineKey] = l
 		w.addTurn(l)
 	}
 	r.place, in.line = inLine, l
@@ -78,7 +80,10 @@ func (w *waiting) leaveLine(r *ReschedulingRunnable) {
 		w.removeTurn(l)
 	}
 	w.limits.withdraw(&l.ticket)
-	delete(l.method.lines, l.lineKey)
+	l.ticket = ticket{}
+	if l.group != "" {
+		delete(l.method.lines, l.lineKey)
+	}
 }
 
 func (w *waiting) nextTurn() uint64 {

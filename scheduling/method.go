@@ -22,6 +22,8 @@ type poolMethod struct {
 	// id tells it from the pool's other methods and tasks, whose names need not differ.
 	id   string
 	done chan struct{}
+	// labelled is its task's context, with the profile label.
+	labelled context.Context
 
 	// The rest is guarded by the runner's lock.
 	task      Task
@@ -64,6 +66,7 @@ func (p *PoolScheduler) scheduleMethod(task Task) (Future, error) {
 		pool: p, name: task.Name, done: make(chan struct{}),
 		task: task, settings: p.settingsFor(&task), instances: map[string]*ReschedulingRunnable{}, lines: map[lineKey]*line{},
 	}
+	m.labelled = labelled(m.settings.parent, m.name)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.stopped {
@@ -193,7 +196,7 @@ func (m *poolMethod) cancel() (report func()) {
 	m.cancelled = true
 	lost, settings := 0, m.settings
 	for _, r := range m.instances {
-		if r.exists() && r.progress.Active() == 0 {
+		if r.exists() && r.active() == 0 {
 			lost++
 		}
 		r.cancelled = true
@@ -223,14 +226,15 @@ func (m *poolMethod) Status() Status {
 	now := m.pool.now().wall
 	var next plan.Time
 	var overdue time.Duration
-	step := plan.Step{Now: now}
+	var p progress
+	step := plan.Step{State: &p.State, Totals: &p.totals, Now: now}
 	for r := range m.all() {
-		p := r.progress
-		if at := p.NextAttempt(); at != 0 {
-			next = min(cmp.Or(next, at), at)
+		if r.progress == nil && r.first.Due > now {
+			next = plan.Earliest(next, r.first.Due)
+			continue
 		}
-		step.State, step.Totals = &p.State, &p.totals
-		overdue = max(overdue, step.Overdue())
+		p = r.copyOfProgress()
+		next, overdue = plan.Earliest(next, p.NextAttempt()), max(overdue, step.Overdue())
 	}
 
 	running := m.running()

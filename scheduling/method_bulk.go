@@ -28,7 +28,7 @@ func (m *poolMethod) DeleteInstances(ctx context.Context, which instance.Selecti
 					deleted++
 				}
 				if which.Forget {
-					r.instance().forgotten = r.progress.Active() > 0
+					r.instance().forgotten = r.active() > 0
 				}
 				return events, err
 			})

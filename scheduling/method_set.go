@@ -40,36 +40,37 @@ type instancePart struct {
 	forgotten bool
 }
 
-// instance gives nil for a task. Like the three below, it is called with the lock.
-func (r *ReschedulingRunnable) instance() *instancePart {
-	if r.progress == nil {
+// instance gives nil for a task. Its method and key never change, and the rest is guarded by the lock.
+func (o *owner) instance() *instancePart {
+	if o.part.method == nil {
 		return nil
 	}
-	return r.progress.instance
+	return &o.part
 }
 
-func (r *ReschedulingRunnable) method() *poolMethod {
-	if in := r.instance(); in != nil {
-		return in.method
-	}
-	return nil
-}
+func (o *owner) method() *poolMethod { return o.part.method }
 
-func (r *ReschedulingRunnable) key() string {
-	if in := r.instance(); in != nil {
-		return in.key
+func (o *owner) key() string { return o.part.key }
+
+// parentContext gives what the context of the instance's run is derived from.
+func (in *instancePart) parentContext() context.Context {
+	parent := instance.WithData(in.method.labelled, &instance.Data{Text: in.data})
+	if in.trace != nil {
+		return instance.WithTrace(parent, *in.trace)
 	}
-	return ""
+	return parent
 }
 
 // exists is false for an instance whose first Put is still being made, and for a deleted one whose run goes on.
-func (r *ReschedulingRunnable) exists() bool { return r.trigger != nil && !r.progress.Deleted() }
+func (r *ReschedulingRunnable) exists() bool {
+	return r.trigger != nil && (r.progress == nil || !r.progress.Deleted())
+}
 
 // add makes a runnable for a key, which goes again unless a Put gives it a schedule.
 func (m *poolMethod) add(key string) *ReschedulingRunnable {
-	r := m.pool.newRunnable(m.name)
+	own := &owner{runner: &m.pool.runner, part: instancePart{method: m, key: key, standing: plan.Standing{Remove: true}}}
+	r := own.newRunnable(m.name)
 	r.run, r.settings, r.onWall = m.task.Run, m.settings, true
-	r.progress = &progress{instance: &instancePart{method: m, key: key, standing: plan.Standing{Remove: true}}}
 	m.instances[key] = r
 	return r
 }
@@ -130,6 +131,7 @@ func (m *poolMethod) change(ctx context.Context, key string, f func(r *Reschedul
 	}
 	events, err := f(r, &now)
 	r.publish(&now, events)
+	r.shedProgress()
 	p.attend(now)
 	return err
 }
@@ -148,7 +150,7 @@ func (m *poolMethod) definition(o instance.Options) (Task, error) {
 // zero. The lock is held.
 func (m *poolMethod) claimOf(ctx context.Context, key string) int64 {
 	run := runOf(ctx)
-	if run == nil || run.key != key || run.task == nil || run.task.runner != &m.pool.runner || !m.has(run.task) {
+	if run == nil || run.task == nil || !m.has(run.task) || run.task.key() != key {
 		return 0
 	}
 	for _, c := range m.pool.running {
@@ -168,7 +170,7 @@ func (m *poolMethod) PutInstance(ctx context.Context, put instance.Put) (written
 		return false, errStandby
 	}
 	group := task.Instances.GroupOf(put.Data)
-	task.Trigger, task.Instances, task.Limit = put.Trigger, nil, ""
+	task.Trigger, task.Instances = put.Trigger, nil
 	bound, itsTraits, err := bindTrigger(&task, m.pool.clock.read().wall)
 	if err != nil {
 		return false, err
@@ -198,8 +200,8 @@ func (m *poolMethod) PutInstance(ctx context.Context, put instance.Put) (written
 		if written {
 			// Every instance follows the wall clock, as it would in a store.
 			r.trigger, r.callsUser = bound, itsTraits.callsUser
-			r.instance().data, r.instance().group, r.progress.scope = put.Data, group, nil
-			r.instance().trace = trace
+			in := r.instance()
+			in.data, in.group, in.trace = put.Data, group, trace
 		}
 		return events, err
 	})
@@ -297,7 +299,7 @@ func (m *poolMethod) view(ctx context.Context, key string) (v instance.View, err
 		if !r.exists() {
 			return nil, ErrNoInstance
 		}
-		data, records := r.instance().data, r.progress.history.all()
+		data, records := r.instance().data, r.ensureProgress().history.all()
 		_, _ = r.stepUnlocked(now, func(s *plan.Step) error {
 			v = instance.ViewOf(s, key, data, records)
 			return errOnlyLooked

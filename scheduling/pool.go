@@ -55,7 +55,7 @@ func (p *PoolScheduler) Schedule(task Task) (Future, error) {
 	}
 	p.mu.Lock()
 	now, skew := p.now(), p.clock.skew
-	r := p.newRunnable(task.Name)
+	r := p.ofTasks.newRunnable(task.Name)
 	p.mu.Unlock()
 	if err := r.start(&task, now, skew); err != nil {
 		return nil, err

@@ -69,43 +69,47 @@ func runOf(ctx context.Context) *runContext {
 	return c
 }
 
-// A scope is the part of a run's context that seldom differs from the last run's, so that
-// many can share it. It does not change once a run has it.
-type scope struct {
-	parent context.Context // with the task's profile label
-	name   string
-	key    string                // of an instance
-	task   *ReschedulingRunnable // nil under Execute, whose parent is an [execution]
-	zone   *time.Location
-	// The previous occurrence is sought in grid only when someone asks; see [plan.Previous].
-	grid             trigger.Trigger
-	snoozes          int32
-	shard, shards    int16
-	manual, backfill bool
-}
-
 func labelled(parent context.Context, task string) context.Context {
 	return pprof.WithLabels(parent, pprof.Labels("task", task))
 }
 
-// runContext is an attempt's context, cancelled when the attempt ends. It is the one thing that
-// a firing allocates, so it is small. Most runs never look at Done, so the cancellable context
-// inside is made on first use.
+// runContext is an attempt's context, cancelled when the attempt ends. Each firing allocates one, so
+// it is small. Most runs never look at Done, so the cancellable context inside is made on first use.
 type runContext struct {
-	*scope
+	parent context.Context       // with the task's profile label
+	task   *ReschedulingRunnable // nil under Execute, whose parent is an [execution]
+	zone   *time.Location
+	// The previous occurrence is sought in grid only when someone asks; see [plan.Previous].
+	grid                trigger.Trigger
 	scheduled, previous plan.Time
 	lateness            time.Duration
-	live                atomic.Pointer[cancellable]
-	attempt             int32
-	ended               atomic.Bool
+	attempt, snoozes    int32
+	shard, shards       int16
+	manual, backfill    bool
+
+	ended atomic.Bool
+	live  atomic.Pointer[cancellable]
 }
 
 func (c *runContext) describe() Run {
-	return Run{
-		Name: c.name, Key: c.key, Scheduled: c.scheduled.In(c.zone), Previous: plan.Previous(c.grid, c.scheduled, c.previous).In(c.zone),
-		Attempt: int(c.attempt), Snoozes: int(c.snoozes), Lateness: c.lateness,
+	run := c.identify()
+	run.Previous = plan.Previous(c.grid, c.scheduled, c.previous).In(c.zone)
+	return run
+}
+
+// identify is describe without the search for Previous.
+func (c *runContext) identify() Run {
+	run := Run{
+		Scheduled: c.scheduled.In(c.zone), Attempt: int(c.attempt), Snoozes: int(c.snoozes), Lateness: c.lateness,
 		Manual: c.manual, Backfill: c.backfill, Shard: int(c.shard), Shards: int(c.shards),
 	}
+	if c.task != nil {
+		run.Name, run.Key = c.task.name, c.task.key()
+	} else {
+		e := c.parent.(*execution)
+		run.Name, run.Key = e.name, e.key
+	}
+	return run
 }
 
 type cancellable struct {
@@ -165,4 +169,4 @@ func (c *runContext) Value(key any) any {
 }
 
 // String keeps fmt from reading the fields while the run changes them.
-func (c *runContext) String() string { return "scheduling.Run(" + c.name + ")" }
+func (c *runContext) String() string { return "scheduling.Run(" + c.identify().Name + ")" }

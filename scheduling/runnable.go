@@ -21,8 +21,8 @@ import (
 //
 // One that keeps its own queue uses Due and Changed instead of Wait.
 type ReschedulingRunnable struct {
-	name   string
-	runner *runner
+	name string
+	*owner
 
 	// The rest is guarded by the runner's lock.
 	definition
@@ -42,34 +42,17 @@ type ReschedulingRunnable struct {
 
 var _ Controller = (*ReschedulingRunnable)(nil)
 
-// progress is all that changes as a task runs and is controlled.
-type progress struct {
-	instance *instancePart // nil for a task
-	plan.State
-	totals   plan.Totals
-	history  history
-	scope    *scope    // nil until a run needs it
-	override *override // nil unless a Reschedule is in force
-	// stepping is not nil while a step is being made without the lock, and is closed after it.
-	stepping chan struct{}
-	done     chan struct{} // nil until someone asks for it
-	// final is set by a Cancel after the task has finished, so that nothing can bring it back.
-	final bool
-}
-
-// isOver reports a schedule that has ended. A paused task is kept from that by a Reschedule, so that Reset finds it paused.
-func (p *progress) isOver() bool { return p.Ended() && (p.override == nil || !p.Paused()) }
-
-// An override is what must be kept to undo a Reschedule.
-type override struct {
-	declared trigger.Trigger
+// An owner is what a runnable belongs to. All the tasks of a runner share one, and each instance has its own.
+type owner struct {
+	runner *runner
+	part   instancePart // zero for a task
 }
 
 // newRunnable makes one that has a number, and nothing to run yet. The lock is held.
-func (n *runner) newRunnable(name string) *ReschedulingRunnable {
-	n.runnables++
-	r := &ReschedulingRunnable{name: name, runner: n}
-	r.entry.Value, r.entry.Order = r, n.runnables
+func (o *owner) newRunnable(name string) *ReschedulingRunnable {
+	o.runner.runnables++
+	r := &ReschedulingRunnable{name: name, owner: o}
+	r.entry.Value, r.entry.Order = r, o.runner.runnables
 	return r
 }
 
@@ -86,19 +69,17 @@ func (r *ReschedulingRunnable) start(task *Task, now instant, skew time.Duration
 	if err != nil {
 		return taskError(task.Name, err)
 	}
-	state := n.states.Get().(*plan.State)
-	defer func() {
-		*state = plan.State{}
-		n.states.Put(state)
-	}()
-	s := plan.Step{State: state, Trigger: r.trigger, Rules: &r.settings.rules, Now: now.in(r.onWall, skew), Seed: r.seed()}
+	d := n.newDraft()
+	defer n.discard(d)
+	s := &d.step
+	s.Trigger, s.Rules, s.Now, s.Seed, s.ForCaller = r.trigger, &r.settings.rules, now.in(r.onWall, skew), r.seed(), true
 	s.Start()
-	if err := failure(&s); err != nil {
+	if err := failure(s); err != nil {
 		return taskError(task.Name, err)
 	}
 	s.RunAtStart(0)
 	r.first, r.zone = s.Next, s.Zone
-	if s.Notes != nil {
+	if !s.OnlyWaits() {
 		r.progress = &progress{State: *s.State}
 	}
 	r.finished = s.Ended()
@@ -109,23 +90,14 @@ func (r *ReschedulingRunnable) start(task *Task, now instant, skew time.Duration
 	return nil
 }
 
-// ensureProgress gives the progress to change, and makes it if need be.
-func (r *ReschedulingRunnable) ensureProgress() *progress {
-	if r.progress == nil {
-		r.progress = &progress{State: plan.State{Next: r.first, Zone: r.zone}}
-	}
-	return r.progress
-}
-
 // due gives when a worker should next come to the task. It is zero while none need.
 func (r *ReschedulingRunnable) due() (at plan.Time) {
 	switch p := r.progress; {
-	case r.ended():
+	case r.ended() || r.stepping():
+	case r.instance() != nil:
+		at = r.instance().standing.Due
 	case p == nil:
 		at = r.first.Due
-	case p.stepping != nil:
-	case p.instance != nil:
-		at = p.instance.standing.Due
 	default:
 		at = p.Due(r.settings.AllowOverlap)
 	}
@@ -138,8 +110,14 @@ func (r *ReschedulingRunnable) due() (at plan.Time) {
 func (r *ReschedulingRunnable) ended() bool { return r.cancelled || r.finished }
 
 // over reports that no run is in flight and none will start.
-func (r *ReschedulingRunnable) over() bool {
-	return r.ended() && (r.progress == nil || r.progress.stepping == nil && r.progress.Active() == 0)
+func (r *ReschedulingRunnable) over() bool { return r.ended() && !r.stepping() && r.active() == 0 }
+
+// active counts the runs in flight.
+func (r *ReschedulingRunnable) active() int {
+	if r.progress == nil {
+		return 0
+	}
+	return r.progress.Active()
 }
 
 // Cancel implements [Future].
@@ -175,24 +153,26 @@ func (r *ReschedulingRunnable) Done() <-chan struct{} {
 }
 
 func (r *ReschedulingRunnable) done() <-chan struct{} {
-	p := r.ensureProgress()
-	if p.done == nil {
-		p.done = make(chan struct{})
+	x := r.ensureProgress().ensureExtras()
+	if x.done == nil {
+		x.done = make(chan struct{})
 		if r.over() {
-			close(p.done)
+			close(x.done)
 		}
 	}
-	return p.done
+	return x.done
 }
 
 // Status implements [Future].
 func (r *ReschedulingRunnable) Status() Status {
 	r.runner.mu.Lock()
 	now := r.runner.now().in(r.onWall, r.runner.clock.skew)
-	p := progress{State: plan.State{Next: r.first, Zone: r.zone}}
-	if r.progress != nil {
-		p = *r.progress
-		p.State = p.Clone()
+	p := r.copyOfProgress()
+	p.State = p.Clone()
+	declared := p.declared()
+	var last Record
+	if p.totals.Runs > 0 {
+		last = recordOf(r.name, "", p.history.last(), p.Zone)
 	}
 	limited := r.limitWait(now)
 	inForce, callsUser, cancelled := r.trigger, r.callsUser, r.cancelled
@@ -200,12 +180,9 @@ func (r *ReschedulingRunnable) Status() Status {
 
 	s := StatusOf(&p.State, &p.totals)
 	s.Schedule = trigger.Describe(inForce)
-	s.Declared, s.Limited = s.Schedule, limited
-	if p.override != nil {
-		s.Declared, s.Rescheduled = trigger.Describe(p.override.declared), true
-	}
-	if s.Runs > 0 {
-		s.Last = recordOf(r.name, "", p.history.last(), p.Zone)
+	s.Declared, s.Limited, s.Last = s.Schedule, limited, last
+	if declared != nil {
+		s.Declared, s.Rescheduled = trigger.Describe(declared), true
 	}
 	if cancelled {
 		s.State, s.Next, s.PausedAt, s.PauseReason = StateCancelled, time.Time{}, time.Time{}, ""

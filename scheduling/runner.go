@@ -19,8 +19,9 @@ type runner struct {
 	seed        uint64
 	// recent lets tasks with the same policy and hooks share their settings.
 	recent atomic.Pointer[settings]
-	// states has empty states in which to find first occurrences, so that Schedule makes no garbage.
-	states sync.Pool
+	// ofTasks is the owner of all its runnables but instances.
+	ofTasks owner
+	drafts  sync.Pool
 
 	mu          sync.Mutex
 	clock       clock
@@ -50,7 +51,8 @@ func (n *runner) init(c config, d dispatcher) {
 	n.chained, n.putOff = map[string]*ReschedulingRunnable{}, map[*ReschedulingRunnable][]command{}
 	n.checkpoints = map[*ReschedulingRunnable]checkpoints{}
 	n.seed = rand.Uint64()
-	n.states.New = func() any { return &plan.State{} }
+	n.ofTasks.runner = n
+	n.drafts.New = func() any { return &draft{} }
 	n.recent.Store(&settings{hooks: &n.hooks})
 }
 

@@ -27,7 +27,7 @@ func NewReschedulingRunnable(task Task, opts ...Option) (*ReschedulingRunnable, 
 	}
 	n, alone := &runner{}, &standalone{changed: make(chan struct{}, 1)}
 	n.init(c, alone)
-	alone.task = n.newRunnable(task.Name)
+	alone.task = n.ofTasks.newRunnable(task.Name)
 	if err := alone.task.start(&task, n.clock.read(), n.clock.skew); err != nil {
 		return nil, err
 	}

@@ -14,15 +14,17 @@ import (
 // parts: awaitStep, step and publish. All are called with the lock, and may let go of it for a while.
 
 // stepping reports that a step is being made without the lock.
-func (r *ReschedulingRunnable) stepping() bool {
-	return r.progress != nil && r.progress.stepping != nil
-}
+func (r *ReschedulingRunnable) stepping() bool { return r.progress != nil && r.progress.stepping }
 
 // awaitStep waits until no step is being made, so that a trigger is never asked twice at once.
 func (r *ReschedulingRunnable) awaitStep(ctx context.Context, now *instant) (err error) {
 	for err == nil && r.stepping() {
-		stepping := r.progress.stepping
-		r.runner.unlocked(now, func() { err = drain.Await(ctx, stepping) })
+		x := r.progress.ensureExtras()
+		if x.stepped == nil {
+			x.stepped = make(chan struct{})
+		}
+		stepped := x.stepped
+		r.runner.unlocked(now, func() { err = drain.Await(ctx, stepped) })
 	}
 	return err
 }
@@ -40,8 +42,8 @@ func (r *ReschedulingRunnable) step(now *instant, transition func(*plan.Step)) [
 	s := &r.runner.step
 	s.State, s.Totals, s.Trigger, s.Rules = &p.State, &p.totals, r.trigger, &r.settings.rules
 	s.Now, s.Seed = now.in(r.onWall, r.runner.clock.skew), r.seed()
-	if p.instance != nil {
-		s.Method = &p.instance.method.state
+	if m := r.method(); m != nil {
+		s.Method = &m.state
 	}
 	if r.setBack {
 		r.setBack = false
@@ -53,17 +55,39 @@ func (r *ReschedulingRunnable) step(now *instant, transition func(*plan.Step)) [
 	return events
 }
 
+// A draft is a step with a state of its own, to be made without the lock.
+type draft struct {
+	step   plan.Step
+	state  plan.State
+	totals plan.Totals
+	method plan.Method
+}
+
+// newDraft gives an empty one. They are used again, so that such a step makes little garbage.
+func (n *runner) newDraft() *draft {
+	d := n.drafts.Get().(*draft)
+	d.step.State, d.step.Totals = &d.state, &d.totals
+	return d
+}
+
+func (n *runner) discard(d *draft) {
+	*d = draft{}
+	n.drafts.Put(d)
+}
+
 // stepUnlocked is step for a transition that may call the user's code. It works on a copy,
 // which is thrown away if the transition fails.
 func (r *ReschedulingRunnable) stepUnlocked(now *instant, transition func(*plan.Step) error) (events []Event, err error) {
 	n, p := r.runner, r.ensureProgress()
-	state, totals, skew, setBack := p.Clone(), p.totals, n.clock.skew, r.setBack
-	s := &plan.Step{State: &state, Totals: &totals, Trigger: r.trigger, Rules: &r.settings.rules, Now: now.in(r.onWall, skew), Seed: r.seed()}
-	if p.instance != nil {
-		method := p.instance.method.state
-		s.Method = &method
+	d, skew, setBack := n.newDraft(), n.clock.skew, r.setBack
+	defer n.discard(d)
+	d.state, d.totals = p.Clone(), p.totals
+	s := &d.step
+	s.Trigger, s.Rules, s.Now, s.Seed = r.trigger, &r.settings.rules, now.in(r.onWall, skew), r.seed()
+	if m := r.method(); m != nil {
+		d.method, s.Method = m.state, &d.method
 	}
-	p.stepping = make(chan struct{})
+	p.stepping = true
 	n.dispatcher.requeue(r)
 	n.unlocked(now, func() {
 		if setBack {
@@ -71,12 +95,15 @@ func (r *ReschedulingRunnable) stepUnlocked(now *instant, transition func(*plan.
 		}
 		err = transition(s)
 	})
-	close(p.stepping)
-	p.stepping = nil
+	p.stepping = false
+	if x := p.extras; x != nil && x.stepped != nil {
+		close(x.stepped)
+		x.stepped = nil
+	}
 	if err != nil {
 		return nil, err
 	}
-	p.State, p.totals, r.setBack = state, totals, false
+	p.State, p.totals, r.setBack = d.state, d.totals, false
 	r.followClock(n.clock.skew - skew) // The copy missed any step of the clock meanwhile.
 	s.State, s.Totals = &p.State, &p.totals
 	return r.collect(s), nil
@@ -88,7 +115,7 @@ func (r *ReschedulingRunnable) followClock(step time.Duration) {
 	switch p := r.progress; {
 	case r.instance() != nil:
 		// An instance waits for the clock to reach its time again, but a manual run stays due.
-		if step < 0 {
+		if step < 0 && p != nil {
 			r.keepManualRunsDue()
 		}
 	case r.onWall:
@@ -103,11 +130,11 @@ func (r *ReschedulingRunnable) followClock(step time.Duration) {
 }
 
 func (r *ReschedulingRunnable) keepManualRunsDue() {
-	p, now := r.progress, r.runner.clock.setBack
+	p, in, now := r.progress, r.instance(), r.runner.clock.setBack
 	for i := range p.Turns {
 		if t := &p.Turns[i]; t.Origin == plan.FromRunNow && !t.Claimed() {
 			t.Due = min(t.Due, now)
-			p.instance.standing.Due = min(p.instance.standing.Due, now)
+			in.standing.Due = min(in.standing.Due, now)
 		}
 	}
 }
@@ -115,7 +142,7 @@ func (r *ReschedulingRunnable) keepManualRunsDue() {
 // collect ends a step. It puts the records in the history, and gives the events that are heard.
 func (r *ReschedulingRunnable) collect(s *plan.Step) (events []Event) {
 	p, kept := r.progress, r.runner.historySize
-	if in := p.instance; in != nil {
+	if in := r.instance(); in != nil {
 		in.setStanding(s.Conclude())
 		if in.forgotten {
 			in.method.summary.Count(s.Records)
@@ -190,12 +217,12 @@ func (r *ReschedulingRunnable) changed() {
 		if len(p.Turns) > 0 {
 			r.tellStopping()
 		}
-		if p.done != nil && r.over() && !drain.Closed(p.done) {
-			close(p.done)
+		if x := p.extras; x != nil && x.done != nil && r.over() && !drain.Closed(x.done) {
+			close(x.done)
 		}
-		if p.instance != nil && r.over() {
-			p.instance.method.forget(r)
-		}
+	}
+	if r.over() && r.method() != nil {
+		r.method().forget(r)
 	}
 	if len(r.runner.checkpoints) > 0 {
 		r.dropCheckpoints()

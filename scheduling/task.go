@@ -103,14 +103,16 @@ func taskError(name string, err error) error {
 	return fmt.Errorf("scheduling: task %q: %w", name, err)
 }
 
-func (t *Task) check() error {
+func (t *Task) check() error { return cmp.Or(t.checkAllButLimit(), t.checkLimit()) }
+
+func (t *Task) checkAllButLimit() error {
 	if t.Run == nil {
 		return errors.New("it has no function; set Run")
 	}
 	if t.Trigger == nil && t.Instances == nil {
 		return errors.New("it has no trigger; set Trigger")
 	}
-	if err := cmp.Or(t.checkInstances(), t.checkLimit()); err != nil {
+	if err := t.checkInstances(); err != nil {
 		return err
 	}
 	for _, former := range t.Formerly {

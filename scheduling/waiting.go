@@ -27,10 +27,6 @@ type waiting struct {
 	limits  limiter
 	// held has those that wait for something else, such as Resume or a limit.
 	held map[*ReschedulingRunnable]struct{}
-
-	// ahead is room for prefetch, and fetched keeps the compiler from leaving out its reads.
-	ahead   [64]*ReschedulingRunnable
-	fetched uint64
 }
 
 // A place is where in waiting a task is.
@@ -65,7 +61,7 @@ func (w *waiting) put(r *ReschedulingRunnable, skew time.Duration) {
 	case at != 0:
 		r.place = inSteady
 		w.steady.Push(&r.entry, uint64(at.Add(-skew)))
-	case !r.over() && r.progress.Active() == 0:
+	case !r.over() && r.active() == 0:
 		w.hold(r)
 	}
 }

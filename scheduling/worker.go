@@ -29,7 +29,6 @@ func (p *PoolScheduler) work(now instant) {
 		if r == nil {
 			return
 		}
-		p.waiting.prefetch()
 		p.serve(r, &c, &now)
 	}
 }
