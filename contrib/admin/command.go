@@ -11,6 +11,7 @@ import (
 
 	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/internal/times/duration"
+	"github.com/springtime/springtime/scheduling"
 )
 
 // A command is a control request that has been read.
@@ -36,6 +37,11 @@ func (c command) actions() (actions []Action) {
 		return []Action{{Verb: c.Verb, Task: c.Task, Key: c.key(), Prefix: c.Prefix}}
 	}
 	return actions
+}
+
+// selection gives the instances that a control of many is about.
+func (c command) selection() scheduling.InstanceQuery {
+	return scheduling.InstanceQuery{Prefix: c.Prefix, Failed: c.OnlyFailed || c.Verb == VerbRetryAll}
 }
 
 func (c command) reachesMany() bool { return c.Keys != nil || slices.Contains(bulkVerbs(), c.Verb) }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/scheduling"
@@ -13,7 +14,7 @@ import (
 // methodFor is findMethod for a control. The instances of an orphan can only be removed, since nothing here knows their rules.
 func (h *handler) methodFor(ctx context.Context, c command) (method, error) {
 	m, err := h.findMethod(ctx, c.Task, append([]string{c.key(), c.Prefix}, c.Keys...)...)
-	removes := c.Verb == VerbDelete || c.Verb == VerbDeleteAll || c.Verb == VerbForgetInstances
+	removes := slices.Contains([]Verb{VerbDelete, VerbDeleteAll, VerbForgetInstances, VerbForget}, c.Verb)
 	if err == nil && !removes && m.isOrphan() {
 		return m, refuse(http.StatusConflict, "task %.200q: %s; delete its instances, or take them over with the tag key formerly", c.Task, orphanWords)
 	}
@@ -74,14 +75,7 @@ func (h *handler) serveMany(ctx context.Context, w http.ResponseWriter, c comman
 	if err != nil {
 		return err
 	}
-	q := scheduling.InstanceQuery{Prefix: c.Prefix, Failed: c.OnlyFailed || c.Verb == VerbRetryAll}
-	if c.Seen.Count != nil && c.Keys == nil {
-		now, err := m.count(ctx, q)
-		if err := cmp.Or(err, checkSeenCount(c, now.Count)); err != nil {
-			return err
-		}
-	}
-
+	q := c.selection()
 	var count int
 	switch c.Verb {
 	case VerbRetryAll:

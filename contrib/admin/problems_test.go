@@ -28,7 +28,7 @@ func cron(name, expression string, run func(context.Context) error, policy sched
 }
 
 func TestProblems(t *testing.T) {
-	const minutely, daily = "0 * * * * *", "0 1 0 * * *"
+	const daily = "0 1 0 * * *"
 	none, stuck, fails := scheduling.Policy{}, take(24*time.Hour), fail(errors.New("no"))
 	failsSlowly := func(ctx context.Context) error { return errors.Join(take(40*time.Second)(ctx), errors.New("no")) }
 	firstShardFails := func(ctx context.Context) error {

@@ -67,13 +67,9 @@ func passedOf(task *registrar.ScheduledTask, now time.Time) (p api.ResumePreview
 	}
 
 	// The pending occurrence runs in any case, and the misfire policy decides on the others.
-	switch d.Misfire {
-	case trigger.MisfireAll:
+	p.CatchUp = 1
+	if d.Misfire == trigger.MisfireAll {
 		p.CatchUp = p.Passed
-	case trigger.MisfireOnce:
-		p.CatchUp = min(p.Passed, 2)
-	default:
-		p.CatchUp = 1
 	}
 	p.Words = fmt.Sprintf("%s passed. A resume drops what passed, and catching up runs %s.",
 		counted(p.Passed, p.More, "occurrence has", "occurrences have"), catchUpWords(p, task.MaxLateness))
@@ -87,8 +83,6 @@ func catchUpWords(p api.ResumePreview, maxLateness time.Duration) string {
 		text = "it"
 	case p.CatchUp == p.Passed:
 		text = "them all"
-	case p.CatchUp == 2:
-		text = "the first and the last"
 	}
 	if maxLateness > 0 {
 		text += ", but nothing that is over " + api.Rough(maxLateness) + " late"

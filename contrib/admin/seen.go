@@ -1,9 +1,11 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/springtime/springtime/internal/command/api"
 )
@@ -16,6 +18,9 @@ func changed(format string, args ...any) error {
 
 func (h *handler) checkSeen(ctx context.Context, c command) error {
 	seen := c.Seen
+	if seen.Count != nil && slices.Contains(longVerbs(), c.Verb) {
+		return h.checkSeenInstances(ctx, c)
+	}
 	if seen == (api.Seen{Count: seen.Count}) {
 		return nil
 	}
@@ -36,6 +41,15 @@ func (h *handler) checkSeen(ctx context.Context, c command) error {
 		return changed("that run has ended")
 	}
 	return nil
+}
+
+func (h *handler) checkSeenInstances(ctx context.Context, c command) error {
+	m, err := h.methodFor(ctx, c)
+	if err != nil {
+		return err
+	}
+	now, err := m.count(ctx, c.selection())
+	return cmp.Or(err, checkSeenCount(c, now.Count))
 }
 
 // sameSchedule leaves out the words, which differ for an instance.

@@ -65,7 +65,7 @@ func failingWords(s *scheduling.Status, now time.Time) string {
 }
 
 func droppingWords(task *registrar.ScheduledTask, explained bool) string {
-	total := fmt.Sprintf("%d dropped in all.", task.Status.Dropped)
+	total := fmt.Sprintf("It has dropped %s in all.", counted(int(task.Status.Dropped), false, "occurrence", "occurrences"))
 	switch {
 	case explained:
 		return total

@@ -4,11 +4,11 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"io"
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -29,40 +29,77 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestServesUntilInterrupted(t *testing.T) {
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	demo := exec.CommandContext(ctx, os.Args[0], "-addr", "127.0.0.1:0")
-	demo.Env = append(os.Environ(), "BE_THE_DEMO=1")
-	var stderr strings.Builder
-	demo.Stderr = &stderr
-	stdout, err := demo.StdoutPipe()
+// A replica is the demo as a process.
+type replica struct {
+	t       *testing.T
+	process *exec.Cmd
+	stderr  strings.Builder
+	url     string
+}
+
+func start(t *testing.T, args ...string) *replica {
+	r := &replica{t: t, process: exec.CommandContext(t.Context(), os.Args[0], append(args, "-addr", "127.0.0.1:0")...)}
+	r.process.Env, r.process.Stderr = append(os.Environ(), "BE_THE_DEMO=1"), &r.stderr
+	stdout, err := r.process.StdoutPipe()
 	require.NoError(t, err)
-	require.NoError(t, demo.Start())
+	require.NoError(t, r.process.Start())
 	line, err := bufio.NewReader(stdout).ReadString('\n')
 	require.NoError(t, err)
-	url := regexp.MustCompile(`http://127\.0\.0\.1:\d+/`).FindString(line)
-	require.NotEmpty(t, url, line)
+	r.url = regexp.MustCompile(`http://127\.0\.0\.1:\d+/`).FindString(line)
+	require.NotEmpty(t, r.url, line)
+	return r
+}
 
-	exits := func(want int, args ...string) bool {
-		return ctl.Run(ctx, append(args, "-url", url), ctl.Process{Stdout: io.Discard, Stderr: io.Discard, Getenv: func(string) string { return "" }}) == want
-	}
-	assert.True(t, exits(1, "list", "-paused", "Mail.*"))
-	assert.True(t, exits(0, "run", "Billing.Remind", "-key", "invoice-1039", "-wait"))
-	assert.True(t, exits(0, "backfill", "Billing.Accrue", "-from", time.Now().AddDate(0, 0, -9).Format(time.DateOnly), "-to", "now", "-only-missing"))
-	require.Eventually(t, func() bool { return exits(1, "list", "-overdue", "Warehouse.*") }, time.Minute, 100*time.Millisecond)
-	assert.True(t, exits(0, "interrupt", "Warehouse.SyncStock"))
-	assert.True(t, exits(0, "run", "Warehouse.SyncStock", "-wait"))
-	assert.Eventually(t, func() bool { return exits(0, "list", "-overdue", "Warehouse.*") }, time.Minute, 100*time.Millisecond)
+// prints runs a command of ctl until what it prints matches.
+func (r *replica) prints(pattern string, args ...string) {
+	r.t.Helper()
+	require.EventuallyWithT(r.t, func(t *assert.CollectT) {
+		var out strings.Builder
+		ctl.Run(r.t.Context(), append(args, "-url", r.url), ctl.Process{Stdout: &out, Stderr: &out, Getenv: func(string) string { return "" }})
+		assert.Regexp(t, pattern, out.String())
+	}, time.Minute, 200*time.Millisecond)
+}
 
-	require.NoError(t, demo.Process.Signal(os.Interrupt))
-	require.NoError(t, demo.Wait())
-	assert.Empty(t, stderr.String())
+func (r *replica) stop() {
+	require.NoError(r.t, r.process.Process.Signal(os.Interrupt))
+	assert.NoError(r.t, r.process.Wait())
+	assert.Empty(r.t, r.stderr.String())
+}
+
+func TestTheShopHasSomethingOfEachKind(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	r.prints(`(?s)Mail.SendDigest +paused.*Reports.Reconcile +snoozed.*Mail.SendSurvey +orphaned`, "list")
+	r.prints(`8 +550 mailbox … is unavailable`, "instances", "Billing.Remind", "-errors")
+	r.prints(`Its last run succeeded`, "show", "Billing.Remind", "-key", "invoice-1001")
+	r.prints(`succeeded for`, "retry", "Billing.Remind", "-key", "invoice-1000", "-wait")
+	r.prints(`1 per group +Mail.Send +\d +[1-9]`, "limits")
+	r.prints(`To retry`, "show", "Billing.Accrue")
+	r.prints(`Warehouse.SyncStock`, "list", "-overdue")
+	r.prints(`Interrupted`, "interrupt", "Warehouse.SyncStock")
+	r.prints(`succeeded after`, "run", "Warehouse.SyncStock", "-wait")
+	r.stop()
+}
+
+func TestTwoReplicasShareAFileThatOutlastsThem(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(t.TempDir(), "shop.db")
+	first, second := start(t, "-db", file), start(t, "-db", file)
+	first.prints(`Paused`, "pause", "Reports.Nightly", "-reason", "audit")
+	first.prints(`Deleted`, "delete", "Billing.Remind", "-key", "invoice-2000")
+	second.prints(`Paused: .*audit`, "show", "Reports.Nightly")
+	first.stop()
+	second.stop()
+
+	again := start(t, "-db", file)
+	again.prints(`Paused: .*audit`, "show", "Reports.Nightly")
+	again.prints(`State: +gone`, "show", "Billing.Remind", "-key", "invoice-2000")
+	again.stop()
 }
 
 func TestAddressInUse(t *testing.T) {
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer taken.Close()
-	assert.ErrorContains(t, run(t.Context(), taken.Addr().String(), io.Discard), "choose another address")
+	assert.ErrorContains(t, run(t.Context(), taken.Addr().String(), "", io.Discard), "choose another address")
 }

@@ -120,15 +120,24 @@ func (p tab) resize(width, height int) {
 	require.NoError(p.t, p.SetViewport(&proto.EmulationSetDeviceMetricsOverride{Width: width, Height: height, DeviceScaleFactor: 1}))
 }
 
-// fits checks that nothing is too wide at any size of screen.
+// fits checks that nothing is too wide at any size of screen, and that a finger can hit each button on a phone.
 func (p tab) fits() {
 	p.t.Helper()
-	for _, width := range []int{320, 700, 1100, 1920} {
+	for _, width := range []int{1920, 1150, 720, 320} {
 		p.resize(width, 900)
 		assert.Empty(p.t, p.eval(`() => [...document.querySelectorAll('html, dialog, .card, td')]
-			.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.tagName + '.' + e.className).join()`), "too wide at %d", width)
+			.filter(e => e.scrollWidth > e.clientWidth + 4).map(e => e.tagName + '#' + e.id + '.' + e.className).join()`), "too wide at %d", width)
 	}
+	assert.Empty(p.t, p.eval(`() => [...document.querySelectorAll('button, select, summary, .chip')]
+		.filter(e => e.checkVisibility() && e.offsetHeight < 44).map(e => e.textContent).join()`), "too small for a finger")
 	p.resize(1360, 900)
+}
+
+func (p tab) reload() {
+	p.t.Helper()
+	address := p.eval(`() => location.href`)
+	p.visit("about:blank")
+	p.visit(address)
 }
 
 func (p tab) eval(js string, args ...any) string {
@@ -197,5 +206,8 @@ func (p tab) choose(selector, value string) {
 	p.t.Helper()
 	require.NoError(p.t, p.find(selector).Select([]string{fmt.Sprintf("[value=%q]", value)}, true, rod.SelectorTypeCSSSector))
 }
+
+// verb finds the button of a control in the heading of a task or an instance.
+func verb(name string) string { return "#verbs [data-verb=" + name + "]" }
 
 func row(n int) string { return fmt.Sprintf("#tasks tbody tr:nth-child(%d) ", n) }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-rod/rod/lib/input"
 	"github.com/go-rod/rod/lib/proto"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -33,44 +34,46 @@ func TestNamesAndErrorsStayText(t *testing.T) {
 	p.shows("#tasks .name", strings.Join(names, "|"))
 
 	for i, name := range names {
-		p.click(row(i+1) + "[data-verb=runNow]")
-		p.shows("#toast", "Asked for a run of "+name)
+		require.NoError(t, r.RunNow(t.Context(), name))
 		p.click(row(i+1) + "[data-verb=pause]")
-		p.shows(row(i+1)+".badge", "paused")
+		p.shows("#toast", "Paused "+name)
 		assert.Equal(t, scheduling.StatePaused, status(r, name).State)
 
 		p.click(row(i+1) + ".name")
-		p.shows("#detail-name", name)
-		p.shows("#history pre", message)
-		p.click("#close")
+		p.shows("h1", name)
+		p.shows("#runs pre", message)
+		require.NoError(t, p.NavigateBack())
+		p.focuses(name)
 	}
-	p.mentions("#errors pre", message)
-	p.mentions("#errors .name", names[0])
+	p.mentions("#attention code", message)
+	p.mentions("#attention .name", names[0])
 
 	p.fill("#q", "/42#SYNC")
 	p.shows("#tasks .name", names[1])
-	require.NoError(t, p.Reload())
-	require.NoError(t, p.WaitLoad())
+	p.reload()
 	p.shows("#tasks .name", names[1])
 	assert.Equal(t, "Scheduled tasks 1 0",
 		p.eval(`() => [document.title, document.scripts.length, document.images.length].join(' ')`))
 }
 
-func TestReadOnlyAndRefused(t *testing.T) {
+func TestAReaderWhoMayNotControl(t *testing.T) {
 	t.Parallel()
-	r := start(t, newRegistrar(), idle("job", succeed))
+	s := newService(t, true)
+	s.beforeControl = func(admin.Action) bool { return false }
+	s.add(idle("job", succeed))
+	p := s.open("")
+	p.click(row(1) + "[data-verb=pause]")
+	p.mentions("#messages", "Could not pause job: you are not allowed")
+	assert.Equal(t, scheduling.StateScheduled, status(s.other, "job").State)
+	p.click("#messages button")
+	p.shows("#messages p", "")
 
-	p := open(t, serve(t, admin.NewHandler(r)))
+	p = open(t, serve(t, admin.NewHandler(s.other)))
 	p.mentions("#withheld", "admin.WithReadAuthorizer")
 	p.shows("#read-only", "read-only")
 	p.click(row(1) + ".name")
-	p.shows("#history", "It has not run yet.")
+	p.shows("#runs .note", "It has not run yet.")
 	assert.Empty(t, p.text("[data-verb]"))
-
-	p = open(t, serve(t, admin.NewHandler(r, admin.WithAuthorizer(func(*http.Request, admin.Action) bool { return false }))))
-	p.click(row(1) + "[data-verb=pause]")
-	p.mentions("#failures", "Could not pause job: you are not allowed")
-	assert.Equal(t, scheduling.StateScheduled, status(r, "job").State)
 }
 
 func TestMounts(t *testing.T) {
@@ -88,7 +91,7 @@ func TestMounts(t *testing.T) {
 			require.NoError(t, r.Resume(t.Context(), "job"))
 			p := open(t, url+path)
 			p.click(row(1) + "[data-verb=pause]")
-			p.shows(row(1)+".badge", "paused")
+			p.shows(row(1)+".status", "paused")
 		})
 	}
 }
@@ -114,7 +117,7 @@ func TestTimelineAndReplicas(t *testing.T) {
 	s := newService(t, true)
 	s.add(registrar.FixedRateTask{Name: "job", Run: succeed, Period: 25 * time.Minute})
 	p := open(t, s.url)
-	p.mentions(row(1)+".last small", "web-")
+	p.shows(row(1)+".last div", "succeeded")
 	marks := func() string {
 		return p.eval(`() => [...document.querySelectorAll('#tasks rect, #tasks circle')].map(mark => {
 			const box = mark.getBoundingClientRect(), all = mark.ownerSVGElement.getBoundingClientRect();
@@ -127,7 +130,7 @@ func TestTimelineAndReplicas(t *testing.T) {
 	p.choose("#window", "600000")
 	p.await("the marks", marks, func(got string) bool { return strings.HasPrefix(got, "good") && !strings.Contains(got, "coming") })
 	p.click(row(1) + ".name")
-	p.mentions("#history", "on web-")
+	p.mentions("#runs", "on web-")
 }
 
 func TestFitsEveryScreenInBothSchemes(t *testing.T) {
@@ -135,13 +138,16 @@ func TestFitsEveryScreenInBothSchemes(t *testing.T) {
 	long := strings.Repeat("VeryLongName", 12)
 	r := start(t, newRegistrar(), registrar.FixedRateTask{Name: long, Period: time.Hour, Run: func(context.Context) error { panic(long) }})
 	p := open(t, serve(t, admin.NewHandler(r, anyReader(), anyone())))
-	p.mentions("#errors", long)
-	p.click(row(1) + ".name")
-	p.click("#history summary")
-	p.mentions("#history details pre", "page_test.go")
-	p.click("#detail [data-verb=reschedule]")
-
+	p.mentions("#attention", long)
 	p.fits()
+	p.click(row(1) + ".name")
+	p.mentions("#trouble", long)
+	assert.LessOrEqual(t, p.tabTo("Stack"), 6)
+	p.press(input.Enter)
+	p.mentions("#trouble .stack pre", "page_test.go")
+	p.click(verb("reschedule"))
+	p.fits()
+
 	background := func(scheme string) string {
 		features := []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
 		require.NoError(t, proto.EmulationSetEmulatedMedia{Features: features}.Call(p))
@@ -172,7 +178,7 @@ func TestTenThousandTasks(t *testing.T) {
 		while (times.length < turns) {
 			const start = performance.now();
 			document.querySelector('#following').click();
-			await new Promise(done => new MutationObserver(done).observe(document.querySelector('#range'), {childList: true}));
+			await new Promise(done => new MutationObserver(done).observe(document.querySelector('#range'), {characterData: true, subtree: true}));
 			await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
 			times.push(performance.now() - start);
 		}
@@ -182,14 +188,10 @@ func TestTenThousandTasks(t *testing.T) {
 	p.click("#previous")
 	p.shows("#range", fmt.Sprintf("%d–%d of 10,000", 25*turns-24, 25*turns))
 
-	p.fill("#q", "nant-77")
+	p.fill("#q", "Tenant-77*")
 	p.shows("#range", "1–25 of 100")
 	p.click("#states [data-state=paused]")
 	p.shows("#tasks .name", "tenant-7777")
 	p.fill("#q", "nothing")
 	p.shows("#empty", "No task matches the filter.")
-}
-
-func anyReader() admin.Option {
-	return admin.WithReadAuthorizer(func(*http.Request) bool { return true })
 }

@@ -3,12 +3,14 @@ package admin_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -20,6 +22,7 @@ import (
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/sqlstore"
 	"github.com/springtime/springtime/contrib/admin"
+	"github.com/springtime/springtime/internal/command/ctl"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/test/servers"
@@ -39,8 +42,8 @@ var (
 	namespaces   atomic.Int64
 )
 
-// newReplicas gives two schedulers that share their tasks, web-1 and web-2.
-func newReplicas(t *testing.T) (replicas [2]*cluster.Scheduler) {
+// newCluster gives a way to start replicas that share their tasks.
+func newCluster(t testing.TB) (replica func(name string) *registrar.ScheduledTaskRegistrar) {
 	server, err := postgres()
 	servers.Need(t, err)
 	db, err := sql.Open("pgx", server.URL)
@@ -49,12 +52,14 @@ func newReplicas(t *testing.T) (replicas [2]*cluster.Scheduler) {
 	store, err := sqlstore.Postgres(t.Context(), db)
 	require.NoError(t, err)
 	namespace := cluster.WithNamespace(fmt.Sprint("test-", namespaces.Add(1)))
-	for i := range replicas {
-		replicas[i], err = cluster.NewScheduler(store, namespace, cluster.WithReplica(fmt.Sprint("web-", i+1)), cluster.WithGracePeriod(0), cluster.WithLongHistory(time.Hour))
+	return func(name string) *registrar.ScheduledTaskRegistrar {
+		scheduler, err := cluster.NewScheduler(store, namespace, cluster.WithReplica(name), cluster.WithGracePeriod(0), cluster.WithLongHistory(time.Hour))
 		require.NoError(t, err)
-		t.Cleanup(func() { _ = replicas[i].Shutdown(context.Background()) })
+		t.Cleanup(func() { _ = scheduler.Shutdown(context.Background()) })
+		r := newRegistrar()
+		require.NoError(t, r.SetScheduler(scheduler))
+		return start(t, r)
 	}
-	return replicas
 }
 
 // A service is an application on a pool, or two replicas of it over PostgreSQL. The page
@@ -65,6 +70,8 @@ type service struct {
 	// other is the last replica, which on a pool is the page's own.
 	own, other *registrar.ScheduledTaskRegistrar
 	url        string
+	replica    func(name string) *registrar.ScheduledTaskRegistrar
+	handler    atomic.Pointer[http.Handler]
 
 	// down makes the proxy hang up. beforeControl, if set before the page is opened, sees each control first.
 	down          atomic.Bool
@@ -83,20 +90,17 @@ func onBoth(t *testing.T, test func(*testing.T, *service)) {
 }
 
 func newService(t *testing.T, shared bool) *service {
-	s := &service{t: t, shared: shared, own: newRegistrar()}
-	if s.other = s.own; shared {
-		s.other = newRegistrar()
-		replicas := newReplicas(t)
-		require.NoError(t, s.own.SetScheduler(replicas[0]))
-		require.NoError(t, s.other.SetScheduler(replicas[1]))
-		start(t, s.other)
+	s := &service{t: t, shared: shared}
+	if shared {
+		s.replica = newCluster(t)
+		s.mount(s.replica("web-1"))
+		s.other = s.replica("web-2")
+	} else {
+		s.mount(start(t, newRegistrar()))
+		s.other = s.own
 	}
-	start(t, s.own)
 
-	showData := admin.WithInstanceData(func(*http.Request, string) bool { return true })
-	backend, err := url.Parse(serve(t, admin.NewHandler(s.own, anyReader(), showData, admin.WithAuthorizer(func(_ *http.Request, a admin.Action) bool {
-		return s.beforeControl == nil || s.beforeControl(a)
-	}))))
+	backend, err := url.Parse(serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*s.handler.Load()).ServeHTTP(w, r) })))
 	require.NoError(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(backend)
 	proxy.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
@@ -107,6 +111,22 @@ func newService(t *testing.T, shared bool) *service {
 		proxy.ServeHTTP(w, r)
 	}))) + "/ops/jobs/"
 	return s
+}
+
+// mount makes r the page's own replica.
+func (s *service) mount(r *registrar.ScheduledTaskRegistrar) {
+	showData := admin.WithInstanceData(func(*http.Request, string) bool { return true })
+	handler := admin.NewHandler(r, anyReader(), showData, admin.WithAuthorizer(func(_ *http.Request, a admin.Action) bool {
+		return s.beforeControl == nil || s.beforeControl(a)
+	}))
+	s.own = r
+	s.handler.Store(&handler)
+}
+
+func (s *service) ctl(args ...string) (code int, printed string) {
+	var out strings.Builder
+	code = ctl.Run(s.t.Context(), append(args, "-url", s.url), ctl.Process{Stdout: &out, Stderr: &out, Getenv: func(string) string { return "" }})
+	return code, out.String()
 }
 
 // add declares the tasks on every replica.
@@ -152,7 +172,7 @@ func newRegistrar() *registrar.ScheduledTaskRegistrar {
 	return registrar.New(scheduling.WithPoolSize(4), scheduling.WithLogger(slog.New(slog.DiscardHandler)))
 }
 
-func start(t *testing.T, r *registrar.ScheduledTaskRegistrar, tasks ...registrar.Task) *registrar.ScheduledTaskRegistrar {
+func start(t testing.TB, r *registrar.ScheduledTaskRegistrar, tasks ...registrar.Task) *registrar.ScheduledTaskRegistrar {
 	t.Helper()
 	require.NoError(t, r.Add(tasks...))
 	require.NoError(t, r.SetErrorHandler(func(context.Context, scheduling.Run, error) {}))
@@ -170,6 +190,14 @@ func serve(t *testing.T, h http.Handler) string {
 
 func anyone() admin.Option {
 	return admin.WithAuthorizer(func(*http.Request, admin.Action) bool { return true })
+}
+
+func anyReader() admin.Option {
+	return admin.WithReadAuthorizer(func(*http.Request) bool { return true })
+}
+
+func fail(text string) func(context.Context) error {
+	return func(context.Context) error { return errors.New(text) }
 }
 
 func succeed(context.Context) error { return nil }

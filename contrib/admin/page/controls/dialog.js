@@ -55,3 +55,6 @@ function field(label, values, name, changed, {tag = 'input', options, ...props} 
   return h('label.field', {key: name}, label, h(options ? 'select' : tag, {name, value: values[name] ?? '', oninput, autocomplete: 'off', spellcheck: 'false', ...props},
     options?.map(([value, text = value]) => h('option', {value}, text))));
 }
+
+// The button that opened it may have gone meanwhile.
+$('dialog').onclose = () => document.activeElement.closest('#page, dialog[open]') || focusPart($('h1'));

@@ -63,7 +63,7 @@ async function askForget(task) {
   if (!found) return;
   confirm(task, `Forget ${task.name}?`, [
     `This deletes ${task.instances ? countWords(found) : 'one task'} and all history under this name, and cannot be undone.`,
-  ], 'Forget', {verb: 'forget'}, 'danger');
+  ], 'Forget', {verb: 'forget', seen: found.more ? {} : {count: found.count}}, 'danger');
 }
 
 // actButton rests while its subject has a request in flight. Buttons with the same key are one, so the focus stays on it.

@@ -24,9 +24,14 @@ function create(child) {
 function setProp(node, name, value) {
   if (name.startsWith('on') || name === 'checked') node[name] = value;
   else if (name === 'style') Object.assign(node.style, value);
-  else if (name === 'value') node.value = document.activeElement === node ? node.value : value;
+  else if (name === 'value' && node.matches('input, select, textarea')) setValue(node, value);
   else if (value === undefined || value === null || value === false) node.removeAttribute(name);
   else if (node.getAttribute(name) !== String(value)) node.setAttribute(name, value);
+}
+
+// setValue leaves alone a field that is being edited.
+function setValue(field, value) {
+  if (field.value !== value && document.activeElement !== field) field.value = value;
 }
 
 function update(node, child, keeping) {
@@ -35,18 +40,18 @@ function update(node, child, keeping) {
     if (node.data !== child) node.data = child;
     return;
   }
-  const {key, steady, open, value, ...props} = child.props;
+  const {key, steady, open, ...props} = child.props;
   props.class = [...child.selector.match(/(?<=\.)[\w-]+/g) ?? [], props.class].filter(Boolean).join(' ') || null;
   // Whether details are open is the reader's to say, once they are there.
   if (open && !node.props) node.open = true;
+  // The children come first, since a select can have only the value of one of its options.
+  patch(node, child.children, keeping, steady);
   for (const name of Object.keys({...node.props, ...props})) setProp(node, name, props[name]);
   node.props = props;
-  patch(node, child.children, keeping, steady);
-  if (value !== undefined && node.value !== value) setProp(node, 'value', value);
 }
 
-// patch gives parent those children, and keeps the nodes that it can. While keeping, a steady
-// list also keeps an item that is in use although it has left, and its order under the pointer.
+// patch gives parent those children, and keeps the nodes that it can. Keeping is what steadily gives. With it,
+// a steady list also keeps an item that is in use although it has left, and its order under the pointer.
 function patch(parent, children, keeping, steady) {
   const before = [...parent.childNodes], old = new Map(before.map(node => [node.identity, node])), seen = new Map();
   let nodes = children.map(child => {
@@ -58,12 +63,12 @@ function patch(parent, children, keeping, steady) {
     update(node, child, keeping);
     return node;
   });
-  if (keeping && steady && parent.contains(controlAtPointer())) {
+  if (keeping && steady && parent.contains(keeping.aimedAt)) {
     const staying = before.filter(node => nodes.includes(node));
     nodes = nodes.map(node => before.includes(node) ? staying.shift() : node);
   }
   for (const node of old.values()) {
-    if (keeping && steady && isInUse(node)) {
+    if (keeping && steady && keeping.isInUse(node)) {
       node.classList.add('left');
       nodes.splice(before.indexOf(node), 0, node);
     } else {

@@ -40,10 +40,10 @@ const staleness = () => refreshFailure?.message ?? (askedAt && Date.now() - aske
 function render(steady = true) {
   zone = shown?.data.zone;
   document.title = dotted(view.key, view.task, 'Scheduled tasks');
-  const draw = () => patch($('#page'), [
+  const draw = keeping => patch($('#page'), [
     topBar(shown?.data ?? {}),
     h('main', {class: shown && staleness() && 'stale'}, warnings(), screen().render(shown?.data, shown?.view)),
-  ], steady);
+  ], keeping);
   if (steady) return steadily(draw);
   $('#page').style.padding = '';
   keepingFocus(draw);
@@ -60,7 +60,7 @@ function topBar({readOnly, pools = []}) {
   return h('header',
     h('a.brand', {href: linkTo()}, 'Scheduled tasks'),
     readOnly && h('span.tag#read-only', 'read-only'),
-    h('span.muted#pools', !live && shown ? `As of ${dataAge()}` : dotted(...pools.map(({scheduler, active, size}) =>
+    h('span.muted#pools', {class: !live && 'frozen'}, !live && shown ? `As of ${dataAge()}` : dotted(...pools.map(({scheduler, active, size}) =>
       `${scheduler ? `${scheduler}: ` : ''}${active} of ${plural(size, 'worker')} busy`))),
     h('label.switch', h('input#live', {type: 'checkbox', checked: live, onchange: toggle}), 'Live'));
 }

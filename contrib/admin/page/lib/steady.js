@@ -9,9 +9,7 @@ document.documentElement.onpointerleave = () => pointer = null;
 
 const controlAtPointer = () => pointer && document.elementFromPoint(...pointer)?.closest('main :is(a, button, summary, input, select)');
 
-// isInUse reports an item that someone points at, has reached by keyboard, or is reading.
-const isInUse = item => item.contains(controlAtPointer()) || !!$(':focus-visible, details[open]:not(.live)', item) ||
-  !getSelection().isCollapsed && item.contains(getSelection().anchorNode);
+const isBeingRead = item => !!$(':focus-visible, details[open]:not(.live)', item) || !getSelection().isCollapsed && item.contains(getSelection().anchorNode);
 
 // steadily makes a change that nobody asked for. What is under the pointer stays there, and so does the focus.
 function steadily(change) {
@@ -21,9 +19,9 @@ function steadily(change) {
   };
   const buttons = () => [...document.querySelectorAll('main [data-verb]')];
   const before = new Map(buttons().map(button => [button, place(button)]));
-  const anchor = controlAtPointer(), top = anchor && place(anchor).y;
+  const anchor = controlAtPointer() ?? null, top = anchor && place(anchor).y;
 
-  keepingFocus(change);
+  keepingFocus(() => change({aimedAt: anchor, isInUse: item => item.contains(anchor) || isBeingRead(item)}));
   if (anchor?.isConnected) shiftPage(() => place(anchor).y - top);
   else $('#page').style.padding = '';
 

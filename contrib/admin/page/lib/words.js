@@ -47,7 +47,7 @@ function recordWords(record) {
   return dotted(`took ${span(record.durationMs)}`, apart && `began ${clock(record.start)}`, attemptWords(record));
 }
 
-const limitWords = ({rule, waiting, groups}) => dotted(`${count(waiting)} waiting for ${rule}`, groups && `in ${listed(groups)}`);
+const limitWords = ({rule, waiting, groups}) => dotted(`${count(waiting)} waiting for ${ruleWords(rule)}`, groups && `in ${listed(groups)}`);
 
 // recordsOf falls back on the last run, for a scheduler that keeps no history.
 const recordsOf = subject => subject.history ?? (subject.last ? [subject.last] : []);

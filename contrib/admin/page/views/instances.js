@@ -37,6 +37,11 @@ function instanceTable(method, {instances = [], prefix = '', more, last, gone, f
   const listedButton = (verb, text, tone) => keysFor(verb).length > 0 &&
     actButton(method, verb, `${text} ${keysFor(verb).length === 1 ? 'this one' : `these ${keysFor(verb).length}`}`, () => askListed(method, verb, keysFor(verb), failedOnly), {tone});
   const allButton = (verb, text, tone) => actButton(method, verb, text, () => askAllFailed(method, verb, prefix), {tone});
+  const buttons = [
+    failedOnly && listedButton('retry', 'Retry'),
+    (failedOnly || find || method.state === 'orphaned') && listedButton('delete', 'Delete', 'quiet'),
+    failedOnly && !error && (more || after) && keysFor('retry').length > 0 && [allButton('retryAll', 'Retry all failed'), allButton('deleteAll', 'Delete all failed', 'quiet')],
+  ];
   const rows = [gone, ...instances].filter(Boolean);
 
   return h('section.card#instances',
@@ -44,16 +49,14 @@ function instanceTable(method, {instances = [], prefix = '', more, last, gone, f
       searchField('find', 'Find a key, or its beginning', view.find, find => ({find, ...start})),
       h('nav.chips', {'aria-label': 'Which instances'},
         chip('all', 'all', undefined, !failedOnly, {show: 'all', ...start}), chip('failed', 'failed', undefined, failedOnly && !error, {show: 'failed', ...start}),
-        error && chip('error', 'with this error', undefined, true, {}))),
+        error && chip('error', 'with this error', undefined, true, {})),
+      buttons.some(Boolean) && h('div.buttons.many', buttons)),
     failureNote('They', {failure}),
     h('ul.instances', {steady: true}, rows.map(instance => instanceRow(method, instance))),
     !rows.length && !failure && h('p.note#no-instances', after ? 'There are no more.' : failedOnly ? 'None has failed.'
       : find ? ['No key begins with that, and the history has no run of it. ', h('a', {href: linkTo(method.name, find.trim())}, 'What does that mean?')] : 'There are none.'),
-    h('footer',
-      h('div.buttons',
-        failedOnly && listedButton('retry', 'Retry'), (failedOnly || find || method.state === 'orphaned') && listedButton('delete', 'Delete', 'quiet'),
-        failedOnly && !error && (more || after) && keysFor('retry').length > 0 && [allButton('retryAll', 'Retry all failed'), allButton('deleteAll', 'Delete all failed', 'quiet')]),
-      h('nav', {'aria-label': 'Pages of instances'}, pageLink('first', 'First', after && {after: ''}), pageLink('following', 'Next', more && {after: last}))));
+    (more || after) && h('footer', h('nav', {'aria-label': 'Pages of instances'},
+      pageLink('first', 'First', after && {after: ''}), pageLink('following', 'Next', more && {after: last}))));
 }
 
 function instanceRow(method, instance) {
@@ -61,5 +64,5 @@ function instanceRow(method, instance) {
   return h('li', {key},
     h('div', h('a.name', {href: linkTo(method.name, key)}, key), smallLine(end ?? error ?? (instance.failed ? last?.error : dotted(group, scheduleWords(instance.schedule))))),
     h('div', stateBadge(instance)),
-    h('div.next', state === 'gone' || state === 'failed' ? lastRun(instance) : nextRun(instance)));
+    h('div.next', last && (state === 'gone' || state === 'failed') ? [h('div', relative(last.start)), smallLine(clock(last.start))] : nextRun(instance)));
 }

@@ -22,8 +22,8 @@ function chainItem(task, {task: name, scheduled, stage, shards, error, retry, fo
     h('div.link',
       name === task.name ? h('b', name) : h('a.name', {href: link({...taskDefaults, task: name, at: view.at})}, name),
       status(stage, stageWords[stage] ?? stage),
+      shards?.length > 0 && shardCells(shards),
       retry && actButton(subject, 'retry', 'Retry', askRetry)),
-    shards?.length > 0 && shardCells(shards),
     error && h('pre', {class: toneOf(stage)}, error),
     followers && h('ol', followers.map(follower => chainItem(task, follower))));
 }

@@ -6,7 +6,7 @@ function taskRow(task, reach) {
     : dotted(scheduleWords(task.schedule), task.policy?.shards && plural(task.policy.shards, 'shard'), task.followers && `then ${listed(task.followers)}`, task.scheduler && `on ${task.scheduler}`);
   return h('tr', {key: task.name},
     h('td.task',
-      h('div', h('a.name', {href: linkTo(task.name)}, task.name), marks.filter(Boolean).map(mark => h('span.tag', {class: toneOf(mark)}, mark))),
+      h('div', h('a.name', {href: linkTo(task.name), title: task.name}, task.name), marks.filter(Boolean).map(mark => h('span.tag', {class: toneOf(mark)}, mark))),
       smallLine(about)),
     h('td.state', h('div', stateBadge(task)), smallLine(stateDetail(task))),
     h('td.last', lastRun(task)),
@@ -30,7 +30,7 @@ function lastRun({last, problems}) {
   if (!last) return [h('div.muted', '–'), smallLine('')];
   // An old success is no comfort while the task has a problem.
   const tone = last.outcome === 'succeeded' && problems ? 'muted' : toneOf(last.outcome);
-  return [h('div', {class: tone, title: last.error}, outcomeWords(last.outcome)), smallLine(dotted(relative(last.start), span(last.durationMs), last.replica))];
+  return [h('div', {class: tone, title: dotted(last.replica && `on ${last.replica}`, last.error) || null}, outcomeWords(last.outcome)), smallLine(dotted(relative(last.start), span(last.durationMs)))];
 }
 
 function nextRun(subject) {

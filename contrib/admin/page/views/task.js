@@ -5,11 +5,11 @@ const taskScreen = {
     const task = await call({api: 'task', name: view.task});
     // A store that is out of reach would only keep the rest waiting.
     if (has(task, 'stale')) return task;
-    const [runs, occurrence, month, instanceList] = await Promise.all([
+    const [searched, occurrence, month, instanceList] = await Promise.all([
       loadRuns(view), isChained(task) && read({api: 'occurrence', name: view.task, at: view.at}),
       hasCalendar(task) && loadMonth(view, task, before?.month), task.instances && !task.withheld && loadInstances(view, task),
     ]);
-    return {...task, searched: runs, occurrence, month, instanceList};
+    return {...task, searched, occurrence, month, instanceList};
   },
 
   render: (task, asked) => [
@@ -39,11 +39,14 @@ function troubleCard(subject) {
   if (subject.state === 'orphaned') return orphanCard(subject);
   const {trouble, failed, last, error} = subject;
   if (!trouble && !failed && !error) return null;
-  const failure = last?.error && last.outcome !== 'succeeded' && last;
-  return h('section.card.wrong#trouble',
+  const failure = last?.error && last.outcome !== 'succeeded' ? last : null;
+  return h('section.card.wrong#trouble', {class: subject.problems && toneOf(subject.problems[0]) === 'warn' && 'mild'},
     h('div.card-head',
       h('h2', trouble ?? (error ? 'It cannot be read.' : `The occurrence of ${clock(failed)} failed for good.`)),
-      h('div.buttons', has(subject, 'overdue') && verbButton(subject, 'interrupt'), verbButton(subject, 'retry'))),
+      h('div.buttons',
+        failed && isChained(subject) && h('a', {href: link({at: failed})}, 'Show it'),
+        subject.instances && failure?.key && h('a', {href: linkTo(subject.name, failure.key)}, failure.key),
+        has(subject, 'overdue') && verbButton(subject, 'interrupt'), verbButton(subject, 'retry'))),
     (failure || error) && h('div.card-body', h('pre.bad', error ?? failure.error), failure && [stackDetails(failure), reportOf(failure)]));
 }
 
