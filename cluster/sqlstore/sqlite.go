@@ -52,7 +52,7 @@ func (s *sqlite) use(ctx context.Context, how access, f func(conn) error) error 
 	})
 	if isLocked(err) || err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("SQLite's write lock or last connection is taken, perhaps by a task's transaction, and no lease is renewed meanwhile; "+
-			"commit within a third of the lease, or give the store a file of its own: %w", err)
+			"commit within a third of the lease and pause between transactions, or give the store a file of its own: %w", err)
 	}
 	return err
 }

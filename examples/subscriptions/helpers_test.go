@@ -71,8 +71,9 @@ func (p *process) call(method, path, form string) string {
 	return strings.TrimSpace(fmt.Sprint(response.Code, " ", response.Body))
 }
 
-func (p *process) exec(statement string, args ...any) {
-	_, err := p.db.ExecContext(p.t.Context(), statement, args...)
+// crashInto gives another world a copy of the database, which is what a crash would leave now.
+func (p *process) crashInto(after *world) {
+	_, err := p.db.ExecContext(p.t.Context(), "VACUUM INTO $1", after.file)
 	assert.NoError(p.t, err)
 }
 

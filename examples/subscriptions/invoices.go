@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/springtime/springtime/cluster/sqlstore"
 	"github.com/springtime/springtime/scheduling"
@@ -14,6 +15,9 @@ const (
 	centsPerNight = 100
 	// pageSize keeps each transaction short, since it locks the page's tenants.
 	pageSize = 20
+	// pause lets others write between pages. SQLite keeps no queue for its one write lock, so a run that
+	// never paused would shut out the renewal of its own lease. On PostgreSQL it can be zero.
+	pause = 200 * time.Millisecond
 )
 
 // Invoices are issued each night to every active tenant. The workers share the shards, and the nights
@@ -50,7 +54,7 @@ func (in *Invoices) Issue(ctx context.Context) error {
 		select {
 		case <-scheduling.Stopping(ctx):
 			return scheduling.Snooze(0) // At a deploy, another worker carries on at once.
-		default:
+		case <-time.After(pause):
 		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 
 // This test has real processes, and takes a lease of real time.
 func TestAWorkerIsKilledDuringTheInvoices(t *testing.T) {
-	const tenants = 2000
+	const tenants = 1000
 	program := filepath.Join(t.TempDir(), "subscriptions")
 	built, err := exec.Command("go", "build", "-o", program, ".").CombinedOutput()
 	require.NoError(t, err, "%s", built)
