@@ -66,6 +66,9 @@ func (p *process) runWith(ctx context.Context, data int) error {
 	}
 	defer context.AfterFunc(ctx, noteCancellation)()
 
+	if p.w.history.Workload == check.Resumes {
+		return p.resume(ctx, r, d)
+	}
 	if job.stubborn {
 		harness.Sleep(job.length, p.replica.Dead())
 	} else if !harness.Sleep(job.length, ctx.Done()) {

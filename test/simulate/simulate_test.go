@@ -29,6 +29,9 @@ func TestSeeds(t *testing.T) {
 	for seed := *first; seed < *first+*seeds; seed++ {
 		play(t, workloads[seed%uint64(len(workloads))], seed)
 		play(t, check.Limits, seed)
+		if seed%2 == 0 {
+			play(t, check.Resumes, seed)
+		}
 	}
 }
 

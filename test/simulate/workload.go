@@ -44,6 +44,7 @@ func workloadOf(name check.Workload) workload {
 		check.Instances: instances,
 		check.Renames:   renames,
 		check.Limits:    limitsWorkload(),
+		check.Resumes:   resumesWorkload(),
 		check.Orphans: {
 			firstRelease: (*world).firstOrphans, change: changeMethod, read: (*process).recordOrphans,
 			mainSteps: []step{rename}, traffic: putOnce,

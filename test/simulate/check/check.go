@@ -50,6 +50,8 @@ func (h *History) Violations() []Violation {
 		f.checkInstances()
 	case Limits:
 		f.checkLimits()
+	case Resumes:
+		f.checkResumes()
 	case Orphans:
 		f.checkOrphans()
 	default:

@@ -28,6 +28,9 @@ type History struct {
 	Statuses     []Status
 	// Records are the long history of a workload of batches.
 	Records []Record
+	// Resumed and Saves are those of the workload of resumes.
+	Resumed []*Resumed
+	Saves   []*Save
 	// Left are the instances that were there at the end.
 	Left []Instance
 	// Orphans are those that each process listed at the end, and OrphanErrors those that error handlers heard of.
