@@ -218,3 +218,27 @@ func (s *spyingStore) Swap(ctx context.Context, namespace string, swaps []store.
 func (s *spyingStore) rowsOf(f *fleet, name string) []store.Row {
 	return must(s.List(f.Context(), *s.namespace.Load(), store.ListQuery{Name: name, Limit: 1000}))
 }
+
+func TestALongInboxOfSuccessesAndFailuresIsKeptWhole(t *testing.T) {
+	conform(t, func(f *fleet) {
+		const occurrences = 110
+		var n atomic.Int64
+		g := f.gate()
+		failsEveryOther := g.then(func(context.Context) error {
+			if n.Add(1)%2 == 0 {
+				return errBroken
+			}
+			return nil
+		})
+		s := f.start().serve(task{Trigger: f.hourlyFrom(-(occurrences-1)*hour, misfireAll), Run: failsEveryOther}, follower("post", "job"))
+		f.ok(s.Pause(f.Context(), "post"))
+		g.open()
+		s.await("job", func(a *assert.Assertions, s scheduling.Status) { a.EqualValues(occurrences, s.Runs) })
+		f.ok(s.Resume(f.Context(), "post"))
+		s.await("post", func(a *assert.Assertions, s scheduling.Status) {
+			a.EqualValues(occurrences/2, s.Runs)
+			a.EqualValues(occurrences/2, s.Dropped)
+		})
+		assert.IsIncreasing(f, f.logicalOf("post"))
+	}, hasFollowers)
+}
