@@ -29,6 +29,8 @@ func (c *Clock) observe(store, sent, received time.Time) (step time.Duration) {
 	low, high := plan.TimeOf(store).Add(-received.Sub(c.origin)), plan.TimeOf(store).Add(-sent.Sub(c.origin))
 	switch {
 	case first:
+	case sent.Before(c.readAt) && (low > c.high || high < c.low):
+		return 0 // A slow answer may be from before a step that a later one has shown.
 	case low > c.high:
 		step = low.Sub(c.high)
 	case high.Add(time.Microsecond) < c.low: // a store may round its time down
