@@ -124,9 +124,7 @@ func (f methodFuture) Running(ctx context.Context) (records []scheduling.Record,
 }
 
 func (t *task) record(r instance.Record, zone *time.Location) scheduling.Record {
-	record := stored.Record(t.name, r.Record, zone)
-	record.Key = r.Key
-	return record
+	return scheduling.RecordOf(t.name, r.Key, r.Record, zone)
 }
 
 // History is cluster-wide, and has the latest ten records of all the instances.

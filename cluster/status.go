@@ -143,7 +143,7 @@ func (f future) History(ctx context.Context) ([]scheduling.Record, error) {
 		return nil, err
 	}
 	records, err := e.state.History.Records()
-	return stored.Records(f.name, records, e.Zone), taskError(f.name, err)
+	return scheduling.RecordsOf(f.name, "", records, e.Zone), taskError(f.name, err)
 }
 
 // Successes tells which occurrences have succeeded, on any replica.

@@ -24,7 +24,8 @@ func StatusOf(state *plan.State, totals *plan.Totals) Status {
 	return s
 }
 
-func recordOf(name, key string, r plan.Record, zone *time.Location) Record {
+// RecordOf converts a record of the named task, or of its instance with that key. It is for the schedulers of this module.
+func RecordOf(name, key string, r plan.Record, zone *time.Location) Record {
 	return Record{
 		Run: Run{
 			Name: name, Key: key, Scheduled: r.Scheduled.In(zone), Attempt: r.Attempt, Lateness: r.Lateness,
@@ -35,13 +36,15 @@ func recordOf(name, key string, r plan.Record, zone *time.Location) Record {
 	}
 }
 
-func recordsOf(name, key string, records []plan.Record, zone *time.Location) (converted []Record) {
+// RecordsOf is [RecordOf] for several.
+func RecordsOf(name, key string, records []plan.Record, zone *time.Location) (converted []Record) {
 	for _, r := range records {
-		converted = append(converted, recordOf(name, key, r, zone))
+		converted = append(converted, RecordOf(name, key, r, zone))
 	}
 	return converted
 }
 
-func eventOf(key string, e *plan.Event, zone *time.Location) Event {
+// EventOf converts an event of a step. It is for the schedulers of this module.
+func EventOf(key string, e *plan.Event, zone *time.Location) Event {
 	return Event{Kind: EventKind(e.Kind), Key: key, Scheduled: e.Scheduled.In(zone), Reason: DropReason(e.Reason), Count: e.Count, Err: e.Err}
 }

@@ -154,7 +154,7 @@ func (r *ReschedulingRunnable) History(context.Context) ([]Record, error) {
 	if r.progress == nil || r.runner.historySize == 0 {
 		return nil, nil
 	}
-	return recordsOf(r.name, "", r.progress.history.all(), r.progress.Zone), nil
+	return RecordsOf(r.name, "", r.progress.history.all(), r.progress.Zone), nil
 }
 
 // Running implements [RunLister]. Its records have only Run, Start and Report.
@@ -174,5 +174,5 @@ func (r *ReschedulingRunnable) running() []Record {
 			begun = append(begun, turn.Running(c.reportSoFar()))
 		}
 	}
-	return recordsOf(r.name, r.key(), begun, r.progress.Zone)
+	return RecordsOf(r.name, r.key(), begun, r.progress.Zone)
 }

@@ -80,7 +80,7 @@ func (in *Instances[T]) List(ctx context.Context, q InstanceQuery) (page []Insta
 // the registrar has the history of the whole method.
 func (in *Instances[T]) History(ctx context.Context, key string) (records []Record, err error) {
 	err = in.withView(ctx, key, func(name string, v *instance.View) error {
-		records = recordsOf(name, key, v.History, v.Plan.Zone)
+		records = RecordsOf(name, key, v.History, v.Plan.Zone)
 		return nil
 	})
 	return records, err
@@ -104,7 +104,7 @@ func instanceOf[T any](name string, v *instance.View) Instance[T] {
 	}
 	for _, r := range slices.Backward(v.History) {
 		if r.Outcome != plan.Dropped {
-			s.Last = recordOf(name, v.Key, r, v.Plan.Zone)
+			s.Last = RecordOf(name, v.Key, r, v.Plan.Zone)
 			break
 		}
 	}

@@ -247,7 +247,7 @@ func (m *poolMethod) Status() Status {
 		s.RunningSince = running[0].Start
 	}
 	if last := m.summary.Last; last.Outcome != "" {
-		s.Last = recordOf(m.name, last.Key, last.Record, nil)
+		s.Last = RecordOf(m.name, last.Key, last.Record, nil)
 	}
 	switch {
 	case m.cancelled:
@@ -264,7 +264,7 @@ func (m *poolMethod) History(context.Context) (records []Record, _ error) {
 	m.pool.mu.Lock()
 	defer m.pool.mu.Unlock()
 	for _, r := range m.summary.History {
-		records = append(records, recordOf(m.name, r.Key, r.Record, nil))
+		records = append(records, RecordOf(m.name, r.Key, r.Record, nil))
 	}
 	return records, nil
 }

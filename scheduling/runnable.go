@@ -172,7 +172,7 @@ func (r *ReschedulingRunnable) Status() Status {
 	declared := p.declared()
 	var last Record
 	if p.totals.Runs > 0 {
-		last = recordOf(r.name, "", p.history.last(), p.Zone)
+		last = RecordOf(r.name, "", p.history.last(), p.Zone)
 	}
 	limited := r.limitWait(now)
 	inForce, callsUser, cancelled := r.trigger, r.callsUser, r.cancelled

@@ -18,7 +18,7 @@ func Status(name string, s *plan.Step, history History) scheduling.Status {
 	status.Overdue = s.Overdue()
 	if i := history.latestAttempt(); i >= 0 {
 		last, _ := DecodeRecord(history[i]) // whoever asks for the history hears of damage
-		status.Last = Record(name, last, s.Zone)
+		status.Last = scheduling.RecordOf(name, "", last, s.Zone)
 	}
 	return status
 }
@@ -32,33 +32,10 @@ func Run(s *plan.Step, t *plan.Turn) scheduling.Run {
 	}
 }
 
-// Record converts a record of the named task.
-func Record(name string, r plan.Record, zone *time.Location) scheduling.Record {
-	return scheduling.Record{
-		Run: scheduling.Run{
-			Name: name, Scheduled: r.Scheduled.In(zone), Attempt: r.Attempt, Lateness: r.Lateness,
-			Manual: r.Manual, Backfill: r.Backfill, Shard: int(r.Shard), Shards: int(r.Shards), Snoozes: int(r.Snoozes),
-		},
-		Start: r.Start.In(zone), Duration: r.Duration, Outcome: scheduling.Outcome(r.Outcome), Err: r.Err,
-		Reason: scheduling.DropReason(r.Reason), Count: r.Count, Replica: r.Holder, Report: (*scheduling.Report)(r.Report),
-	}
-}
-
-// Records converts several.
-func Records(name string, records []plan.Record, zone *time.Location) []scheduling.Record {
-	converted := make([]scheduling.Record, len(records))
-	for i, r := range records {
-		converted[i] = Record(name, r, zone)
-	}
-	return converted
-}
-
 // Events converts the events of a step.
 func Events(s *plan.Step) (events []scheduling.Event) {
-	for _, e := range s.Events {
-		events = append(events, scheduling.Event{
-			Kind: scheduling.EventKind(e.Kind), Scheduled: e.Scheduled.In(s.Zone), Reason: scheduling.DropReason(e.Reason), Count: e.Count, Err: e.Err,
-		})
+	for i := range s.Events {
+		events = append(events, scheduling.EventOf("", &s.Events[i], s.Zone))
 	}
 	return events
 }
