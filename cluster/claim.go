@@ -43,7 +43,9 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 		s.mu.Unlock()
 		return nil
 	}
-	room, shares := request.Limit, p.divide(q, request.Limit)
+	room := request.Limit
+	request.Limit = p.claimSize(q, room)
+	shares := p.divide(q, request.Limit)
 	s.reserved += room
 	p.sendToBack(q)
 	s.mu.Unlock()
@@ -72,14 +74,20 @@ func (p *poller) claim(ctx context.Context, q *queue) error {
 	if full && len(rows) > 1 { // One row that fills the room is no sign of a backlog.
 		patience = s.link.Timing.Linger()
 	}
+	s.reserved -= room
 	for i, row := range rows {
 		n := p.session.entryOf(row)
 		if states[i] != nil {
 			n.kept = keptState{state: states[i], text: row.State}
 		}
-		n.start(&run{claim: request.Version, patience: patience, from: q.kind, pass: passes[i]}, asked)
+		r := &run{claim: request.Version, patience: patience, from: q.kind, pass: passes[i]}
+		n.hold(r, asked)
+		if i < room || p.room(q) > 0 {
+			r.work()
+		} else {
+			p.putAhead(r)
+		}
 	}
-	s.reserved -= room
 	q.backlog = patience > 0
 	if due := earliestDue(states); q.backlog && due != 0 {
 		q.skipTo(stored.Micros(due))

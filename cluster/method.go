@@ -30,6 +30,7 @@ type method struct {
 	flushing bool
 	// refusedAt is when this replica last left an instance to others.
 	refusedAt time.Time
+	pace      pace
 	lines
 }
 

@@ -36,7 +36,9 @@ type poller struct {
 	queues map[string]*queue
 	turns  []*queue
 	// full is set while due work waits for room.
-	full   bool
+	full bool
+	// ahead has the runs that are claimed and wait for a worker.
+	ahead  ahead
 	limits waitingRoom
 }
 
@@ -139,7 +141,7 @@ func (q *queue) skipTo(due time.Time) {
 
 // roomMade follows the end of a run, or of its hold on a worker. The lock is held.
 func (p *poller) roomMade() {
-	if p.full {
+	if p.full && len(p.ahead.runs) == 0 {
 		lease.Signal(p.wake)
 	}
 }

@@ -55,6 +55,9 @@ type run struct {
 	// taken, unless it is nil, is told whether it got a turn.
 	taken chan<- bool
 
+	// givesBack is set if it was claimed ahead and got no worker.
+	givesBack bool
+
 	// from is the kind of queue that it was claimed from.
 	from queueKind
 	// pass is nil unless the task has limits, and so is refusal unless one of them is full.
@@ -83,15 +86,26 @@ type run struct {
 
 // start gives a worker to r, whose claim was asked for at that time. The lock is held.
 func (n *entry) start(r *run, asked time.Time) {
+	n.hold(r, asked)
+	r.work()
+}
+
+// hold counts r among the replica's claims. The lock is held.
+func (n *entry) hold(r *run, asked time.Time) {
 	t, s := n.task, n.task.s
-	r.entry, r.began, r.ended, r.working = n, time.Now(), make(chan struct{}), true
+	r.entry, r.ended = n, make(chan struct{})
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
 	r.lease.Timing, r.lease.Since, r.lease.Renew = s.link.Timing, asked, r.renew
 	r.saves.Link, r.saves.Claim = s.link, r.claim
 	s.runs[r] = struct{}{}
 	t.claims++
 	t.taking++
-	t.addWorking(1)
+}
+
+// work gives the run a worker. The lock is held.
+func (r *run) work() {
+	r.began, r.working = time.Now(), true
+	r.task.addWorking(1)
 	go r.do()
 }
 
@@ -178,7 +192,7 @@ func (r *run) take(e *edit) error {
 	plain, isPlain := e.Plain(claimedAt)
 	holdsTurn := e.Turn(r.claim) != nil // Another writer has spelt the claim out, or an answer was lost.
 	e.Release(r.claim)
-	if !t.live() {
+	if r.givesBack || !t.live() {
 		t.retract(e)
 		return nil
 	}
@@ -315,6 +329,7 @@ func (r *run) freeWorker() {
 			r.task.shardsRun[r.turn.Shard] = true
 		}
 		r.task.addWorking(-1)
+		r.task.session.poller.passWorkerOn(r)
 		r.task.session.poller.endPass(r.pass)
 	}
 }
