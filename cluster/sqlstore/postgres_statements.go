@@ -72,22 +72,24 @@ func (p *postgres) inGroups(namespace, queue string, groups []string, due query,
 }
 
 func (p *postgres) rows(columns, namespace string, ids []store.ID) query {
-	return p.lookUp(columns, namespace, ids, `OFFSET 0`)
+	return p.lookUp(columns, namespace, ids, "")
 }
 
 func (p *postgres) lock(ctx context.Context, c conn, namespace string, ids []store.ID) (answer, error) {
-	return readWithClock(ctx, c, p, p.lookUp(rowColumns, namespace, ids, `FOR UPDATE`))
+	return readWithClock(ctx, c, p, p.lookUp(rowColumns, namespace, ids, waitFor))
 }
 
-// lookUp ends its subquery with a clause that keeps the planner from making a join of it.
-func (p *postgres) lookUp(columns, namespace string, ids []store.ID, clause string) query {
+func (p *postgres) lookUp(columns, namespace string, ids []store.ID, locked onLocked) query {
 	wanted := unnest("name, instance_key", mapped(ids, func(id store.ID) []any { return []any{id.Name, id.Key} }))
-	return q(`SELECT found.* FROM ?, LATERAL (SELECT `+columns+` ? `+clause+`) AS found`, wanted, p.fromRow(namespace))
+	return q(`SELECT found.* FROM ?, LATERAL (SELECT `+columns+` ? `+string(locked)+`) AS found`, wanted, p.fromRow(namespace, `true`))
 }
 
-// fromRow is the rest of a SELECT from the row that has the ID in w.
-func (p *postgres) fromRow(namespace string) query {
-	return q(`FROM ? WHERE namespace = ? AND name = w.name AND instance_key = w.instance_key`, p.table(schedulesTable), namespace)
+// fromRow is the rest of a SELECT from the row that has the ID in w, if that meets a condition. A range of one
+// key lets it read the index backwards, and so meet the live row before the dead ones that a snapshot has kept.
+// The limit also keeps the planner from making a join of it.
+func (p *postgres) fromRow(namespace, condition string) query {
+	return q(`FROM ? WHERE namespace = ? AND name = w.name AND instance_key BETWEEN w.instance_key AND w.instance_key AND `+condition+`
+ORDER BY instance_key DESC LIMIT 1`, p.table(schedulesTable), namespace)
 }
 
 func (*postgres) before(p store.Position) query { return beforeByRowValue(p) }

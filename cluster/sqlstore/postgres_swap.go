@@ -52,7 +52,7 @@ func (p *postgres) swapping(namespace string, swaps []store.Swap, locked onLocke
 func (p *postgres) inserting(namespace string, swaps []store.Swap, locked onLocked) query {
 	absent := q(`true`)
 	if locked == passOver { // A conflict would wait for whoever is writing the row.
-		absent = q(`(SELECT true ?) IS NULL`, p.fromRow(namespace))
+		absent = q(`(SELECT true ?) IS NULL`, p.fromRow(namespace, `true`))
 	}
 	return q(`INSERT INTO ? AS t (namespace, `+writtenColumns+`) SELECT ?, * FROM ? WHERE ? ON CONFLICT DO NOTHING`,
 		p.table(schedulesTable), namespace, unnest(writtenColumns, mapped(swaps, writtenValues)), absent)
@@ -60,7 +60,7 @@ func (p *postgres) inserting(namespace string, swaps []store.Swap, locked onLock
 
 // replaced is the ctid of the row that w replaces, which it locks.
 func (p *postgres) replaced(namespace string, locked onLocked) query {
-	return q(`(SELECT ctid ? AND version = w.replaces `+string(locked)+`)`, p.fromRow(namespace))
+	return q(`(SELECT ctid ? `+string(locked)+`)`, p.fromRow(namespace, `version = w.replaces`))
 }
 
 // updating has a condition that always holds, and that the planner expects few swaps to meet. So it

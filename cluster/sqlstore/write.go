@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/springtime/springtime/cluster/store"
 )
@@ -20,6 +21,13 @@ const (
 func (s *sqlStore) Claim(ctx context.Context, namespace string, request store.ClaimRequest) (store.Claimed, error) {
 	if request.Queue == "" {
 		return store.Claimed{}, nil
+	}
+	request.Groups = slices.Clone(request.Groups)
+	floor := s.floors.of(namespace, request.Queue)
+	for i := range request.Groups {
+		if g := &request.Groups[i]; g.From.IsZero() && floor != noFloor {
+			g.From = time.UnixMicro(floor)
+		}
 	}
 	claimed, err := s.claim(ctx, namespace, request)
 	if err != nil {

@@ -8,7 +8,7 @@
 // All times are in whole microseconds, by the store's own clock, and the zero time stands for
 // none. All text is UTF-8 without NUL, and is compared byte for byte. Rows of different namespaces
 // never meet. The cost of a call follows the rows that it gives or writes, and not the number
-// that are stored. Where that needs it, Peek, Queued and Count may be half a minute late to show a row that
+// that are stored. Where that needs it, a call about a queue may be half a minute late to find a row that
 // another process has written with a Due that was seconds past.
 package store
 

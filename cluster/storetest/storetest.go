@@ -55,6 +55,8 @@ func Run(t *testing.T, open func(*testing.T) store.Store) {
 		{"LargeBatches", bySwapAndByPut(largeBatches)},
 		{"NamespacesAreApart", namespacesAreApart},
 
+		{"SignalsReachTheirNamespace", signalsReachTheirNamespace},
+
 		{"OneRivalCreatesARow", bySwapAndByPut(oneRivalCreatesARow)},
 		{"RivalsLoseNoWrite", bySwapAndByPut(rivalsLoseNoWrite)},
 		{"RivalsClaimEachRowOnce", rivalsClaimEachRowOnce},

@@ -13,15 +13,14 @@ import (
 )
 
 func (m *measurement) snapshotOfOneTime() {
-	const callsASecond = 100
 	_, orders := m.startPutter(m.connect(manyConnections, ""), expire)
 	ctx, stop := context.WithCancel(m.ctx)
 	defer stop()
 	go func() {
-		began, each := time.Now(), max(m.Size/callsASecond, 1)
-		for call := 0; ctx.Err() == nil; call++ {
-			time.Sleep(time.Until(began.Add(time.Duration(call) * time.Second / callsASecond)))
-			check(orders.PutAll(m.ctx, specs(call*each, each, after(0))))
+		for began, put := time.Now(), 0; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+			wanted := int(time.Since(began).Seconds() * float64(m.Size))
+			check(orders.PutAll(m.ctx, specs(put, wanted-put, after(0))))
+			put = wanted
 		}
 	}()
 	m.watchUnderSnapshot()
