@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/link"
@@ -117,7 +118,11 @@ func (n *session) tidySaved() {
 // removeSaved follows a Put or a Delete that has ended those works. It is part of the same transaction, if there is one.
 func (c caller) removeSaved(refs []saved.Ref) error {
 	for _, ref := range refs {
-		rows, err := c.get(ref.ID(), ref.ReportID())
+		ids := []store.ID{ref.ID()}
+		if c.tx == nil { // Only a crash leaves a report, and MySQL would lock the gap where there is none.
+			ids = append(ids, ref.ReportID())
+		}
+		rows, err := c.get(ids...)
 		for i := 0; err == nil && i < len(rows); i++ {
 			_, err = c.Swap(c.link.Removal(link.Copy{Row: rows[i]}), 0)
 		}

@@ -161,18 +161,17 @@ func (r *ReschedulingRunnable) History(context.Context) ([]Record, error) {
 func (r *ReschedulingRunnable) Running(context.Context) ([]Record, error) {
 	r.runner.mu.Lock()
 	defer r.runner.mu.Unlock()
-	return r.running(), nil
+	return r.runner.records(func(other *ReschedulingRunnable) bool { return other == r }), nil
 }
 
-func (r *ReschedulingRunnable) running() []Record {
-	if r.progress == nil {
-		return nil
-	}
-	var begun []plan.Record
-	for _, c := range r.runner.running {
-		if turn := r.progress.Turn(c.id); c.task == r && turn != nil {
-			begun = append(begun, turn.Running(c.reportSoFar()))
+// records gives one for each attempt in flight of the chosen runnables, oldest first. The lock is held.
+func (n *runner) records(chosen func(*ReschedulingRunnable) bool) (records []Record) {
+	for _, c := range n.running {
+		if r := c.task; chosen(r) {
+			if turn := r.progress.Turn(c.id); turn != nil {
+				records = append(records, RecordOf(r.name, r.key(), turn.Running(c.reportSoFar()), r.progress.Zone))
+			}
 		}
 	}
-	return RecordsOf(r.name, r.key(), begun, r.progress.Zone)
+	return records
 }

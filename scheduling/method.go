@@ -276,11 +276,4 @@ func (m *poolMethod) Running(context.Context) ([]Record, error) {
 }
 
 // running gives the runs in flight, oldest first. The lock is held.
-func (m *poolMethod) running() (records []Record) {
-	for _, c := range m.pool.running {
-		if m.has(c.task) {
-			records = append(records, c.task.running()...)
-		}
-	}
-	return records
-}
+func (m *poolMethod) running() []Record { return m.pool.records(m.has) }

@@ -64,16 +64,16 @@ func (s *State) scheduleNonce() uint64 {
 	return s.Notes.Nonce
 }
 
-// nonZero keeps a nonce apart from that of most occurrences.
-const nonZero = 1 << 63
+// nonceOf gives one that is short to store, and is not the zero that most occurrences have.
+func nonceOf(n uint64) uint64 { return n%(1<<31-1) + 1 }
 
 // randomNonce is for work that is stored well before it is claimed.
-func (s *Step) randomNonce() uint64 { return (s.Seed + uint64(len(s.Turns))) | nonZero }
+func (s *Step) randomNonce() uint64 { return nonceOf(s.Seed + uint64(len(s.Turns))) }
 
 // backfillNonce is for work that has waited since that time, and becomes a turn with its first claim.
 // It comes out the same again if a store loses that claim.
 func (s *Step) backfillNonce(since Time) uint64 {
-	return (uint64(since) + uint64(s.Totals.Runs)) | nonZero
+	return nonceOf(uint64(since) + uint64(s.Totals.Runs))
 }
 
 // noteSaved marks a turn for whose work the scheduler keeps something. Shards that wait in groups
