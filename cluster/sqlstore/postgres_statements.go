@@ -81,14 +81,14 @@ func (p *postgres) lock(ctx context.Context, c conn, namespace string, ids []sto
 
 func (p *postgres) lookUp(columns, namespace string, ids []store.ID, locked onLocked) query {
 	wanted := unnest("name, instance_key", mapped(ids, func(id store.ID) []any { return []any{id.Name, id.Key} }))
-	return q(`SELECT found.* FROM ?, LATERAL (SELECT `+columns+` ? `+string(locked)+`) AS found`, wanted, p.fromRow(namespace, `true`))
+	return q(`SELECT found.* FROM ?, LATERAL (SELECT `+columns+` ? `+string(locked)+`) AS found`, wanted, p.fromRow(namespace))
 }
 
-// fromRow is the rest of a SELECT from the row that has the ID in w, if that meets a condition. A range of one
+// fromRow is the rest of a SELECT from the row that has the ID in w. A range of one
 // key lets it read the index backwards, and so meet the live row before the dead ones that a snapshot has kept.
 // The limit also keeps the planner from making a join of it.
-func (p *postgres) fromRow(namespace, condition string) query {
-	return q(`FROM ? WHERE namespace = ? AND name = w.name AND instance_key BETWEEN w.instance_key AND w.instance_key AND `+condition+`
+func (p *postgres) fromRow(namespace string) query {
+	return q(`FROM ? WHERE namespace = ? AND name = w.name AND instance_key BETWEEN w.instance_key AND w.instance_key
 ORDER BY instance_key DESC LIMIT 1`, p.table(schedulesTable), namespace)
 }
 

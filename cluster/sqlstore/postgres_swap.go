@@ -52,15 +52,17 @@ func (p *postgres) swapping(namespace string, swaps []store.Swap, locked onLocke
 func (p *postgres) inserting(namespace string, swaps []store.Swap, locked onLocked) query {
 	absent := q(`true`)
 	if locked == passOver { // A conflict would wait for whoever is writing the row.
-		absent = q(`(SELECT true ?) IS NULL`, p.fromRow(namespace, `true`))
+		absent = q(`(SELECT true ?) IS NULL`, p.fromRow(namespace))
 	}
 	return q(`INSERT INTO ? AS t (namespace, `+writtenColumns+`) SELECT ?, * FROM ? WHERE ? ON CONFLICT DO NOTHING`,
 		p.table(schedulesTable), namespace, unnest(writtenColumns, mapped(swaps, writtenValues)), absent)
 }
 
-// replaced is the ctid of the row that w replaces, which it locks.
+// replaced is the ctid of the row that w replaces, which it locks. It cannot use [postgres.fromRow]: with a
+// condition on the version the planner would expect to read all of a range, and spend seconds compiling for that.
 func (p *postgres) replaced(namespace string, locked onLocked) query {
-	return q(`(SELECT ctid ? `+string(locked)+`)`, p.fromRow(namespace, `version = w.replaces`))
+	return q(`(SELECT ctid FROM ? WHERE namespace = ? AND name = w.name AND instance_key = w.instance_key AND version = w.replaces `+string(locked)+`)`,
+		p.table(schedulesTable), namespace)
 }
 
 // updating has a condition that always holds, and that the planner expects few swaps to meet. So it

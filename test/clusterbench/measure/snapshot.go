@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"log"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -48,11 +49,15 @@ func (m *measurement) watchUnderSnapshot() {
 	}
 	time.Sleep(settling)
 	holder := must(pgx.Connect(m.ctx, m.URL))
+	defer holder.Close(m.ctx)
 	must(holder.Exec(m.ctx, `BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1`))
 
 	early := m.over(m.Hold * 9 / 10)
 	late := m.over(m.Hold / 10)
 	all := append(early.lags, late.lags...)
+	if m.number(`SELECT count(*)::float8 FROM pg_stat_activity WHERE state = 'idle in transaction' AND backend_xmin IS NOT NULL`) == 0 {
+		log.Fatal("the snapshot was not held to the end")
+	}
 	m.report("Runs a second", (early.runs()+late.runs())/(early.seconds+late.seconds))
 	m.report("Start lag, p99 ms", quantile(all, 0.99))
 	m.report("Start lag, longest ms", quantile(all, 1))
