@@ -102,7 +102,10 @@ func (h *handler) findSubject(ctx context.Context, name, key string) (registrar.
 func (h *handler) instanceOf(m method, one anyInstance) api.Instance {
 	s := &one.Status
 	in := api.Instance{Key: one.Key, Group: one.Group, Status: h.statusOf(s), Error: h.errorText(one.Err)}
-	in.Schedule.Words = strings.Replace(in.Schedule.Words, "after the start", "after it was put", 1)
+	in.Schedule.Words = strings.NewReplacer(", 0s after the start", ", as soon as it was put", "after the start", "after it was put").Replace(in.Schedule.Words)
+	if m.isOrphan() && s.State != scheduling.StateFailed {
+		in.State = api.Orphaned
+	}
 	in.Held = controlledState(m.task) == scheduling.StatePaused && scheduled(s.State) && s.Active == 0 && !s.RunRequested
 	switch {
 	case h.allow == nil:

@@ -35,7 +35,7 @@ func (*Mail) SendDigest(ctx context.Context) error { return work(ctx, time.Secon
 // confirm puts the letters for n new orders. One tenant has most of them.
 func (m *Mail) confirm(ctx context.Context, n int) error {
 	tenants := []string{"acme", "acme", "acme", "acme", "globex", "initech"}
-	now, _ := trigger.After(0)
+	now := trigger.Now()
 	letters := make([]scheduling.InstanceSpec[Letter], n)
 	for i, first := 0, 10_000_000+rand.N(80_000_000); i < n; i++ {
 		tenant, order := tenants[rand.N(len(tenants))], first+i

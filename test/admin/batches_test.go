@@ -24,7 +24,7 @@ func TestAFailedNightIsFoundRetriedAndBackfilled(t *testing.T) {
 		Name: "accrue", Expression: "CRON_TZ=Europe/Berlin 0 0 1 * 3 ? 2024,2099", Options: []trigger.Option{trigger.InDialect(trigger.DialectQuartz)},
 		Policy: scheduling.Policy{Shards: 4}, Run: func(ctx context.Context) error {
 			switch run, _ := scheduling.RunFrom(ctx); {
-			case run.Shard == 1 && run.Scheduled.Day() == 2 && !mended.Load():
+			case run.Shard == 1 && run.Scheduled.Day() <= 2 && !mended.Load():
 				return errors.New("no rates")
 			case run.Shard > 0 && run.Scheduled.Day() == 5:
 				return block(ctx)
@@ -39,8 +39,8 @@ func TestAFailedNightIsFoundRetriedAndBackfilled(t *testing.T) {
 	p := s.open("task=accrue&month=2024-04")
 	p.resize(390, 700)
 	p.click("#month-before")
-	p.shows("#days .good", "1|3")
-	p.click("#days .bad")
+	p.shows("#days .bad", "1|2")
+	p.click("#days [aria-label^='2024-03-02']")
 	p.shows("#runs h2", "Runs of Sat 2 Mar 2024")
 	p.shows("#runs time", "2 Mar 2024, 01:00:00|2 Mar 2024, 01:00:00|2 Mar 2024, 01:00:00|2 Mar 2024, 01:00:00")
 	assert.Equal(t, "true", p.eval(`() => (({top, bottom}) => String(top >= 0 && bottom <= innerHeight))(document.querySelector('#runs li').getBoundingClientRect())`), "in view")
@@ -50,6 +50,15 @@ func TestAFailedNightIsFoundRetriedAndBackfilled(t *testing.T) {
 	p.click("#runs .when")
 	p.shows("#occurrence .shards .bad", "1")
 	p.shows("#occurrence .status", "failed|not run")
+	night := p.eval(`() => location.href`)
+
+	p.visit(s.url + "#task=accrue&at=2024-03-01T00:00:00Z")
+	p.click("#occurrence [data-verb=backfill]")
+	p.mentions("dialog", "that of Fri 1 Mar 2024, 01:00:00. It is not the latest failure")
+	p.answer("Retry")
+	p.shows("#occurrence .status", "succeeded|succeeded")
+
+	p.visit(night)
 	p.click("#occurrence [data-verb=retry]")
 	p.mentions("dialog", "If it succeeds, post will follow")
 	p.answer("Retry")

@@ -150,7 +150,7 @@ func TestWorkThatNoReplicaHasIsListedAndForgotten(t *testing.T) {
 	p.mentions(row(1), "no live replica has it")
 	p.click(row(1) + ".name")
 	p.mentions("#trouble", `formerly:"remind"`)
-	p.shows(keys, "invoice-1")
+	p.shows(".instances .status", "orphaned")
 	p.click("[data-verb=forget]")
 	p.mentions("dialog", "deletes 1 instance and all history")
 	p.answer("Forget")

@@ -118,7 +118,7 @@ func (s *session) printStatus(t api.Status, now api.Time) {
 	s.fact("Rule", when(t.Schedule.Kind == "rrule", strings.ReplaceAll(t.Schedule.Value, "\n", " ")))
 	s.fact("Next run", clockAndRelative(t.Next, now))
 	for _, at := range t.Coming {
-		s.fact("Then", when(!at.Equal(t.Next.Time), clock(at)))
+		s.fact("Coming", when(!at.Equal(t.Next.Time), clock(at)))
 	}
 	s.fact("Last run", phrase(string(t.Last.Outcome), clockAndRelative(t.Last.Start, now), attemptWords(t.Last.Run)))
 	s.printReport(t.Last.Report)

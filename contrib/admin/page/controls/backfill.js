@@ -25,6 +25,12 @@ function askBackfill(subject) {
   preview.update();
 }
 
+// askBackfillOne is for a failed occurrence that the verb retry does not reach, since a later one has failed too.
+const askBackfillOne = (task, scheduled) => confirm(task, `Retry ${task.name}?`, [
+  `This makes one occurrence again, that of ${fullClock(scheduled)}. It is not the latest failure, so it runs as a backfill${task.policy?.shards ? ', in all its shards' : ''}.`,
+  task.followers && `If it succeeds, ${listed(task.followers)} will follow.`,
+], 'Retry', {verb: 'backfill', from: scheduled, to: new Date(Date.parse(scheduled) + 1).toISOString(), seen: {count: 1}});
+
 function askCancelBackfill(subject) {
   const {total, done} = subject.backfill, left = subject.backfillTimes?.left;
   confirm(subject, `Cancel the backfill of ${nameOf(subject)}?`, [

@@ -11,7 +11,7 @@ function detailsCard(subject) {
   const elsewhere = zone && first && fullClock(first) !== fullClock(first, browserZone);
   return card('details', 'Details', null, h('div.card-body', factList([
     ['Group', subject.group],
-    ['Next run', first && [h('div', fullClock(first)), h('small', subject.held ? 'unless it is still held back' : relative(next ?? first)),
+    [Date.parse(first) < serverNow - 1000 ? 'Due since' : 'Next run', first && [h('div', fullClock(first)), h('small', subject.held ? 'unless it is still held back' : relative(next ?? first)),
       elsewhere && h('small', `${fullClock(first, browserZone)} your time`)]],
     ['Then', later.length > 0 && later.map(time => h('div', fullClock(time)))],
     ['Snoozed', snoozeWords(subject.snoozes)],

@@ -16,14 +16,15 @@ function occurrenceCard(task) {
     failure ? failureNote('It', occurrence) : h('ol.chain.card-body', chainItem(task, occurrence)));
 }
 
-function chainItem(task, {task: name, scheduled, stage, shards, error, retry, followers}) {
+function chainItem(task, {task: name, scheduled, manual, stage, shards, error, retry, followers}) {
   const subject = name === task.name ? task : {name, failed: scheduled, followers: followers?.map(follower => follower.task), sharedState: task.sharedState};
   return h('li', {key: name},
     h('div.link',
       name === task.name ? h('b', name) : h('a.name', {href: link({...taskDefaults, task: name, at: view.at})}, name),
       status(stage, stageWords[stage] ?? stage),
       shards?.length > 0 && shardCells(shards),
-      retry && actButton(subject, 'retry', 'Retry', askRetry)),
+      retry && actButton(subject, 'retry', 'Retry', askRetry),
+      !retry && !manual && stage === 'failed' && subject.backfillable && actButton(subject, 'backfill', 'Retry', () => askBackfillOne(subject, scheduled))),
     error && h('pre', {class: toneOf(stage)}, error),
     followers && h('ol', followers.map(follower => chainItem(task, follower))));
 }
