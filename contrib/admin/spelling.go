@@ -80,7 +80,7 @@ func (s spellings) after(key string) (spelling string, found bool) {
 		if i < 0 {
 			continue
 		}
-		next := append(letters[:place:place], s[place][i])
+		next := append(slices.Clone(letters[:place]), s[place][i])
 		for _, forms := range s[place+1:] {
 			next = append(next, forms[0])
 		}
