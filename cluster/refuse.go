@@ -12,14 +12,21 @@ import (
 
 // putsOff reports that the turn which the edit has just claimed must not run here now. The turn is then released.
 func (r *run) putsOff(e *edit, turn *plan.Turn) bool {
+	triedBefore := len(e.state.RefusedBy) > 0 && slices.Contains(e.state.RefusedBy, r.task.session.view().Self)
 	if !r.leavesData(e) && (!e.Suspect(turn) || r.standsTrial()) {
 		return false
 	}
 	e.Release(r.claim)
 	e.refused = true
-	// Every replica peeks before it is due again. Chance keeps several rows from meeting the same replicas each time round.
+	// Every replica peeks before it is due again.
 	pollEvery := r.task.s.link.Timing.PollEvery()
-	e.notBefore = e.Now.Add(pollEvery + pollEvery/8 + time.Duration(e.Seed%uint64(pollEvery/4)))
+	e.notBefore = e.Now.Add(pollEvery + pollEvery/4)
+	if triedBefore {
+		// The replicas take turns, so rows that did too could each meet the same one for ever. These come due
+		// together instead, in an order that is left to chance.
+		round := 2 * pollEvery
+		e.notBefore = plan.TimeOf(e.notBefore.In(nil).Truncate(round).Add(round + time.Duration(e.Seed%uint64(time.Millisecond))))
+	}
 	return true
 }
 

@@ -80,3 +80,18 @@ func TestAnInstanceWithAnEmptyStateIsKeptAsDamaged(t *testing.T) {
 		f.awaitRuns(1)
 	}, clustered, virtual)
 }
+
+func TestRowsThatNoneCanDecodeDoNotEachKeepToOneReplica(t *testing.T) {
+	conform(t, func(f *fleet) {
+		f.start().orders(ordersTask{})
+		o := f.start().orders(ordersTask{})
+		untyped, _ := o.tasks.Instances(methodName)
+		for round := 1; round <= 10; round++ {
+			for i := range time.Duration(2) {
+				f.ok(untyped.Put(f.Context(), fmt.Sprint(round, "-", i), after(2*second+i*800*time.Millisecond), []byte(`{"id":1}`)))
+			}
+			f.sleep(14 * second)
+			require.Len(f, o.keys(scheduling.InstanceQuery{Failed: true}), 2*round)
+		}
+	}, only("memory"))
+}
