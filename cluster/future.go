@@ -11,6 +11,7 @@ import (
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/link"
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
@@ -24,10 +25,10 @@ type future struct {
 	shared bool
 }
 
-var _ scheduling.Controller = future{}
+var _ native.SharedController = future{}
 
 // Shared gives a controller that Cancel does not end.
-func (f future) Shared() scheduling.Controller { return future{f.task, true} }
+func (f future) Shared() native.Controller { return future{f.task, true} }
 
 // ended reports that Cancel, or the end of the schedule, has put the task out of this future's reach.
 func (f future) ended() bool { return !f.shared && !f.live() }

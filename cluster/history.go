@@ -15,6 +15,7 @@ import (
 
 	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/scheduling"
 )
@@ -118,7 +119,7 @@ func entryQuery(name string, q scheduling.HistoryQuery) (store.HistoryQuery, err
 	number, badSerial := strconv.ParseInt(serial, 10, 64)
 	text, badKey := hex.DecodeString(key)
 	if !whole || cmp.Or(badTime, badSerial, badKey) != nil || !utf8.Valid(text) || bytes.ContainsRune(text, 0) {
-		return query, scheduling.PageError(q.Page)
+		return query, native.PageError(q.Page)
 	}
 	query.Before = store.Position{Scheduled: time.UnixMicro(micros), Serial: number, Key: string(text)}
 	return query, nil

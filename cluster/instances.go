@@ -89,10 +89,7 @@ func (t *task) put(c caller, p instance.Put) (written bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	var trace string
-	if d.Hooks != nil {
-		trace = instance.TraceOf(c.ctx, d.Hooks.TracePut)
-	}
+	trace := instance.TraceOf(c.ctx, d.Instances.TracePut)
 	return t.writeFor(c, p.Key, mostlyNew, func(e *edit) error {
 		if p.IfAbsent && e.state.Exists() {
 			return errUnchanged

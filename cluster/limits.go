@@ -42,9 +42,6 @@ type waitingRoom struct {
 
 func (w *waitingRoom) now() plan.Time { return plan.TimeOf(w.origin).Add(time.Since(w.origin)) }
 
-// KeepsLimits reports that the scheduler honours [scheduling.Policy.Limit], across all its replicas.
-func (*Scheduler) KeepsLimits() bool { return true }
-
 // askFor readies a request of the ticket's work. It gives nil if the ticket waits behind others. The lock is held.
 func (p *poller) askFor(k *ticket, group string, want int) *gate.Ask {
 	t, pollEvery := k.Work.task, p.s.link.Timing.PollEvery()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/link"
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
@@ -22,12 +22,12 @@ import (
 type methodFuture struct{ future }
 
 var _ interface {
-	scheduling.Controller
+	native.SharedController
 	instance.Set
 } = methodFuture{}
 
 // Shared gives a controller that Cancel does not end.
-func (f methodFuture) Shared() scheduling.Controller { return methodFuture{future{f.task, true}} }
+func (f methodFuture) Shared() native.Controller { return methodFuture{future{f.task, true}} }
 
 // changePause tells of an event if the change reports one.
 func (f methodFuture) changePause(ctx context.Context, kind plan.Kind, change func(*plan.Method, plan.Time) bool) error {
@@ -71,8 +71,16 @@ func (f methodFuture) Reschedule(context.Context, trigger.Trigger) error {
 	return taskError(f.name, instance.ErrNoSchedule)
 }
 
+func (f methodFuture) Retry(context.Context) error { return taskError(f.name, instance.ErrRetryAll) }
+
 func (f methodFuture) Backfill(context.Context, []time.Time) error {
-	return taskError(f.name, fmt.Errorf("%w: each instance has its own schedule; backfill one by its key", errors.ErrUnsupported))
+	return taskError(f.name, instance.ErrBackfillAll)
+}
+
+func (f methodFuture) CancelBackfill(ctx context.Context) error { return f.Backfill(ctx, nil) }
+
+func (f methodFuture) BatchState(ctx context.Context) (*plan.State, error) {
+	return nil, f.Backfill(ctx, nil)
 }
 
 // Interrupt reaches a run on another replica at its next renewal.
@@ -124,7 +132,7 @@ func (f methodFuture) Running(ctx context.Context) (records []scheduling.Record,
 }
 
 func (t *task) record(r instance.Record, zone *time.Location) scheduling.Record {
-	return scheduling.RecordOf(t.name, r.Key, r.Record, zone)
+	return stored.Convert.Record(t.name, r.Key, r.Record, zone)
 }
 
 // History is cluster-wide, and has the latest ten records of all the instances.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"strings"
 	"time"
@@ -28,7 +27,6 @@ type config struct {
 	size               int
 	namespace, replica string
 	wall               func() time.Time
-	random             rand.Source
 }
 
 // WithLease sets how long a claim outlives its holder, and so how soon a run that
@@ -53,10 +51,6 @@ func WithGracePeriod(grace time.Duration) Option { return func(c *config) { c.gr
 // WithWallClock replaces this replica's wall time, to test a clock that is wrong.
 // It dates events, and is compared with the store's clock, which alone says what is due.
 func WithWallClock(now func() time.Time) Option { return func(c *config) { c.wall = now } }
-
-// WithRandom has the scheduler take its jitter and its ids from source, so that a test can be repeated.
-// Give each scheduler a source with a seed of its own.
-func WithRandom(source rand.Source) Option { return func(c *config) { c.random = source } }
 
 func newConfig(opts []Option) (config, error) {
 	host, _ := os.Hostname()

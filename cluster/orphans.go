@@ -32,8 +32,6 @@ const (
 	remindOfOrphansEvery = time.Hour
 )
 
-var _ scheduling.OrphanKeeper = (*Scheduler)(nil)
-
 // Orphans lists up to a hundred stored tasks and methods that no live replica has, the most overdue first.
 // It leaves out a task that is paused or has ended.
 func (s *Scheduler) Orphans(ctx context.Context) ([]scheduling.Orphan, error) {
@@ -188,7 +186,9 @@ func hasMembers(row link.Copy, view *roster.View) bool {
 func (s *Scheduler) instancesUnder(name string) *scheduling.Instances[json.RawMessage] {
 	instances := &scheduling.Instances[json.RawMessage]{}
 	instance.Bind(instances, &instance.Binding{Name: name, Set: func(context.Context) (instance.Set, error) {
-		t := s.newTask(&stored.Definition{Task: scheduling.Task{Name: name, Standby: true, Instances: &instance.Method{}}})
+		d := &stored.Definition{}
+		d.Name, d.Standby, d.Instances = name, true, &instance.Method{}
+		t := s.newTask(d)
 		t.session = s.newSession()
 		t.session.end()
 		return t, nil

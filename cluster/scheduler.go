@@ -13,6 +13,7 @@ import (
 	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/internal/engine/drain"
 	"github.com/springtime/springtime/internal/engine/gate"
+	"github.com/springtime/springtime/internal/engine/hidden"
 	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/stored"
@@ -23,9 +24,17 @@ import (
 // redisstore and memstore have one each, and package store says how to write another.
 type Store = store.Store
 
+type (
+	nativeMark = hidden.Native
+	// linkField lets this module's tests seed the scheduler's chance.
+	linkField = hidden.Field[*link.Link]
+)
+
 // A Scheduler runs each occurrence of a task on one of the replicas that share its
 // store. It has no goroutine while it has no task.
 type Scheduler struct {
+	nativeMark
+	linkField
 	config
 	link  *link.Link
 	gates *gate.Keeper
@@ -70,7 +79,8 @@ func NewScheduler(store Store, opts ...Option) (*Scheduler, error) {
 	s.link = &link.Link{Store: store, Namespace: c.namespace, Timing: lease.Timing(c.lease), Failed: s.storeFailed, Stepped: s.clockStepped}
 	s.gates = &gate.Keeper{Link: s.link, Go: s.background.Go, Lifetime: s.lifetime}
 	s.hostZone = stored.HostZone()
-	s.link.Watch.Timing, s.link.Random.Source = s.link.Timing, c.random
+	s.link.Watch.Timing = s.link.Timing
+	*hidden.Of(s) = s.link
 	return s, nil
 }
 
@@ -80,18 +90,13 @@ func (s *Scheduler) Validate(task scheduling.Task) error {
 	for _, former := range task.Formerly {
 		err = cmp.Or(err, checkName("former name", former))
 	}
+	if volatile, ok := s.link.Store.(store.Volatile); ok && task.Instances != nil {
+		err = cmp.Or(err, volatile.CheckDurable())
+	}
 	return taskError(task.Name, err)
 }
 
-// CheckInstances reports why the scheduler cannot run [scheduling.Instances], which is that its store may lose them.
-func (s *Scheduler) CheckInstances() error {
-	if volatile, ok := s.link.Store.(store.Volatile); ok {
-		return volatile.CheckDurable()
-	}
-	return nil
-}
-
-// SupportsStandby reports that the scheduler honours [scheduling.Task.Standby]. It always does.
+// SupportsStandby tells the registrar that a process which runs nothing can still read and control the tasks.
 func (*Scheduler) SupportsStandby() bool { return true }
 
 func (s *Scheduler) define(task scheduling.Task) (*stored.Definition, error) {

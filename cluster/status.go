@@ -9,6 +9,7 @@ import (
 	"github.com/springtime/springtime/internal/engine/drain"
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/stored"
+	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -143,16 +144,7 @@ func (f future) History(ctx context.Context) ([]scheduling.Record, error) {
 		return nil, err
 	}
 	records, err := e.state.History.Records()
-	return scheduling.RecordsOf(f.name, "", records, e.Zone), taskError(f.name, err)
-}
-
-// Successes tells which occurrences have succeeded, on any replica.
-func (f future) Successes(ctx context.Context) (*scheduling.Successes, error) {
-	e, err := f.read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return scheduling.SuccessesOf(e.State), nil
+	return stored.Convert.Records(f.name, "", records, e.Zone), taskError(f.name, err)
 }
 
 // Running lists the runs in flight on every replica.
@@ -165,11 +157,10 @@ func (f future) Running(ctx context.Context) ([]scheduling.Record, error) {
 	return records, taskError(f.name, err)
 }
 
-// Batch lists the shards and the backfill, on every replica.
-func (f future) Batch(ctx context.Context) (scheduling.Batch, error) {
+func (f future) BatchState(ctx context.Context) (*plan.State, error) {
 	e, err := f.read(ctx)
 	if err != nil {
-		return scheduling.Batch{}, err
+		return nil, err
 	}
-	return scheduling.BatchOf(e.State), nil
+	return e.State, nil
 }

@@ -210,6 +210,9 @@ func (p *PostProcessor) withFollowers(names []string) []string {
 	return names
 }
 
+// An orderedConfigurer has a place among the others.
+type orderedConfigurer interface{ Order() int }
+
 // configure calls the configurers among the components, by Order and then as given.
 func (p *PostProcessor) configure(components []*component) (errs []error) {
 	type configurer struct {
@@ -221,7 +224,7 @@ func (p *PostProcessor) configure(components []*component) (errs []error) {
 	for _, c := range components {
 		if found, ok := c.value.(registrar.SchedulingConfigurer); ok {
 			next := configurer{found, c.blueprint.name, 0}
-			if ordered, ok := c.value.(registrar.Ordered); ok {
+			if ordered, ok := c.value.(orderedConfigurer); ok {
 				if err := guard(func() error {
 					next.order = ordered.Order()
 					return nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/scheduling"
@@ -37,13 +38,13 @@ func (r *ScheduledTaskRegistrar) Backfill(ctx context.Context, name string, from
 	if err != nil {
 		return err
 	}
-	return r.controlBackfill(ctx, name, func(b scheduling.Backfiller) error { return b.Backfill(ctx, times) })
+	return controlAs(ctx, r, name, "backfill", func(c native.Controller) error { return c.Backfill(ctx, times) })
 }
 
 // CancelBackfill gives up the occurrences of the task's backfill that have not begun. A run in
 // flight goes on, and is not retried. If no backfill is under way, it does nothing.
 func (r *ScheduledTaskRegistrar) CancelBackfill(ctx context.Context, name string) error {
-	return r.controlBackfill(ctx, name, func(b scheduling.Backfiller) error { return b.CancelBackfill(ctx) })
+	return controlAs(ctx, r, name, "backfill", func(c native.Controller) error { return c.CancelBackfill(ctx) })
 }
 
 // PreviewBackfill gives the times that Backfill would run, or why it would refuse.
@@ -54,7 +55,8 @@ func (r *ScheduledTaskRegistrar) PreviewBackfill(ctx context.Context, name strin
 			opt(&c)
 		}
 	}
-	if err := r.controlBackfill(ctx, name, func(scheduling.Backfiller) error { return nil }); err != nil {
+	state, err := r.batchState(ctx, name)
+	if err != nil {
 		return nil, err
 	}
 	task, _ := r.Find(name)
@@ -65,7 +67,7 @@ func (r *ScheduledTaskRegistrar) PreviewBackfill(ctx context.Context, name strin
 	if !c.onlyMissing {
 		return times, nil
 	}
-	return r.missing(ctx, name, times)
+	return r.missing(ctx, name, native.SuccessesOf(state), times)
 }
 
 // occurrences lists those of the schedule in force, in [from, to).
@@ -80,33 +82,25 @@ func occurrences(task ScheduledTask, from, to time.Time) (times []time.Time, err
 	return plan.BackfillTimes(t, d, from, to, time.Now())
 }
 
-// controlBackfill is control for a task that can be backfilled.
-func (r *ScheduledTaskRegistrar) controlBackfill(ctx context.Context, name string, do func(scheduling.Backfiller) error) error {
-	if v, ok := r.view(name); ok && v.task.Instances != nil {
-		return taskError(name, fmt.Errorf("%w: each instance has its own schedule; backfill it by its key, through its Instances", errors.ErrUnsupported))
-	}
-	return controlAs(ctx, r, name, "backfill", do)
-}
-
-// Successes gives what the task's scheduler remembers of which occurrences have succeeded. Add records
-// of the history to it, to learn of earlier ones.
-func (r *ScheduledTaskRegistrar) Successes(ctx context.Context, name string) (known *scheduling.Successes, err error) {
-	err = controlAs(ctx, r, name, "remember successes", func(k scheduling.SuccessKeeper) error {
-		known, err = k.Successes(ctx)
+// batchState fails for a task that cannot be backfilled.
+func (r *ScheduledTaskRegistrar) batchState(ctx context.Context, name string) (state *plan.State, err error) {
+	err = controlAs(ctx, r, name, "backfill", func(c native.Controller) error {
+		state, err = c.BatchState(ctx)
 		return err
 	})
+	return state, err
+}
+
+func (r *ScheduledTaskRegistrar) batchStateIfAny(ctx context.Context, name string) (*plan.State, error) {
+	state, err := r.batchState(ctx, name)
 	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, ErrInactive) {
-		return &scheduling.Successes{}, nil
+		return nil, nil
 	}
-	return known, err
+	return state, err
 }
 
 // missing leaves out those of the times, which are in order, that have succeeded.
-func (r *ScheduledTaskRegistrar) missing(ctx context.Context, name string, times []time.Time) ([]time.Time, error) {
-	known, err := r.Successes(ctx, name)
-	if err != nil {
-		return nil, err
-	}
+func (r *ScheduledTaskRegistrar) missing(ctx context.Context, name string, known *native.Successes, times []time.Time) ([]time.Time, error) {
 	unknown := func(t time.Time) bool { return !known.Knows(t) }
 	if slices.ContainsFunc(times, unknown) {
 		if err := r.addRecords(ctx, name, known, times[0], times[len(times)-1].Add(time.Microsecond)); err != nil {
@@ -123,7 +117,7 @@ func (r *ScheduledTaskRegistrar) missing(ctx context.Context, name string, times
 }
 
 // addRecords reads the history of a range, and the record before it, which tells that the history reaches that far.
-func (r *ScheduledTaskRegistrar) addRecords(ctx context.Context, name string, known *scheduling.Successes, from, to time.Time) error {
+func (r *ScheduledTaskRegistrar) addRecords(ctx context.Context, name string, known *native.Successes, from, to time.Time) error {
 	before, err := r.SearchHistory(ctx, name, scheduling.HistoryQuery{To: from, Limit: 1})
 	if err != nil {
 		return err

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/springtime/springtime/internal/engine/hidden"
+	"github.com/springtime/springtime/internal/engine/native"
+	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
@@ -17,6 +20,8 @@ var (
 	// ErrInactive is the error for controlling a task that is disabled or not yet started.
 	ErrInactive = errors.New("the task is not scheduled")
 )
+
+type stateField = hidden.Field[native.StateReader]
 
 // A ScheduledTask is a task as it was declared, and its status when it was listed.
 // After a Reschedule, Status.Schedule is the schedule in force.
@@ -30,13 +35,16 @@ type ScheduledTask struct {
 	// SharedState is the task's state across replicas, which Cancel does not change. It
 	// is empty on a scheduler that shares nothing.
 	SharedState scheduling.State
+	stateField
 }
 
-func (v view) listed() ScheduledTask {
+func (r *ScheduledTaskRegistrar) listed(v view) ScheduledTask {
 	listed := ScheduledTask{Task: v.task, Scheduler: v.scheduler, Status: v.status()}
+	name := v.task.Name
+	*hidden.Of(&listed) = func(ctx context.Context) (*plan.State, error) { return r.batchStateIfAny(ctx, name) }
 	listed.Followers = slices.Clone(v.followers)
 	_, listed.Controllable = v.future.(scheduling.Controller)
-	if shared, ok := v.future.(scheduling.Sharer); ok {
+	if shared, ok := v.future.(native.SharedController); ok {
 		listed.SharedState = listed.Status.State
 		if v.withdrawn() {
 			own, stored := listed.Status, shared.Shared().Status()
@@ -56,7 +64,7 @@ func (r *ScheduledTaskRegistrar) Tasks() []ScheduledTask {
 	views := r.views()
 	tasks := make([]ScheduledTask, len(views))
 	for i, v := range views {
-		tasks[i] = v.listed()
+		tasks[i] = r.listed(v)
 	}
 	return tasks
 }
@@ -67,7 +75,7 @@ func (r *ScheduledTaskRegistrar) Find(name string) (ScheduledTask, bool) {
 	if !ok {
 		return ScheduledTask{}, false
 	}
-	return v.listed(), true
+	return r.listed(v), true
 }
 
 // Cancel sees that no further run of the task begins in this process. It does not
@@ -90,7 +98,7 @@ func (r *ScheduledTaskRegistrar) Pause(ctx context.Context, name string) error {
 
 // PauseWithReason is Pause, with a reason that the task's status then gives.
 func (r *ScheduledTaskRegistrar) PauseWithReason(ctx context.Context, name, reason string) error {
-	return controlAs(ctx, r, name, "keep the reason for a pause", func(c scheduling.ReasonPauser) error { return c.PauseWithReason(ctx, reason) })
+	return controlAs(ctx, r, name, "keep the reason for a pause", func(c native.Controller) error { return c.PauseWithReason(ctx, reason) })
 }
 
 // Resume is [scheduling.Controller.Resume] by name.
@@ -101,22 +109,18 @@ func (r *ScheduledTaskRegistrar) Resume(ctx context.Context, name string) error 
 // ResumeAndCatchUp is Resume as if the pause had been downtime: the occurrence that was pending runs,
 // and the trigger's misfire policy says which of the others do. For a method of instances, that holds for each.
 func (r *ScheduledTaskRegistrar) ResumeAndCatchUp(ctx context.Context, name string) error {
-	return controlAs(ctx, r, name, "catch up after a pause", func(c scheduling.CatchUpResumer) error { return c.ResumeAndCatchUp(ctx) })
+	return controlAs(ctx, r, name, "catch up after a pause", func(c native.Controller) error { return c.ResumeAndCatchUp(ctx) })
 }
 
 // Retry makes the task's latest occurrence that failed for good again, also during a pause: with the same
 // Scheduled and Previous, all its retries, only the shards that failed, and then its followers. It returns
 // once the request is stored. If there is no such occurrence, the error is [scheduling.ErrNotFailed].
 func (r *ScheduledTaskRegistrar) Retry(ctx context.Context, name string) error {
-	v, found := r.view(name)
-	if found && v.task.Instances != nil {
-		return taskError(name, fmt.Errorf("%w: each instance fails by itself; retry one by its key, or all with RetryAll", errors.ErrUnsupported))
-	}
-	err := controlAs(ctx, r, name, "retry an occurrence", func(c scheduling.Retrier) error { return c.Retry(ctx) })
+	err := controlAs(ctx, r, name, "retry an occurrence", func(c native.Controller) error { return c.Retry(ctx) })
 	if errors.Is(err, scheduling.ErrEnded) {
 		return r.retryFinished(ctx, name, err)
 	}
-	if errors.Is(err, scheduling.ErrNotFailed) && v.first() != "" {
+	if v, _ := r.view(name); errors.Is(err, scheduling.ErrNotFailed) && v.first() != "" {
 		return fmt.Errorf("%w; if it did not run because %q failed, retry that", err, v.first())
 	}
 	return err
@@ -126,18 +130,14 @@ func (r *ScheduledTaskRegistrar) Retry(ctx context.Context, name string) error {
 // For any other task, it gives ended.
 func (r *ScheduledTaskRegistrar) retryFinished(ctx context.Context, name string, ended error) error {
 	v, _ := r.view(name)
-	shared, ok := v.future.(scheduling.Sharer)
+	shared, ok := v.future.(native.SharedController)
 	r.mu.Lock()
 	standsBy := r.standby != nil
 	r.mu.Unlock()
 	if !ok || standsBy || v.cancelled || v.disabled || v.destroyed {
 		return ended
 	}
-	retrier, ok := shared.Shared().(scheduling.Retrier)
-	if !ok {
-		return ended
-	}
-	if err := retrier.Retry(ctx); err != nil {
+	if err := shared.Shared().Retry(ctx); err != nil {
 		return err
 	}
 	return r.replace(ctx, v.definition)
@@ -170,7 +170,7 @@ func (r *ScheduledTaskRegistrar) Reschedule(ctx context.Context, name string, t 
 // Reset undoes a Reschedule: the declared schedule is in force again. It does nothing
 // to a task that was not rescheduled.
 func (r *ScheduledTaskRegistrar) Reset(ctx context.Context, name string) error {
-	err := controlAs(ctx, r, name, "undo a Reschedule", func(c scheduling.Resetter) error { return c.Reset(ctx) })
+	err := controlAs(ctx, r, name, "undo a Reschedule", func(c native.Controller) error { return c.Reset(ctx) })
 	if v, ok := r.view(name); ok && errors.Is(err, scheduling.ErrEnded) && !v.cancelled && v.status().Rescheduled {
 		return r.add([]definition{v.definition}) // The future of a lone runnable ends with the schedule in force.
 	}
@@ -180,7 +180,7 @@ func (r *ScheduledTaskRegistrar) Reset(ctx context.Context, name string) error {
 // Running lists the task's runs in flight on every replica, oldest first. Each record
 // has its Run, Start and Replica.
 func (r *ScheduledTaskRegistrar) Running(ctx context.Context, name string) (records []scheduling.Record, err error) {
-	err = controlAs(ctx, r, name, "list runs in flight", func(c scheduling.RunLister) error {
+	err = controlAs(ctx, r, name, "list runs in flight", func(c native.Controller) error {
 		records, err = c.Running(ctx)
 		return err
 	})
@@ -188,18 +188,6 @@ func (r *ScheduledTaskRegistrar) Running(ctx context.Context, name string) (reco
 		return nil, nil
 	}
 	return records, err
-}
-
-// Batch gives the shards and the backfill of a task one by one. It is empty for a task that can have neither.
-func (r *ScheduledTaskRegistrar) Batch(ctx context.Context, name string) (batch scheduling.Batch, err error) {
-	err = controlAs(ctx, r, name, "run batches", func(c scheduling.BatchReader) error {
-		batch, err = c.Batch(ctx)
-		return err
-	})
-	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, ErrInactive) {
-		return batch, nil
-	}
-	return batch, err
 }
 
 // History is [scheduling.Controller.History] by name. A task that was never
@@ -215,7 +203,7 @@ func (r *ScheduledTaskRegistrar) History(ctx context.Context, name string) (reco
 	return records, err
 }
 
-// controlAs is control through the optional interface C. What it is for completes the
+// controlAs is control through the interface C, which only this module's futures have. What it is for completes the
 // sentence "its scheduler cannot".
 func controlAs[C any](ctx context.Context, r *ScheduledTaskRegistrar, name, what string, do func(C) error) error {
 	return r.control(ctx, name, func(c scheduling.Controller, _ context.Context) error {
@@ -235,7 +223,7 @@ func (r *ScheduledTaskRegistrar) control(ctx context.Context, name string, do fu
 	if err != nil {
 		return err
 	}
-	if shared, ok := v.future.(scheduling.Sharer); ok && v.withdrawn() {
+	if shared, ok := v.future.(native.SharedController); ok && v.withdrawn() {
 		return do(shared.Shared(), ctx)
 	}
 	switch future := v.future.(type) {

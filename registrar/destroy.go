@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -90,7 +91,7 @@ func (r *ScheduledTaskRegistrar) retire(ctx context.Context, entries []*entry) e
 		v, err := r.settled(ctx, v)
 		errs = append(errs, err)
 		if v.future != nil {
-			_, shared := v.future.(scheduling.Sharer)
+			_, shared := v.future.(native.SharedController)
 			runs = append(runs, drain.Run{
 				Name: v.task.Name, Grace: r.graceOn(v.entry.on), Done: v.future.Done(), Cancel: v.entry.abort,
 				Shared: shared && v.task.OnCrash == scheduling.CrashRerun,

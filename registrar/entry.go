@@ -7,6 +7,7 @@ import (
 
 	"github.com/springtime/springtime/internal/engine/ctxjoin"
 	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/hidden"
 	"github.com/springtime/springtime/internal/times/schedule"
 	"github.com/springtime/springtime/scheduling"
 )
@@ -36,7 +37,7 @@ func (r *ScheduledTaskRegistrar) bind(e *entry, task scheduling.Task) scheduling
 	e.followers = r.chains.followers[task.Name]
 	task.Context, task.Hooks, task.Followers = own, r.hooks, e.followers
 	task.Standby = r.standby != nil
-	task.IgnoreTx = r.ignoreTx
+	task.IgnoreTx = hidden.Of(r).IgnoreTx
 	r.bindInstances(e, &task)
 	if name, t := task.Name, task.Trigger; schedule.CalendarOf(t) != nil {
 		// A process may well outlive a calendar's data.

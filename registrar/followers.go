@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/springtime/springtime/internal/declare/chain"
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -121,7 +122,7 @@ func (r *ScheduledTaskRegistrar) updateChains(ctx context.Context) error {
 
 // checkBatchFuture refuses a future that would run a task with shards whole, or ignore a chain.
 func checkBatchFuture(d *definition, future scheduling.Future) error {
-	if _, able := future.(scheduling.Backfiller); able || d.task.Shards == 0 && d.first() == "" {
+	if _, able := future.(native.Controller); able || d.task.Shards == 0 && d.first() == "" {
 		return nil
 	}
 	return fmt.Errorf("%w: %s knows nothing of shards or after; use the pool or a cluster scheduler", errors.ErrUnsupported, chain.SchedulerWords(d.scheduler))

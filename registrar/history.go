@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -29,7 +30,7 @@ func (r *ScheduledTaskRegistrar) SearchHistory(ctx context.Context, name string,
 	case !query.To.IsZero() && query.To.Before(query.From):
 		return page, taskError(name, fmt.Errorf("history: the range from %v to %v is backwards; swap them", query.From, query.To))
 	}
-	err = controlAs(ctx, r, name, "keep a long history", func(s scheduling.HistorySearcher) error {
+	err = controlAs(ctx, r, name, "keep a long history", func(s native.SharedController) error {
 		page, err = s.SearchHistory(ctx, query)
 		return err
 	})
@@ -69,7 +70,7 @@ func (r *ScheduledTaskRegistrar) shortHistory(ctx context.Context, name, key str
 func search(records []scheduling.Record, q scheduling.HistoryQuery) (page scheduling.HistoryPage, _ error) {
 	start, err := strconv.Atoi(cmp.Or(q.Page, "0"))
 	if err != nil || start < 0 {
-		return page, scheduling.PageError(q.Page)
+		return page, native.PageError(q.Page)
 	}
 	records = slices.DeleteFunc(records, func(r scheduling.Record) bool {
 		return r.Scheduled.Before(q.From) || !q.To.IsZero() && !r.Scheduled.Before(q.To) || q.Outcome != "" && r.Outcome != q.Outcome

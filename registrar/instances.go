@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/springtime/springtime/internal/engine/hidden"
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
@@ -87,24 +88,6 @@ func (r *ScheduledTaskRegistrar) binding(e *entry, name string) *instance.Bindin
 	}}
 }
 
-// checkInstances asks a scheduler whether it has instances at all. Nil is the registrar's pool.
-func checkInstances(d definition, s scheduling.TaskScheduler) error {
-	if d.task.Instances == nil || s == nil {
-		return nil
-	}
-	err := fmt.Errorf("%w: %T cannot run Instances; use the pool or the cluster", errors.ErrUnsupported, s)
-	if able, ok := s.(scheduling.InstanceChecker); ok {
-		err = able.CheckInstances()
-	}
-	if err != nil && d.scheduler != "" {
-		err = fmt.Errorf("scheduler %q: %w", d.scheduler, err)
-	}
-	if err != nil {
-		return taskError(d.task.Name, err)
-	}
-	return nil
-}
-
 // checkFieldsDiffer refuses a field that two tasks would bind, of which one could never be put.
 func checkFieldsDiffer(definitions []definition) (errs []error) {
 	names := map[instance.Holder]string{}
@@ -134,13 +117,7 @@ func (r *ScheduledTaskRegistrar) bindInstances(e *entry, task *scheduling.Task) 
 		return
 	}
 	method := *task.Instances
-	method.Calendars = r.calendars.days
+	method.Calendars, method.TracePut = r.calendars.days, hidden.Of(r).TracePut
 	task.Instances = &method
 	instance.Bind(method.Field, r.binding(e, task.Name))
-}
-
-// IgnoreTransactions is for tests: a pool then makes a Put, a Checkpoint or any other write that names a
-// transaction at once, where it would otherwise refuse it. Call it before Start.
-func (r *ScheduledTaskRegistrar) IgnoreTransactions() error {
-	return r.configure("IgnoreTransactions", false, func() { r.ignoreTx = true })
 }

@@ -2,13 +2,11 @@ package registrar
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/springtime/springtime/internal/declare/chain"
 	"github.com/springtime/springtime/internal/engine/limit"
-	"github.com/springtime/springtime/scheduling"
 )
 
 // A limitUse is a named limit as some task states it.
@@ -65,13 +63,4 @@ func (r *ScheduledTaskRegistrar) noteLimits(d *definition) (contested bool) {
 		contested = contested || len(r.limitUses[rule.Name]) > 1
 	}
 	return contested
-}
-
-// checkLimitIsKept refuses a limit on a scheduler that might ignore it. Nil is the registrar's pool.
-func checkLimitIsKept(d definition, s scheduling.TaskScheduler) error {
-	rules, _ := limit.Parse(d.task.Limit)
-	if keeper, ok := s.(scheduling.LimitKeeper); len(rules) == 0 || s == nil || ok && keeper.KeepsLimits() {
-		return nil
-	}
-	return taskError(d.task.Name, fmt.Errorf("%w: limit %q: %T keeps no limits; use the pool or a cluster scheduler", errors.ErrUnsupported, d.task.Limit, s))
 }

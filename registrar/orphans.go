@@ -11,11 +11,17 @@ import (
 	"github.com/springtime/springtime/scheduling"
 )
 
+// An orphanKeeper is a cluster scheduler, whose store outlasts the code that filled it.
+type orphanKeeper interface {
+	Orphans(context.Context) ([]scheduling.Orphan, error)
+	Forget(ctx context.Context, name string) error
+}
+
 // Orphans lists the stored tasks and methods that no live replica has, the most overdue first, and up to
 // a hundred for each scheduler. It makes a few calls to each store, however much is stored.
 func (r *ScheduledTaskRegistrar) Orphans(ctx context.Context) ([]scheduling.Orphan, error) {
 	var orphans []scheduling.Orphan
-	err := r.eachKeeper(func(scheduler string, keeper scheduling.OrphanKeeper) error {
+	err := r.eachKeeper(func(scheduler string, keeper orphanKeeper) error {
 		found, err := keeper.Orphans(ctx)
 		for _, orphan := range found {
 			if !r.isDisabled(orphan.Name) {
@@ -33,7 +39,7 @@ func (r *ScheduledTaskRegistrar) Orphans(ctx context.Context) ([]scheduling.Orph
 // history. It fails with [scheduling.ErrInUse] for a name that is scheduled here, or a method that is anywhere.
 func (r *ScheduledTaskRegistrar) Forget(ctx context.Context, name string) error {
 	stores := false
-	err := r.eachKeeper(func(_ string, keeper scheduling.OrphanKeeper) error {
+	err := r.eachKeeper(func(_ string, keeper orphanKeeper) error {
 		stores = true
 		return keeper.Forget(ctx, name)
 	})
@@ -44,12 +50,12 @@ func (r *ScheduledTaskRegistrar) Forget(ctx context.Context, name string) error 
 }
 
 // eachKeeper calls use once for each scheduler that has orphans, even if it has several names.
-func (r *ScheduledTaskRegistrar) eachKeeper(use func(scheduler string, keeper scheduling.OrphanKeeper) error) error {
+func (r *ScheduledTaskRegistrar) eachKeeper(use func(scheduler string, keeper orphanKeeper) error) error {
 	schedulers := r.Schedulers()
-	var seen []scheduling.OrphanKeeper
+	var seen []orphanKeeper
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(schedulers)) {
-		if keeper, ok := schedulers[name].(scheduling.OrphanKeeper); ok && !slices.Contains(seen, keeper) {
+		if keeper, ok := schedulers[name].(orphanKeeper); ok && !slices.Contains(seen, keeper) {
 			seen = append(seen, keeper)
 			errs = append(errs, use(name, keeper))
 		}

@@ -10,24 +10,25 @@ import (
 	"sync"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/hidden"
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
 
 // A SchedulingConfigurer customises the registrar before it starts: it sets
 // schedulers and hooks, and adds tasks. The post-processor calls each one that it
-// finds, in the order that [Ordered] gives.
+// finds, lowest first by its optional method Order() int, which is 0 by default.
 type SchedulingConfigurer interface {
 	ConfigureTasks(*ScheduledTaskRegistrar) error
 }
 
-// Ordered is a [SchedulingConfigurer] with a place among the others. The lowest is called first,
-// and one without a place has 0.
-type Ordered interface{ Order() int }
+type settingsField = hidden.Field[native.Settings]
 
 // A ScheduledTaskRegistrar holds named tasks and their schedulers.
 // The zero value is ready to use.
 type ScheduledTaskRegistrar struct {
+	settingsField
 	poolOptions []scheduling.Option
 	calendars   calendars
 
@@ -37,7 +38,6 @@ type ScheduledTaskRegistrar struct {
 	pool       *scheduling.PoolScheduler           // its own
 	grace      *time.Duration
 	dialect    trigger.Dialect
-	ignoreTx   bool
 	hooks      *scheduling.Hooks // replaced, never changed
 	misuse     []error           // so that Start fails even if a setter's result was ignored
 
@@ -174,11 +174,6 @@ func (r *ScheduledTaskRegistrar) Observe(observer scheduling.Observer) error {
 	return r.hook("Observe", observer == nil, func(h *scheduling.Hooks) {
 		h.Observers = append(slices.Clip(h.Observers), observer)
 	})
-}
-
-// TracePuts sets [scheduling.Hooks.TracePut] for every method of instances. Call it before Start.
-func (r *ScheduledTaskRegistrar) TracePuts(name func(context.Context) string) error {
-	return r.hook("TracePuts", name == nil, func(h *scheduling.Hooks) { h.TracePut = name })
 }
 
 // SetErrorHandler replaces the logging of every task's failures. Call it before Start.

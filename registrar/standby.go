@@ -3,9 +3,10 @@ package registrar
 import (
 	"context"
 	"slices"
-
-	"github.com/springtime/springtime/scheduling"
 )
+
+// A standbySupporter is a shared scheduler, which can hold a task without running it.
+type standbySupporter interface{ SupportsStandby() bool }
 
 func (r *ScheduledTaskRegistrar) standBy(ctx context.Context) error {
 	r.mu.Lock()
@@ -19,7 +20,7 @@ func (r *ScheduledTaskRegistrar) standBy(ctx context.Context) error {
 func (r *ScheduledTaskRegistrar) launchStandby(entries []*entry) error {
 	stores := map[string]bool{}
 	for name, s := range r.Schedulers() {
-		supporter, ok := s.(scheduling.StandbySupporter)
+		supporter, ok := s.(standbySupporter)
 		stores[name] = ok && supporter.SupportsStandby()
 	}
 	r.mu.Lock()

@@ -38,7 +38,7 @@ func (r *ScheduledTaskRegistrar) check(definitions []definition) error {
 			continue
 		}
 		key := schedulerKey(schedulers, d.scheduler)
-		err := cmp.Or(r.calendars.check(d.task.Name, d.task.Trigger), checkInstances(d, schedulers[key]), checkMemoryIsMeant(d, schedulers), checkLimitIsKept(d, schedulers[key]))
+		err := cmp.Or(r.calendars.check(d.task.Name, d.task.Trigger), checkHonoured(d, schedulers[key]), checkMemoryIsMeant(d, schedulers))
 		if err != nil {
 			errs = append(errs, err)
 			continue

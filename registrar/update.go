@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
@@ -96,7 +97,7 @@ func (r *ScheduledTaskRegistrar) updateInPlace(ctx context.Context, d definition
 	case d.disabled:
 		// The entry stays, so that a run in flight is still drained by Destroy.
 		r.redefine(v.entry, d)
-		if shared, ok := v.future.(scheduling.Disabler); ok {
+		if shared, ok := v.future.(native.SharedController); ok {
 			shared.Disable()
 		} else if v.future != nil {
 			v.future.Cancel()

@@ -58,6 +58,16 @@ func (r *ReschedulingRunnable) CancelBackfill(ctx context.Context) error {
 	return r.apply(ctx, (*plan.Step).CancelBackfill)
 }
 
+// BatchState is how the registrar reads the task's shards, backfill and successes.
+func (r *ReschedulingRunnable) BatchState(context.Context) (*plan.State, error) {
+	r.runner.mu.Lock()
+	defer r.runner.mu.Unlock()
+	state := r.ensureProgress().Clone()
+	// Before the task was scheduled, another process may have run it.
+	state.Note().SuccessesSince = max(state.Successes().Since, r.first.Scheduled)
+	return &state, nil
+}
+
 // noteLink lets the other tasks of r's chain find it, for as long as it is live. The lock is held.
 func (n *runner) noteLink(r *ReschedulingRunnable) {
 	moving := r.progress != nil && r.progress.Moving()

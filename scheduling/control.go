@@ -90,12 +90,13 @@ func (r *ReschedulingRunnable) Resume(ctx context.Context) error {
 	return r.apply(ctx, (*plan.Step).Resume)
 }
 
-// ResumeAndCatchUp implements [CatchUpResumer].
+// ResumeAndCatchUp ends a pause as if it had been downtime.
 func (r *ReschedulingRunnable) ResumeAndCatchUp(ctx context.Context) error {
 	return r.apply(ctx, (*plan.Step).ResumeAndCatchUp)
 }
 
-// Retry implements [Retrier]. On a pool it also brings back a task that has finished. Done then gives a new channel.
+// Retry makes the latest occurrence that failed for good again. On a pool it also brings back a task
+// that has finished. Done then gives a new channel.
 func (r *ReschedulingRunnable) Retry(ctx context.Context) error {
 	r.runner.mu.Lock()
 	defer r.runner.mu.Unlock()
@@ -217,7 +218,7 @@ func (r *ReschedulingRunnable) revision(edit func(*revision)) command {
 		v := revision{Task: Task{
 			Run: r.run, Trigger: old, Policy: r.settings.Policy,
 			Context: r.settings.parent, Hooks: r.settings.ownHooks, Calendars: r.settings.calendars, Followers: r.settings.rules.Followers,
-			IgnoreTx: r.settings.ignoreTx,
+			wiring: wiring{IgnoreTx: r.settings.ignoreTx},
 		}}
 		v.declared = p.declared()
 		var revised definition

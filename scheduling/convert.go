@@ -6,11 +6,13 @@ import (
 	"github.com/springtime/springtime/internal/plan"
 )
 
-// This file gives users' types for those of package plan, for tasks and instances alike.
+// A converter gives users' types for those of package plan, for tasks and instances alike.
+type converter struct{}
 
-// StatusOf fills in all that a state and its totals tell. That leaves the schedules, Last and Overdue.
-// It is for the schedulers of this module.
-func StatusOf(state *plan.State, totals *plan.Totals) Status {
+var convert converter
+
+// Status fills in all that a state and its totals tell. That leaves the schedules, Last and Overdue.
+func (converter) Status(state *plan.State, totals *plan.Totals) Status {
 	zone := state.Zone
 	s := Status{
 		State: State(state.Phase()), Active: state.Active(), Next: state.NextAttempt().In(zone), Failed: state.Retryable(totals).Scheduled.In(zone),
@@ -24,8 +26,8 @@ func StatusOf(state *plan.State, totals *plan.Totals) Status {
 	return s
 }
 
-// RecordOf converts a record of the named task, or of its instance with that key. It is for the schedulers of this module.
-func RecordOf(name, key string, r plan.Record, zone *time.Location) Record {
+// Record converts a record of the named task, or of its instance with that key.
+func (converter) Record(name, key string, r plan.Record, zone *time.Location) Record {
 	return Record{
 		Run: Run{
 			Name: name, Key: key, Scheduled: r.Scheduled.In(zone), Attempt: r.Attempt, Lateness: r.Lateness,
@@ -36,15 +38,15 @@ func RecordOf(name, key string, r plan.Record, zone *time.Location) Record {
 	}
 }
 
-// RecordsOf is [RecordOf] for several.
-func RecordsOf(name, key string, records []plan.Record, zone *time.Location) (converted []Record) {
+// Records is Record for several.
+func (converter) Records(name, key string, records []plan.Record, zone *time.Location) (converted []Record) {
 	for _, r := range records {
-		converted = append(converted, RecordOf(name, key, r, zone))
+		converted = append(converted, convert.Record(name, key, r, zone))
 	}
 	return converted
 }
 
-// EventOf converts an event of a step. It is for the schedulers of this module.
-func EventOf(key string, e *plan.Event, zone *time.Location) Event {
+// Event converts an event of a step.
+func (converter) Event(key string, e *plan.Event, zone *time.Location) Event {
 	return Event{Kind: EventKind(e.Kind), Key: key, Scheduled: e.Scheduled.In(zone), Reason: DropReason(e.Reason), Count: e.Count, Err: e.Err}
 }

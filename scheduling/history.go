@@ -154,10 +154,10 @@ func (r *ReschedulingRunnable) History(context.Context) ([]Record, error) {
 	if r.progress == nil || r.runner.historySize == 0 {
 		return nil, nil
 	}
-	return RecordsOf(r.name, "", r.progress.history.all(), r.progress.Zone), nil
+	return convert.Records(r.name, "", r.progress.history.all(), r.progress.Zone), nil
 }
 
-// Running implements [RunLister]. Its records have only Run, Start and Report.
+// Running gives the runs in flight, oldest first. Its records have only Run, Start and Report.
 func (r *ReschedulingRunnable) Running(context.Context) ([]Record, error) {
 	r.runner.mu.Lock()
 	defer r.runner.mu.Unlock()
@@ -169,7 +169,7 @@ func (n *runner) records(chosen func(*ReschedulingRunnable) bool) (records []Rec
 	for _, c := range n.running {
 		if r := c.task; chosen(r) {
 			if turn := r.progress.Turn(c.id); turn != nil {
-				records = append(records, RecordOf(r.name, r.key(), turn.Running(c.reportSoFar()), r.progress.Zone))
+				records = append(records, convert.Record(r.name, r.key(), turn.Running(c.reportSoFar()), r.progress.Zone))
 			}
 		}
 	}

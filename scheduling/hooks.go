@@ -9,8 +9,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"time"
-
-	"github.com/springtime/springtime/internal/engine/instance"
 )
 
 // Hooks watch and wrap tasks. They are called from many goroutines, on the
@@ -24,13 +22,7 @@ type Hooks struct {
 	ErrorHandler ErrorHandler
 	// Logger replaces [slog.Default].
 	Logger *slog.Logger
-	// TracePut names, in up to 255 bytes, the span in which an instance is being put. The text is kept with
-	// the instance, and its runs get it from [PutTrace].
-	TracePut func(context.Context) string
 }
-
-// PutTrace gives what [Hooks.TracePut] gave for the latest Put of the run's instance. It is empty for any other run.
-func PutTrace(ctx context.Context) string { return instance.TraceFrom(ctx) }
 
 // Middleware wraps an attempt. It calls next, with ctx or one derived from it.
 // A panic in the task comes back from next as a [*PanicError].
@@ -96,7 +88,6 @@ func (h *Hooks) with(inner *Hooks) *Hooks {
 		Observers:    slices.Concat(h.Observers, inner.Observers),
 		ErrorHandler: inner.ErrorHandler,
 		Logger:       cmp.Or(inner.Logger, h.Logger),
-		TracePut:     inner.TracePut,
 	}
 	switch {
 	case inner.ErrorHandler == nil:

@@ -41,9 +41,6 @@ type Instances[T any] struct {
 // instanceField has no T, so that the post-processor can convert any Instances to one of raw JSON.
 type instanceField = instance.Field //nolint:unused // as above
 
-// An InstanceOption is a [WriteOption].
-type InstanceOption = WriteOption
-
 // ErrNoInstance is the error for controlling a key that no instance has.
 var ErrNoInstance = instance.ErrNotFound
 
@@ -52,14 +49,14 @@ var ErrNoInstance = instance.ErrNotFound
 // The same recurring trigger again changes only the data. Any other trigger replaces a recurring one
 // as in [Controller.Reschedule], so what is due runs first. A one-time instance starts afresh: its
 // delay counts from now, and it runs again even if it has run or is running. A pause stays.
-func (in *Instances[T]) Put(ctx context.Context, key string, t trigger.Trigger, data T, opts ...InstanceOption) error {
+func (in *Instances[T]) Put(ctx context.Context, key string, t trigger.Trigger, data T, opts ...WriteOption) error {
 	_, err := in.put(ctx, instance.Put{Key: key, Trigger: t, Options: applyAll(opts)}, data)
 	return err
 }
 
 // PutIfAbsent is Put, unless an instance has that key. One that is running, or has failed
 // for good, still has it.
-func (in *Instances[T]) PutIfAbsent(ctx context.Context, key string, t trigger.Trigger, data T, opts ...InstanceOption) (created bool, err error) {
+func (in *Instances[T]) PutIfAbsent(ctx context.Context, key string, t trigger.Trigger, data T, opts ...WriteOption) (created bool, err error) {
 	return in.put(ctx, instance.Put{Key: key, Trigger: t, IfAbsent: true, Options: applyAll(opts)}, data)
 }
 
@@ -92,7 +89,7 @@ func fillPut[T any](p *instance.Put, data T) error {
 }
 
 // Delete removes an instance. A run in flight goes on, and is not retried.
-func (in *Instances[T]) Delete(ctx context.Context, key string, opts ...InstanceOption) (found bool, err error) {
+func (in *Instances[T]) Delete(ctx context.Context, key string, opts ...WriteOption) (found bool, err error) {
 	err = in.withKey(ctx, key, func(set instance.Set, _ string) error {
 		found, err = set.DeleteInstance(ctx, key, applyAll(opts))
 		return err
@@ -202,7 +199,7 @@ func checkKey(what, key string) error {
 	return nil
 }
 
-func applyAll(opts []InstanceOption) (o instance.Options) {
+func applyAll(opts []WriteOption) (o instance.Options) {
 	for _, opt := range opts {
 		if opt != nil {
 			opt(&o)

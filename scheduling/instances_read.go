@@ -80,7 +80,7 @@ func (in *Instances[T]) List(ctx context.Context, q InstanceQuery) (page []Insta
 // the registrar has the history of the whole method.
 func (in *Instances[T]) History(ctx context.Context, key string) (records []Record, err error) {
 	err = in.withView(ctx, key, func(name string, v *instance.View) error {
-		records = RecordsOf(name, key, v.History, v.Plan.Zone)
+		records = convert.Records(name, key, v.History, v.Plan.Zone)
 		return nil
 	})
 	return records, err
@@ -97,14 +97,14 @@ func (in *Instances[T]) withView(ctx context.Context, key string, read func(name
 }
 
 func instanceOf[T any](name string, v *instance.View) Instance[T] {
-	s := StatusOf(&v.Plan, &v.Totals)
+	s := convert.Status(&v.Plan, &v.Totals)
 	s.Schedule, s.Declared, s.Overdue = v.Schedule, v.Schedule, v.Overdue
 	if v.Ended {
 		s.State = StateFailed
 	}
 	for _, r := range slices.Backward(v.History) {
 		if r.Outcome != plan.Dropped {
-			s.Last = RecordOf(name, v.Key, r, v.Plan.Zone)
+			s.Last = convert.Record(name, v.Key, r, v.Plan.Zone)
 			break
 		}
 	}

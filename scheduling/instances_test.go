@@ -207,7 +207,9 @@ func TestShutdownDrainsInstancesAndTellsOfThoseThatAreLost(t *testing.T) {
 }
 
 func TestALoneRunnableRefusesInstances(t *testing.T) {
-	_, err := scheduling.NewReschedulingRunnable(scheduling.Task{Run: func(context.Context) error { return nil }, Instances: &instance.Method{}})
+	task := scheduling.Task{Run: func(context.Context) error { return nil }}
+	task.Instances = &instance.Method{}
+	_, err := scheduling.NewReschedulingRunnable(task)
 	assert.ErrorIs(t, err, errors.ErrUnsupported)
 }
 

@@ -7,12 +7,6 @@ import (
 	"github.com/springtime/springtime/internal/engine/limit"
 )
 
-// A LimitKeeper is a [TaskScheduler] that honours [Policy.Limit]. The registrar gives no other a task that has one.
-type LimitKeeper interface{ KeepsLimits() bool }
-
-// KeepsLimits implements [LimitKeeper]. A pool's limits cover its own runs.
-func (*PoolScheduler) KeepsLimits() bool { return true }
-
 // A LimitWait tells of due work that a limit holds back. It is zero while there is none.
 type LimitWait struct {
 	// Limit is the one that holds back the most, such as "partner: 10/s".

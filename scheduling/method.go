@@ -48,15 +48,8 @@ type poolMethod struct {
 
 var _ interface {
 	Controller
-	Resetter
-	ReasonPauser
-	CatchUpResumer
-	RunLister
 	instance.Set
 } = (*poolMethod)(nil)
-
-// CheckInstances implements [InstanceChecker]. A pool can always run them.
-func (*PoolScheduler) CheckInstances() error { return nil }
 
 func (p *PoolScheduler) scheduleMethod(task Task) (Future, error) {
 	if err := task.Validate(); err != nil {
@@ -169,6 +162,18 @@ func (m *poolMethod) Update(ctx context.Context, task Task) error {
 
 func (m *poolMethod) RunNow(context.Context) error { return taskError(m.name, instance.ErrRunAll) }
 
+func (m *poolMethod) Retry(context.Context) error { return taskError(m.name, instance.ErrRetryAll) }
+
+func (m *poolMethod) Backfill(context.Context, []time.Time) error {
+	return taskError(m.name, instance.ErrBackfillAll)
+}
+
+func (m *poolMethod) CancelBackfill(ctx context.Context) error { return m.Backfill(ctx, nil) }
+
+func (m *poolMethod) BatchState(ctx context.Context) (*plan.State, error) {
+	return nil, m.Backfill(ctx, nil)
+}
+
 func (m *poolMethod) Interrupt(context.Context) error {
 	if !m.pool.interrupt(m.has, ErrInterrupted) {
 		return taskError(m.name, ErrNotRunning)
@@ -239,7 +244,7 @@ func (m *poolMethod) Status() Status {
 
 	running := m.running()
 	active := len(running)
-	s := StatusOf(&plan.State{}, &m.summary.Totals)
+	s := convert.Status(&plan.State{}, &m.summary.Totals)
 	s.Schedule, s.Declared = instance.Schedule(), instance.Schedule()
 	s.State, s.Active = State(m.state.Phase(active)), active
 	s.Limited = m.limitWait(m.pool.now())
@@ -247,7 +252,7 @@ func (m *poolMethod) Status() Status {
 		s.RunningSince = running[0].Start
 	}
 	if last := m.summary.Last; last.Outcome != "" {
-		s.Last = RecordOf(m.name, last.Key, last.Record, nil)
+		s.Last = convert.Record(m.name, last.Key, last.Record, nil)
 	}
 	switch {
 	case m.cancelled:
@@ -264,7 +269,7 @@ func (m *poolMethod) History(context.Context) (records []Record, _ error) {
 	m.pool.mu.Lock()
 	defer m.pool.mu.Unlock()
 	for _, r := range m.summary.History {
-		records = append(records, RecordOf(m.name, r.Key, r.Record, nil))
+		records = append(records, convert.Record(m.name, r.Key, r.Record, nil))
 	}
 	return records, nil
 }

@@ -170,14 +170,15 @@ func (m *poolMethod) PutInstance(ctx context.Context, put instance.Put) (written
 		return false, errStandby
 	}
 	group := task.Instances.GroupOf(put.Data)
+	tracePut := task.Instances.TracePut
 	task.Trigger, task.Instances = put.Trigger, nil
 	bound, itsTraits, err := bindTrigger(&task, m.pool.clock.read().wall)
 	if err != nil {
 		return false, err
 	}
 	var trace *string
-	if task.Hooks != nil && task.Hooks.TracePut != nil {
-		text := instance.TraceOf(ctx, task.Hooks.TracePut)
+	if tracePut != nil {
+		text := instance.TraceOf(ctx, tracePut)
 		trace = &text
 	}
 	err = m.change(ctx, put.Key, func(r *ReschedulingRunnable, now *instant) ([]Event, error) {

@@ -1,7 +1,6 @@
 package scheduling
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"time"
@@ -25,12 +24,4 @@ type Orphan struct {
 	Overdue time.Duration
 	// Instances lists and deletes those of a method. It is nil for a task.
 	Instances *Instances[json.RawMessage]
-}
-
-// An OrphanKeeper is a [TaskScheduler] whose store outlasts the code that filled it.
-type OrphanKeeper interface {
-	// Orphans gives up to a hundred, the most overdue first.
-	Orphans(context.Context) ([]Orphan, error)
-	// Forget deletes all that is stored under a name.
-	Forget(ctx context.Context, name string) error
 }

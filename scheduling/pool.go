@@ -7,13 +7,17 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/engine/drain"
+	"github.com/springtime/springtime/internal/engine/hidden"
 	"github.com/springtime/springtime/internal/engine/limit"
 	"github.com/springtime/springtime/internal/plan"
 )
 
+type nativeMark = hidden.Native
+
 // A PoolScheduler runs tasks in this process, on up to a set number of workers.
 // It has one timer in all, and a goroutine only for each run in flight.
 type PoolScheduler struct {
+	nativeMark
 	runner
 	grace time.Duration
 

@@ -172,13 +172,13 @@ func (r *ReschedulingRunnable) Status() Status {
 	declared := p.declared()
 	var last Record
 	if p.totals.Runs > 0 {
-		last = RecordOf(r.name, "", p.history.last(), p.Zone)
+		last = convert.Record(r.name, "", p.history.last(), p.Zone)
 	}
 	limited := r.limitWait(now)
 	inForce, callsUser, cancelled := r.trigger, r.callsUser, r.cancelled
 	r.runner.mu.Unlock()
 
-	s := StatusOf(&p.State, &p.totals)
+	s := convert.Status(&p.State, &p.totals)
 	s.Schedule = trigger.Describe(inForce)
 	s.Declared, s.Limited, s.Last = s.Schedule, limited, last
 	if declared != nil {

@@ -11,8 +11,8 @@ import (
 // A TaskScheduler decides when and where tasks run. To write one, see
 // [ReschedulingRunnable].
 //
-// It may also be a [Validator], [GraceGiver], [Shutdowner], [HealthChecker], [InstanceChecker],
-// [StandbySupporter], [PoolSizer], [ActiveCounter] or [PendingCounter].
+// It may also be a [Validator], [GraceGiver], [Shutdowner], [HealthChecker], [PoolSizer],
+// [ActiveCounter] or [PendingCounter].
 type TaskScheduler interface{ Schedule(Task) (Future, error) }
 
 // A Future is a task that has been scheduled.
@@ -29,8 +29,7 @@ type Future interface {
 // A Controller is a [Future] that can be operated while it is live, as those of the
 // pool, the cluster and River can. The contexts bound the calls, not any run.
 //
-// It may also be a [Resetter], [ReasonPauser], [CatchUpResumer], [Retrier], [RunLister],
-// [Backfiller], [SuccessKeeper], [HistorySearcher], [Sharer] or [Disabler].
+// The registrar has these controls by name, and more.
 type Controller interface {
 	Future
 	// Pause holds back scheduled runs and retries. A run in flight goes on.

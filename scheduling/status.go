@@ -1,7 +1,6 @@
 package scheduling
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/springtime/springtime/trigger"
@@ -139,11 +138,4 @@ type HistoryPage struct {
 	Records []Record
 	// Next names the page that follows. It is empty on the last.
 	Next string
-}
-
-// A PageError is a [HistoryQuery.Page] that no search of the history gave.
-type PageError string
-
-func (e PageError) Error() string {
-	return fmt.Sprintf("history: page %.40q is not one that a search gave; pass the Next of the page before, or nothing", string(e))
 }

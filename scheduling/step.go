@@ -156,7 +156,7 @@ func (r *ReschedulingRunnable) collect(s *plan.Step) (events []Event) {
 	}
 	for i := range s.Events {
 		if e := &s.Events[i]; r.settings.hooks.hears(EventKind(e.Kind), DropReason(e.Reason)) {
-			events = append(events, EventOf(r.key(), e, s.Zone))
+			events = append(events, convert.Event(r.key(), e, s.Zone))
 		}
 	}
 	return events

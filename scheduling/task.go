@@ -34,19 +34,26 @@ type Task struct {
 	// Calendars, if set, finds the calendar of a stored schedule by its name. The
 	// registrar sets it.
 	Calendars func(name string) (trigger.Calendar, bool)
-	// Disabled, if set, reports a name that this process has with the schedule "-", so that its stored
-	// task is not taken for an [Orphan]. The registrar sets it.
-	Disabled func(name string) bool
 	// Followers name the tasks on the same scheduler whose trigger is [trigger.AfterTask] of
 	// this one. Schedule those first. The registrar does both.
 	Followers []string
-	// Standby has this process read and control what is stored under Name, and put its instances. It
-	// declares and runs nothing. The registrar sets it for a method, and for the tasks of a [StandbySupporter].
-	Standby bool
-	// IgnoreTx is for tests. It has a pool make a write that names a transaction at once, where it would refuse it.
-	IgnoreTx bool
-	// Instances is set by the registrar, in place of Trigger, for a method of [Instances].
+	wiring
+}
+
+// wiring is the part of a [Task] that only this module's packages use. The registrar fills it in.
+type wiring struct {
+	// Instances stands in place of Trigger for a method of [Instances].
 	Instances *instance.Method
+	// Disabled, if set, reports a name that this process has with the schedule "-", so that its stored
+	// task is not taken for an [Orphan].
+	Disabled func(name string) bool
+	// Standby has this process read and control what is stored under Name, and put its instances. It
+	// declares and runs nothing. It is set only for a method, and for a task on a shared scheduler.
+	Standby bool
+	// IgnoreTx is for the test kit. It has a pool make a write that names a transaction at once, where it would refuse it.
+	IgnoreTx bool
+	// Convert holds nothing. It is how the shared schedulers reach the conversions.
+	Convert converter
 }
 
 // Policy limits and repeats a task's runs. The zero value asks for nothing.

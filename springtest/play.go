@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/hidden"
 	"github.com/springtime/springtime/postprocessor"
 	"github.com/springtime/springtime/scheduling"
 )
@@ -57,10 +58,11 @@ func play(ctx context.Context, from, to time.Time, limit int, build func() *post
 	}
 
 	r, rec := pp.Registrar(), &recorder{limit: limit, full: make(chan struct{})}
-	err := errors.Join(r.Use(rec.around), r.Observe(rec.observe), r.IgnoreTransactions())
+	err := errors.Join(r.Use(rec.around), r.Observe(rec.observe))
 	if err != nil {
 		err = errors.New("build started the post-processor; leave that to Play")
 	} else {
+		hidden.Of(r).IgnoreTx = true
 		err = pp.Start(ctx)
 	}
 	if err == nil {

@@ -27,13 +27,15 @@ var errOtherDatabase = fmt.Errorf("%w: the transaction is of another kind of dat
 //
 // Until the transaction ends, that instance does not begin a run. Others go on, except on SQLite,
 // which has one writer at a time.
-func InTx(tx any) scheduling.InstanceOption {
+func InTx(tx any) scheduling.WriteOption {
 	found := findTx(tx)
 	return func(o *instance.Options) { o.Tx = found }
 }
 
-// InPgxTx is another name of [InTx].
-func InPgxTx(tx any) scheduling.InstanceOption { return InTx(tx) }
+// InPgxTx is [InTx].
+//
+// Deprecated: InTx takes a pgx.Tx too.
+func InPgxTx(tx any) scheduling.WriteOption { return InTx(tx) }
 
 // A callerTx has one of its fields set.
 type callerTx struct {

@@ -1,22 +1,31 @@
 package admin
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/springtime/springtime/internal/command/api"
+	"github.com/springtime/springtime/internal/engine/hidden"
+	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/internal/times/words"
-	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/registrar"
 )
 
 // maxStretches bounds the stretches of days that are named.
 const maxStretches = 12
 
-func backfillTimesOf(batch scheduling.Batch, zone *time.Location) api.BackfillTimes {
-	times := api.BackfillTimes{Ran: daysOf(batch.Ran, zone), Left: daysOf(batch.Left, zone)}
-	if !batch.Open.IsZero() {
-		times.Open = daysOf([]time.Time{batch.Open}, zone)
+// batchState gives nil for a task that can have neither shards nor a backfill.
+func batchState(ctx context.Context, task registrar.ScheduledTask) (*plan.State, error) {
+	return (*hidden.Of(&task))(ctx)
+}
+
+func backfillTimesOf(state *plan.State, zone *time.Location) api.BackfillTimes {
+	ran, open, left := state.BackfillTimes()
+	times := api.BackfillTimes{Ran: daysOf(ran, zone), Left: daysOf(left, zone)}
+	if !open.IsZero() {
+		times.Open = daysOf([]time.Time{open}, zone)
 	}
 	return times
 }

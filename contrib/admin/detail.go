@@ -36,8 +36,8 @@ func (h *handler) serveTask(w http.ResponseWriter, r *http.Request, query url.Va
 		}
 	}
 	if task.Status.Backfill.Total > 0 && store.reaches(task) {
-		if batch, err := h.registrar.Batch(store.ctx, task.Name); err == nil {
-			answer.BackfillTimes = backfillTimesOf(batch, zone)
+		if state, _ := batchState(store.ctx, task); state != nil {
+			answer.BackfillTimes = backfillTimesOf(state, zone)
 		}
 	}
 	return writeJSON(w, http.StatusOK, answer)

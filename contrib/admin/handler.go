@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/command/api"
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/internal/times/zone"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
@@ -182,7 +183,7 @@ func statusOf(err error) int {
 	switch {
 	case errors.As(err, &r):
 		return r.status
-	case errors.As(err, new(scheduling.PageError)):
+	case errors.As(err, new(native.PageError)):
 		return http.StatusBadRequest
 	case errors.Is(err, registrar.ErrNotFound), errors.Is(err, scheduling.ErrNoInstance):
 		return http.StatusNotFound

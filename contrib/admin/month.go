@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/command/api"
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/internal/times/instant"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
@@ -23,7 +24,7 @@ const (
 type monthReader struct {
 	answer    api.Month
 	registrar *registrar.ScheduledTaskRegistrar
-	name      string
+	task      registrar.ScheduledTask
 	zone      *time.Location
 	from, to  time.Time
 	// open is the occurrence whose shards are being run, if any.
@@ -35,7 +36,7 @@ func (h *handler) serveMonth(w http.ResponseWriter, r *http.Request, query url.V
 	if err != nil {
 		return err
 	}
-	m := monthReader{registrar: h.registrar, name: task.Name, zone: h.zoneOf(task), open: task.Status.Shards.Scheduled}
+	m := monthReader{registrar: h.registrar, task: task, zone: h.zoneOf(task), open: task.Status.Shards.Scheduled}
 	now := time.Now().In(m.zone)
 	first, err := time.Parse("2006-1", cmp.Or(fold(query.Get("month")), now.Format(monthLayout)))
 	if err != nil || first.Year() < 1970 || first.Year() > 2200 {
@@ -66,16 +67,17 @@ func (m *monthReader) read(ctx context.Context) error {
 		if m.answer.Busy {
 			return m.sample(ctx)
 		}
-		page, err := m.registrar.SearchHistory(ctx, m.name, q)
+		page, err := m.registrar.SearchHistory(ctx, m.task.Name, q)
 		if err != nil {
 			return err
 		}
 		records, q.Page = append(records, page.Records...), page.Next
 	}
-	succeeded, err := m.registrar.Successes(ctx, m.name)
+	state, err := batchState(ctx, m.task)
 	if err != nil {
 		return err
 	}
+	succeeded := native.SuccessesOf(state)
 	succeeded.Add(records)
 	for _, r := range records {
 		switch {
@@ -97,7 +99,7 @@ func (m *monthReader) read(ctx context.Context) error {
 func (m *monthReader) sample(ctx context.Context) error {
 	for _, outcome := range outcomes() {
 		for to := m.to; to.After(m.from); {
-			page, err := m.registrar.SearchHistory(ctx, m.name, scheduling.HistoryQuery{From: m.from, To: to, Outcome: outcome, Limit: 1})
+			page, err := m.registrar.SearchHistory(ctx, m.task.Name, scheduling.HistoryQuery{From: m.from, To: to, Outcome: outcome, Limit: 1})
 			if err != nil {
 				return err
 			}

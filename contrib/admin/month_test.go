@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
@@ -73,10 +74,14 @@ func TestFailedDaysAreMarkedUntilTheyAreBackfilled(t *testing.T) {
 
 // everySecond stands for the long history of a task that runs each second and failed once.
 type everySecond struct {
-	scheduling.Controller
+	native.Controller
 	failed  time.Time
 	records *int
 }
+
+func (h everySecond) Shared() native.Controller { return h }
+
+func (h everySecond) Disable() { h.Cancel() }
 
 func (h everySecond) SearchHistory(_ context.Context, q scheduling.HistoryQuery) (page scheduling.HistoryPage, _ error) {
 	switch {
@@ -95,7 +100,7 @@ func (h everySecond) SearchHistory(_ context.Context, q scheduling.HistoryQuery)
 func TestAMonthOfABusyTaskTakesBoundedWork(t *testing.T) {
 	var records int
 	s := wrappedSite(t, func(c scheduling.Controller) scheduling.Future {
-		return everySecond{c, time.Date(2024, 3, 10, 2, 0, 0, 0, time.UTC), &records}
+		return everySecond{c.(native.Controller), time.Date(2024, 3, 10, 2, 0, 0, 0, time.UTC), &records}
 	}, registrar.CronTask{Name: "poll", Run: succeed, Expression: "CRON_TZ=America/Havana * * * * * *"})
 	got := read[month](s, "api=month&name=poll&month=2024-03") // in which the 10th has no midnight there
 	assert.True(t, got.Busy)

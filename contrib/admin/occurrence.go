@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/internal/command/api"
+	"github.com/springtime/springtime/internal/engine/native"
+	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
@@ -122,25 +124,25 @@ func (c *chainReader) isToCome(task registrar.ScheduledTask, first *api.Occurren
 func (c *chainReader) fill(ctx context.Context, o *api.Occurrence, task registrar.ScheduledTask) error {
 	from := c.at.Truncate(time.Microsecond)
 	page, historyErr := c.registrar.SearchHistory(ctx, task.Name, scheduling.HistoryQuery{From: from, To: from.Add(time.Microsecond), Limit: api.MaxPage})
-	succeeded, successErr := c.registrar.Successes(ctx, task.Name)
-	batch, batchErr := c.registrar.Batch(ctx, task.Name)
+	state, stateErr := batchState(ctx, task)
 	var running []scheduling.Record
 	var runningErr error
 	if inFlight(task) {
 		running, runningErr = c.registrar.Running(ctx, task.Name)
 	}
-	if err := cmp.Or(historyErr, successErr, batchErr, runningErr); err != nil {
+	if err := cmp.Or(historyErr, stateErr, runningErr); err != nil {
 		return err
 	}
 	records := page.Records
 	running = slices.DeleteFunc(running, func(r scheduling.Record) bool { return !c.is(r.Scheduled) })
+	succeeded := native.SuccessesOf(state)
 	succeeded.Add(records)
 
 	o.Manual = slices.ContainsFunc(slices.Concat(records, running), func(r scheduling.Record) bool { return r.Manual })
 	o.Shards = shardsIn(records)
-	if c.is(batch.Scheduled) {
+	if scheduled, shards := cmp.Or(state, &plan.State{}).ShardStates(); c.is(scheduled.In(nil)) {
 		o.Shards = nil
-		for _, shard := range batch.Shards {
+		for _, shard := range shards {
 			o.Shards = append(o.Shards, api.Stage(shard))
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/internal/engine/instance"
 )
 
 // This file links an instance's span to the one that put it. A link, unlike a parent, does not stretch
@@ -22,7 +22,7 @@ func traceParent(ctx context.Context) string {
 }
 
 func linksOf(ctx context.Context) []trace.Link {
-	text := scheduling.PutTrace(ctx)
+	text := instance.TraceFrom(ctx)
 	if text == "" {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/springtime/springtime/internal/engine/hidden"
 	"github.com/springtime/springtime/registrar"
 )
 
@@ -72,6 +73,7 @@ func (c *configurer) instrument(r *registrar.ScheduledTaskRegistrar) error {
 	if err := r.Use(runs.around); err != nil {
 		return err
 	}
-	return errors.Join(r.Observe(runs.count), r.TracePuts(traceParent),
+	hidden.Of(r).TracePut = traceParent
+	return errors.Join(r.Observe(runs.count),
 		observeTasks(meter, r), observeOverdue(meter, r), observeInstances(meter, r), observeLimits(meter, r), observeSchedulers(meter, r))
 }

@@ -2,7 +2,12 @@ package springriver
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"time"
 
+	"github.com/springtime/springtime/internal/engine/native"
+	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -15,10 +20,10 @@ type controller struct {
 	shared bool
 }
 
-var _ scheduling.Controller = controller{}
+var _ native.SharedController = controller{}
 
 // Shared controls the stored task, also after Cancel.
-func (c controller) Shared() scheduling.Controller { return controller{c.future, true} }
+func (c controller) Shared() native.Controller { return controller{c.future, true} }
 
 func (c controller) control(ctx context.Context, fn func(*step) error) error {
 	if !c.shared && c.withdrawn() {
@@ -122,4 +127,18 @@ func (c controller) Update(ctx context.Context, given scheduling.Task) error {
 		st.recheck()
 		return nil
 	})
+}
+
+func (c controller) Backfill(context.Context, []time.Time) error {
+	return taskError(c.name, fmt.Errorf("%w: River cannot backfill; put the task on a cluster scheduler", errors.ErrUnsupported))
+}
+
+func (c controller) CancelBackfill(ctx context.Context) error { return c.Backfill(ctx, nil) }
+
+func (c controller) BatchState(ctx context.Context) (*plan.State, error) {
+	return nil, c.Backfill(ctx, nil)
+}
+
+func (c controller) SearchHistory(context.Context, scheduling.HistoryQuery) (scheduling.HistoryPage, error) {
+	return scheduling.HistoryPage{}, taskError(c.name, fmt.Errorf("%w: River keeps no long history", errors.ErrUnsupported))
 }

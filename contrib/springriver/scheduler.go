@@ -163,7 +163,7 @@ func (s *Scheduler) Schedule(task scheduling.Task) (scheduling.Future, error) {
 	return controller{future: f}, nil
 }
 
-// SupportsStandby reports that the scheduler honours [scheduling.Task.Standby], as it does after Connect.
+// SupportsStandby tells the registrar that, after Connect, a process which runs nothing can still read and control the tasks.
 func (s *Scheduler) SupportsStandby() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()

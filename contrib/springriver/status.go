@@ -55,7 +55,7 @@ func (c controller) History(ctx context.Context) ([]scheduling.Record, error) {
 		return nil, err
 	}
 	records, err := st.row.History.Records()
-	return scheduling.RecordsOf(c.name, "", records, st.Zone), taskError(c.name, err)
+	return stored.Convert.Records(c.name, "", records, st.Zone), taskError(c.name, err)
 }
 
 // Running gives the run in flight, in whichever process.
@@ -64,7 +64,7 @@ func (c controller) Running(ctx context.Context) ([]scheduling.Record, error) {
 	if err != nil || st == nil {
 		return nil, err
 	}
-	return scheduling.RecordsOf(c.name, "", st.Running(), st.Zone), nil
+	return stored.Convert.Records(c.name, "", st.Running(), st.Zone), nil
 }
 
 // refresh reads the row now. If it is gone, the result is what was last seen, if anything.

@@ -20,9 +20,10 @@ func layers() [][]string {
 		{"internal/times/schedule"},
 		// The rules, and the parts of any scheduler.
 		{"internal/plan"},
-		{"internal/engine/limit", "internal/engine/queue"},
+		{"internal/engine/hidden", "internal/engine/limit", "internal/engine/queue"},
 		{"internal/declare/chain", "internal/engine/instance", "internal/engine/inside", "internal/engine/drain", "internal/engine/ctxjoin"},
 		{"scheduling"},
+		{"internal/engine/native"},
 		{"registrar"},
 		// Tags, and the source that has them.
 		{"internal/declare"},

@@ -15,6 +15,7 @@ import (
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/sqlstore"
 	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 )
@@ -83,7 +84,7 @@ func TestACheckpointOutlastsASnoozeARetryAndRetryButNotItsOccurrence(t *testing.
 		j.awaitEnded(4)
 		j.runNow()
 		j.awaitEnded(5)
-		f.ok(as[scheduling.Retrier](f, j.Future).Retry(f.Context()))
+		f.ok(as[native.Controller](f, j.Future).Retry(f.Context()))
 		c.await(f, 0, 1, 2, 0, 0, 3)
 		a.awaitNothingSaved()
 		if f.Virtual {
@@ -109,7 +110,7 @@ func TestRetryGivesEachFailedShardItsCheckpoint(t *testing.T) {
 			return errBroken
 		}})
 		j.awaitNext(f.at(hour))
-		f.ok(as[scheduling.Retrier](f, j.Future).Retry(f.Context()))
+		f.ok(as[native.Controller](f, j.Future).Retry(f.Context()))
 		assert.EqualValues(f, 2, j.awaitEnded(6).Failures)
 		a.awaitNothingSaved()
 	}, keepsCheckpoints)

@@ -172,7 +172,7 @@ func TestAnOutageShowsInHealthStatusAndControls(t *testing.T) {
 		r := f.start()
 		j := r.schedule(task{Trigger: f.hourlyFrom(0), Run: fail})
 		j.awaitNext(f.at(hour))
-		health := as[healthChecker](f, r.scheduler).Health
+		health := as[scheduling.HealthChecker](f, r.scheduler).Health
 		require.NoError(f, health(f.Context()), "a failing task is no reason")
 
 		r.Cut()

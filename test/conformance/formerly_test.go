@@ -14,6 +14,7 @@ import (
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/sqlstore"
 	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/postprocessor"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
@@ -108,7 +109,7 @@ func TestOldAndNewReplicasAgreeOnEachKey(t *testing.T) {
 func TestATakeoverRespectsAUsersTransaction(t *testing.T) {
 	conform(t, func(f *fleet) {
 		web, o := f.start().web(underOldName()), f.start().orders(renamed())
-		inTx := func(by *orders, commit bool, write func(scheduling.InstanceOption)) {
+		inTx := func(by *orders, commit bool, write func(scheduling.WriteOption)) {
 			tx := must(by.replica.db.BeginTx(f.Context(), nil))
 			write(sqlstore.InTx(tx))
 			if commit {
@@ -117,12 +118,12 @@ func TestATakeoverRespectsAUsersTransaction(t *testing.T) {
 				f.ok(tx.Rollback())
 			}
 		}
-		inTx(o, true, func(tx scheduling.InstanceOption) { o.put("new", after(hour), tx) })
-		inTx(web, true, func(tx scheduling.InstanceOption) { web.put("old", after(hour), tx) })
-		inTx(web, false, func(tx scheduling.InstanceOption) { assert.True(f, must(web.Delete(f.Context(), "new", tx))) })
+		inTx(o, true, func(tx scheduling.WriteOption) { o.put("new", after(hour), tx) })
+		inTx(web, true, func(tx scheduling.WriteOption) { web.put("old", after(hour), tx) })
+		inTx(web, false, func(tx scheduling.WriteOption) { assert.True(f, must(web.Delete(f.Context(), "new", tx))) })
 		o.awaitLeft("new", "old")
-		inTx(web, true, func(tx scheduling.InstanceOption) { assert.True(f, must(web.Delete(f.Context(), "new", tx))) })
-		inTx(o, true, func(tx scheduling.InstanceOption) { assert.True(f, must(o.Delete(f.Context(), "old", tx))) })
+		inTx(web, true, func(tx scheduling.WriteOption) { assert.True(f, must(web.Delete(f.Context(), "new", tx))) })
+		inTx(o, true, func(tx scheduling.WriteOption) { assert.True(f, must(o.Delete(f.Context(), "old", tx))) })
 		o.awaitLeft()
 	}, only("sqlite", "postgres", "mariadb"))
 }
@@ -216,7 +217,7 @@ func TestARenamedTaskKeepsItsPlacePauseAndHistory(t *testing.T) {
 		assert.Equal(f, inSeconds(0, 10, 20, 40, 50, 60, 70), f.logical())
 		assert.Equal(f, []string{"old", "old", "job", "job", "old", "old", "job"}, each(f.runs(), func(r run) string { return r.Name }))
 		assert.EqualValues(f, 7, j.Status().Runs)
-		records := must(j.Future.(scheduling.HistorySearcher).SearchHistory(f.Context(), scheduling.HistoryQuery{Outcome: scheduling.OutcomeSucceeded, Limit: 10})).Records
+		records := must(j.Future.(native.SharedController).SearchHistory(f.Context(), scheduling.HistoryQuery{Outcome: scheduling.OutcomeSucceeded, Limit: 10})).Records
 		assert.Len(f, records, 7)
 		assert.Empty(f, f.failures())
 	}, clustered, virtual)

@@ -57,7 +57,7 @@ func (r *replica) orders(t ordersTask) *orders {
 	return o
 }
 
-func (o *orders) put(key string, t trigger.Trigger, opts ...scheduling.InstanceOption) {
+func (o *orders) put(key string, t trigger.Trigger, opts ...scheduling.WriteOption) {
 	o.fleet.Helper()
 	o.fleet.ok(o.Put(o.fleet.Context(), key, t, "data of "+key, opts...))
 }

@@ -137,7 +137,7 @@ func TestATransactionOfPgxIsHonouredOrRefused(t *testing.T) {
 		conn := must(pgx.Connect(ctx, postgres.get(f).URL))
 		defer conn.Close(context.Background())
 		put := func(key string, then error) error {
-			return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return errors.Join(o.Put(ctx, key, after(day), "", sqlstore.InPgxTx(tx)), then) })
+			return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return errors.Join(o.Put(ctx, key, after(day), "", sqlstore.InTx(tx)), then) })
 		}
 		require.ErrorIs(f, put("undone", errBroken), errBroken)
 		if err := put("done", nil); f.Name() == t.Name()+"/postgres" {

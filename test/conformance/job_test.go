@@ -1,12 +1,12 @@
 package conformance
 
 import (
-	"context"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -17,18 +17,6 @@ type job struct {
 	fleet   *fleet
 	replica *replica
 }
-
-// The optional methods of a future, and of a scheduler.
-type (
-	resetter interface{ Reset(context.Context) error }
-	reasoner interface {
-		PauseWithReason(ctx context.Context, reason string) error
-	}
-	runLister interface {
-		Running(context.Context) ([]scheduling.Record, error)
-	}
-	healthChecker interface{ Health(context.Context) error }
-)
 
 // as gives the methods I of a future or a scheduler, which must have them.
 func as[I any](f *fleet, value any) I {
@@ -43,7 +31,7 @@ func (j *job) pause()     { j.fleet.ok(j.controller().Pause(j.fleet.Context())) 
 func (j *job) resume()    { j.fleet.ok(j.controller().Resume(j.fleet.Context())) }
 func (j *job) runNow()    { j.fleet.ok(j.controller().RunNow(j.fleet.Context())) }
 func (j *job) interrupt() { j.fleet.ok(j.controller().Interrupt(j.fleet.Context())) }
-func (j *job) reset()     { j.fleet.ok(as[resetter](j.fleet, j.Future).Reset(j.fleet.Context())) }
+func (j *job) reset()     { j.fleet.ok(as[native.Controller](j.fleet, j.Future).Reset(j.fleet.Context())) }
 
 func (j *job) reschedule(t trigger.Trigger) {
 	j.fleet.ok(j.controller().Reschedule(j.fleet.Context(), t))

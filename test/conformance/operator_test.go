@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/springtime/springtime/internal/engine/hidden"
+	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -80,18 +82,30 @@ func TestTheBatchListsEachShardAndEachOccurrenceOfABackfill(t *testing.T) {
 			return g.wait(ctx)
 		}})
 		f.ok(s.Backfill(f.Context(), "job", year(1990), year(1995)))
-		awaitBatch := func(want scheduling.Batch) {
-			f.eventually(func(a *assert.Assertions) { a.Equal(want, must(s.Batch(f.Context(), "job"))) })
+		type batch struct {
+			Scheduled, Open time.Time
+			Shards          []plan.ShardState
+			Ran, Left       []time.Time
 		}
-		want := scheduling.Batch{
-			Scheduled: year(1992), Shards: []scheduling.ShardState{scheduling.ShardSucceeded, scheduling.ShardFailed, scheduling.ShardRunning},
+		awaitBatch := func(want batch) {
+			f.eventually(func(a *assert.Assertions) {
+				listed, _ := s.Find("job")
+				state := must((*hidden.Of(&listed))(f.Context()))
+				scheduled, shards := state.ShardStates()
+				got := batch{Scheduled: scheduled.In(state.Zone), Shards: shards}
+				got.Ran, got.Open, got.Left = state.BackfillTimes()
+				a.Equal(want, got)
+			})
+		}
+		want := batch{
+			Scheduled: year(1992), Shards: []plan.ShardState{plan.ShardSucceeded, plan.ShardFailed, plan.ShardRunning},
 			Ran: []time.Time{year(1990), year(1991)}, Open: year(1992), Left: []time.Time{year(1993), year(1994)},
 		}
 		awaitBatch(want)
 
 		f.ok(s.CancelBackfill(f.Context(), "job"))
 		g.open()
-		want.Shards[2], want.Ran, want.Open = scheduling.ShardSucceeded, append(want.Ran, year(1992)), time.Time{}
+		want.Shards[2], want.Ran, want.Open = plan.ShardSucceeded, append(want.Ran, year(1992)), time.Time{}
 		awaitBatch(want)
 	}, hasShards)
 }

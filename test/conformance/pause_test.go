@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -118,7 +119,7 @@ func TestAPauseHasATimeAndAReason(t *testing.T) {
 		hourly := task{Trigger: f.hourlyFrom(hour)}
 		j := f.start().schedule(hourly)
 		f.until(second)
-		f.ok(as[reasoner](f, j.Future).PauseWithReason(f.Context(), reason))
+		f.ok(as[native.Controller](f, j.Future).PauseWithReason(f.Context(), reason))
 		if f.Shared {
 			j = f.start().schedule(hourly)
 		}

@@ -11,11 +11,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/scheduling"
 )
 
 func (j *job) running() []scheduling.Record {
-	return must(as[runLister](j.fleet, j.Future).Running(j.fleet.Context()))
+	return must(as[native.Controller](j.fleet, j.Future).Running(j.fleet.Context()))
 }
 
 func texts(report *scheduling.Report) []string {

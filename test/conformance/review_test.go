@@ -13,6 +13,7 @@ import (
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/sqlstore"
 	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -115,7 +116,7 @@ func TestAControlFromAReplicaThatHasWithdrawnReachesOneThatLives(t *testing.T) {
 		leaver.exit()
 		f.sleep(2 * minute)
 		for _, j := range jobs {
-			f.ok(as[interface{ Shared() scheduling.Controller }](f, j.Future).Shared().RunNow(f.Context()))
+			f.ok(as[native.SharedController](f, j.Future).Shared().RunNow(f.Context()))
 		}
 		f.sleep(2 * second)
 		assert.Len(f, f.runs(), tasks)

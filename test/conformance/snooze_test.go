@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -119,7 +120,7 @@ func TestManyShardsSnoozeWithTheirOwnCheckpoints(t *testing.T) {
 func TestCancelBackfillGivesUpASnoozedOccurrence(t *testing.T) {
 	conform(t, func(f *fleet) {
 		j := f.start().schedule(task{Trigger: leapDay(), Run: snoozes(1, hour, succeed)})
-		backfiller := as[scheduling.Backfiller](f, j.Future)
+		backfiller := as[native.Controller](f, j.Future)
 		f.ok(backfiller.Backfill(f.Context(), []time.Time{time.Date(1996, 2, 29, 0, 0, 0, 0, time.UTC)}))
 		j.awaitState(scheduling.StateSnoozed)
 		f.ok(backfiller.CancelBackfill(f.Context()))

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/scheduling"
 )
 
@@ -49,7 +50,7 @@ func TestRunningListsTheRunInFlight(t *testing.T) {
 		if f.awaitRuns(1); f.Shared {
 			j = f.start().schedule(hourly)
 		}
-		running := must(as[runLister](f, j.Future).Running(f.Context()))
+		running := must(as[native.Controller](f, j.Future).Running(f.Context()))
 		require.Len(f, running, 1)
 		assert.Equal(f, "job", running[0].Name)
 		assert.Equal(f, 1, running[0].Attempt)
@@ -60,7 +61,7 @@ func TestRunningListsTheRunInFlight(t *testing.T) {
 		}
 		g.open()
 		j.awaitEnded(1)
-		assert.Empty(f, must(as[runLister](f, j.Future).Running(f.Context())))
+		assert.Empty(f, must(as[native.Controller](f, j.Future).Running(f.Context())))
 	})
 }
 

@@ -20,6 +20,7 @@ import (
 
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/store"
+	"github.com/springtime/springtime/internal/engine/hidden"
 )
 
 // A Fleet is the replicas of one service. Its faults trouble them all, and those that come later too.
@@ -63,8 +64,12 @@ func (r *Replica) NewScheduler(s store.Store, opts ...cluster.Option) (*cluster.
 	r.mu.Lock()
 	source := rand.NewPCG(r.random.Uint64(), r.random.Uint64())
 	r.mu.Unlock()
-	own := []cluster.Option{cluster.WithReplica(r.Name), cluster.WithWallClock(r.Now), cluster.WithRandom(source)}
-	return cluster.NewScheduler(r.Link(s), append(own, opts...)...)
+	own := []cluster.Option{cluster.WithReplica(r.Name), cluster.WithWallClock(r.Now)}
+	scheduler, err := cluster.NewScheduler(r.Link(s), append(own, opts...)...)
+	if err == nil {
+		(*hidden.Of(scheduler)).Random.Source = source
+	}
+	return scheduler, err
 }
 
 // Now reads the replica's clock.

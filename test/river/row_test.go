@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/springtime/springtime/contrib/springriver"
+	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
 )
@@ -94,7 +95,7 @@ func TestARollingRestartMakesOneRunAtStart(t *testing.T) {
 func TestWhatPassesAfterDisableNeverRuns(t *testing.T) {
 	f := newFleet(t)
 	n, task := f.idleNode(&river.Config{}), scheduling.Task{Trigger: every(time.Second)}
-	n.schedule(task).(interface{ Disable() }).Disable()
+	n.schedule(task).(native.SharedController).Disable()
 	f.await("the mark", func() bool { return f.value("state #> '{notes,disabled}'") == "true" })
 	enabled := time.Now()
 	assert.Positive(t, n.schedule(task).Status().Dropped)

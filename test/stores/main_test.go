@@ -166,7 +166,7 @@ func load(t *testing.T, s cluster.Store, name string) []store.Row {
 }
 
 // txOf gives what a store gets of an option such as sqlstore.InTx.
-func txOf(option scheduling.InstanceOption) store.Tx {
+func txOf(option scheduling.WriteOption) store.Tx {
 	var o instance.Options
 	option(&o)
 	return o.Tx

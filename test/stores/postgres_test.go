@@ -217,10 +217,10 @@ func TestPgxTransactions(t *testing.T) {
 
 	tx := must(must(pgx.Connect(t.Context(), d.source)).Begin(t.Context()))
 	defer tx.Conn().Close(t.Context())
-	_, err := newSQLite(t).open(t).Put(t.Context(), "default", txOf(sqlstore.InPgxTx(tx)), []store.Swap{write("a", 0, 1, "x")})
+	_, err := newSQLite(t).open(t).Put(t.Context(), "default", txOf(sqlstore.InTx(tx)), []store.Swap{write("a", 0, 1, "x")})
 	assert.ErrorIs(t, err, errors.ErrUnsupported)
 
-	for _, option := range []scheduling.InstanceOption{sqlstore.InTx(nil), sqlstore.InPgxTx(pgx.Tx(nil))} {
+	for _, option := range []scheduling.WriteOption{sqlstore.InTx(nil), sqlstore.InTx(pgx.Tx(nil))} {
 		_, err = d.open(t).Put(t.Context(), "default", txOf(option), []store.Swap{write("a", 0, 1, "x")})
 		assert.ErrorContains(t, err, "the transaction is nil")
 	}

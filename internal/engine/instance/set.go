@@ -23,6 +23,12 @@ var ErrNoSchedule = fmt.Errorf("%w: each instance has its own schedule; put it w
 var ErrRunAll = fmt.Errorf("%w: RunNow would run every one of its instances, due or not; "+
 	"run one by its key, or retry those that have failed with RetryAll", errors.ErrUnsupported)
 
+// ErrRetryAll is the error for a Retry of a whole method.
+var ErrRetryAll = fmt.Errorf("%w: each instance fails by itself; retry one by its key, or all with RetryAll", errors.ErrUnsupported)
+
+// ErrBackfillAll is the error for a backfill of a whole method.
+var ErrBackfillAll = fmt.Errorf("%w: each instance has its own schedule; backfill it by its key, through its Instances", errors.ErrUnsupported)
+
 // A Method stands in a task for the triggers of all its instances.
 type Method struct {
 	// Concurrency bounds its runs in this process, unless it is 0.
@@ -35,6 +41,9 @@ type Method struct {
 	Field Holder
 	// Calendars, unless it is nil, gives a short text that changes when the days of any calendar do.
 	Calendars func() string
+	// TracePut, unless it is nil, names the span in which an instance is being put. The text is kept with
+	// the instance, and its runs get it from [TraceFrom].
+	TracePut func(context.Context) string
 }
 
 // CalendarDays is empty if there is no calendar.
@@ -106,7 +115,7 @@ type Put struct {
 	Options
 }
 
-// Options are what a call's scheduling.InstanceOptions have set.
+// Options are what a call's scheduling.WriteOptions have set.
 type Options struct {
 	// Tx is the caller's transaction, of a type that the store knows; nil for none.
 	Tx interface{ IsTransaction() }

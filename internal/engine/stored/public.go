@@ -11,14 +11,17 @@ import (
 // ErrUndeclared is the error for controlling a task that has no row, from a process that stands by.
 var ErrUndeclared = errors.New("nothing is stored under its name, and this process declares nothing, as under scheduling.enabled=false; start one that runs it")
 
+// Convert gives users' types for those of package plan, as on the pool.
+var Convert = scheduling.Task{}.Convert
+
 // Status gives all of a task's status that its state and history can tell. The schedules
 // and StaleSince are the caller's to fill in.
 func Status(name string, s *plan.Step, history History) scheduling.Status {
-	status := scheduling.StatusOf(s.State, s.Totals)
+	status := Convert.Status(s.State, s.Totals)
 	status.Overdue = s.Overdue()
 	if i := history.latestAttempt(); i >= 0 {
 		last, _ := DecodeRecord(history[i]) // whoever asks for the history hears of damage
-		status.Last = scheduling.RecordOf(name, "", last, s.Zone)
+		status.Last = Convert.Record(name, "", last, s.Zone)
 	}
 	return status
 }
@@ -35,7 +38,7 @@ func Run(s *plan.Step, t *plan.Turn) scheduling.Run {
 // Events converts the events of a step.
 func Events(s *plan.Step) (events []scheduling.Event) {
 	for i := range s.Events {
-		events = append(events, scheduling.EventOf("", &s.Events[i], s.Zone))
+		events = append(events, Convert.Event("", &s.Events[i], s.Zone))
 	}
 	return events
 }

@@ -1,15 +1,15 @@
-package scheduling
+package native
 
 import (
-	"context"
 	"time"
 
 	"github.com/springtime/springtime/internal/plan"
+	"github.com/springtime/springtime/scheduling"
 )
 
 // Successes tells which of a task's occurrences have succeeded, and so were passed on to its followers.
 // It goes by what the task's scheduler remembers and, further back, by the records that are added. A
-// manual run is no occurrence. The zero value knows nothing.
+// manual run is no occurrence.
 type Successes struct {
 	remembered plan.Successes
 	// complete is set if remembered has every success from its Since on.
@@ -28,8 +28,11 @@ type split struct {
 	backfill  bool
 }
 
-// SuccessesOf gives what a state remembers. It is for the schedulers of this module.
+// SuccessesOf gives what a state remembers. Of a nil one nothing is known.
 func SuccessesOf(state *plan.State) *Successes {
+	if state == nil {
+		return &Successes{}
+	}
 	s := &Successes{remembered: state.Successes(), complete: true}
 	for _, f := range state.Failures() {
 		s.note(f.Scheduled.In(nil), false)
@@ -38,20 +41,20 @@ func SuccessesOf(state *plan.State) *Successes {
 }
 
 // Add takes in records of the task's history, in any order.
-func (s *Successes) Add(records []Record) {
+func (s *Successes) Add(records []scheduling.Record) {
 	for _, r := range records {
 		s.recordedSince = plan.Earliest(s.recordedSince, plan.TimeOf(r.Start.Add(r.Duration)))
 		switch {
-		case r.Manual || r.Outcome == OutcomeSnoozed:
-		case r.Outcome != OutcomeSucceeded || r.Shards == 0:
-			s.note(r.Scheduled, r.Outcome == OutcomeSucceeded)
+		case r.Manual || r.Outcome == scheduling.OutcomeSnoozed:
+		case r.Outcome != scheduling.OutcomeSucceeded || r.Shards == 0:
+			s.note(r.Scheduled, r.Outcome == scheduling.OutcomeSucceeded)
 		case !s.remembers(r.Scheduled):
 			s.addShard(r)
 		}
 	}
 }
 
-func (s *Successes) addShard(r Record) {
+func (s *Successes) addShard(r scheduling.Record) {
 	key := split{r.Scheduled.UnixMicro(), r.Shards, r.Backfill}
 	if s.shards == nil {
 		s.shards = map[split]map[int]bool{}
@@ -96,15 +99,4 @@ func (s *Successes) Since() time.Time {
 		return time.Time{}
 	}
 	return plan.Earliest(s.remembered.Since, s.recordedSince).In(nil)
-}
-
-// Successes implements [SuccessKeeper]. Nothing is known of the time before the task was scheduled,
-// when another process may have run it.
-func (r *ReschedulingRunnable) Successes(context.Context) (*Successes, error) {
-	r.runner.mu.Lock()
-	defer r.runner.mu.Unlock()
-	state := r.ensureProgress().Clone()
-	known := SuccessesOf(&state)
-	known.remembered.Since = max(known.remembered.Since, r.first.Scheduled)
-	return known, nil
 }
