@@ -151,7 +151,7 @@ func TestAnOverstayingRunLeavesTimeForTheOtherHooks(t *testing.T) {
 	}
 }
 
-// This is the application of docs/kubernetes.md.
+// This is the application of docs/guides/deploy.md.
 func TestRunsGetTheMinuteThatTheManualPromises(t *testing.T) {
 	t.Setenv("SCHEDULING_SHUTDOWN_GRACE", "60s")
 	scheduled := fx.Options(

@@ -7,7 +7,6 @@ import (
 
 	"github.com/springtime/springtime/postprocessor"
 	"github.com/springtime/springtime/scheduling"
-	"go.uber.org/dig"
 )
 
 type Jobs struct {
@@ -16,15 +15,13 @@ type Jobs struct {
 	_ scheduling.Scheduled `method:"Poll" fixedDelay:"5s" initialDelay:"1s"`
 }
 
-func NewJobs() *Jobs { return &Jobs{} }
-
 func (*Jobs) Report(context.Context) error { log.Print("report"); return nil }
 func (*Jobs) Ping()                        { log.Print("ping") }
 func (*Jobs) Poll()                        { log.Print("poll") }
 
 func main() {
-	pp := postprocessor.New(dig.New()) // @EnableScheduling, on your container
-	if err := pp.Provide(NewJobs); err != nil {
+	pp := postprocessor.New(nil) // or give it your dig container
+	if err := pp.Register(&Jobs{}); err != nil {
 		log.Fatal(err)
 	}
 	if err := pp.Run(context.Background()); err != nil { // until SIGINT or SIGTERM

@@ -21,7 +21,7 @@ func TestAllThreeJobsRun(t *testing.T) {
 	defer log.SetOutput(os.Stderr)
 	synctest.Test(t, func(t *testing.T) {
 		pp := postprocessor.New(nil)
-		require.NoError(t, pp.Register(NewJobs()))
+		require.NoError(t, pp.Register(&Jobs{}))
 		require.NoError(t, pp.Start(t.Context()))
 		time.Sleep(9500 * time.Millisecond)
 		require.NoError(t, pp.Destroy(t.Context()))

@@ -17,9 +17,11 @@ import (
 func TestTheScrapeHasWhatTheDocsName(t *testing.T) {
 	alerts, err := os.ReadFile("alerts.yml")
 	require.NoError(t, err)
-	docs, err := os.ReadFile("../../docs/observability.md")
+	guide, err := os.ReadFile("../../docs/guides/monitor.md")
 	require.NoError(t, err)
-	require.Contains(t, string(docs), string(alerts), "the docs show alerts.yml as it is")
+	require.Contains(t, string(guide), string(alerts), "the guide shows alerts.yml as it is")
+	docs, err := os.ReadFile("../../docs/reference/observability.md")
+	require.NoError(t, err)
 	names := regexp.MustCompile(`\btasks_schedule\w+`).FindAllString(string(docs), -1)
 	require.NotEmpty(t, names)
 

@@ -3,7 +3,7 @@
 // A case is a test that calls conform with a function of a fleet. It runs once for
 // each subject: the pool, a lone runnable, the cluster on each store, and River.
 // Where the subjects differ on purpose, a case names what it needs, or reads a
-// field of the subject; each such field is a row of docs/schedulers.md.
+// field of the subject; each such field is a row of docs/reference/schedulers.md.
 //
 //	func TestAOneTimeTaskRunsOnce(t *testing.T) {
 //		conform(t, func(f *fleet) {

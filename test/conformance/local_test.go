@@ -30,7 +30,7 @@ func openLone(*fleet) starter {
 	}
 }
 
-// goroutinePerTask is the scheduler that docs/extending.md shows how to write.
+// goroutinePerTask is the scheduler that docs/reference/extending.md shows how to write.
 type goroutinePerTask struct {
 	options []scheduling.Option
 	ctx     context.Context

@@ -11,7 +11,7 @@ import (
 	"github.com/springtime/springtime/trigger"
 )
 
-// The table in docs/policies.md, with seconds for its tens of minutes.
+// The table in docs/reference/policies.md, with seconds for its tens of minutes.
 func TestASlowRunFollowsTheMisfirePolicy(t *testing.T) {
 	type row struct {
 		trigger trigger.Trigger

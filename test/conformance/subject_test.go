@@ -25,7 +25,7 @@ type subject struct {
 	slots chan struct{}
 }
 
-// traits are the differences that docs/schedulers.md lists.
+// traits are the differences that docs/reference/schedulers.md lists.
 type traits struct {
 	// Shared schedulers run an occurrence once among their replicas, and outlive them.
 	Shared bool

@@ -29,7 +29,7 @@ func allow(t *testing.T, admin *redis.Client, rules string) {
 }
 
 func manualACL(t *testing.T) string {
-	rules := regexp.MustCompile("~springtime:format ~[^`]+").Find(must(os.ReadFile("../../docs/stores.md")))
+	rules := regexp.MustCompile("~springtime:format ~[^`]+").Find(must(os.ReadFile("../../docs/reference/stores.md")))
 	require.NotEmpty(t, rules)
 	return string(rules)
 }
