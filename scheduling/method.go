@@ -31,6 +31,7 @@ type poolMethod struct {
 	state     plan.Method
 	summary   instance.Summary
 	instances map[string]*ReschedulingRunnable
+	outlooks  outlooks
 	// lines have the instances that are due, inLine in all. Those that wait for no limit are in turns.
 	lines  map[lineKey]*line
 	turns  queue.Heap[*line]
@@ -229,19 +230,7 @@ func (m *poolMethod) Status() Status {
 	m.pool.mu.Lock()
 	defer m.pool.mu.Unlock()
 	now := m.pool.now().wall
-	var next plan.Time
-	var overdue time.Duration
-	var p progress
-	step := plan.Step{State: &p.State, Totals: &p.totals, Now: now}
-	for r := range m.all() {
-		if r.progress == nil && r.first.Due > now {
-			next = plan.Earliest(next, r.first.Due)
-			continue
-		}
-		p = r.copyOfProgress()
-		next, overdue = plan.Earliest(next, p.NextAttempt()), max(overdue, step.Overdue())
-	}
-
+	next, owedSince := m.outlooks.earliest(now)
 	running := m.running()
 	active := len(running)
 	s := convert.Status(&plan.State{}, &m.summary.Totals)
@@ -260,7 +249,7 @@ func (m *poolMethod) Status() Status {
 	case m.state.Paused():
 		s.PausedAt, s.PauseReason = m.state.PausedAt.In(nil), m.state.PauseReason
 	default:
-		s.Next, s.Overdue = next.In(nil), m.state.Overdue(now.Add(-overdue), now)
+		s.Next, s.Overdue = next.In(nil), m.state.Overdue(owedSince, now)
 	}
 	return s
 }

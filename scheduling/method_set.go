@@ -38,6 +38,8 @@ type instancePart struct {
 	standing plan.Standing
 	// forgotten is set while the run goes on that was in flight when the key was forgotten.
 	forgotten bool
+	// slot is that of its outlook.
+	slot int32
 }
 
 // instance gives nil for a task. Its method and key never change, and the rest is guarded by the lock.
@@ -68,7 +70,7 @@ func (r *ReschedulingRunnable) exists() bool {
 
 // add makes a runnable for a key, which goes again unless a Put gives it a schedule.
 func (m *poolMethod) add(key string) *ReschedulingRunnable {
-	own := &owner{runner: &m.pool.runner, part: instancePart{method: m, key: key, standing: plan.Standing{Remove: true}}}
+	own := &owner{runner: &m.pool.runner, part: instancePart{method: m, key: key, standing: plan.Standing{Remove: true}, slot: m.outlooks.add()}}
 	r := own.newRunnable(m.name)
 	r.run, r.settings, r.onWall = m.task.Run, m.settings, true
 	m.instances[key] = r
@@ -79,6 +81,7 @@ func (m *poolMethod) add(key string) *ReschedulingRunnable {
 func (m *poolMethod) forget(r *ReschedulingRunnable) {
 	if m.instances[r.key()] == r {
 		delete(m.instances, r.key())
+		m.outlooks.remove(r.instance().slot)
 		m.closeIfOver()
 	}
 }

@@ -135,6 +135,7 @@ func (r *ReschedulingRunnable) keepManualRunsDue() {
 		if t := &p.Turns[i]; t.Origin == plan.FromRunNow && !t.Claimed() {
 			t.Due = min(t.Due, now)
 			in.standing.Due = min(in.standing.Due, now)
+			in.method.outlooks.slots[in.slot] = outlookOf(p)
 		}
 	}
 }
@@ -144,6 +145,7 @@ func (r *ReschedulingRunnable) collect(s *plan.Step) (events []Event) {
 	p, kept := r.progress, r.runner.historySize
 	if in := r.instance(); in != nil {
 		in.setStanding(s.Conclude())
+		in.method.outlooks.slots[in.slot] = outlookOf(p)
 		if in.forgotten {
 			in.method.summary.Count(s.Records)
 			s.Records, in.forgotten = s.Records[:0], s.Active() > 0

@@ -96,6 +96,15 @@ func (s *State) Running() (records []Record) {
 // Overdue gives the time since the oldest occurrence that has come due with no success for
 // it or a later one. It changes nothing but the step's events.
 func (s *Step) Overdue() time.Duration {
+	oldest := s.OldestOwed()
+	if oldest == 0 {
+		return 0
+	}
+	return max(s.Now.Sub(oldest), 0)
+}
+
+// OldestOwed gives the occurrence from which Overdue counts, or zero.
+func (s *Step) OldestOwed() Time {
 	if s.Paused() || s.Method.Paused() {
 		return 0
 	}
@@ -125,12 +134,9 @@ func (s *Step) Overdue() time.Duration {
 	}
 	if oldest == 0 && covered != 0 {
 		// A manual run made up for the open work, but not for what has come due behind it.
-		oldest = s.firstAfter(covered, madeUpTo)
+		return s.firstAfter(covered, madeUpTo)
 	}
-	if oldest == 0 {
-		return 0
-	}
-	return max(s.Now.Sub(oldest), 0)
+	return oldest
 }
 
 // firstAfter gives the first occurrence after t of the grid through anchor, or zero.
