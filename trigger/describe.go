@@ -96,7 +96,10 @@ func (s *settings) describe(d *Description) {
 func (p *periodic) describe(d *Description) {
 	d.Period, d.InitialDelay, d.FromStart, d.RunAtStart = p.period, p.initialDelay, p.fromStart, p.runAtStart
 	if p.bounds != nil {
-		d.At, d.EndAt = p.bounds.start, p.bounds.end
+		d.At = p.bounds.start
+		if p.bounds.end != nil {
+			d.EndAt = *p.bounds.end
+		}
 	}
 }
 

@@ -36,8 +36,11 @@ type periodic struct {
 	runAtStart   bool
 }
 
-// bounds are the instants of StartAt and EndAt. Either may be zero.
-type bounds struct{ start, end time.Time }
+// bounds are the instants of StartAt and EndAt.
+type bounds struct {
+	start time.Time  // zero if there is none
+	end   *time.Time // nil if there is none, which keeps most triggers to one cache line
+}
 
 func newPeriodic(period time.Duration, opts []Option, extra optionSet) (*periodic, error) {
 	if period <= 0 {
@@ -66,7 +69,11 @@ func (s *settings) periodic(period time.Duration, misfire misfireCode) *periodic
 	both := &struct {
 		periodic
 		limits bounds
-	}{p, bounds{s.startAt, s.endAt}}
+	}{p, bounds{start: s.startAt}}
+	if !s.endAt.IsZero() {
+		end := s.endAt
+		both.limits.end = &end
+	}
 	both.bounds = &both.limits
 	return &both.periodic
 }
@@ -81,13 +88,13 @@ func (p *periodic) first(now time.Time) time.Time {
 // bounded ends the task if next is past the end. So does starting after the end:
 // otherwise a start that has passed would make a run at every restart, for ever.
 func (p *periodic) bounded(c *Context, next time.Time) (time.Time, bool) {
-	if p.bounds == nil {
+	if p.bounds == nil || p.bounds.end == nil {
 		return next, true
 	}
-	if _, open := until(p.bounds.end, c.Now); !open && c.LastScheduled.IsZero() {
+	if _, open := until(*p.bounds.end, c.Now); !open && c.LastScheduled.IsZero() {
 		return time.Time{}, false
 	}
-	return until(p.bounds.end, next)
+	return until(*p.bounds.end, next)
 }
 
 type fixedRate periodic
