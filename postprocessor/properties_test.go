@@ -76,3 +76,15 @@ func TestReloadWarnsOfAMistypedProperty(t *testing.T) {
 	require.NoError(t, pp.Reload(t.Context()))
 	assert.Contains(t, log.String(), "property=scheduling.tasks.Reports.Pol.cron nearest=scheduling.tasks.Reports.Poll.cron")
 }
+
+func TestReloadFindsAVariableThatWasSetAfterTheStart(t *testing.T) {
+	for _, variable := range []string{"SCHEDULING_TASKS_REPORTS_POLL_CRON", "scheduling.tasks.Reports.Poll.cron", "scheduling_tasks_Reports_Poll_cron"} {
+		t.Run(variable, func(t *testing.T) {
+			pp, _ := startLogged(t)
+			t.Setenv(variable, "-")
+			require.NoError(t, pp.Reload(t.Context()))
+			task, _ := pp.Registrar().Find("Reports.Poll")
+			assert.Equal(t, scheduling.StateDisabled, task.Status.State)
+		})
+	}
+}
