@@ -11,7 +11,6 @@ RACE += $(if $(RACE),-gcflags=modernc.org/sqlite/lib=-race=false -gcflags=modern
 # Servers and temporary files go in memory, since a slow disk can cost a test its lease. That needs
 # 4 GB there, and the right to run programs, which a container may lack.
 IN_MEMORY = $(shell findmnt -bno AVAIL,OPTIONS /dev/shm 2>/dev/null | awk '$$1 > 4e9 && !/noexec/ {print "/dev/shm"; exit}')
-RELEASED = $(shell sed -n 's/.*Commit = "\(.*\)"/\1/p' test/compat/released/released.go)
 ENGINE ?= sqlite
 PACKAGES ?= ./...
 FUZZTIME ?= 1m
@@ -25,7 +24,7 @@ LATEST := '{{if not (or .Main .Replace .Indirect)}}{{.Path}}@latest{{end}}'
 
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit; done
 
-.PHONY: run demo subscriptions quick test test-latest lint vet fuzz simulate chaos renew-compat bench bench-cluster
+.PHONY: run demo subscriptions quick test test-latest lint vet fuzz simulate chaos renew-compat bench bench-short bench-cluster
 
 run:
 	go run ./examples/quickstart
@@ -78,8 +77,13 @@ chaos:
 renew-compat:
 	cd test && go run ./compat/renew
 
+# With BASE=<commit> it has a column for that commit too.
 bench:
-	bench/run $(RELEASED) $(ARGS)
+	BASE=$(BASE) bench/run $(ARGS)
+
+# It compares the working tree with BASE, or else with the last commit, in under three minutes.
+bench-short:
+	BASE=$(or $(BASE),HEAD) bench/run -short $(ARGS)
 
 bench-cluster:
 	cd test && go run ./clusterbench $(ARGS)
