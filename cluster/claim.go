@@ -125,13 +125,20 @@ func earliestDue(states []*stored.State) (due plan.Time) {
 	return due
 }
 
-// help starts runs for the due rows in another replica's queue. It reads them first, and leaves alone those
-// that this replica lacks. The runs then take their turns by a swap.
+// help starts runs for due rows that other replicas have left: tasks in their own queues, or instances that they
+// have refused. It reads them first, and leaves alone those that this replica cannot run either. The runs then
+// take their turns by a swap.
 func (p *poller) help(ctx context.Context, q *queue) error {
 	s := p.s
+	if q.method != nil {
+		if err := q.method.readMethod(ctx, methodAge); err != nil {
+			return err
+		}
+	}
 	s.mu.Lock()
 	first, room := q.first, p.room(q)
 	q.first = time.Time{}
+	p.sendToBack(q)
 	s.mu.Unlock()
 	query := store.QueueQuery{Queue: q.name, Until: s.link.Clock.Now().In(nil).Truncate(time.Microsecond), Limit: max(room, 1)}
 	rows, err := s.link.Queued(ctx, query)
@@ -141,11 +148,15 @@ func (p *poller) help(ctx context.Context, q *queue) error {
 		rows, err = s.link.Queued(ctx, query)
 	}
 
+	if q.method != nil {
+		rows = slices.DeleteFunc(rows, q.method.hasRefused)
+	}
+
 	taken, started := make(chan bool, len(rows)), 0
 	s.mu.Lock()
 	for _, row := range rows {
-		if n := p.session.entryOf(row); !n.task.foreign && n.task.taking == 0 && p.room(q) > 0 {
-			n.start(&run{claim: s.link.Random.Version(), taken: taken}, time.Now())
+		if n := p.session.entryOf(row); !n.task.foreign && (q.method != nil || n.task.taking == 0) && p.room(q) > 0 {
+			n.start(&run{claim: s.link.Random.Version(), from: q.kind, taken: taken}, time.Now())
 			started++
 		}
 	}
@@ -156,7 +167,7 @@ func (p *poller) help(ctx context.Context, q *queue) error {
 	for range started {
 		select {
 		case one := <-taken:
-			won = won || one
+			won = won || one || q.method != nil // A refusal is written too.
 		case <-patience:
 			return nil
 		}

@@ -33,6 +33,8 @@ type edit struct {
 	notBefore plan.Time
 	// refused is set if another replica may be able to run what this one has put off.
 	refused bool
+	// undecodable is set if this replica leaves an instance to one that can decode its data.
+	undecodable bool
 	// implied is set if the claim in the row stands for all that was changed, so that nothing need be written.
 	implied bool
 }
@@ -120,6 +122,9 @@ func (e *edit) swap() store.Swap {
 			swap.OwedSince = cmp.Or(swap.OwedSince, swap.Due)
 		}
 		swap.Due = stored.Micros(max(e.notBefore, plan.TimeOf(swap.Due)))
+	}
+	if e.undecodable && swap.Queue != store.Running {
+		swap.Queue = stored.RefusedQueue(swap.Name)
 	}
 	e.placeInLine(&swap.Row)
 	if e.Changing() {

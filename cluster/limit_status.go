@@ -64,7 +64,7 @@ func (t *task) waitFor(ctx context.Context, rule limit.Rule, groups []string) (s
 
 // countDue counts a method's due instances, up to [instance.MaxCount].
 func (t *task) countDue(ctx context.Context) (due int, _ error) {
-	for _, queue := range []string{stored.WaitingQueue(t.name), stored.LineQueue(t.name), stored.UrgentQueue(t.name)} {
+	for _, queue := range stored.WorkQueues(t.name) {
 		n, err := t.s.link.Count(ctx, store.CountQuery{Queue: queue, Limit: instance.MaxCount})
 		if err != nil {
 			return 0, err

@@ -28,9 +28,7 @@ type method struct {
 	// summary has yet to be added to the row, and flushing is set while that is seen to.
 	summary  instance.Summary
 	flushing bool
-	// refusedAt is when this replica last left an instance to others.
-	refusedAt time.Time
-	pace      pace
+	pace     pace
 	lines
 }
 

@@ -127,7 +127,7 @@ func (s *Scheduler) orphanedMethods(ctx context.Context, heads []head, view *ros
 		if ok && len(ids) < mostOrphans && !slices.Contains(ids, store.ID{Name: name}) {
 			ids = append(ids, store.ID{Name: name})
 		}
-		if slices.Contains([]string{stored.WaitingQueue(name), stored.LineQueue(name), stored.UrgentQueue(name)}, h.queue) {
+		if slices.Contains(stored.WorkQueues(name), h.queue) {
 			next[name] = cmp.Or(next[name], h.first)
 		}
 	}

@@ -68,6 +68,7 @@ type queueKind uint8
 const (
 	tasksQueue queueKind = iota
 	urgentQueue
+	refusedQueue
 	lineQueue
 	waitingQueue
 	failedQueue
@@ -182,7 +183,7 @@ func (p *poller) poll(ctx context.Context) (wait time.Duration, err error) {
 		return 0, nil
 	case linesUp:
 		return 0, p.lineUp(ctx, q)
-	case q != nil && q.helped:
+	case q != nil && (q.helped || q.kind == refusedQueue):
 		return 0, p.help(ctx, q)
 	case q != nil:
 		return 0, p.claim(ctx, q)
@@ -198,11 +199,7 @@ func (p *poller) next() (_ *queue, wait time.Duration) {
 		if q.first.IsZero() || q.heldBack() {
 			continue
 		}
-		until := p.s.link.Clock.Until(q.first)
-		if q.method != nil {
-			until += q.method.yields()
-		}
-		switch {
+		switch until := p.s.link.Clock.Until(q.first); {
 		case until > 0:
 			wait = min(wait, until)
 		case p.room(q) > 0 || q.linesUp():
@@ -290,6 +287,7 @@ func (p *poller) listQueues() []*queue {
 		if t.session == p.session {
 			queues = append(queues,
 				&queue{name: stored.UrgentQueue(t.name), method: t, kind: urgentQueue},
+				&queue{name: stored.RefusedQueue(t.name), method: t, kind: refusedQueue},
 				&queue{name: stored.LineQueue(t.name), method: t, kind: lineQueue},
 				&queue{name: stored.WaitingQueue(t.name), method: t, kind: waitingQueue},
 				&queue{name: stored.FailedQueue(t.name), method: t, kind: failedQueue})

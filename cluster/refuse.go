@@ -2,9 +2,9 @@ package cluster
 
 import (
 	"slices"
-	"time"
 
 	"github.com/springtime/springtime/internal/engine/instance"
+	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/plan"
 )
 
@@ -12,21 +12,21 @@ import (
 
 // putsOff reports that the turn which the edit has just claimed must not run here now. The turn is then released.
 func (r *run) putsOff(e *edit, turn *plan.Turn) bool {
-	triedBefore := len(e.state.RefusedBy) > 0 && slices.Contains(e.state.RefusedBy, r.task.session.view().Self)
-	if !r.leavesData(e) && (!e.Suspect(turn) || r.standsTrial()) {
+	// Every replica peeks before it is due again.
+	pollEvery := r.task.s.link.Timing.PollEvery()
+	later, first := e.Now.Add(pollEvery+pollEvery/4), len(e.state.RefusedBy) == 0
+	switch {
+	case r.leavesData(e):
+		e.undecodable, e.notBefore = true, e.Now
+		if first { // The replica that put it may be too new for the roster.
+			e.notBefore = later
+		}
+	case e.Suspect(turn) && !r.standsTrial():
+		e.refused, e.notBefore = true, later
+	default:
 		return false
 	}
 	e.Release(r.claim)
-	e.refused = true
-	// Every replica peeks before it is due again.
-	pollEvery := r.task.s.link.Timing.PollEvery()
-	e.notBefore = e.Now.Add(pollEvery + pollEvery/4)
-	if triedBefore {
-		// The replicas take turns, so rows that did too could each meet the same one for ever. These come due
-		// together instead, in an order that is left to chance.
-		round := 2 * pollEvery
-		e.notBefore = plan.TimeOf(e.notBefore.In(nil).Truncate(round).Add(round + time.Duration(e.Seed%uint64(time.Millisecond))))
-	}
 	return true
 }
 
@@ -45,7 +45,6 @@ func (r *run) standsTrial() bool {
 // deploy that is most often a newer one. Once all that have the method have tried, the run is made, and fails.
 // It gives the run the data.
 func (r *run) leavesData(e *edit) bool {
-	t := r.task
 	if e.row.Key == "" {
 		return false
 	}
@@ -53,31 +52,26 @@ func (r *run) leavesData(e *edit) bool {
 	if e.definition.Instances.Decodes(r.data) {
 		return false
 	}
-	view := t.session.view()
+	view, refusedBy := r.task.session.view(), e.state.RefusedBy
 	if view.Self == 0 { // It has yet to read the roster, and so to learn of the others.
 		return true
 	}
-	untried := func(member int64) bool { return !slices.Contains(e.state.RefusedBy, member) }
-	// The first refusal always waits, since the replica that put it may be too new for the roster.
-	if len(e.state.RefusedBy) > 0 && !slices.ContainsFunc(view.MembersWith(t.name), untried) {
-		return false
+	if !slices.Contains(refusedBy, view.Self) {
+		e.state.RefusedBy = append(slices.DeleteFunc(refusedBy, view.Left), view.Self)
 	}
-	if untried(view.Self) {
-		e.state.RefusedBy = append(slices.DeleteFunc(e.state.RefusedBy, view.Left), view.Self)
-	}
-	t.s.mu.Lock()
-	defer t.s.mu.Unlock()
-	t.method.refusedAt = time.Now()
-	return true
+	return len(refusedBy) == 0 || r.task.othersMayDecode(e.state.RefusedBy)
 }
 
-// yields gives how long this replica lets others go first to a method's due rows, after it has left one to them.
-// The later it did so, the longer that is, so the replicas take turns and none that has yet to try is kept out.
-// The lock is held.
-func (t *task) yields() time.Duration {
-	const pollsOfYielding, slope = 10, 20
-	if t.method == nil {
-		return 0
-	}
-	return max(pollsOfYielding*t.s.link.Timing.PollEvery()-time.Since(t.method.refusedAt), 0) / slope
+// othersMayDecode reports that this replica is among those that have refused some data, and that one which
+// has the method is not.
+func (t *task) othersMayDecode(refusedBy []int64) bool {
+	view := t.session.view()
+	untried := func(member int64) bool { return !slices.Contains(refusedBy, member) }
+	return !untried(view.Self) && slices.ContainsFunc(view.MembersWith(t.name), untried)
+}
+
+// hasRefused reports a row of the method's [stored.RefusedQueue] that this replica would only put back.
+func (t *task) hasRefused(row link.Copy) bool {
+	state, err := decode(row)
+	return err == nil && t.othersMayDecode(state.RefusedBy)
 }

@@ -43,7 +43,7 @@ func (f future) Status() scheduling.Status {
 	s := f.s
 	current := f.ended() && !f.mayBeRetried() || s.freshen(f.task)
 	s.mu.Lock()
-	row, d, cancelled := f.seen, f.definition, f.cancelled && !f.shared
+	row, d, cancelled, finished := f.seen, f.definition, f.cancelled && !f.shared, f.finished
 	s.mu.Unlock()
 	own := trigger.Describe(d.Trigger)
 	status := scheduling.Status{Schedule: own, Declared: own, State: scheduling.StateNew}
@@ -51,6 +51,9 @@ func (f future) Status() scheduling.Status {
 		status = stored.Status(f.name, &e.Step, e.state.History)
 		status.Schedule, status.Declared = e.describe(e.state.InForce()), e.describe(e.state.Declared().Schedule)
 		status.Rescheduled, status.Limited = e.state.Override != nil, e.limitWait()
+	}
+	if finished && status.State == scheduling.StateNew { // Its row has been removed since.
+		status.State = scheduling.StateFinished
 	}
 	if cancelled {
 		status.State, status.Next, status.Overdue = scheduling.StateCancelled, time.Time{}, 0

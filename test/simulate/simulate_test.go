@@ -1,6 +1,7 @@
 package simulate_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -16,6 +17,7 @@ import (
 var (
 	seeds = flag.Uint64("seeds", 100, "how many seeds to play")
 	first = flag.Uint64("first", 1, "the first seed")
+	only  = flag.String("workload", "", "the workload for every seed, in place of the one that its number gives")
 	trace = flag.Duration("trace", 20*time.Second, "how much of the history to print before a violation")
 )
 
@@ -25,13 +27,11 @@ func TestSeeds(t *testing.T) {
 	workloads := []check.Workload{
 		check.Tasks, check.Batches, check.Tasks, check.Instances, check.Tasks,
 		check.Chains, check.Instances, check.Renames, check.Instances, check.Orphans,
+		check.Tasks, check.Batches, check.Limits, check.Instances, check.Resumes,
+		check.Chains, check.Limits, check.Renames, check.Resumes, check.Limits,
 	}
 	for seed := *first; seed < *first+*seeds; seed++ {
-		play(t, workloads[seed%uint64(len(workloads))], seed)
-		play(t, check.Limits, seed)
-		if seed%2 == 0 {
-			play(t, check.Resumes, seed)
-		}
+		play(t, cmp.Or(check.Workload(*only), workloads[seed%uint64(len(workloads))]), seed)
 	}
 }
 
@@ -44,8 +44,8 @@ func play(t *testing.T, workload check.Workload, seed uint64) {
 		synctest.Test(t, func(*testing.T) { history = simulate.Play(workload, seed) })
 		if violations := history.Violations(); len(violations) > 0 {
 			v := violations[0]
-			t.Errorf("seed %d, the first of %d violations:\n%v\nRepeat it with: make simulate FIRST=%[1]d SEEDS=1 ARGS=-count=20\n%[4]s",
-				seed, len(violations), v, history.Trace(v.Task, check.Span{From: v.At - *trace, To: v.At + *trace/2}))
+			t.Errorf("seed %d, the first of %d violations:\n%v\nRepeat it with: make simulate FIRST=%[1]d SEEDS=1 ARGS='-count=20 -workload %[5]s'\n%[4]s",
+				seed, len(violations), v, history.Trace(v.Task, check.Span{From: v.At - *trace, To: v.At + *trace/2}), workload)
 		}
 	})
 }

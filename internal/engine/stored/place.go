@@ -34,6 +34,10 @@ func LineQueue(method string) string { return "line:" + method }
 // UrgentQueue has those whose work is due even while the method is paused.
 func UrgentQueue(method string) string { return "urgent:" + method }
 
+// RefusedQueue has those that are due, and whose data some replica cannot decode. It is read and not claimed
+// from, so that each replica can pass over the ones that it has tried.
+func RefusedQueue(method string) string { return "refused:" + method }
+
 // FailedQueue has those that have ended without a success, and are due for removal.
 func FailedQueue(method string) string { return "failed:" + method }
 
@@ -48,7 +52,12 @@ const never = 1 << 53
 
 // MethodQueues lists all that a method's instances wait in.
 func MethodQueues(method string) []string {
-	return []string{UrgentQueue(method), LineQueue(method), WaitingQueue(method), FailedQueue(method), PausedQueue(method)}
+	return append(WorkQueues(method), FailedQueue(method), PausedQueue(method))
+}
+
+// WorkQueues lists those of them whose rows are due for a run.
+func WorkQueues(method string) []string {
+	return []string{UrgentQueue(method), RefusedQueue(method), LineQueue(method), WaitingQueue(method)}
 }
 
 // MethodOf gives the method whose queue that is, if it is one's.
