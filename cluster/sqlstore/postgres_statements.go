@@ -123,6 +123,10 @@ func (p *postgres) placesInGroups(namespace string, r store.ClaimRequest) query 
 }
 
 // unnest gives rows, of which there is at least one, under the name w. It sends each column as an array.
+//
+// Its condition always holds, and the planner expects few rows to meet it. So it never reads the whole table
+// to join the two. Nor does it spend seconds compiling the statement, as it would for a thousand look-ups
+// in an index that has many pages and few live rows. OFFSET keeps other conditions from joining that one.
 func unnest(columns string, rows [][]any) query {
 	arrays := make([]query, len(rows[0]))
 	for i, sample := range rows[0] {
@@ -136,7 +140,8 @@ func unnest(columns string, rows [][]any) query {
 			arrays[i] = q(`?::text::bigint[]`, "{"+strings.Join(values, ",")+"}")
 		}
 	}
-	return q(`unnest(?) AS w (`+columns+`)`, join(", ", arrays, func(array query) query { return array }))
+	return q(`(SELECT `+columns+` FROM unnest(?) WITH ORDINALITY AS w (`+columns+`, n) WHERE sign(n) = 1 OFFSET 0) AS w`,
+		join(", ", arrays, func(array query) query { return array }))
 }
 
 func literal(value any) string {

@@ -59,17 +59,15 @@ func (p *postgres) inserting(namespace string, swaps []store.Swap, locked onLock
 }
 
 // replaced is the ctid of the row that w replaces, which it locks. It cannot use [postgres.fromRow]: with a
-// condition on the version the planner would expect to read all of a range, and spend seconds compiling for that.
+// condition on the version the planner would expect to read all of a range.
 func (p *postgres) replaced(namespace string, locked onLocked) query {
 	return q(`(SELECT ctid FROM ? WHERE namespace = ? AND name = w.name AND instance_key = w.instance_key AND version = w.replaces `+string(locked)+`)`,
 		p.table(schedulesTable), namespace)
 }
 
-// updating has a condition that always holds, and that the planner expects few swaps to meet. So it
-// fetches each row by its ctid, and does not read the whole table to join the two.
 func (p *postgres) updating(namespace string, swaps []store.Swap, locked onLocked) query {
 	source := unnest(writtenColumns+", replaces, keeps", mapped(swaps, func(s store.Swap) []any { return append(writtenValues(s), s.Replaces, s.KeepData) }))
-	return q(`WITH locked AS MATERIALIZED (SELECT *, ? AS place FROM ? WHERE sign(replaces) = 1)
+	return q(`WITH locked AS MATERIALIZED (SELECT *, ? AS place FROM ?)
 UPDATE ? AS t SET ?, data = CASE WHEN w.keeps THEN t.data ELSE w.data END FROM locked AS w WHERE t.ctid = w.place`,
 		p.replaced(namespace, locked), source, p.table(schedulesTable), overwriting(func(column string) query { return q("w." + column) }))
 }

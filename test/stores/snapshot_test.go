@@ -2,9 +2,13 @@ package stores_test
 
 import (
 	"database/sql"
+	"fmt"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -78,5 +82,35 @@ func TestARowIsFoundWithoutItsDeadVersions(t *testing.T) {
 			require.NoError(t, err)
 			assert.EqualValues(t, versions, rows[0].Version)
 		}), versions/4)
+	}, "PostgreSQL")
+}
+
+// The server compiles a statement that it expects to be costly, and that takes seconds.
+func TestNoStatementIsCompiledForAnIndexOfDeadRows(t *testing.T) {
+	onEach(t, func(t *testing.T, d database) {
+		d.open(t)
+		d.exec(t, `ALTER TABLE springtime_schedules SET (autovacuum_enabled = off)`, fill(`generate_series(1, 30000) AS i`)[0],
+			`DELETE FROM springtime_schedules WHERE due > 3`, `ANALYZE`)
+		config := must(pgx.ParseConfig(d.with("session_preload_libraries=auto_explain&auto_explain.log_min_duration=0&auto_explain.log_level=notice").source))
+		var plans []string
+		config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) { plans = append(plans, notice.Message) }
+		s := must(d.store(t.Context(), closing(t, stdlib.OpenDB(*config))))
+
+		swaps, ids := make([]store.Swap, 1000), make([]store.ID, 1000)
+		for i := range swaps {
+			swaps[i] = dueInstance(fmt.Sprint(i))
+			ids[i] = swaps[i].ID
+		}
+		assert.NotContains(t, swap(t, s, swaps...), false)
+		_, _, err := s.Get(t.Context(), "default", nil, ids)
+		require.NoError(t, err)
+		for i := range swaps {
+			swaps[i].Replaces, swaps[i].Version, swaps[i].Remove = 1, 2, i > 0
+		}
+		assert.NotContains(t, swap(t, s, swaps...), false)
+		require.NotEmpty(t, plans)
+		for _, plan := range plans {
+			assert.NotRegexp(t, `JIT:`, plan)
+		}
 	}, "PostgreSQL")
 }
