@@ -279,7 +279,7 @@ func (l *limits) checkNotOvertaken(w wait, d *declaration) {
 		return
 	}
 	for _, s := range w.betweenRuns().without(l.saturated(w.Span)...) {
-		for _, rival := range l.rivals(w, d) {
+		for _, rival := range filter(l.rivals(w, d), waitsAsOne) {
 			ahead := filter(l.Runs, func(r *Run) bool {
 				return r.Task == rival.Task && !r.Manual && r.From > s.From+round && r.From < s.To-round
 			})
@@ -288,6 +288,11 @@ func (l *limits) checkNotOvertaken(w wait, d *declaration) {
 			}
 		}
 	}
+}
+
+// waitsAsOne is false for a method with a named limit for each group. Each of its groups may have waited longer.
+func waitsAsOne(d *declaration) bool {
+	return !slices.ContainsFunc(parseLimits(d.Policy.Limit), func(l limit) bool { return l.perGroup && l.name != "" })
 }
 
 // checkTurns bounds the runs that one group begins while another waits with room in its own limits.
