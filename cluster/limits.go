@@ -18,6 +18,10 @@ import (
 // instances before it claims them, so a backlog that waits is not touched. Any other run asks for itself.
 // If it is refused, its row is put off, and a declared task then waits with a ticket on that replica.
 
+// fewestWoken is how many of those that wait for one limit ask again even in a small pool. Only a task that
+// asks has a place kept for it, and those ahead of it here may go on being served by other replicas.
+const fewestWoken = 32
+
 // A ticket is that of a declared task, or of a line.
 type ticket = limit.Ticket[limited]
 
@@ -86,7 +90,7 @@ func (p *poller) wakeLimited() time.Duration {
 		w.Freed(key)
 	}
 	w.freed = nil
-	for _, k := range w.Wake(w.now(), p.s.size, pollEvery) {
+	for _, k := range w.Wake(w.now(), max(p.s.size, fewestWoken), pollEvery) {
 		if l := k.Work.line; l != nil {
 			p.wakeLine(l)
 		} else if !slices.Contains(w.woken, k.Work.task) {
