@@ -51,6 +51,19 @@ func TestEveryGoSnippetIsFromACompiledFile(t *testing.T) {
 	}
 }
 
+func TestEveryPageIsInAnIndex(t *testing.T) {
+	pages := files(t, ".md")
+	for name := range pages {
+		switch {
+		case strings.HasPrefix(name, "docs/contributing/"):
+			assert.True(t, strings.Contains(pages["DEVELOPERS.md"], "("+name+")"), "DEVELOPERS.md does not link to %s", name)
+		case strings.HasPrefix(name, "docs/") && name != "docs/README.md":
+			link := "(" + strings.TrimPrefix(name, "docs/") + ")"
+			assert.True(t, strings.Contains(pages["docs/README.md"], link), "docs/README.md does not link to %s", name)
+		}
+	}
+}
+
 func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	pages := files(t, ".md")
 	for name, page := range pages {
