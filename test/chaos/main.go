@@ -5,7 +5,7 @@
 //	go run ./chaos -engine postgres -seed 7
 //
 // Each run and each fault goes into a log of plain files, by the host's real time. The
-// exit status is 0 only if that log breaks none of the rules in docs/chaos.md.
+// exit status is 0 only if that log breaks none of the rules in docs/contributing/chaos.md.
 //
 // The seed fixes the order of the faults, not the timing of the processes. No process
 // outlives the command, and no file unless -keep asks for it.
