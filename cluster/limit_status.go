@@ -17,7 +17,7 @@ import (
 func (t *task) limitWait(ctx context.Context) (wait scheduling.LimitWait, err error) {
 	d, l := t.defined(), t.s.link
 	var groups []string
-	if slices.ContainsFunc(d.Limits, func(r limit.Rule) bool { return r.PerGroup }) {
+	if slices.ContainsFunc(d.Limits, limit.Rule.IsPerGroup) {
 		if groups, err = l.Groups(ctx, store.GroupQuery{Queue: stored.LineQueue(t.name), Limit: groupsPerListing}); err != nil {
 			return wait, err
 		}

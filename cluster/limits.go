@@ -188,7 +188,7 @@ func (r *run) askForPass() {
 
 // waitsForLimit reports that the run lacks the pass that it needs. It then puts off whatever is due.
 func (r *run) waitsForLimit(e *edit) bool {
-	if r.pass != nil || len(e.definition.Limits) == 0 {
+	if len(e.definition.Limits) == 0 || r.pass.Covers(e.bounds()) {
 		return false
 	}
 	e.CatchUp()
@@ -202,6 +202,15 @@ func (r *run) waitsForLimit(e *edit) bool {
 		e.notBefore = plan.Earliest(r.refusal.RetryAt, e.Now.Add(r.task.s.link.Timing.PollEvery()))
 	}
 	return true
+}
+
+// bounds gives those that the row's work has now. Its group or the limits may have changed since it was claimed.
+func (e *edit) bounds() []limit.Bound {
+	d, group := e.definition, ""
+	if slices.ContainsFunc(d.Limits, limit.Rule.IsPerGroup) {
+		group = d.Instances.GroupOf(e.row.Data)
+	}
+	return limit.Bounds(d.Limits, d.Name, d.Formerly, group)
 }
 
 func (e *edit) isDue() bool {

@@ -39,8 +39,8 @@ type lines struct {
 	// after is where the next listing begins, and is empty unless the last was full.
 	after    string
 	listedAt time.Time
-	// listing is how long that took.
-	listing time.Duration
+	// betweenListings is the least time from that to the next, unless there is nothing else to do.
+	betweenListings time.Duration
 }
 
 func (t *task) initLines() {
@@ -116,7 +116,7 @@ func (p *poller) lineUp(ctx context.Context, q *queue) error {
 }
 
 // listGroups learns which groups have work, if that may have changed. While known ones keep the workers
-// busy, it takes no more than a tenth of the time.
+// busy, it takes a tenth of the time, or four calls a second.
 func (p *poller) listGroups(ctx context.Context, q *queue) error {
 	s, t := p.s, q.method
 	m := &t.method.lines
@@ -127,7 +127,7 @@ func (p *poller) listGroups(ctx context.Context, q *queue) error {
 	}
 	age := time.Since(m.listedAt)
 	wanted := !q.listed || m.after != "" || age >= s.link.Timing.RetryEvery()
-	busy := len(m.turns) > 0 && age < 10*m.listing
+	busy := len(m.turns) > 0 && age < m.betweenListings
 	q.listed = q.listed || !busy
 	if !wanted || busy || m.unserved >= groupsPerListing/2 {
 		s.mu.Unlock()
@@ -144,7 +144,8 @@ func (p *poller) listGroups(ctx context.Context, q *queue) error {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	m.listedAt, m.listing, m.after = time.Now(), time.Since(asked), ""
+	m.listedAt, m.after = time.Now(), ""
+	m.betweenListings = min(10*time.Since(asked), s.link.Timing.RetryEvery())
 	if len(groups) == query.Limit {
 		m.after = groups[len(groups)-1]
 	} else if query.After == "" {

@@ -160,7 +160,7 @@ func (d *division) conclude(full bool) (more bool) {
 		return full || m.whole.ticket.Waiting()
 	}
 	if m.after != "" && len(m.turns) == 0 {
-		d.q.note(stored.Micros(p.s.link.Clock.Now().Add(max(10*m.listing, p.s.link.Timing.Linger()))))
+		d.q.note(stored.Micros(p.s.link.Clock.Now().Add(max(m.betweenListings, p.s.link.Timing.Linger()))))
 	}
 	return len(m.turns) > 0 || !d.q.listed
 }

@@ -39,7 +39,7 @@ func (t *Task) checkLimit() error {
 }
 
 func anyPerGroup(rules []limit.Rule) bool {
-	return slices.ContainsFunc(rules, func(r limit.Rule) bool { return r.PerGroup })
+	return slices.ContainsFunc(rules, limit.Rule.IsPerGroup)
 }
 
 // limits gives the rules of a task that has been checked.

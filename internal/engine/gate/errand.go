@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -91,17 +90,19 @@ func (k *Keeper) firstRound(errands []*errand) *round {
 	defer k.mu.Unlock()
 	k.sweep()
 	r := &round{}
-	olderThan := func(age time.Duration, gates []*gate) {
-		for _, g := range gates {
-			if time.Since(g.sentAt) >= age {
+	for _, e := range errands {
+		for _, g := range e.renews {
+			if time.Since(g.sentAt) >= k.Link.Timing.PollEvery() {
 				r.writes = append(r.writes, g)
 			}
 		}
-	}
-	for _, e := range errands {
-		olderThan(k.Link.Timing.PollEvery(), e.renews)
 		if e.settles {
-			olderThan(k.freshFor(), slices.Collect(maps.Keys(k.unsettled)))
+			for g := range k.unsettled {
+				// A busy gate's next request settles it in the same write.
+				if age := time.Since(g.sentAt); age >= 2*k.freshFor() || age >= k.freshFor() && g.handedOut <= 1 {
+					r.writes = append(r.writes, g)
+				}
+			}
 		}
 		for _, a := range e.asks {
 			if k.grantSpare(a) { // The errands before this one may have brought enough.
@@ -118,14 +119,15 @@ func (k *Keeper) firstRound(errands []*errand) *round {
 	return r
 }
 
-// worthReading is false if the copy has room, since the swap will tell whether it is current, and if
+// worthReading is false if the copy has room and shows no rival, since the swap will tell whether it is current, and if
 // this replica's own runs fill the limit.
 func (k *Keeper) worthReading(g *gate, a *Ask) bool {
 	if !g.known {
 		return g.bound.IsRate() || a.Request.Refused()
 	}
+	shared := slices.ContainsFunc(g.ledger.Holds, func(h limit.Hold) bool { return h.Holder != k.holder })
 	others := g.ledger.Taken() - g.ledger.Held(k.holder).Count + g.begun.Taken()
-	return g.held < g.bound.Max && (others+g.held >= g.bound.Max || len(g.ledger.Waiters) > 0)
+	return g.held < g.bound.Max && (others+g.held >= g.bound.Max || shared || len(g.ledger.Waiters) > 0)
 }
 
 func (k *Keeper) read(gates []*gate) error {
@@ -178,7 +180,7 @@ func (k *Keeper) decide(r *round) (drafts []*draft) {
 	for _, d := range drafts {
 		// Where there is plenty of room, it takes enough for the runs that are likely to follow.
 		if d.gained > 0 && len(d.next.Waiters) == 0 {
-			d.gain(k.holder, max(min(2*d.handedOut, (d.bound.Max-d.next.Taken())/8), 0))
+			d.gain(k.holder, max(min(2*d.handedOut+8*d.gained, (d.bound.Max-d.next.Taken())/4), 0))
 		}
 		d.changes = d.renews || d.gained > 0 || !d.next.Equal(&d.before)
 		if d.changes {

@@ -86,7 +86,7 @@ func (k *Keeper) grantSpare(a *Ask) bool {
 	granted := a.Request.Want
 	for _, g := range a.gates {
 		taken := g.ledger.Taken()
-		worthAsking := g.spare < a.Request.Want && taken < g.bound.Max
+		worthAsking := 2*g.spare < a.Request.Want && taken < g.bound.Max
 		if len(g.ledger.Waiters) > 0 || taken > g.bound.Max || worthAsking || time.Since(g.sentAt) >= k.freshFor() {
 			return false
 		}
@@ -109,7 +109,7 @@ func (k *Keeper) handOut(a *Ask, n int) {
 	}
 	a.Answer = limit.Answer{Granted: n}
 	for range n {
-		a.Passes = append(a.Passes, &Pass{keeper: k, gates: a.gates, since: since})
+		a.Passes = append(a.Passes, &Pass{keeper: k, bounds: a.Request.Bounds, gates: a.gates, since: since})
 	}
 }
 

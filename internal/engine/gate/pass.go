@@ -10,11 +10,15 @@ import (
 // A Pass is one run's place in each of its bounds. A nil pass is that of a run without limits.
 type Pass struct {
 	keeper *Keeper
+	bounds []limit.Bound
 	// gates are those in which it still has a place. They are guarded by the keeper's lock.
 	gates []*gate
 	// since is a moment before the store counted all its places.
 	since time.Time
 }
+
+// Covers reports that it was given for just those bounds.
+func (p *Pass) Covers(bounds []limit.Bound) bool { return p != nil && slices.Equal(p.bounds, bounds) }
 
 // beginWithin is how long a pass is good for. A rate's ledger counts on that.
 func (k *Keeper) beginWithin() time.Duration { return time.Duration(k.Link.Timing) / 2 }

@@ -36,6 +36,9 @@ type Rule struct {
 // IsRate reports that the rule counts beginnings, and not runs in flight.
 func (r Rule) IsRate() bool { return r.Period != 0 }
 
+// IsPerGroup reports that each group has a ledger of its own.
+func (r Rule) IsPerGroup() bool { return r.PerGroup }
+
 // String gives the rule as Parse reads it.
 func (r Rule) String() string {
 	text := strconv.Itoa(r.Max)
