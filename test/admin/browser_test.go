@@ -106,7 +106,16 @@ func blank(t *testing.T) tab {
 	// Tests run side by side, and each page must think that it is the one in front.
 	require.NoError(t, proto.EmulationSetFocusEmulationEnabled{Enabled: true}.Call(p))
 	require.NoError(t, proto.EmulationSetTimezoneOverride{TimezoneID: "America/New_York"}.Call(p))
+	_, err = p.EvalOnNewDocument(`window.toasts = new Set();
+		new MutationObserver(() => toasts.add(document.querySelector('#toast')?.textContent)).observe(document, {subtree: true, childList: true, characterData: true})`)
+	require.NoError(t, err)
 	return p
+}
+
+// says waits for a message. That shows only for a few seconds, so it looks at all that there have been.
+func (p tab) says(want string) {
+	p.t.Helper()
+	p.await("the message "+want, func() string { return p.eval(`() => [...toasts].join('|')`) }, func(got string) bool { return strings.Contains(got, want) })
 }
 
 func (p tab) visit(url string) {

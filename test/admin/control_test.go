@@ -23,7 +23,7 @@ func TestControlsReachEveryReplicaAndOutlastARestart(t *testing.T) {
 	p.mentions("dialog", "reaches all replicas")
 	p.fill("[name=reason]", "the <b>bank</b> is down")
 	p.press(input.Enter)
-	p.shows("#toast", "Paused job across all replicas")
+	p.says("Paused job across all replicas")
 	s.await("job", func(status scheduling.Status) bool { return status.PauseReason == "the <b>bank</b> is down" })
 
 	s.down.Store(true)
@@ -59,7 +59,7 @@ func TestEachControlSaysHowFarItReaches(t *testing.T) {
 			p.shows("[data-verb]", "")
 			return
 		}
-		p.shows("#toast", "Cancelled job on this replica only")
+		p.says("Cancelled job on this replica only")
 		p.mentions("#details", "The others go on running it")
 		p.click(verb("runNow"))
 		p.answer("Run now")

@@ -112,7 +112,7 @@ func TestExactlyTheFailuresInViewAreRetriedOrDeleted(t *testing.T) {
 	r.put("bb", 0, "550 no mailbox late@example.com") // It fails while the question is open.
 	p.shows(keys, "<b>a</b>|b|bb")
 	p.answer("Delete 2 instances")
-	p.shows("#toast", "Deleted 2 instances of remind")
+	p.says("Deleted 2 instances of remind")
 	p.click("#instances [data-state=failed]")
 	p.shows(keys, "bb|c")
 

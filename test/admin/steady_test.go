@@ -76,7 +76,7 @@ func TestAButtonThatHasJustMovedTakesNoTap(t *testing.T) {
 	}).observe(document.querySelector('#attention'), {childList: true})`)
 	s.run("a")
 	p.refresh()
-	p.mentions("#toast", "nothing was done")
+	p.says("nothing was done")
 	assert.Empty(t, actions)
 }
 

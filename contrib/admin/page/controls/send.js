@@ -31,7 +31,7 @@ async function whileBusy(subject, verb, work) {
   try {
     return await work();
   } catch (error) {
-    say(`Could not ${verbWords[verb][1]} ${nameOf(subject)}: ${error.message}`, true);
+    say(`Could not ${verbWords[verb][1]} ${nameOf(subject)}: ${error.message}`, {failed: true});
   } finally {
     busy.delete(nameOf(subject));
     render();
@@ -39,7 +39,7 @@ async function whileBusy(subject, verb, work) {
 }
 
 const send = (subject, command) => whileBusy(subject, command.verb, async () => {
-  const what = nameOf(subject), slow = setTimeout(say, 1000, `Waiting for the service to ${verbWords[command.verb][1]} ${what}…`);
+  const what = nameOf(subject), slow = setTimeout(say, 1000, `Waiting for the service to ${verbWords[command.verb][1]} ${what}…`, {lasting: true});
   try {
     const {count: reached} = await call({api: 'control'}, {...command, task: subject.name, key: subject.key});
     const reach = !subject.sharedState ? '' : command.verb === 'cancel' ? ' on this replica only' : ' across all replicas';
@@ -59,7 +59,8 @@ async function lookFirst(subject, verb, query) {
 
 let messages = [];
 
-function say(text, failed) {
+// say replaces the last message, unless that told of a failure. A lasting one stays until it is replaced.
+function say(text, {failed, lasting} = {}) {
   const message = {text, failed}, others = () => messages.filter(other => other !== message);
   const show = next => {
     messages = next;
@@ -69,5 +70,5 @@ function say(text, failed) {
   };
   message.dismiss = () => show(others());
   show([...messages.filter(other => other.failed && other.text !== text), message]);
-  if (!failed) setTimeout(message.dismiss, 5000);
+  if (!failed && !lasting) setTimeout(message.dismiss, 5000);
 }
