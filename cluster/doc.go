@@ -1,5 +1,5 @@
-// Package cluster runs each occurrence of a task once across the replicas of a
-// service. Its [Scheduler] is an ordinary [scheduling.TaskScheduler] over a [Store]
+// Package cluster runs each occurrence of a task or an instance once across the replicas
+// of a service. Its [Scheduler] is an ordinary [scheduling.TaskScheduler] over a [Store]
 // from package sqlstore or redisstore, or memstore in a test.
 //
 // The store keeps each task's next time and trigger context, and its clock decides
@@ -21,6 +21,8 @@
 // When the store fails every replica alike, those that live through it lose no occurrence and
 // repeat no finished run.
 //
+// A run that calls [scheduling.Complete] in its own transaction takes effect exactly once, even through a crash.
+//
 // # Deploys
 //
 // A task is known by its name. Of the schedules that live replicas declare for it, the
@@ -28,4 +30,7 @@
 // it has. A custom trigger may be asked on any replica, and more than once, so it must
 // depend on its [trigger.Context] alone; it is asked again at each start, so that new
 // code moves the pending time.
+//
+// Stored work that no live replica has is reported, and waits until a task takes it over with
+// [scheduling.Task.Formerly], or [Scheduler.Forget] deletes it.
 package cluster

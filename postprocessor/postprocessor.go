@@ -70,6 +70,7 @@ const (
 type Option func(*options)
 
 type options struct {
+	fixed  map[string]string
 	lookup placeholder.Lookup
 	keys   func() []string
 	pool   []scheduling.Option
@@ -78,6 +79,12 @@ type options struct {
 // WithProperties replaces the environment as the source of properties.
 func WithProperties(lookup func(key string) (string, bool)) Option {
 	return func(o *options) { o.lookup = lookup }
+}
+
+// WithProperty sets one property, whatever the environment or [WithProperties] has for it. A process that
+// is to run nothing passes WithProperty("scheduling.enabled", "false").
+func WithProperty(key, value string) Option {
+	return func(o *options) { o.fixed[key] = value }
 }
 
 // WithPropertyKeys lists the keys that the lookup of [WithProperties] has, so that Start and Reload
@@ -94,21 +101,17 @@ func WithPoolOptions(opts ...scheduling.Option) Option {
 
 // New makes a post-processor over c, which may be nil if only Register is used.
 func New(c Container, opts ...Option) *PostProcessor {
-	var o options
+	o := options{fixed: map[string]string{}}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(&o)
 		}
 	}
-	source := &properties{lookup: o.lookup, keys: o.keys}
-	if o.lookup == nil {
-		source = &properties{lookup: placeholder.Env, keys: environmentKeys, ofEnvironment: true}
-	}
 	if isNil(reflect.ValueOf(c)) {
 		c = nil
 	}
 	return &PostProcessor{
-		container: c, properties: source, registrar: registrar.New(o.pool...),
+		container: c, properties: newProperties(o), registrar: registrar.New(o.pool...),
 		turn: make(chan struct{}, 1), destroyed: make(chan struct{}),
 		types: map[reflect.Type]*blueprint{}, components: map[any]*component{}, seen: map[any]int{}, unbuilt: map[string]bool{},
 		names: names{taken: map[string]bool{}, repeats: map[string]int{}},

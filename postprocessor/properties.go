@@ -18,15 +18,36 @@ import (
 // properties remembers which of the application's properties were read, to tell of those that never are.
 type properties struct {
 	lookup placeholder.Lookup
-	// keys lists those that are set. It is nil if they cannot be listed.
-	keys  func() []string
-	found sync.Map // of struct{}, by the letters of each key
+	// fixed are those of WithProperty, which go before the lookup.
+	fixed map[string]string
+	// listed gives the lookup's keys. It is nil if they cannot be listed.
+	listed func() []string
+	found  sync.Map // of struct{}, by the letters of each key
 	// ofEnvironment is set if keys is known to leave out nothing that lookup has.
 	ofEnvironment bool
 }
 
+func newProperties(o options) *properties {
+	if o.lookup == nil {
+		return &properties{lookup: placeholder.Env, fixed: o.fixed, listed: environmentKeys, ofEnvironment: true}
+	}
+	return &properties{lookup: o.lookup, fixed: o.fixed, listed: o.keys}
+}
+
+// keys lists those that are known to be set.
+func (p *properties) keys() []string {
+	keys := slices.Collect(maps.Keys(p.fixed))
+	if p.listed != nil {
+		keys = append(keys, p.listed()...)
+	}
+	return keys
+}
+
 func (p *properties) get(key string) (string, bool) {
-	value, ok := p.lookup(key)
+	value, ok := p.fixed[key]
+	if !ok {
+		value, ok = p.lookup(key)
+	}
 	if ok {
 		p.found.Store(letters(key), struct{}{})
 	}
@@ -74,9 +95,6 @@ func letters(key string) string {
 // warnOfUnread warns of each property that looks like one of ours, and that nothing has read.
 // It is no mistake, since services may share an environment and a component may come later.
 func (p *PostProcessor) warnOfUnread(ctx context.Context) {
-	if p.properties.keys == nil {
-		return
-	}
 	for _, key := range slices.Sorted(slices.Values(p.properties.keys())) {
 		if _, read := p.properties.found.Load(letters(key)); read {
 			continue

@@ -29,7 +29,7 @@ type Hooks struct {
 type Middleware func(ctx context.Context, run Run, next func(context.Context) error) error
 
 // An ErrorHandler hears of each failed attempt, and of each [EventError], whose
-// run has only a name and any key.
+// run has only a name and any key. The name is empty for what concerns all tasks, such as a store's outage.
 type ErrorHandler func(ctx context.Context, run Run, err error)
 
 // An Observer hears of what happens to a task other than its runs.
@@ -134,11 +134,17 @@ func (h *Hooks) handle(ctx context.Context, run Run, err error) {
 		h.ErrorHandler(ctx, run, err)
 		return
 	}
-	attrs := slices.Insert(run.attrs(), 1, slog.Any("error", err))
+	message, attrs := "scheduled task failed", slices.Insert(run.attrs(), 1, slog.Any("error", err))
+	if run.Attempt == 0 {
+		message = "scheduling error" // No run has failed.
+		if run.Name == "" {
+			attrs = attrs[1:]
+		}
+	}
 	if panicked := (*PanicError)(nil); errors.As(err, &panicked) {
 		attrs = append(attrs, slog.String("stack", string(panicked.Stack)))
 	}
-	h.logger().LogAttrs(ctx, slog.LevelError, "scheduled task failed", attrs...)
+	h.logger().LogAttrs(ctx, slog.LevelError, message, attrs...)
 }
 
 // contain must be deferred directly.

@@ -25,17 +25,24 @@ const overtime = 24 * time.Hour
 // socket stops the clock. At the end, runs in flight get a day to finish and the
 // post-processor is destroyed.
 //
+// Once the application has started, the steps are called in turn, to do what its users would. They may
+// sleep, and the play lasts at least until the last has returned.
+//
 // On a pool, a write to [scheduling.Instances] that names a transaction is made at once.
 //
 // An error from Start or Destroy fails the test, as do more than a million records.
 // A task's error does not: it is in the records.
-func Play(t *testing.T, from, to time.Time, build func(*testing.T) *postprocessor.PostProcessor) []scheduling.Record {
+func Play(t *testing.T, from, to time.Time, build func(*testing.T) *postprocessor.PostProcessor, steps ...func(*testing.T)) []scheduling.Record {
 	t.Helper()
 	var records []scheduling.Record
 	synctest.Test(t, func(t *testing.T) {
 		t.Helper()
 		var err error
-		records, err = play(t.Context(), from, to, limit, func() *postprocessor.PostProcessor { return build(t) })
+		records, err = play(t.Context(), from, to, limit, func() *postprocessor.PostProcessor { return build(t) }, func() {
+			for _, step := range steps {
+				step(t)
+			}
+		})
 		if err != nil {
 			t.Fatalf("springtest: Play: %v", err)
 		}
@@ -43,7 +50,7 @@ func Play(t *testing.T, from, to time.Time, build func(*testing.T) *postprocesso
 	return records
 }
 
-func play(ctx context.Context, from, to time.Time, limit int, build func() *postprocessor.PostProcessor) ([]scheduling.Record, error) {
+func play(ctx context.Context, from, to time.Time, limit int, build func() *postprocessor.PostProcessor, act func()) ([]scheduling.Record, error) {
 	if err := checkRange(from, to); err != nil {
 		return nil, err
 	}
@@ -58,6 +65,7 @@ func play(ctx context.Context, from, to time.Time, limit int, build func() *post
 	}
 
 	r, rec := pp.Registrar(), &recorder{limit: limit, full: make(chan struct{})}
+	defer func() { _ = pp.Destroy(ctx) }() // A step that fails its test does not return.
 	err := errors.Join(r.Use(rec.around), r.Observe(rec.observe))
 	if err != nil {
 		err = errors.New("build started the post-processor; leave that to Play")
@@ -66,6 +74,7 @@ func play(ctx context.Context, from, to time.Time, limit int, build func() *post
 		err = pp.Start(ctx)
 	}
 	if err == nil {
+		act()
 		select {
 		case <-time.After(time.Until(to)):
 			synctest.Wait() // for what is due at that very instant

@@ -40,7 +40,7 @@ func TestPlayRefuses(t *testing.T) {
 				pp := postprocessor.New(nil)
 				require.NoError(t, c.prepare(pp))
 				return pp
-			})
+			}, func() {})
 			assert.ErrorContains(t, err, message)
 		})
 	}

@@ -8,7 +8,10 @@
 //
 // A cron expression can follow a [Calendar] of workdays, keep [Every] second week,
 // and be read in another [Dialect]. [Parse] reads what an end user typed, as a cron
-// expression or a recurrence rule, and [MinInterval] refuses one that runs too often.
+// expression or a recurrence rule, and [ParseZone] their zone. [MinInterval] refuses a
+// schedule that runs too often, and [Description.Words] says what was understood.
+//
+// [Now] is for background work, and [AfterTask] for a task that follows another.
 //
 // When a run is slow or late, occurrences pass unserved. The trigger's
 // [Misfire] policy says which of them still run.

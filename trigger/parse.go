@@ -2,10 +2,13 @@ package trigger
 
 import (
 	"errors"
+	"fmt"
 	"strings"
+	"time"
 
 	"github.com/springtime/springtime/internal/times/cronexpr"
 	"github.com/springtime/springtime/internal/times/rrule"
+	"github.com/springtime/springtime/internal/times/zone"
 )
 
 // Parse reads whatever a person typed or pasted: anything that [Cron] or [RRule] takes, with their
@@ -25,4 +28,15 @@ func Parse(text string, opts ...Option) (Trigger, error) {
 		return nil, errors.New(advice.ForAnyone)
 	}
 	return t, err
+}
+
+// ParseZone reads a zone that a person typed, for [In], as the tag key zone does: an IANA name in any
+// letter case, or an offset such as +08:00. It refuses "Local", which would be the server's and not theirs.
+// Its errors are worded as those of [Parse] are.
+func ParseZone(name string) (*time.Location, error) {
+	location, err := zone.Parse(name)
+	if location == time.Local {
+		return nil, fmt.Errorf("zone %q depends on the machine; write an IANA name such as Europe/Berlin", name)
+	}
+	return location, err
 }

@@ -50,7 +50,7 @@ func ExampleParse() {
 		fmt.Printf("%q\n", preview(typed, time.UTC, now))
 	}
 	// Output:
-	// ["at 09:00 on the second Tuesday of every month" "Tue 12 Jan 09:00" "Tue 9 Feb 09:00" "Tue 9 Mar 09:00"]
-	// ["at 02:30 every Sunday" "Sun 3 Jan 02:30" "Sun 10 Jan 02:30" "Sun 17 Jan 02:30"]
+	// ["at 09:00 on the second Tuesday of every month (UTC)" "Tue 12 Jan 09:00" "Tue 9 Feb 09:00" "Tue 9 Mar 09:00"]
+	// ["at 02:30 every Sunday (UTC)" "Sun 3 Jan 02:30" "Sun 10 Jan 02:30" "Sun 17 Jan 02:30"]
 	// ["it runs every 1 millisecond, and runs must be at least 15 minutes apart; make it less frequent"]
 }

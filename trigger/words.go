@@ -15,8 +15,16 @@ import (
 const instantLayout = "2006-01-02 15:04:05 MST"
 
 // Words says in English when the trigger fires, as in "at 09:00 on the second Tuesday of
-// every month". It leaves out the zone. The wording may change between releases.
+// every month (Europe/Berlin)". The local zone is left out. The wording may change between releases.
 func (d Description) Words() string {
+	text := d.timeWords()
+	if d.Kind != KindCron || d.Zone == nil || d.Zone == time.Local || strings.Contains(text, d.Zone.String()) {
+		return text
+	}
+	return words.InZone(text, d.Zone.String())
+}
+
+func (d Description) timeWords() string {
 	switch d.Kind {
 	case KindCron:
 		if text, err := d.wallClockWords(); err == nil {

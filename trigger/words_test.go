@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/springtime/springtime/trigger"
 )
@@ -23,4 +24,18 @@ func TestWords(t *testing.T) {
 		assert.Equal(t, want, d.Words())
 	}
 	assert.Contains(t, trigger.Description{Kind: trigger.KindCron, Expression: "0 30 2 * * *"}.Words(), "02:30")
+}
+
+func TestAParsedZoneIsInTheWords(t *testing.T) {
+	for typed, want := range map[string]string{" asia/TOKYO\n": "Asia/Tokyo", "utc": "UTC"} {
+		zone, err := trigger.ParseZone(typed)
+		require.NoError(t, err)
+		daily, err := trigger.Parse("0 9 * * *", trigger.In(zone))
+		require.NoError(t, err)
+		assert.Regexp(t, `^at 09:00[^(]* \(`+want+`\)$`, trigger.Describe(daily).Words())
+	}
+	for typed, want := range map[string]string{"local": "depends on the machine", "": "is empty", "Atlantis": "is unknown"} {
+		_, err := trigger.ParseZone(typed)
+		assert.ErrorContains(t, err, want)
+	}
 }

@@ -176,7 +176,7 @@ func (t *task) describe(m source.Marker, problems []tag.Problem) {
 		t.State, t.Words = unknown, "when a property says"
 	default:
 		d := trigger.Describe(m.Spec.Trigger)
-		t.State, t.Words = scheduled, d.Words()
+		t.State, t.Words = scheduled, words.WithoutZone(d.Words(), d.Zone)
 		if zone := m.Values[tag.Zone]; zone.Unknown {
 			t.Zone = zone.Text
 		} else if d.Zone != nil && d.Zone != time.Local {
@@ -208,7 +208,7 @@ func printTasks(w io.Writer, tasks []task) error {
 		}
 		fires := t.Words
 		if t.Zone != "" {
-			fires += " (" + t.Zone + ")"
+			fires = words.InZone(fires, t.Zone)
 		}
 		scheduler := t.Scheduler
 		if scheduler == "" && t.State != inCode {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/springtime/springtime/internal/times/cronexpr"
 	"github.com/springtime/springtime/internal/times/schedule"
+	"github.com/springtime/springtime/internal/times/words"
 	"github.com/springtime/springtime/trigger"
 )
 
@@ -19,7 +20,10 @@ type reading struct {
 	trigger    trigger.Trigger
 }
 
-func (r reading) words() string { return trigger.Describe(r.trigger).Words() }
+func (r reading) words() string {
+	d := trigger.Describe(r.trigger)
+	return words.WithoutZone(d.Words(), d.Zone)
+}
 
 // firings lists the first times after from, and those before an error.
 func (r reading) firings(from time.Time, count int) ([]firing, error) {

@@ -25,7 +25,7 @@ func removableKeys() []string {
 }
 
 func scheduleOf(d trigger.Description) api.Schedule {
-	s := api.Schedule{Kind: tag.KeyOf(d), Words: d.Words(), Value: d.Expression, Misfire: d.Misfire, Keys: removableFields(d)}
+	s := api.Schedule{Kind: tag.KeyOf(d), Words: words.WithoutZone(d.Words(), d.Zone), Value: d.Expression, Misfire: d.Misfire, Keys: removableFields(d)}
 	if d.Period > 0 {
 		s.Value = words.Duration(d.Period)
 	}

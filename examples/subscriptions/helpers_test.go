@@ -53,12 +53,16 @@ func (w *world) build(t *testing.T) *process {
 // play runs the service on SQLite for a minute of virtual time, and calls act a second in. The days
 // between two plays cost nothing, and are downtime to the service.
 func (w *world) play(t *testing.T, from time.Time, act func(*process)) []scheduling.Record {
-	return springtest.Play(t, from, from.Add(time.Minute), func(t *testing.T) *postprocessor.PostProcessor {
-		p := w.build(t)
-		if act != nil {
-			time.AfterFunc(time.Second, func() { act(p) })
-		}
+	var p *process
+	build := func(t *testing.T) *postprocessor.PostProcessor {
+		p = w.build(t)
 		return p.pp
+	}
+	return springtest.Play(t, from, from.Add(time.Minute), build, func(*testing.T) {
+		if act != nil {
+			time.Sleep(time.Second)
+			act(p)
+		}
 	})
 }
 

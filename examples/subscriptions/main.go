@@ -17,6 +17,8 @@ import (
 	"syscall"
 	"time"
 	_ "time/tzdata" // Tenants name zones, and the machine may have none.
+
+	"github.com/springtime/springtime/postprocessor"
 )
 
 // Config is what the flags and the environment say.
@@ -47,13 +49,12 @@ func main() {
 }
 
 func run(ctx context.Context, role string, config Config) (err error) {
+	var options []postprocessor.Option
 	switch role {
 	case "", "worker":
 	case "web":
 		// The process can still put, read and control what is in the store.
-		if err := os.Setenv("SCHEDULING_ENABLED", "false"); err != nil {
-			return err
-		}
+		options = append(options, postprocessor.WithProperty("scheduling.enabled", "false"))
 	default:
 		return fmt.Errorf("there is no role %q; give web or worker, or none for both", role)
 	}
@@ -64,7 +65,7 @@ func run(ctx context.Context, role string, config Config) (err error) {
 	}
 	defer db.Close()
 	service := NewService(db, logMailer{}, config)
-	pp, err := service.Wire(store)
+	pp, err := service.Wire(store, options...)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/springtime/springtime/cluster/sqlstore"
@@ -65,9 +65,9 @@ func (r *Reports) handleSchedule(w http.ResponseWriter, request *http.Request, i
 // parseSchedule reads a cron expression or a recurrence rule. Its errors are worded for the tenant.
 // Each report covers its own period, so none is skipped after an outage.
 func parseSchedule(text, zoneName string) (trigger.Trigger, error) {
-	zone, err := time.LoadLocation(strings.TrimSpace(zoneName))
-	if err != nil || zone == time.Local {
-		return nil, fmt.Errorf("there is no zone %.40q; give one such as Asia/Tokyo, with its capitals", zoneName)
+	zone, err := trigger.ParseZone(cmp.Or(zoneName, "UTC"))
+	if err != nil {
+		return nil, err
 	}
 	return trigger.Parse(text, trigger.In(zone), trigger.MinInterval(time.Hour), trigger.OnMisfire(trigger.MisfireAll))
 }

@@ -35,12 +35,12 @@ func NewService(db *sql.DB, partner Mailer, config Config) *Service {
 
 // Wire gives a post-processor that has not been started. The cluster is its only scheduler, and so
 // the default: no tag has to name it.
-func (s *Service) Wire(store cluster.Store) (*postprocessor.PostProcessor, error) {
+func (s *Service) Wire(store cluster.Store, options ...postprocessor.Option) (*postprocessor.PostProcessor, error) {
 	scheduler, err := cluster.NewScheduler(store, cluster.WithLongHistory(90*24*time.Hour))
 	if err != nil {
 		return nil, err
 	}
-	pp := postprocessor.New(nil)
+	pp := postprocessor.New(nil, options...)
 	return pp, pp.Register(scheduler, s.mails, s.trials, s.dunning, s.invoices, s.reports, s.erasure)
 }
 

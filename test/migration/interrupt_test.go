@@ -108,7 +108,7 @@ func overtake(t *testing.T, d database, nth int64) (overtaken bool) {
 	require.Len(t, rows, 2)
 	for _, row := range rows {
 		swap := store.Swap{Row: store.Row{ID: row.ID, Version: 99, State: "changed"}, Replaces: row.Version, Remove: row.ID == removed}
-		require.True(t, compat.Must(s.Put(t.Context(), compat.Billing, nil, swap)))
+		require.True(t, compat.Must(s.Put(t.Context(), compat.Billing, nil, []store.Swap{swap}))[0])
 	}
 	compat.Must(s.Prune(t.Context(), compat.Billing, compat.Distant(), 1000))
 	want := d.contents(s)

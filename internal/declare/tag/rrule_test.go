@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/springtime/springtime/internal/times/words"
 	"github.com/springtime/springtime/trigger"
 )
 
@@ -23,7 +24,7 @@ func TestARuleInWordsAndBack(t *testing.T) {
 		spec, problems := read(`method:"Run" ` + raw)
 		require.Empty(t, problems, raw)
 		d := trigger.Describe(spec.Trigger)
-		assert.Equal(t, want, strings.Replace(d.Words(), ", by calendar c", "", 1))
+		assert.Equal(t, want, strings.Replace(words.WithoutZone(d.Words(), d.Zone), ", by calendar c", "", 1))
 
 		again, err := Trigger(Fields(d), func(string) (trigger.Calendar, bool) { return everyDay{}, true })
 		require.NoError(t, err, raw)

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/springtime/springtime/internal/times/words"
 	"github.com/springtime/springtime/trigger"
 )
 
@@ -33,7 +34,7 @@ func TestWhenInWordsAndBack(t *testing.T) {
 		spec, problems := read(`method:"Run" ` + raw)
 		require.Empty(t, problems, raw)
 		d := trigger.Describe(spec.Trigger)
-		assert.Equal(t, want, d.Words())
+		assert.Equal(t, want, words.WithoutZone(d.Words(), d.Zone))
 
 		again, err := Trigger(Fields(d), func(string) (trigger.Calendar, bool) { return everyDay{}, true })
 		require.NoError(t, err, raw)
