@@ -14,7 +14,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/springtime/springtime/cluster/store"
-	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/scheduling"
@@ -80,7 +79,7 @@ func (t *task) SearchHistory(ctx context.Context, q scheduling.HistoryQuery) (pa
 		if err != nil {
 			return page, taskError(t.name, fmt.Errorf("its record for %v is damaged: %w", e.Scheduled, err))
 		}
-		page.Records = append(page.Records, t.record(instance.Record{Key: e.Key, Record: r}, zone))
+		page.Records = append(page.Records, stored.Convert.Record(t.name, e.Key, r, zone))
 	}
 	return page, nil
 }

@@ -131,12 +131,8 @@ func (f methodFuture) Running(ctx context.Context) (records []scheduling.Record,
 	return records, taskError(f.name, err)
 }
 
-func (t *task) record(r instance.Record, zone *time.Location) scheduling.Record {
-	return stored.Convert.Record(t.name, r.Key, r.Record, zone)
-}
-
 // History is cluster-wide, and has the latest ten records of all the instances.
-func (f methodFuture) History(ctx context.Context) (records []scheduling.Record, _ error) {
+func (f methodFuture) History(ctx context.Context) ([]scheduling.Record, error) {
 	if err := link.Await(ctx, f.flush); err != nil {
 		return nil, taskError(f.name, err)
 	}
@@ -144,10 +140,7 @@ func (f methodFuture) History(ctx context.Context) (records []scheduling.Record,
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range e.state.Summary.History {
-		records = append(records, f.record(r, nil))
-	}
-	return records, nil
+	return stored.Convert.MethodHistory(f.name, &e.state.Summary), nil
 }
 
 // Status is cluster-wide, and has other replicas' runs within a second of their end. While the
@@ -168,19 +161,11 @@ func (f methodFuture) Status() scheduling.Status {
 	if err != nil {
 		state = &stored.State{}
 	}
-	shared, totals := &state.Method, &state.Summary.Totals
-	status := scheduling.Status{
-		Schedule: instance.Schedule(), Declared: instance.Schedule(), State: scheduling.State(shared.Phase(backlog.active)), Active: backlog.active,
-		RunningSince: backlog.runningSince.In(nil),
-		PausedAt:     shared.PausedAt.In(nil), PauseReason: shared.PauseReason,
-		LastSuccess: totals.LastSuccess.In(nil), Runs: totals.Runs, Failures: totals.Failures, Dropped: totals.Dropped,
-	}
-	if last := state.Summary.Last; last.Outcome != "" {
-		status.Last = f.record(last, nil)
-	}
+	shared := &state.Method
+	status := stored.Convert.MethodStatus(f.name, shared, &state.Summary, backlog.active, ended)
+	status.RunningSince = backlog.runningSince.In(nil)
 	switch {
 	case ended:
-		status.State = scheduling.StateCancelled
 	case !current:
 		status.StaleSince = s.wall().Add(-time.Since(row.At)).Round(0)
 	case !shared.Paused():

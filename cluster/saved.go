@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/springtime/springtime/cluster/store"
-	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/lease"
 	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/saved"
+	"github.com/springtime/springtime/internal/engine/stored"
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/scheduling"
 )
@@ -150,7 +150,7 @@ func (t *task) runsIn(ctx context.Context, edits ...*edit) (records []scheduling
 		for i := range e.Turns {
 			if turn := &e.Turns[i]; turn.Claimed() {
 				attempts = append(attempts, e.attemptOf(turn))
-				records = append(records, t.record(instance.Record{Key: e.row.Key, Record: turn.Running(nil)}, e.Zone))
+				records = append(records, stored.Convert.Record(t.name, e.row.Key, turn.Running(nil), e.Zone))
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package scheduling
 import (
 	"time"
 
+	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/plan"
 )
 
@@ -49,4 +50,29 @@ func (converter) Records(name, key string, records []plan.Record, zone *time.Loc
 // Event converts an event of a step.
 func (converter) Event(key string, e *plan.Event, zone *time.Location) Event {
 	return Event{Kind: EventKind(e.Kind), Key: key, Scheduled: e.Scheduled.In(zone), Reason: DropReason(e.Reason), Count: e.Count, Err: e.Err}
+}
+
+// MethodStatus fills in all that is kept of a method of instances. That leaves what only its instances can tell:
+// RunningSince, Limited, Next and Overdue.
+func (converter) MethodStatus(name string, method *plan.Method, summary *instance.Summary, active int, cancelled bool) Status {
+	s := convert.Status(&plan.State{}, &summary.Totals)
+	s.Schedule, s.Declared = instance.Schedule(), instance.Schedule()
+	s.State, s.Active = State(method.Phase(active)), active
+	if last := summary.Last; last.Outcome != "" {
+		s.Last = convert.Record(name, last.Key, last.Record, nil)
+	}
+	if cancelled {
+		s.State = StateCancelled
+	} else if method.Paused() {
+		s.PausedAt, s.PauseReason = method.PausedAt.In(nil), method.PauseReason
+	}
+	return s
+}
+
+// MethodHistory gives the latest records of all a method's instances.
+func (converter) MethodHistory(name string, summary *instance.Summary) (records []Record) {
+	for _, r := range summary.History {
+		records = append(records, convert.Record(name, r.Key, r.Record, nil))
+	}
+	return records
 }

@@ -232,35 +232,21 @@ func (m *poolMethod) Status() Status {
 	now := m.pool.now().wall
 	next, owedSince := m.outlooks.earliest(now)
 	running := m.running()
-	active := len(running)
-	s := convert.Status(&plan.State{}, &m.summary.Totals)
-	s.Schedule, s.Declared = instance.Schedule(), instance.Schedule()
-	s.State, s.Active = State(m.state.Phase(active)), active
+	s := convert.MethodStatus(m.name, &m.state, &m.summary, len(running), m.cancelled)
 	s.Limited = m.limitWait(m.pool.now())
-	if active > 0 {
+	if len(running) > 0 {
 		s.RunningSince = running[0].Start
 	}
-	if last := m.summary.Last; last.Outcome != "" {
-		s.Last = convert.Record(m.name, last.Key, last.Record, nil)
-	}
-	switch {
-	case m.cancelled:
-		s.State = StateCancelled
-	case m.state.Paused():
-		s.PausedAt, s.PauseReason = m.state.PausedAt.In(nil), m.state.PauseReason
-	default:
+	if !m.cancelled && !m.state.Paused() {
 		s.Next, s.Overdue = next.In(nil), m.state.Overdue(owedSince, now)
 	}
 	return s
 }
 
-func (m *poolMethod) History(context.Context) (records []Record, _ error) {
+func (m *poolMethod) History(context.Context) ([]Record, error) {
 	m.pool.mu.Lock()
 	defer m.pool.mu.Unlock()
-	for _, r := range m.summary.History {
-		records = append(records, convert.Record(m.name, r.Key, r.Record, nil))
-	}
-	return records, nil
+	return convert.MethodHistory(m.name, &m.summary), nil
 }
 
 func (m *poolMethod) Running(context.Context) ([]Record, error) {
