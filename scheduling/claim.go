@@ -47,7 +47,7 @@ func (r *ReschedulingRunnable) claim(c *claim, now *instant) bool {
 	return turn != nil
 }
 
-// contextFor makes the context of a turn's attempt. Keeping any of it for the next would add a fifth to the size of a task.
+// contextFor makes the context of a turn's attempt.
 func (r *ReschedulingRunnable) contextFor(turn *plan.Turn) *runContext {
 	p := r.progress
 	c := &runContext{
@@ -58,9 +58,12 @@ func (r *ReschedulingRunnable) contextFor(turn *plan.Turn) *runContext {
 	}
 	if in := r.instance(); in != nil {
 		c.parent = in.parentContext()
-	} else {
-		c.parent = labelled(r.settings.parent, r.name)
+		return c
 	}
+	if p.labelled == nil {
+		p.labelled = labelled(r.settings.parent, r.name)
+	}
+	c.parent = p.labelled
 	return c
 }
 

@@ -1,6 +1,8 @@
 package scheduling
 
 import (
+	"context"
+
 	"github.com/springtime/springtime/internal/plan"
 	"github.com/springtime/springtime/trigger"
 )
@@ -11,6 +13,8 @@ type progress struct {
 	totals  plan.Totals
 	history history
 	extras  *extras // nil until one is needed
+	// labelled is the parent of a task's runs. Making it for each would add half to the cost of a firing.
+	labelled context.Context
 	// stepping is set while a step is being made without the lock.
 	stepping bool
 	// final is set by a Cancel after the task has finished, so that nothing can bring it back.
