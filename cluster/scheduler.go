@@ -25,16 +25,16 @@ import (
 type Store = store.Store
 
 type (
-	nativeMark = hidden.Native
+	nativeMark = hidden.Native //nolint:unused // Package hidden reaches it.
 	// linkField lets this module's tests seed the scheduler's chance.
-	linkField = hidden.Field[*link.Link]
+	linkField = hidden.Field[*link.Link] //nolint:unused // Package hidden reaches it.
 )
 
 // A Scheduler runs each occurrence of a task on one of the replicas that share its
 // store. It has no goroutine while it has no task.
 type Scheduler struct {
-	nativeMark
-	linkField
+	nativeMark //nolint:unused // Package hidden reaches it.
+	linkField  //nolint:unused // Package hidden reaches it.
 	config
 	link  *link.Link
 	gates *gate.Keeper

@@ -21,7 +21,7 @@ var (
 	ErrInactive = errors.New("the task is not scheduled")
 )
 
-type stateField = hidden.Field[native.StateReader]
+type stateField = hidden.Field[native.StateReader] //nolint:unused // Package hidden reaches it.
 
 // A ScheduledTask is a task as it was declared, and its status when it was listed.
 // After a Reschedule, Status.Schedule is the schedule in force.
@@ -35,7 +35,7 @@ type ScheduledTask struct {
 	// SharedState is the task's state across replicas, which Cancel does not change. It
 	// is empty on a scheduler that shares nothing.
 	SharedState scheduling.State
-	stateField
+	stateField  //nolint:unused // Package hidden reaches it.
 }
 
 func (r *ScheduledTaskRegistrar) listed(v view) ScheduledTask {

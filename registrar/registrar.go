@@ -23,14 +23,14 @@ type SchedulingConfigurer interface {
 	ConfigureTasks(*ScheduledTaskRegistrar) error
 }
 
-type settingsField = hidden.Field[native.Settings]
+type settingsField = hidden.Field[native.Settings] //nolint:unused // Package hidden reaches it.
 
 // A ScheduledTaskRegistrar holds named tasks and their schedulers.
 // The zero value is ready to use.
 type ScheduledTaskRegistrar struct {
-	settingsField
-	poolOptions []scheduling.Option
-	calendars   calendars
+	settingsField //nolint:unused // Package hidden reaches it.
+	poolOptions   []scheduling.Option
+	calendars     calendars
 
 	// No scheduler, future or hook is called under mu: any of them may call back.
 	mu         sync.Mutex

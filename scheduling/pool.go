@@ -12,12 +12,12 @@ import (
 	"github.com/springtime/springtime/internal/plan"
 )
 
-type nativeMark = hidden.Native
+type nativeMark = hidden.Native //nolint:unused // Package hidden reaches it.
 
 // A PoolScheduler runs tasks in this process, on up to a set number of workers.
 // It has one timer in all, and a goroutine only for each run in flight.
 type PoolScheduler struct {
-	nativeMark
+	nativeMark //nolint:unused // Package hidden reaches it.
 	runner
 	grace time.Duration
 

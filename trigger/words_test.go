@@ -27,8 +27,8 @@ func TestWords(t *testing.T) {
 }
 
 func TestAParsedZoneIsInTheWords(t *testing.T) {
-	for typed, want := range map[string]string{" asia/TOKYO\n": "Asia/Tokyo", "utc": "UTC"} {
-		zone, err := trigger.ParseZone(typed)
+	for typed, want := range map[string]string{"asia/TOKYO": "Asia/Tokyo", "utc": "UTC"} {
+		zone, err := trigger.ParseZone(" " + typed + "\n")
 		require.NoError(t, err)
 		daily, err := trigger.Parse("0 9 * * *", trigger.In(zone))
 		require.NoError(t, err)
