@@ -70,7 +70,7 @@ func TestACheckpointOutlastsASnoozeARetryAndRetryButNotItsOccurrence(t *testing.
 	conform(t, func(f *fleet) {
 		var c counter
 		a := f.start()
-		j := a.schedule(task{Trigger: f.hourlyFrom(0), Policy: policy{Retries: 1, Backoff: tick}, Run: c.then(func(ctx context.Context) error {
+		hourly := task{Trigger: f.hourlyFrom(0), Policy: policy{Retries: 1, Backoff: tick}, Run: c.then(func(ctx context.Context) error {
 			switch n, _, _ := scheduling.LastCheckpoint[int](ctx); {
 			case runOf(ctx).Manual || n > 3:
 				return nil
@@ -78,7 +78,8 @@ func TestACheckpointOutlastsASnoozeARetryAndRetryButNotItsOccurrence(t *testing.
 				return scheduling.Snooze(tick)
 			}
 			return errBroken
-		})})
+		})}
+		j := a.schedule(hourly)
 		assert.Equal(f, "3", j.awaitNext(f.at(hour)).Last.Report.Checkpoint)
 		j.runNow()
 		j.awaitEnded(4)
@@ -88,8 +89,8 @@ func TestACheckpointOutlastsASnoozeARetryAndRetryButNotItsOccurrence(t *testing.
 		c.await(f, 0, 1, 2, 0, 0, 3)
 		a.awaitNothingSaved()
 		if f.Virtual {
-			f.until(hour)
-			assert.Equal(f, "1", j.Status().Last.Report.Checkpoint)
+			j.skipTo(hour, hourly)
+			c.await(f, 0, 1, 2, 0, 0, 3, 0)
 		}
 	}, keepsCheckpoints)
 }
@@ -214,7 +215,14 @@ func TestACheckpointFollowsARename(t *testing.T) {
 		o.replica.awaitMoved("old job")
 		if f.Virtual {
 			f.ok(o.tasks.Pause(f.Context(), "job"))
-			f.sleep(hour + 10*minute) // By then someone has looked whether the rows are still needed.
+			o.replica.exit()
+			f.sleep(2 * hour)
+			o = start("job", methodName, nil, nil, succeed)
+			f.eventually(func(a *assert.Assertions) { // Someone has looked whether the rows are still needed.
+				for _, row := range o.replica.saved() {
+					a.True(row.Due.After(f.at(2 * hour)))
+				}
+			})
 		}
 		f.ok(o.Retry(f.Context(), "k"))
 		f.ok(o.tasks.Retry(f.Context(), "job"))

@@ -138,7 +138,7 @@ func TestAProcessThatDiesAfterItsCommitHasSucceeded(t *testing.T) {
 		a.declare(hourly)
 		f.eventually(func(as *assert.Assertions) { as.True(a.IsCut()) })
 		if f.Virtual {
-			f.sleep(30 * minute) // The completion is long due for removal.
+			f.sleep(10 * briefLease) // The completion is long due for removal.
 		}
 		b := f.start()
 		hourly.Run = l.completes(b, 2)

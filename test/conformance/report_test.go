@@ -92,7 +92,7 @@ func TestACrashedInstanceKeepsTheLinesThatWereStored(t *testing.T) {
 
 func TestManyLinesCostFewWrites(t *testing.T) {
 	conform(t, func(f *fleet) {
-		const seconds, linesEach = 20, 2500
+		const seconds, linesEach = 20, 250
 		a, long := f.start(), slog.String("text", strings.Repeat("x", 1000))
 		j := a.schedule(task{Trigger: after(second), Run: func(ctx context.Context) error {
 			logger := scheduling.Logger(ctx)

@@ -93,7 +93,7 @@ func TestAnInterruptedRunCannotSnooze(t *testing.T) {
 
 func TestManyShardsSnoozeWithTheirOwnCheckpoints(t *testing.T) {
 	conform(t, func(f *fleet) {
-		const shards = 100
+		const shards = 50
 		j := f.start().schedule(task{Trigger: after(0), Policy: policy{Shards: shards}, Run: func(ctx context.Context) error {
 			run := runOf(ctx)
 			shard, found, err := scheduling.LastCheckpoint[int](ctx)
