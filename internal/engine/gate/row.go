@@ -107,15 +107,17 @@ func expire(ledger *limit.Ledger, rule limit.Rule, l *link.Link) {
 	}
 }
 
-// Full tells of each bound whether it has no place for that task's or method's work now.
+// Full tells of each bound whether it has no place for that task's or method's work. A rate's place that has
+// only just come free does not count, since the work that waits has yet to ask for it.
 func Full(ctx context.Context, l *link.Link, who string, bounds []limit.Bound) ([]bool, error) {
 	rows, err := load(ctx, l, bounds)
 	full := make([]bool, len(bounds))
 	for i, row := range rows {
 		ledger := decode(row.State)
+		wasFull := ledger.UsedUpAt(l.Clock.Now().Add(-l.Timing.RetryEvery()), bounds[i].Rule)
 		expire(&ledger, bounds[i].Rule, l)
 		request := limit.Request{Who: who, Bounds: bounds[i : i+1], Want: 1}
-		full[i] = limit.Admit(request, []*limit.Ledger{&ledger}, l.Clock.Now(), 0).Granted == 0
+		full[i] = wasFull || limit.Admit(request, []*limit.Ledger{&ledger}, l.Clock.Now(), 0).Granted == 0
 	}
 	return full, err
 }

@@ -72,6 +72,17 @@ func (l *Ledger) Taken() (n int) {
 	return n
 }
 
+// UsedUpAt reports that the starts which the ledger still has left no place under the rule at that time.
+func (l *Ledger) UsedUpAt(at plan.Time, rule Rule) bool {
+	counted := 0
+	for _, s := range l.Starts {
+		if s.Until > at && s.Until <= at.Add(rule.Period) {
+			counted += s.Count
+		}
+	}
+	return counted >= rule.Max
+}
+
 // Expire forgets the starts and the waiters whose time has passed.
 func (l *Ledger) Expire(now plan.Time) {
 	l.Starts = slices.DeleteFunc(l.Starts, func(s Start) bool { return s.Until <= now })

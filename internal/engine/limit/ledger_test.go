@@ -35,3 +35,13 @@ func TestARateOfAnySizeIsKeptAndNearlyUsedUpInLittleSpace(t *testing.T) {
 		assert.GreaterOrEqual(t, float64(len(starts)), 0.98*periods*float64(most))
 	}
 }
+
+func TestALedgerTellsWhenItsRateWasUsedUp(t *testing.T) {
+	rule, first := limit.Rule{Max: 3, Period: time.Second}, plan.UnixNano(0)
+	var ledger limit.Ledger
+	ledger.AddStart(limit.Start{Count: 2, Until: first.Add(time.Second)}, rule)
+	ledger.AddStart(limit.Start{Count: 1, Until: first.Add(1500 * time.Millisecond)}, rule)
+	for after, usedUp := range map[time.Duration]bool{499 * time.Millisecond: false, 500 * time.Millisecond: true, 999 * time.Millisecond: true, time.Second: false} {
+		assert.Equal(t, usedUp, ledger.UsedUpAt(first.Add(after), rule), after)
+	}
+}
