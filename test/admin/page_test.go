@@ -36,7 +36,7 @@ func TestNamesAndErrorsStayText(t *testing.T) {
 	for i, name := range names {
 		require.NoError(t, r.RunNow(t.Context(), name))
 		p.click(row(i+1) + "[data-verb=pause]")
-		p.says("Paused "+name)
+		p.says("Paused " + name)
 		assert.Equal(t, scheduling.StatePaused, status(r, name).State)
 
 		p.click(row(i+1) + ".name")

@@ -179,15 +179,15 @@ func TestShardsAndBackfillsKeepToALimit(t *testing.T) {
 		var load meter
 		var s service
 		for _, r := range f.several() {
-			s = r.serve(task{Trigger: f.hourlyFrom(-5*hour + second), Run: load.around(takes(second)), Policy: policy{Shards: 6, Limit: "2"}})
+			s = r.serve(task{Trigger: f.hourlyFrom(-5*hour + second), Run: load.around(takes(4 * second)), Policy: policy{Shards: 6, Limit: "2"}})
 		}
-		f.until(1500 * time.Millisecond)
+		f.until(4 * second) // The shards that were kept for other replicas have been asked for by now.
 		s.awaitLimited("job", scheduling.LimitWait{Limit: "2", Waiting: 4})
 		f.ok(s.Backfill(f.Context(), "job", f.at(-2*hour), f.began))
 		runs := f.awaitRuns(18)
 		most, _ := load.peaks()
 		assert.Equal(f, 2, most)
-		assert.Less(f, runs[17].Start.Sub(f.began), 20*second)
+		assert.Less(f, runs[17].Start.Sub(f.began), 48*second)
 	}, instances, virtual)
 }
 
