@@ -32,7 +32,7 @@ func (h *handler) serveTasks(w http.ResponseWriter, r *http.Request, query url.V
 		}
 	}
 	list := api.TaskList{
-		Service: h.service(store.unhealthy), Pools: h.pools(), Total: len(tasks), Counts: map[string]int{stateAll: 0}, Tasks: []api.Task{},
+		Service: h.service(store.unhealthy), Pools: h.pools(tasks), Total: len(tasks), Counts: map[string]int{stateAll: 0}, Tasks: []api.Task{},
 	}
 	list.Limits = h.limitsOf(tasks, store)
 	now := list.Now.Time
@@ -86,12 +86,16 @@ func (h *handler) latestErrors(failed []*registrar.ScheduledTask) []api.TaskErro
 	return latest
 }
 
-func (h *handler) pools() []api.Pool {
+// pools gives none for a process that runs nothing, whose workers would only seem to be idle.
+func (h *handler) pools(tasks []registrar.ScheduledTask) []api.Pool {
 	type pool interface {
 		scheduling.PoolSizer
 		scheduling.ActiveCounter
 	}
 	pools, schedulers := []api.Pool{}, h.registrar.Schedulers()
+	if slices.ContainsFunc(tasks, func(task registrar.ScheduledTask) bool { return task.Standby }) {
+		return pools
+	}
 	for _, name := range slices.Sorted(maps.Keys(schedulers)) {
 		if p, ok := schedulers[name].(pool); ok {
 			pools = append(pools, api.Pool{Scheduler: name, Size: p.PoolSize(), Active: p.ActiveCount()})

@@ -13,6 +13,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/cluster/memstore"
+	"github.com/springtime/springtime/contrib/admin"
+	"github.com/springtime/springtime/internal/command/api"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
 	"github.com/springtime/springtime/trigger"
@@ -36,6 +40,20 @@ func TestListShape(t *testing.T) {
 				"history": [`+run+`], "coming": ["2000-01-01T00:01:00Z", "2000-01-01T00:02:00Z"]
 			}]
 		}`, s.send("GET", "/?api=tasks&window=2m", "").Body.String())
+	})
+}
+
+func TestAProcessThatRunsNothingShowsNoWorkers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRegistrar()
+		scheduler, err := cluster.NewScheduler(memstore.New())
+		require.NoError(t, errors.Join(err, r.SetScheduler(scheduler), r.Add(hourly("job", succeed)), r.StartStandby(t.Context())))
+		t.Cleanup(func() {
+			assert.NoError(t, errors.Join(r.Destroy(context.Background()), scheduler.Shutdown(context.Background())))
+		})
+		listed := read[api.TaskList](site{r, t, admin.NewHandler(r)}, "api=tasks")
+		assert.Len(t, listed.Tasks, 1)
+		assert.Empty(t, listed.Pools)
 	})
 }
 

@@ -157,7 +157,7 @@ func (c *client) failureOf(method string, response *http.Response, answer []byte
 	case status == http.StatusOK && (method == http.MethodGet || body.Count != nil), status == http.StatusNoContent:
 		return nil
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return exitf(exitUnreachable, "%s (credentials come from SPRINGTIME_TOKEN, SPRINGTIME_USER or SPRINGTIME_HEADER)", cmp.Or(body.Error, response.Status))
+		return exitf(exitUnreachable, "%s (credentials come from SPRINGTIME_TOKEN, SPRINGTIME_USER with SPRINGTIME_PASSWORD, or SPRINGTIME_HEADER)", cmp.Or(body.Error, response.Status))
 	case body.Error == "" || status > http.StatusNotImplemented:
 		return c.notTheHandler("it answered " + strings.TrimSpace(response.Status+" "+response.Header.Get("Location")))
 	case status == http.StatusBadRequest:

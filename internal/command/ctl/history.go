@@ -89,6 +89,9 @@ func (s *session) printHistory(records []api.Record) error {
 	rows := [][]string{{"SCHEDULED", "STARTED", "TOOK", "OUTCOME", "DETAIL"}}
 	for _, r := range records {
 		row := []string{clock(r.Scheduled), clock(r.Start), r.DurationMS.String(), string(r.Outcome), phrase(attemptWords(r.Run), r.Error)}
+		if r.Outcome == scheduling.OutcomeCrashed {
+			row[2] = "" // Nobody saw it end.
+		}
 		if r.Outcome == scheduling.OutcomeDropped {
 			row = []string{clock(r.Scheduled), "", "", string(r.Outcome), phrase(fmt.Sprintf("%d not run: %s", r.Count, r.Reason), attemptWords(r.Run), r.Error)}
 		}

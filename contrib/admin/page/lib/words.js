@@ -44,7 +44,7 @@ const dropReasons = {
 function recordWords(record) {
   if (record.outcome === 'dropped') return dotted(`${count(record.count ?? 1)} not run: ${dropReasons[record.reason] ?? record.reason}`, attemptWords(record));
   const apart = Math.abs(Date.parse(record.start) - Date.parse(record.scheduled)) >= 1000;
-  return dotted(`took ${span(record.durationMs)}`, apart && `began ${clock(record.start)}`, attemptWords(record));
+  return dotted(record.outcome !== 'crashed' && `took ${span(record.durationMs)}`, apart && `began ${clock(record.start)}`, attemptWords(record));
 }
 
 const limitWords = ({rule, waiting, groups}) => dotted(`${count(waiting)} waiting for ${ruleWords(rule)}`, groups && `in ${listed(groups)}`);

@@ -30,7 +30,7 @@ function lastRun({last, problems}) {
   if (!last) return [h('div.muted', '–'), smallLine('')];
   // An old success is no comfort while the task has a problem.
   const tone = last.outcome === 'succeeded' && problems ? 'muted' : toneOf(last.outcome);
-  return [h('div', {class: tone, title: dotted(last.replica && `on ${last.replica}`, last.error) || null}, outcomeWords(last.outcome)), smallLine(dotted(relative(last.start), span(last.durationMs)))];
+  return [h('div', {class: tone, title: dotted(last.replica && `on ${last.replica}`, last.error) || null}, outcomeWords(last.outcome)), smallLine(dotted(relative(last.start), last.outcome !== 'crashed' && span(last.durationMs)))];
 }
 
 function nextRun(subject) {
