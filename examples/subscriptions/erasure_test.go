@@ -14,7 +14,7 @@ func TestErasingLeavesNothingOfOneTenant(t *testing.T) {
 	w.play(t, march(1, 1), func(p *process) {
 		for _, id := range []string{"acme", "acme-2"} {
 			p.subscribe(id)
-			assert.Regexp(t, "^200", p.call("PUT", "/tenants/"+id+"/report", "schedule=@weekly"))
+			assert.Regexp(t, "^200", p.call("PUT", "/tenants/"+id+"/report", "schedule=@weekly&zone=UTC"))
 		}
 	})
 	w.play(t, march(1, 2), nil)

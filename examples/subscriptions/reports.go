@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -65,7 +64,7 @@ func (r *Reports) handleSchedule(w http.ResponseWriter, request *http.Request, i
 // parseSchedule reads a cron expression or a recurrence rule. Its errors are worded for the tenant.
 // Each report covers its own period, so none is skipped after an outage.
 func parseSchedule(text, zoneName string) (trigger.Trigger, error) {
-	zone, err := trigger.ParseZone(cmp.Or(zoneName, "UTC"))
+	zone, err := trigger.ParseZone(zoneName)
 	if err != nil {
 		return nil, err
 	}

@@ -29,9 +29,10 @@ func TestABadScheduleIsRefused(t *testing.T) {
 	newWorld(t).play(t, march(1, 9), func(p *process) {
 		p.signUp("acme")
 		for _, schedule := range []string{"", "on Mondays", "* * * * *", "DTSTART:20200101T090000Z\nRRULE:FREQ=DAILY;COUNT=2"} {
-			assert.Regexp(t, "^400 ", p.call("PUT", "/tenants/acme/report", "schedule="+url.QueryEscape(schedule)), schedule)
+			assert.Regexp(t, "^400 ", p.call("PUT", "/tenants/acme/report", "zone=UTC&schedule="+url.QueryEscape(schedule)), schedule)
 		}
 		assert.Regexp(t, `^400 zone "Atlantis" is unknown`, p.call("PUT", "/tenants/acme/report", "schedule=@daily&zone=Atlantis"))
-		assert.Regexp(t, "^404 ", p.call("PUT", "/tenants/globex/report", "schedule=@daily"))
+		assert.Regexp(t, `^400 .*zone`, p.call("PUT", "/tenants/acme/report", "schedule=@daily"))
+		assert.Regexp(t, "^404 ", p.call("PUT", "/tenants/globex/report", "schedule=@daily&zone=UTC"))
 	})
 }
