@@ -13,7 +13,8 @@ import (
 
 // renew counts the lease afresh. Meanwhile it looks at the row, but a slow read must not cost the lease.
 func (r *run) renew(ctx context.Context) (since time.Time, err error) {
-	go r.check()
+	asked, began, held := r.task.s.link.Clock.Now(), time.Now(), make(chan bool, 1)
+	go func() { held <- r.check() }()
 	var renewed time.Time
 	err = link.Await(ctx, func() (err error) {
 		if renewed, err = r.task.session.lease.Renew(r.claim); err != nil {
@@ -24,26 +25,30 @@ func (r *run) renew(ctx context.Context) (since time.Time, err error) {
 	if err != nil {
 		return time.Time{}, err
 	}
+	go func() {
+		// Neither is enough alone: a claim that is still there may be about to expire, and one that is gone can be renewed.
+		if <-held {
+			r.saves.Confirm(asked.Add(renewed.Sub(began)))
+		}
+	}()
 	return r.pass.Since(renewed), nil
 }
 
-// check cancels the attempt if another replica has interrupted it, or its claim is gone.
-func (r *run) check() {
-	asked := r.task.s.link.Clock.Now()
+// check cancels the attempt if another replica has interrupted it, or its claim is gone. It reports
+// whether it found the claim, and not expired.
+func (r *run) check() (held bool) {
 	turn, err := r.storedTurn()
 	if err != nil {
-		return
+		return false
 	}
 	if turn == nil {
 		r.cancel(ErrLeaseLost)
-		return
-	}
-	if turn.Claim.Expires == 0 {
-		r.saves.Confirm(asked)
+		return false
 	}
 	if turn.Interrupted {
 		r.cancel(scheduling.ErrInterrupted)
 	}
+	return turn.Claim.Expires == 0
 }
 
 // storedTurn reads the turn that has the run's claim, which is nil if none has.

@@ -18,6 +18,7 @@ import (
 	"github.com/springtime/springtime/internal/engine/native"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/test/harness"
 )
 
 func keepsCheckpoints(s *subject) bool { return s.Name != "river" }
@@ -142,6 +143,26 @@ func TestACheckpointOutlastsACrashAndShutsTheOldAttemptOut(t *testing.T) {
 		assert.Equal(f, "1", j.history()[0].Report.Checkpoint)
 		b.awaitNothingSaved()
 	}, clustered)
+}
+
+// Its replica can read its claim but not renew it, and then freezes in the call. The rerun leaves no row to stop it.
+func TestACheckpointThatArrivesAfterItsRerunHasEndedIsRefused(t *testing.T) {
+	conform(t, func(f *fleet) {
+		refused := make(chan error, 1)
+		a := f.start()
+		a.declare(task{Trigger: f.hourlyFrom(0), Run: func(ctx context.Context) error {
+			a.Suffer(harness.ReadOnly, a.lease*4/5)
+			f.sleep(a.lease * 3 / 4)
+			a.Suffer(harness.Frozen, a.lease*3/4)
+			refused <- scheduling.Checkpoint(context.WithoutCancel(ctx), 99)
+			return nil
+		}})
+		f.awaitRuns(1)
+		var c counter
+		f.start().schedule(task{Trigger: f.hourlyFrom(0), Run: c.then(succeed)}).awaitNext(f.at(hour))
+		require.Empty(f, refused)
+		assert.ErrorIs(f, <-refused, cluster.ErrLeaseLost)
+	}, only("memory"))
 }
 
 func TestAKeyThatIsPutAgainStartsAfresh(t *testing.T) {

@@ -8,9 +8,9 @@
 // what it has read at its start, or has written itself. Before anyone acts on the end of an attempt that
 // did not succeed, they call [Fence], which waits for its open transaction and shuts it out.
 //
-// That leaves an old attempt that finds no row, since it has been removed. So the attempt that makes a
-// row then reads the store's clock, in the same transaction, and fails unless it has seen its claim within
-// the last lease. A completion stays for several leases after it was made.
+// That leaves an old attempt whose row has been removed, and perhaps made again. So an attempt that writes
+// over anything but the version it knew then reads the store's clock, in the same transaction, and fails
+// if its lease may have ended. A completion stays for several leases after it was made.
 package saved
 
 import (

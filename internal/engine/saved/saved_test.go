@@ -34,20 +34,24 @@ func attempt(l *link.Link, ref saved.Ref, claim int64) *saved.Writer {
 	return w
 }
 
+func fence(t *testing.T, l *link.Link, ref saved.Ref, claim int64) saved.Row {
+	t.Helper()
+	left, err := saved.Fence(t.Context(), l, ref, claim)
+	require.NoError(t, err)
+	return left
+}
+
 func TestAFenceShutsOutItsClaimAndNoLaterOne(t *testing.T) {
 	l, ref, ctx := newLink(), refTo(""), t.Context()
 	old, next := attempt(l, ref, 1), attempt(l, ref, 2)
 	require.NoError(t, old.Checkpoint(ctx, nil, "1"))
-	left, err := saved.Fence(ctx, l, ref, 1)
-	require.NoError(t, err)
-	assert.Equal(t, "1", left.Data)
+	assert.Equal(t, "1", fence(t, l, ref, 1).Data)
 	require.ErrorIs(t, old.Checkpoint(ctx, nil, "9"), lease.ErrLost)
 
-	_, err = next.Resume()
+	_, err := next.Resume()
 	require.NoError(t, err)
 	require.NoError(t, next.Checkpoint(ctx, nil, "2"))
-	_, err = saved.Fence(ctx, l, ref, 1) // Another replica has swept too.
-	require.NoError(t, err)
+	fence(t, l, ref, 1) // Another replica has swept too.
 	require.ErrorIs(t, old.Complete(ctx, nil), lease.ErrLost)
 	require.NoError(t, next.Complete(ctx, nil))
 	require.ErrorIs(t, old.Complete(ctx, nil), inside.ErrCompleted)
@@ -84,6 +88,25 @@ func TestTidyTakesAllThatIsDueAndOutlastsAnyOldAttempt(t *testing.T) {
 		time.Sleep(time.Second)
 		assert.Zero(t, left())
 		require.ErrorIs(t, old.Complete(ctx, nil), lease.ErrLost)
+	})
+}
+
+func TestAnOldAttemptCannotCompleteOverARowThatWasMadeAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, ref, ctx := newLink(), refTo(""), t.Context()
+		fence(t, l, ref, 1)
+		paused, last := attempt(l, ref, 2), attempt(l, ref, 3)
+		_, err := paused.Resume()
+		require.NoError(t, err)
+		fence(t, l, ref, 2)
+		_, err = last.Resume()
+		require.NoError(t, err)
+		require.NoError(t, last.Complete(ctx, nil))
+		time.Sleep(time.Minute)
+		require.NoError(t, saved.Tidy(ctx, l))
+
+		fence(t, l, ref, 1) // The first attempt wakes, and leaves the row as the second has read it.
+		require.ErrorIs(t, paused.Complete(ctx, nil), lease.ErrLost)
 	})
 }
 

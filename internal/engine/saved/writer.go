@@ -23,7 +23,7 @@ type Writer struct {
 
 	// No call to the store is made under mu, since that may wait for another of the attempt's transactions.
 	mu sync.Mutex
-	// confirmed is a time, by the store's clock, at which the attempt had its claim.
+	// confirmed is a time, by the store's clock, from which the attempt's claim was leased.
 	confirmed plan.Time
 	// first is the row as it was when the attempt began, and latest the one that its next write expects.
 	// Each is nil for no row.
@@ -35,7 +35,7 @@ type Writer struct {
 	ended  bool
 }
 
-// Confirm notes that the attempt had its claim at that time or later.
+// Confirm notes that the attempt's claim was leased from that time or later.
 func (w *Writer) Confirm(at plan.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -81,14 +81,18 @@ func (w *Writer) Complete(ctx context.Context, tx store.Tx) error {
 
 func (w *Writer) write(ctx context.Context, tx store.Tx, data string, completed plan.Time) error {
 	row, err := w.begin(completed != 0)
-	for err == nil {
+	for expected := row.Version; err == nil; {
 		next := Row{Ref: w.Ref, Version: row.Version, Data: data, Writer: w.Claim, Writes: row.Writes + 1, Fenced: row.Fenced, Completed: completed}
 		swap := next.swap(w.Link, w.Ref.ID())
 		var written bool
 		written, err = put(ctx, w.Link, tx, swap)
-		if written {
+		if written && (row.Version == 0 || row.Version != expected) {
+			err = w.checkClock(ctx, tx)
+		}
+		if written && err == nil {
 			next.Version = swap.Version
-			return w.follow(ctx, tx, &next, row.Version == 0)
+			w.follow(tx, &next, row.Version == 0)
+			return nil
 		}
 		if err == nil {
 			row, err = w.reread(ctx, tx, row.Version)
@@ -115,7 +119,7 @@ func (w *Writer) begin(completing bool) (Row, error) {
 	return row, nil
 }
 
-// confirmedAt reports that the attempt has seen its claim within a lease before that time. The lock is held.
+// confirmedAt reports that the confirmed lease has not ended by that time. The lock is held.
 func (w *Writer) confirmedAt(now plan.Time) bool {
 	return now.Sub(w.confirmed) < time.Duration(w.Link.Timing)
 }
@@ -136,20 +140,8 @@ func (w *Writer) reread(ctx context.Context, tx store.Tx, expected int64) (Row, 
 	return row, nil
 }
 
-// follow comes after a write that was applied.
-func (w *Writer) follow(ctx context.Context, tx store.Tx, row *Row, created bool) error {
-	w.mu.Lock()
-	w.unsure = w.unsure || tx != nil || row.Completed != 0
-	// No write may expect a completion. Nor may one expect a row that a rollback can take away: MySQL would
-	// then lock the gap where it was, and so hold up other work.
-	if row.Completed == 0 && (tx == nil || !created) {
-		w.latest = row
-	}
-	w.mu.Unlock()
-	if !created {
-		return nil
-	}
-
+// checkClock follows a write that found no row, or another than the attempt knew. Its fence may then have been removed.
+func (w *Writer) checkClock(ctx context.Context, tx store.Tx) error {
 	now, _, err := w.get(ctx, tx)
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -157,6 +149,18 @@ func (w *Writer) follow(ctx context.Context, tx store.Tx, row *Row, created bool
 		return errShutOut
 	}
 	return err
+}
+
+// follow comes after a write that has succeeded.
+func (w *Writer) follow(tx store.Tx, row *Row, created bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.unsure = w.unsure || tx != nil || row.Completed != 0
+	// No write may expect a completion. Nor may one expect a row that a rollback can take away: MySQL would
+	// then lock the gap where it was, and so hold up other work.
+	if row.Completed == 0 && (tx == nil || !created) {
+		w.latest = row
+	}
 }
 
 // get reads the store's clock, and up to one row.
