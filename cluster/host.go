@@ -9,6 +9,7 @@ import (
 	"github.com/springtime/springtime/internal/engine/inside"
 	"github.com/springtime/springtime/internal/engine/instance"
 	"github.com/springtime/springtime/internal/engine/lease"
+	"github.com/springtime/springtime/internal/engine/link"
 	"github.com/springtime/springtime/internal/engine/saved"
 	"github.com/springtime/springtime/internal/plan"
 )
@@ -110,13 +111,11 @@ func (r *run) fenceSelf() (saved.Row, error) {
 	s, timing := r.task.s, r.lease.Timing
 	for began := time.Now(); ; {
 		r.keepLease()
-		ctx, cancel := context.WithTimeout(context.Background(), max(timing.RenewEvery(), shortestFence))
-		row, err := saved.Fence(ctx, s.link, r.saves.Ref, r.claim)
-		cancel()
+		row, err := saved.Fence(context.Background(), s.link, r.saves.Ref, r.claim, max(timing.RenewEvery(), shortestFence))
 		if err == nil || !lease.Sleep(s.lifetime, timing.RetryEvery(), nil) {
 			return row, err
 		}
-		if errors.Is(err, context.DeadlineExceeded) && time.Since(began) > timing.CallTimeout() {
+		if errors.Is(err, link.ErrLocked) && time.Since(began) > timing.CallTimeout() {
 			r.complain(errors.New("its run has returned, and the transaction that it gave to Checkpoint or Complete seems to be open still; " +
 				"commit or roll that back before the method returns"))
 		}

@@ -75,10 +75,8 @@ func (f *fencer) fenceOne(n *entry, attempt saved.Attempt, age time.Duration) *p
 	f.places <- struct{}{}
 	defer func() { <-f.places }()
 	lease.Signal(n.task.session.saves)
-	ctx, cancel := context.WithTimeout(f.ctx, f.timeout)
-	defer cancel()
-	row, err := saved.Fence(ctx, f.link, attempt.Ref, attempt.Claim)
-	if errors.Is(err, context.DeadlineExceeded) && f.link.WriteFailure() == nil && f.link.ReadFailure() == nil {
+	row, err := saved.Fence(f.ctx, f.link, attempt.Ref, attempt.Claim, f.timeout)
+	if errors.Is(err, link.ErrLocked) {
 		n.complain(fmt.Errorf("the run that began %v ago has lost its lease, but seems to have a transaction open with Checkpoint or Complete, "+
 			"so it is not made again yet; end that process, or have the database end idle transactions", age.Round(time.Second)))
 	}

@@ -8,13 +8,16 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/springtime/springtime/cluster"
 	"github.com/springtime/springtime/cluster/sqlstore"
+	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/test/harness"
 )
 
 var (
@@ -220,6 +223,55 @@ func TestAnOpenCompletionHoldsUpOnlyItsOwnShard(t *testing.T) {
 		assert.Zero(f, j.awaitNext(f.at(hour)).Failed)
 		assert.Equal(f, []int{0, 1}, l.entries(b))
 		assert.Len(f, f.runsWhere(on(b)), map[bool]int{true: 1, false: 2}[commits])
+	}, onSQLServer)
+}
+
+// A stalledPuts leaves each write that may wait for a lock unanswered until then.
+type stalledPuts struct {
+	cluster.Store
+	until time.Time
+}
+
+func (s stalledPuts) Put(ctx context.Context, namespace string, tx store.Tx, swaps []store.Swap) ([]bool, error) {
+	if !harness.Sleep(time.Until(s.until), ctx.Done()) {
+		return nil, ctx.Err()
+	}
+	return s.Store.Put(ctx, namespace, tx, swaps)
+}
+
+func TestAStallIsNotTakenForAnOpenTransaction(t *testing.T) {
+	conformEach(t, map[string]bool{"after a crash": true, "after a failure": false}, func(f *fleet, crashes bool) {
+		stalls := over(func(s cluster.Store) cluster.Store { return stalledPuts{s, f.at(minute)} })
+		a := f.start(stalls)
+		hourly := task{Trigger: f.hourlyFrom(0), Run: onlyFirst(func(ctx context.Context) error {
+			if crashes {
+				a.Kill()
+				return nil
+			}
+			ctx, cancel := context.WithTimeout(ctx, second)
+			defer cancel()
+			return scheduling.Checkpoint(ctx, 1)
+		})}
+		a.declare(hourly)
+		f.awaitRuns(1)
+		j := f.start(stalls).schedule(hourly)
+		f.sleep(minute)
+		j.awaitNext(f.at(hour))
+		assert.NotContains(f, f.reported(), "transaction")
+	}, only("memory"))
+}
+
+func TestARunThatLeavesItsTransactionOpenIsToldSo(t *testing.T) {
+	conform(t, func(f *fleet) {
+		a := f.start(withSteadyLease)
+		tx := must(a.db.BeginTx(f.Context(), nil))
+		j := a.schedule(task{Trigger: f.hourlyFrom(0), Run: func(ctx context.Context) error {
+			return errors.Join(scheduling.Complete(ctx, sqlstore.InTx(tx)), errBroken)
+		}})
+		f.eventually(func(as *assert.Assertions) { as.Contains(f.reported(), "seems to be open still") })
+		f.ok(tx.Commit())
+		j.awaitNext(f.at(hour))
+		assert.Equal(f, []scheduling.Outcome{scheduling.OutcomeSucceeded}, j.outcomes())
 	}, onSQLServer)
 }
 

@@ -136,6 +136,13 @@ func (r *Row) swap(l *link.Link, id store.ID) store.Swap {
 	}}
 }
 
+// swapKeepingData is swap for a row whose Data has not changed, which then need not be sent.
+func (r *Row) swapKeepingData(l *link.Link, id store.ID) store.Swap {
+	swap := r.swap(l, id)
+	swap.KeepData = r.Version != 0
+	return swap
+}
+
 // Load reads a work's checkpoint and completion.
 func Load(l *link.Link, ref Ref) (Row, error) {
 	row, err := l.Load(ref.ID())

@@ -36,7 +36,7 @@ func attempt(l *link.Link, ref saved.Ref, claim int64) *saved.Writer {
 
 func fence(t *testing.T, l *link.Link, ref saved.Ref, claim int64) saved.Row {
 	t.Helper()
-	left, err := saved.Fence(t.Context(), l, ref, claim)
+	left, err := saved.Fence(t.Context(), l, ref, claim, time.Minute)
 	require.NoError(t, err)
 	return left
 }

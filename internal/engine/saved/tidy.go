@@ -90,9 +90,7 @@ func sortOut(ctx context.Context, l *link.Link, rows []link.Copy) (needed []stor
 		o := owners[row.Owner]
 		row.Ref = row.Under(o.name)
 		if o.unknown || o.state != nil && o.state.Plan.Needs(row.Work) {
-			swap := row.swap(l, rows[i].ID)
-			swap.KeepData = true
-			needed = append(needed, swap)
+			needed = append(needed, row.swapKeepingData(l, rows[i].ID))
 		} else {
 			over = append(over, rows[i])
 		}

@@ -185,21 +185,3 @@ func put(ctx context.Context, l *link.Link, tx store.Tx, swap store.Swap) (bool,
 	written, err := l.Store.Put(ctx, l.Namespace, tx, []store.Swap{swap})
 	return err == nil && written[0], err
 }
-
-// Fence sees that a claim's attempt writes nothing more, and gives the row as that has left it. It waits
-// for a transaction of that attempt's that has the row, until ctx ends.
-func Fence(ctx context.Context, l *link.Link, ref Ref, claim int64) (Row, error) {
-	for ctx.Err() == nil {
-		row, err := Load(l, ref)
-		if err != nil || row.Fenced == claim || row.Completed != 0 {
-			return row, err
-		}
-		row.Ref, row.Writer, row.Writes, row.Fenced = ref, 0, row.Writes+1, claim
-		swap := row.swap(l, ref.ID())
-		swap.KeepData = row.Version != 0
-		if written, err := put(ctx, l, nil, swap); written || err != nil {
-			return row, err
-		}
-	}
-	return Row{}, context.Cause(ctx)
-}
