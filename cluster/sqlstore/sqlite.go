@@ -42,19 +42,52 @@ type sqlite struct {
 func (s *sqlite) use(ctx context.Context, how access, f func(conn) error) error {
 	err := s.inTurn(ctx, how, func(one *sql.Conn) error {
 		c := conn{to: sqlSender{one}}
-		if err := setBusyTimeout(ctx, c); err != nil {
+		timeout, err := ensureBusyTimeout(ctx, c)
+		switch {
+		case err != nil:
 			return err
+		case how.writes:
+			return writeInGap(ctx, one, timeout, f)
 		}
-		if !how.atomic {
-			return f(c)
-		}
-		return inTransaction(ctx, one, sql.LevelDefault, func(tx sender) error { return withWriteLock(ctx, conn{to: tx}, f) })
+		return f(c)
 	})
 	if isLocked(err) || err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("SQLite's write lock or last connection is taken, perhaps by a task's transaction, and no lease is renewed meanwhile; "+
 			"commit within a third of the lease and pause between transactions, or give the store a file of its own: %w", err)
 	}
 	return err
+}
+
+// mostTries is how often a write that has waited for a while tries for the lock between two sleeps of a millisecond.
+const mostTries = 32
+
+// writeInGap calls f in a transaction, for whose lock it tries until the connection's busy timeout is over.
+// SQLite keeps no queue for that lock, and its own wait slows down to ten tries a second. But a busy
+// application leaves only microseconds between two transactions, so this wait speeds up.
+func writeInGap(ctx context.Context, one *sql.Conn, timeout time.Duration, f func(conn) error) error {
+	c := conn{to: sqlSender{one}}
+	// The connection is the application's. An error here means that it is closed.
+	defer func() { _ = setBusyTimeout(context.WithoutCancel(ctx), c, timeout) }()
+	if err := setBusyTimeout(ctx, c, 0); err != nil {
+		return err
+	}
+	began, got := time.Now(), false
+	write := func(c conn) error {
+		got = true
+		if err := setBusyTimeout(ctx, c, timeout); err != nil { // Without write-ahead logging, a commit waits for readers.
+			return err
+		}
+		return f(c)
+	}
+	for tries := 1; ; tries = min(tries+1, mostTries) {
+		for range tries {
+			err := inTransaction(ctx, one, sql.LevelDefault, func(tx sender) error { return withWriteLock(ctx, conn{to: tx}, write) })
+			if got || !isLocked(err) || time.Since(began) >= timeout {
+				return err
+			}
+		}
+		time.Sleep(time.Millisecond)
+	}
 }
 
 func (s *sqlite) inTurn(ctx context.Context, how access, f func(*sql.Conn) error) error {
@@ -76,7 +109,7 @@ func (*sqlite) within(ctx context.Context, tx callerTx, how access, f func(conn)
 	if !how.writes {
 		return f(c)
 	}
-	err := setBusyTimeout(ctx, c)
+	_, err := ensureBusyTimeout(ctx, c)
 	if err == nil {
 		err = withWriteLock(ctx, c, f)
 	}
@@ -89,12 +122,18 @@ func (*sqlite) within(ctx context.Context, tx callerTx, how access, f func(conn)
 // isLocked goes by SQLite's own words, since the drivers share no error type.
 func isLocked(err error) bool { return err != nil && strings.Contains(err.Error(), "is locked") }
 
-func setBusyTimeout(ctx context.Context, c conn) error {
-	var timeout int
-	if err := c.scan(ctx, q(`PRAGMA busy_timeout`), &timeout); err != nil || timeout != 0 {
-		return err
+// ensureBusyTimeout gives the connection's, which it sets if there is none.
+func ensureBusyTimeout(ctx context.Context, c conn) (time.Duration, error) {
+	const fallback = 5 * time.Second
+	var milliseconds int64
+	if err := c.scan(ctx, q(`PRAGMA busy_timeout`), &milliseconds); err != nil || milliseconds != 0 {
+		return time.Duration(milliseconds) * time.Millisecond, err
 	}
-	return c.exec(ctx, q(`PRAGMA busy_timeout = 5000`))
+	return fallback, setBusyTimeout(ctx, c, fallback)
+}
+
+func setBusyTimeout(ctx context.Context, c conn, timeout time.Duration) error {
+	return c.exec(ctx, q(fmt.Sprintf(`PRAGMA busy_timeout = %d`, timeout.Milliseconds())))
 }
 
 // withWriteLock begins by writing nothing, since a transaction waits for the lock only until it has read.
@@ -113,9 +152,9 @@ func (*sqlite) has(ctx context.Context, c conn, table string) (exists bool, err 
 }
 
 // create makes a transaction of the statements, so that no table is ever without its indexes. The
-// table by which that takes its lock has to come first.
+// table by which that takes its lock has to come first, and so cannot be made as a write is.
 func (s *sqlite) create(ctx context.Context, statements []string) error {
-	if err := s.use(ctx, access{writes: true}, func(c conn) error { return c.exec(ctx, q(createFormat)) }); err != nil {
+	if err := s.use(ctx, access{}, func(c conn) error { return c.exec(ctx, q(createFormat)) }); err != nil {
 		return err
 	}
 	return s.use(ctx, access{writes: true, atomic: true}, func(c conn) error { return c.exec(ctx, q(script(statements))) })

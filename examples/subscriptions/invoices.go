@@ -15,8 +15,8 @@ const (
 	centsPerNight = 100
 	// pageSize keeps each transaction short, since it locks the page's tenants.
 	pageSize = 20
-	// pause lets others write between pages. SQLite keeps no queue for its one write lock, so a run that
-	// never paused would shut out the renewal of its own lease. On PostgreSQL it can be zero.
+	// pause lets requests write between pages. SQLite keeps no queue for its one write lock, so a run that
+	// never paused would shut them out. On PostgreSQL it can be zero.
 	pause = 200 * time.Millisecond
 )
 

@@ -2,8 +2,10 @@ package stores_test
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -117,6 +119,46 @@ func TestALockedRowDoesNotHoldUpAllTheRest(t *testing.T) {
 	}, "PostgreSQL", "MariaDB", "MySQL")
 }
 
+// SQLite's own busy handler looks at the lock ten times a second, and so seldom finds one of the gaps.
+func TestSQLiteWritesBetweenTransactionsThatLeaveNoPause(t *testing.T) {
+	t.Parallel()
+	d := newSQLite(t).with("_txlock=immediate&_pragma=busy_timeout(20000)&_pragma=journal_mode(WAL)&_pragma=synchronous(off)")
+	d.exec(t, `CREATE TABLE orders (id integer)`)
+	db := d.connect(t)
+	db.SetMaxOpenConns(1)
+	s, application := must(d.store(t.Context(), db)), d.connect(t)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	var busy sync.WaitGroup
+	defer busy.Wait()
+	defer cancel()
+	var commits atomic.Int64
+	busy.Go(func() {
+		for ctx.Err() == nil {
+			tx := must(application.Begin())
+			must(tx.Exec(`INSERT INTO orders VALUES (1)`))
+			time.Sleep(5 * time.Millisecond)
+			assert.NoError(t, tx.Commit())
+			commits.Add(1)
+		}
+	})
+
+	for version := range int64(3) {
+		for before := commits.Load(); commits.Load() == before && ctx.Err() == nil; {
+			time.Sleep(time.Millisecond)
+		}
+		_, err := s.Swap(ctx, "default", []store.Swap{write("swapped", version, version+1, "x")})
+		require.NoError(t, err)
+		_, err = s.Put(ctx, "default", nil, []store.Swap{write("put", version, version+1, "x")})
+		require.NoError(t, err)
+	}
+	assert.Equal(t, 20000, busyTimeoutOf(t, db))
+}
+
+func busyTimeoutOf(t *testing.T, db *sql.DB) (milliseconds int) {
+	require.NoError(t, db.QueryRowContext(t.Context(), `PRAGMA busy_timeout`).Scan(&milliseconds))
+	return milliseconds
+}
+
 func TestSQLiteNamesWhoHoldsItUp(t *testing.T) {
 	t.Parallel()
 	d := newSQLite(t).with("_pragma=busy_timeout(20)")
@@ -128,6 +170,7 @@ func TestSQLiteNamesWhoHoldsItUp(t *testing.T) {
 
 	_, err := s.Swap(t.Context(), "default", []store.Swap{write("a", 0, 1, "x")})
 	assert.ErrorContains(t, err, fix, "the write lock")
+	assert.Equal(t, 20, busyTimeoutOf(t, db))
 
 	db.SetMaxIdleConns(0)
 	db.SetMaxOpenConns(1)
