@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jmoiron/sqlx"
 	"github.com/stretchr/testify/assert"
@@ -21,21 +20,8 @@ import (
 	"github.com/springtime/springtime/cluster/sqlstore"
 	"github.com/springtime/springtime/cluster/store"
 	"github.com/springtime/springtime/cluster/storetest"
-)
-
-// These are the interfaces by which sqlc's queries hold a transaction, for database/sql and for pgx.
-type (
-	sqlcDBTX interface {
-		ExecContext(context.Context, string, ...any) (sql.Result, error)
-		PrepareContext(context.Context, string) (*sql.Stmt, error)
-		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
-		QueryRowContext(context.Context, string, ...any) *sql.Row
-	}
-	sqlcPgxDBTX interface {
-		Exec(context.Context, string, ...any) (pgconn.CommandTag, error)
-		Query(context.Context, string, ...any) (pgx.Rows, error)
-		QueryRow(context.Context, string, ...any) pgx.Row
-	}
+	"github.com/springtime/springtime/test/stores/internal/sqlc/pgxorders"
+	"github.com/springtime/springtime/test/stores/internal/sqlc/sqlorders"
 )
 
 func transaction(handle any, commit, rollback func() error) storetest.Transaction {
@@ -81,16 +67,12 @@ func TestASavepointOfGORMUndoesAPut(t *testing.T) {
 	}, "PostgreSQL", "MariaDB")
 }
 
-func TestTransactionsOfSqlxAndSqlc(t *testing.T) {
+func TestTransactionsOfSqlx(t *testing.T) {
 	onEach(t, func(t *testing.T, d database) {
 		db := sqlx.NewDb(d.connect(t), d.driver)
 		checkTransactions(t, d, func(*testing.T) storetest.Transaction {
 			tx := db.MustBegin()
 			return transaction(tx, tx.Commit, tx.Rollback)
-		})
-		checkTransactions(t, d, func(*testing.T) storetest.Transaction {
-			tx := must(db.Begin())
-			return transaction(sqlcDBTX(tx), tx.Commit, tx.Rollback)
 		})
 	}, "PostgreSQL", "pq", "MariaDB", "SQLite")
 }
@@ -102,7 +84,53 @@ func TestTransactionsOfAPgxPool(t *testing.T) {
 		defer pool.Close()
 		checkTransactions(t, d, func(*testing.T) storetest.Transaction {
 			tx := must(pool.Begin(ctx))
-			return transaction(sqlcPgxDBTX(tx), func() error { return tx.Commit(ctx) }, func() error { return tx.Rollback(ctx) })
+			return transaction(tx, func() error { return tx.Commit(ctx) }, func() error { return tx.Rollback(ctx) })
+		})
+	}, "PostgreSQL")
+}
+
+// orders are the queries that sqlc has generated, for either driver.
+type orders interface {
+	CreateTable(context.Context) error
+	Add(context.Context) error
+	Count(context.Context) (int64, error)
+}
+
+// checkSqlc has begin give the queries of a new transaction, and that transaction.
+func checkSqlc(t *testing.T, d database, queries orders, begin func() (orders, storetest.Transaction)) {
+	ctx, s := t.Context(), d.open(t)
+	require.NoError(t, queries.CreateTable(ctx))
+	for want := range 2 {
+		within, tx := begin()
+		require.NoError(t, within.Add(ctx))
+		_, err := s.Put(ctx, "default", tx.Tx, []store.Swap{write("a", 0, 1, "x")})
+		require.NoError(t, err)
+		require.NoError(t, []func() error{tx.Rollback, tx.Commit}[want]())
+		assert.EqualValues(t, want, must(queries.Count(ctx)))
+		assert.Len(t, load(t, s, "a"), want)
+	}
+}
+
+func TestTransactionsOfSqlc(t *testing.T) {
+	onEach(t, func(t *testing.T, d database) {
+		db := d.connect(t)
+		queries := sqlorders.New(db)
+		checkSqlc(t, d, queries, func() (orders, storetest.Transaction) {
+			tx := must(db.BeginTx(t.Context(), nil))
+			return queries.WithTx(tx), transaction(tx, tx.Commit, tx.Rollback)
+		})
+	}, "PostgreSQL", "pq", "MariaDB", "SQLite")
+}
+
+func TestTransactionsOfSqlcOverPgx(t *testing.T) {
+	onEach(t, func(t *testing.T, d database) {
+		ctx := t.Context()
+		conn := must(pgx.Connect(ctx, d.source))
+		defer conn.Close(ctx)
+		queries := pgxorders.New(conn)
+		checkSqlc(t, d, queries, func() (orders, storetest.Transaction) {
+			tx := must(conn.Begin(ctx))
+			return queries.WithTx(tx), transaction(tx, func() error { return tx.Commit(ctx) }, func() error { return tx.Rollback(ctx) })
 		})
 	}, "PostgreSQL")
 }
@@ -120,7 +148,7 @@ func TestAHandleThatIsNoTransactionIsRefused(t *testing.T) {
 				assert.ErrorContains(t, err, want, "%T", handle)
 			}
 		}
-		refuses("is no transaction", db, closing(t, must(db.Conn(ctx))), sqlx.NewDb(db, d.driver), sqlcDBTX(db),
+		refuses("is no transaction", db, closing(t, must(db.Conn(ctx))), sqlx.NewDb(db, d.driver), sqlorders.New(db), pgxorders.New(pool),
 			openGORM(t, d, false), openGORM(t, d, true), pool, conn, conn.Conn(), "tx", struct{}{})
 		refuses("the transaction is nil", nil, (*sql.Tx)(nil), (*sqlx.Tx)(nil), &sqlx.Tx{}, (*gorm.DB)(nil), (*pgxpool.Tx)(nil))
 		assert.Empty(t, load(t, s, "a"))
