@@ -64,6 +64,27 @@ func TestTheLoggerFeedsTheApplicationAndTheReport(t *testing.T) {
 	})
 }
 
+// talkative logs as it is formatted.
+type talkative struct{ logger *slog.Logger }
+
+func (v talkative) LogValue() slog.Value {
+	v.logger.Info("asked")
+	return slog.StringValue("told")
+}
+
+func TestAValueMayLogAsItIsLogged(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		task := r.add("job", after(0), func(ctx context.Context, _ int) error {
+			logger := scheduling.Logger(ctx)
+			logger.Info("outer", "value", talkative{logger})
+			return errBroken
+		})
+		r.until(1)
+		lines := task.Status().Last.Report.Lines
+		assert.Equal(r, []string{"asked", "outer value=told"}, []string{lines[0].Text, lines[1].Text})
+	})
+}
+
 func TestAWriteAfterTheRunIsRefused(t *testing.T) {
 	inBubble(t, func(r *rig) {
 		var contexts []context.Context

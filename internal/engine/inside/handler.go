@@ -3,8 +3,8 @@ package inside
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/springtime/springtime/internal/plan"
@@ -12,15 +12,16 @@ import (
 
 // Handler gives one that passes each line on to the application's, and keeps it for the report.
 func (r *Reporter) Handler(application slog.Handler) slog.Handler {
-	out := &lineWriter{reporter: r}
-	return handler{application: application, text: slog.NewTextHandler(out, nil), out: out}
+	return handler{application: application, reporter: r}
 }
 
+// A handler holds no lock while it formats, since a value may log as it is formatted.
 type handler struct {
 	application slog.Handler
-	// text formats the attributes, and writes them to out.
-	text slog.Handler
-	out  *lineWriter
+	reporter    *Reporter
+	// attrs is the text of those that every line has, and groups are the ones that are open.
+	attrs  string
+	groups []string
 }
 
 // Enabled takes lines of the level Info and above even if the application does not.
@@ -29,7 +30,7 @@ func (h handler) Enabled(ctx context.Context, level slog.Level) bool {
 }
 
 func (h handler) Handle(ctx context.Context, record slog.Record) error {
-	h.out.keep(ctx, h.text, record)
+	h.reporter.add(plan.Line{Time: record.Time.Round(0), Level: record.Level, Text: record.Message + h.attrs + h.attrsOf(record)})
 	if !h.application.Enabled(ctx, record.Level) {
 		return nil
 	}
@@ -37,34 +38,29 @@ func (h handler) Handle(ctx context.Context, record slog.Record) error {
 }
 
 func (h handler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return handler{text: h.text.WithAttrs(attrs), application: h.application.WithAttrs(attrs), out: h.out}
+	var record slog.Record
+	record.AddAttrs(attrs...)
+	h.attrs += h.attrsOf(record)
+	h.application = h.application.WithAttrs(attrs)
+	return h
 }
 
 func (h handler) WithGroup(name string) slog.Handler {
-	return handler{text: h.text.WithGroup(name), application: h.application.WithGroup(name), out: h.out}
-}
-
-// A lineWriter joins what a text handler makes of a record's attributes to the rest of that record.
-type lineWriter struct {
-	reporter *Reporter
-
-	mu   sync.Mutex
-	line plan.Line
+	h.application, h.groups = h.application.WithGroup(name), append(slices.Clip(h.groups), name)
+	return h
 }
 
 // blankHead is what a text handler writes for a record that has no time, level or message.
 const blankHead = `level=INFO msg=""`
 
-func (w *lineWriter) keep(ctx context.Context, text slog.Handler, record slog.Record) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.line = plan.Line{Time: record.Time.Round(0), Level: record.Level, Text: record.Message}
+// attrsOf formats a record's attributes, each after a space.
+func (h handler) attrsOf(record slog.Record) string {
+	var out strings.Builder
+	var text slog.Handler = slog.NewTextHandler(&out, nil)
+	for _, group := range h.groups {
+		text = text.WithGroup(group)
+	}
 	record.Time, record.Level, record.Message = time.Time{}, slog.LevelInfo, ""
-	_ = text.Handle(ctx, record) // Write never fails.
-}
-
-func (w *lineWriter) Write(text []byte) (int, error) {
-	w.line.Text += strings.TrimSuffix(strings.TrimPrefix(string(text), blankHead), "\n")
-	w.reporter.add(w.line)
-	return len(text), nil
+	_ = text.Handle(context.Background(), record) // A Builder never fails.
+	return strings.TrimSuffix(strings.TrimPrefix(out.String(), blankHead), "\n")
 }
