@@ -294,12 +294,14 @@ func (r *run) finish(result plan.Result) {
 	finishing := &request{once: true, patience: r.patience}
 	finishing.change = func(e *edit) error {
 		deleted = e.Deleted() || e.state.ForgottenClaim == r.claim
-		if e.Finish(r.claim, result) {
-			over = !e.Needs(r.saves.Ref.Under(e.row.Name).Work)
+		finished := e.Finish(r.claim, result)
+		over = !e.Needs(r.saves.Ref.Under(e.row.Name).Work)
+		if finished {
 			return nil
 		}
 		// An earlier try may have been written, and the row have forgotten it or have been removed by it.
-		if tried := finishing.latest.records; finishing.unsure && len(tried) > 0 &&
+		// A success would have ended the work.
+		if tried := finishing.latest.records; finishing.unsure && len(tried) > 0 && (over || result.Outcome != plan.Succeeded) &&
 			(r.id.Key != "" || slices.Contains(e.state.History, stored.EncodeRecord(tried[0]))) {
 			return errLanded
 		}

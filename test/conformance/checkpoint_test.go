@@ -165,6 +165,23 @@ func TestACheckpointThatArrivesAfterItsRerunHasEndedIsRefused(t *testing.T) {
 	}, only("memory"))
 }
 
+func TestASuccessThatWasNeverStoredLeavesTheCheckpointToTheRerun(t *testing.T) {
+	conform(t, func(f *fleet) {
+		var c counter
+		a := f.start()
+		a.orders(ordersTask{Run: doing(c.then(func(context.Context) error {
+			a.Suffer(harness.Down, 2*a.lease)
+			return nil
+		}))}).put("k", after(0))
+		c.await(f, 0)
+		b := f.start()
+		b.orders(ordersTask{Run: doing(c.then(snoozes(1, hour, succeed)))}).awaitState("k", scheduling.StateSnoozed)
+		f.until(3 * a.lease)
+		assert.Contains(f, f.reported(), "is refused")
+		assert.True(f, slices.ContainsFunc(b.saved(), func(row store.Row) bool { return row.Data == "2" }))
+	}, only("memory"))
+}
+
 func TestAKeyThatIsPutAgainStartsAfresh(t *testing.T) {
 	conform(t, func(f *fleet) {
 		var c counter
