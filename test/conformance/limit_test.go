@@ -266,7 +266,7 @@ func TestAManualRunDoesNotWaitBehindItsMethodsBacklog(t *testing.T) {
 		m := f.start().mails("1", "-", takes(tick))
 		m.send("a", 200, after(0))
 		m.send("vip", 1, after(hour))
-		f.ok(m.Instances.RunNow(f.Context(), "vip/0000"))
+		f.ok(m.RunNow(f.Context(), "vip/0000"))
 		assert.LessOrEqual(f, f.awaitRunsWhere(1, ofTenant("vip"))[0].Start.Sub(f.began), second)
 		must(m.DeleteAll(f.Context(), scheduling.InstanceQuery{}))
 	}, instances, virtual)

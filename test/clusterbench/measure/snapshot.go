@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"log"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -54,9 +55,9 @@ func (m *measurement) watchUnderSnapshot() {
 
 	early := m.over(m.Hold * 9 / 10)
 	late := m.over(m.Hold / 10)
-	all := append(early.lags, late.lags...)
+	all := slices.Concat(early.lags, late.lags)
 	if m.number(`SELECT count(*)::float8 FROM pg_stat_activity WHERE state = 'idle in transaction' AND backend_xmin IS NOT NULL`) == 0 {
-		log.Fatal("the snapshot was not held to the end")
+		log.Panic("the snapshot was not held to the end")
 	}
 	m.report("Runs a second", (early.runs()+late.runs())/(early.seconds+late.seconds))
 	m.report("Start lag, p99 ms", quantile(all, 0.99))

@@ -143,6 +143,8 @@ func (l *limits) countsUntil(q quota, r *Run) time.Duration {
 	switch silences := l.silences(r.Process, r.Span); {
 	case q.period > 0:
 		return r.From + q.period
+	case len(silences) > 0 && l.stepped(silences[0]): // The lease may have ended early by the store's clock.
+		return min(r.To, silences[0].From)
 	case r.Cause == LeaseLost:
 		return r.Cancelled
 	case r.Cause != "" && len(silences) > 0: // An earlier cancellation hides the loss.

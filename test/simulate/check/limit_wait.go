@@ -42,6 +42,7 @@ func (l *limits) checkWaits() {
 			if slices.ContainsFunc(l.Faults, func(f Fault) bool { return f.Kind == Restored && w.From <= f.To+MaxDelay }) {
 				continue
 			}
+			whole := w.Span
 			for _, w.Span = range steady.within(w.Span) {
 				if w.length() <= notice {
 					continue
@@ -51,7 +52,10 @@ func (l *limits) checkWaits() {
 				l.checkNoLeak(w, d)
 				l.checkNotStarved(w, d)
 				l.checkNotOvertaken(w, d)
-				l.checkTurns(w, d)
+				// Instances that were due before groupBy changed take their turns in the groups that they had.
+				if !slices.ContainsFunc(t.declarations, func(old *declaration) bool { return old.GroupBy != d.GroupBy && old.held.touches(whole) }) {
+					l.checkTurns(w, d)
+				}
 			}
 		}
 	}
@@ -281,13 +285,18 @@ func (l *limits) checkNotOvertaken(w wait, d *declaration) {
 	for _, s := range w.betweenRuns().without(l.saturated(w.Span)...) {
 		for _, rival := range filter(l.rivals(w, d), waitsAsOne) {
 			ahead := filter(l.Runs, func(r *Run) bool {
-				return r.Task == rival.Task && !r.Manual && r.From > s.From+round && r.From < s.To-round
+				return r.Task == rival.Task && !l.askedFor(r) && r.From > s.From+round && r.From < s.To-round
 			})
 			if last := len(ahead) - 1; last > 0 && ahead[last].From > ahead[0].From+moment {
 				w.report("starved", ahead[last].From, "%v, and %s overtook it twice: %v and %v", w, rival.Task, ahead[0], ahead[last])
 			}
 		}
 	}
+}
+
+// askedFor reports a manual run, or that of an instance for which one was asked. Those wait apart from their method's backlog.
+func (l *limits) askedFor(r *Run) bool {
+	return r.Manual || r.Key != "" && slices.ContainsFunc(l.Controls, func(c *Control) bool { return c.Kind == RunNow && c.Key == r.Key })
 }
 
 // waitsAsOne is false for a method with a named limit for each group. Each of its groups may have waited longer.

@@ -144,7 +144,12 @@ func (t *task) forfeited(r *Run) bool {
 	// A run that outlasts its cancellation is no longer protected, even if the store failed all alike.
 	ignored := r.Cause == LeaseLost && t.health[r.Process].well.touches(Span{r.Cancelled, r.To})
 	// A shutdown waits only a second for a run that it cancelled, and then not for its result.
-	overstayed := r.Cause == ShutDown && r.To+moment >= max(r.Cancelled+time.Second, t.health[r.Process].Life.To)
+	p := t.health[r.Process]
+	cancelled := r.Cancelled
+	if r.Cause != ShutDown { // An earlier cancellation hides the shutdown's.
+		cancelled = p.Stopping
+	}
+	overstayed := r.Cause != "" && cancelled < Forever && r.To+moment >= max(cancelled+time.Second, p.Life.To)
 	return ignored || overstayed || t.crashed(r.Process, r.Span)
 }
 
