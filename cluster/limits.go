@@ -155,7 +155,7 @@ func (t *task) stopWaiting() {
 func (r *run) askForPass() {
 	t, s := r.task, r.task.s
 	d := t.defined()
-	if r.pass != nil || len(d.Limits) == 0 || r.from == failedQueue || !t.live() {
+	if r.pass != nil || r.givesBack || len(d.Limits) == 0 || r.from == failedQueue || !t.live() {
 		return
 	}
 	k, group := &t.ticket, ""

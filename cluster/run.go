@@ -322,9 +322,11 @@ func (r *run) finish(result plan.Result) {
 	}
 }
 
+// freeWorker also gives back the run's places in its limits, which one that was claimed ahead has without a worker.
 func (r *run) freeWorker() {
 	r.task.s.mu.Lock()
 	defer r.task.s.mu.Unlock()
+	r.task.session.poller.endPass(r.pass)
 	if r.working {
 		r.working = false
 		if r.turn.Shards > 0 && r.task.shardsRun != nil {
@@ -332,7 +334,6 @@ func (r *run) freeWorker() {
 		}
 		r.task.addWorking(-1)
 		r.task.session.poller.passWorkerOn(r)
-		r.task.session.poller.endPass(r.pass)
 	}
 }
 

@@ -64,3 +64,25 @@ func TestRowsThatWereClaimedAheadOfSlowRunsGoBack(t *testing.T) {
 		}
 	}, only("memory"))
 }
+
+func TestARowThatGoesBackFreesItsPlaceInALimit(t *testing.T) {
+	conform(t, func(f *fleet) {
+		f.ok(f.start().web(ordersTask{}).PutAll(f.Context(), specs(100, after(0), "")))
+		g := f.gate()
+		var begun atomic.Int64
+		method := ordersTask{Policy: policy{Limit: "8"}, Run: func(ctx context.Context, _ string) error {
+			if begun.Add(1) > 30 {
+				return g.ignoringContext(ctx)
+			}
+			time.Sleep(time.Millisecond)
+			return nil
+		}}
+		f.start(withFourWorkers).orders(method)
+		f.sleep(second)
+		o := f.start(withFourWorkers).orders(method)
+		f.sleep(3 * second)
+		assert.Len(f, f.runs(), 30+8)
+		g.open()
+		o.awaitLeft()
+	}, only("memory"))
+}
