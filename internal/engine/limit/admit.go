@@ -50,9 +50,7 @@ type Answer struct {
 func Admit(r Request, ledgers []*Ledger, now plan.Time, grace time.Duration) Answer {
 	who, since := r.Waiter(), now
 	for _, l := range ledgers {
-		if i := slices.IndexFunc(l.Waiters, func(w Waiter) bool { return w.Who == who }); i >= 0 {
-			since = min(since, l.Waiters[i].Since)
-		}
+		since = l.waitingSince(who, since)
 	}
 	granted, refuser := r.Want, -1
 	for i, l := range ledgers {
@@ -80,11 +78,13 @@ func Admit(r Request, ledgers []*Ledger, now plan.Time, grace time.Duration) Ans
 		answer.RetryAt = plan.Earliest(answer.RetryAt, free)
 	}
 	for i, l := range ledgers {
-		// A task's own limit has no other user to keep a place from.
-		if (i == refuser || insists) && (r.Bounds[i].Name != "" || r.Urgent) {
-			l.keepPlace(Waiter{who, since, answer.RetryAt}, grace)
-		} else {
+		switch b := r.Bounds[i]; {
+		case i != refuser && !insists, b.Name == "" && !r.Urgent: // A task's own limit has no other user to keep a place from.
 			l.Withdraw(who)
+		case b.PerGroup: // Groups that took their times from each other would keep the oldest for ever.
+			l.keepPlace(Waiter{who, l.waitingSince(who, now), answer.RetryAt}, grace)
+		default:
+			l.keepPlace(Waiter{who, since, answer.RetryAt}, grace)
 		}
 	}
 	return answer
@@ -96,6 +96,14 @@ func (r Request) Waiter() string {
 		return "urgent:" + r.Who
 	}
 	return "due:" + r.Who
+}
+
+// waitingSince gives when that waiter began to wait, if it does and that is before latest. Otherwise it gives latest.
+func (l *Ledger) waitingSince(who string, latest plan.Time) plan.Time {
+	if i := slices.IndexFunc(l.Waiters, func(w Waiter) bool { return w.Who == who }); i >= 0 {
+		return min(latest, l.Waiters[i].Since)
+	}
+	return latest
 }
 
 // share gives how many places one who has waited since then may take. It leaves one for each who has

@@ -1,6 +1,7 @@
 package limit_test
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -44,4 +45,32 @@ func TestALedgerTellsWhenItsRateWasUsedUp(t *testing.T) {
 	for after, usedUp := range map[time.Duration]bool{499 * time.Millisecond: false, 500 * time.Millisecond: true, 999 * time.Millisecond: true, time.Second: false} {
 		assert.Equal(t, usedUp, ledger.UsedUpAt(first.Add(after), rule), after)
 	}
+}
+
+func TestGroupsDoNotPassTheirSeniorityOnAndSoStarveATask(t *testing.T) {
+	rules := []limit.Rule{{Name: "shared", Max: 1}, {Name: "tenant", Max: 1, PerGroup: true}}
+	ledgers, now := map[limit.Key]*limit.Ledger{}, plan.UnixNano(0)
+	granted := func(who string, rules []limit.Rule, group string) bool {
+		now = now.Add(time.Millisecond)
+		request := limit.Request{Who: who, Bounds: limit.Bounds(rules, who, nil, group), Want: 1, Patience: time.Minute}
+		request.Changes = 2 // It keeps a place in all its bounds.
+		var own []*limit.Ledger
+		for _, b := range request.Bounds {
+			ledgers[b.Key()] = cmp.Or(ledgers[b.Key()], &limit.Ledger{})
+			own = append(own, ledgers[b.Key()])
+		}
+		return limit.Admit(request, own, now, time.Minute).Granted > 0
+	}
+	require.True(t, granted("task", rules[:1], ""))
+	shared := ledgers[limit.Bounds(rules, "task", nil, "")[0].Key()]
+
+	next, other := "a", "b"
+	for round := range 3 {
+		shared.Set(limit.Hold{Holder: 1, Count: 1, Until: plan.Never})
+		require.False(t, granted("method", rules, next) || granted("method", rules, other) || granted("task", rules[:1], ""))
+		shared.Set(limit.Hold{Holder: 1})
+		assert.Equal(t, round < 2, granted("method", rules, next), "each group that waited longer goes first once")
+		next, other = other, next
+	}
+	assert.True(t, granted("task", rules[:1], ""))
 }

@@ -39,7 +39,7 @@ func (l *limits) checkWaits() {
 	for _, t := range l.tasks {
 		steady := l.steady(t)
 		for _, w := range slices.Concat(t.taskWaits(), t.tenantWaits()) {
-			if slices.ContainsFunc(l.Faults, func(f Fault) bool { return f.Kind == Restored && w.From <= f.To+MaxDelay }) {
+			if l.restoredAfter(w.From) {
 				continue
 			}
 			whole := w.Span
@@ -59,6 +59,11 @@ func (l *limits) checkWaits() {
 			}
 		}
 	}
+}
+
+// restoredAfter reports that the store may have lost what was written at t.
+func (f *fleet) restoredAfter(t time.Duration) bool {
+	return slices.ContainsFunc(f.Faults, func(fault Fault) bool { return fault.Kind == Restored && t <= fault.To+MaxDelay })
 }
 
 // taskWaits gives the time before each occurrence, shard and backfill of a declared task, and after the last.
@@ -103,7 +108,7 @@ func (t *task) tenantWaits() (waits []wait) {
 	due := map[int]spans{}
 	for _, c := range t.Controls {
 		sole := func(other *Control) bool { return other == c || other.Key != c.Key }
-		if c.Task != t.name || c.Kind != Put || c.Failed || len(filter(t.Controls, sole)) < len(t.Controls) {
+		if c.Task != t.name || c.Kind != Put || c.Failed || t.restoredAfter(c.Call.From) || len(filter(t.Controls, sole)) < len(t.Controls) {
 			continue
 		}
 		waited := Span{max(c.Call.To, t.when(c.Schedule.Offset).To), t.End}
