@@ -51,7 +51,10 @@ func (b *batch) checkLiveGoesFirst() {
 		first := u.runs[0]
 		// While the live schedule waits for a retry, it has nothing to run.
 		retrying := slices.ContainsFunc(b.runs, func(r *Run) bool {
-			return !r.Backfill && r.Attempt > 1 && r.Token > first.Token && b.find(r.turn()).runs[0].Token < first.Token
+			// A retry that was claimed and then given up shows only in the failure before it.
+			mayBeGivenUp := retryable(r) && r.Token < first.Token && b.anyPolicy(Span{first.From, b.End}, skips) && !slices.ContainsFunc(b.runs,
+				func(later *Run) bool { return !later.Backfill && later.Token > r.Token && later.Token < first.Token })
+			return !r.Backfill && (mayBeGivenUp || r.Attempt > 1 && r.Token > first.Token && b.find(r.turn()).runs[0].Token < first.Token)
 		})
 		if first.Attempt > 1 || first.Shard > 0 || retrying {
 			continue
