@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,28 +40,36 @@ func (t *task) PutInstances(ctx context.Context, puts []instance.Put) (failure e
 			}
 		}
 	}
-	coroutines := make([]func() (*sharedCall, bool), min(len(puts), link.MaxRows, roundBytes/largest))
-	for i := range coroutines {
+	// Two teams take turns, so that one prepares its calls while the store answers those of the other.
+	var team, other []func() (*sharedCall, bool)
+	for range min(len(puts), 2*link.MaxRows, roundBytes/largest) {
 		resume, stop := iter.Pull(putEach)
 		defer stop()
-		coroutines[i] = resume
+		if len(team) < link.MaxRows {
+			team = append(team, resume)
+		} else {
+			other = append(other, resume)
+		}
 	}
-	for {
+
+	served := make(chan error, 1)
+	served <- nil
+	for otherHasCalls := true; ; team, other = other, team {
 		var calls []*sharedCall
-		for _, resume := range coroutines {
+		for _, resume := range team {
 			if call, waits := resume(); waits {
 				calls = append(calls, call)
 			}
 		}
-		if failure == nil {
-			failure = t.s.serve(ctx, tx, calls)
+		if err := cmp.Or(<-served, failure); err != nil {
+			failure = err
+			return err
 		}
-		switch {
-		case failure != nil:
-			return failure
-		case len(calls) == 0:
+		if len(calls) == 0 && !otherHasCalls {
 			return t.announce(ctx, tx, soon)
 		}
+		otherHasCalls = len(calls) > 0
+		go func() { served <- t.s.serve(ctx, tx, calls) }()
 	}
 }
 
