@@ -116,7 +116,7 @@ func (p *poller) lineUp(ctx context.Context, q *queue) error {
 }
 
 // listGroups learns which groups have work, if that may have changed. While known ones keep the workers
-// busy, it takes a tenth of the time, or four calls a second.
+// busy, it looks twice a second. A sign of new work brings that forward, up to a tenth of the time or four calls a second.
 func (p *poller) listGroups(ctx context.Context, q *queue) error {
 	s, t := p.s, q.method
 	m := &t.method.lines
@@ -126,7 +126,7 @@ func (p *poller) listGroups(ctx context.Context, q *queue) error {
 		return nil
 	}
 	age := time.Since(m.listedAt)
-	wanted := !q.listed || m.after != "" || age >= s.link.Timing.RetryEvery()
+	wanted := !q.listed || m.after != "" || age >= s.link.Timing.PollEvery()/2
 	busy := len(m.turns) > 0 && age < m.betweenListings
 	q.listed = q.listed || !busy
 	if !wanted || busy || m.unserved >= groupsPerListing/2 {
