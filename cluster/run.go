@@ -111,7 +111,7 @@ func (r *run) work() {
 
 // do takes a turn if one is due, makes its attempt, and stores the result.
 func (r *run) do() {
-	instance.GrowStack()
+	growStack()
 	defer r.end()
 	defer r.runErrands()
 	if !r.begin() {

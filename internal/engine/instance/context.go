@@ -67,7 +67,6 @@ func TraceOf(ctx context.Context, hook func(context.Context) string) string {
 
 // Decode reads data into the value that target points to.
 func Decode(data string, target any) error {
-	GrowStack()
 	if err := json.Unmarshal([]byte(data), target); err != nil {
 		return fmt.Errorf("its data cannot be decoded into a %s; put it again, or delete it: %w", fmt.Sprintf("%T", target)[1:], err)
 	}

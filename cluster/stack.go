@@ -1,12 +1,12 @@
-package instance
+package cluster
 
 import "runtime"
 
-// GrowStack gives the goroutine a stack that is large enough to decode JSON on. Each doubling has to
+// growStack gives the goroutine a stack that is large enough to decode JSON on. Each doubling has to
 // adjust every frame, so one near the start costs far less than several deep in a call.
 //
 //go:noinline
-func GrowStack() {
+func growStack() {
 	var room [4 << 10]byte
 	runtime.KeepAlive(&room)
 }
