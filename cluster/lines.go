@@ -116,7 +116,7 @@ func (p *poller) lineUp(ctx context.Context, q *queue) error {
 }
 
 // listGroups learns which groups have work, if that may have changed. While known ones keep the workers
-// busy, it looks twice a second. A sign of new work brings that forward, up to a tenth of the time or four calls a second.
+// busy, it looks twice a second. A sign of new work brings that forward, to four times at most.
 func (p *poller) listGroups(ctx context.Context, q *queue) error {
 	s, t := p.s, q.method
 	m := &t.method.lines
