@@ -64,7 +64,7 @@ func (f future) Status() scheduling.Status {
 	return status
 }
 
-// mayBeRetried reports a task that has finished with a failure, which another replica may yet make good.
+// mayBeRetried reports a task that has finished with a failure, which another replica may yet make good, or is doing so.
 func (t *task) mayBeRetried() bool {
 	t.s.mu.Lock()
 	finished, row := t.finished && !t.s.stopped, t.seen
@@ -73,7 +73,7 @@ func (t *task) mayBeRetried() bool {
 		return false
 	}
 	state, err := decode(row)
-	return err == nil && len(state.Plan.Failures()) > 0
+	return err == nil && (len(state.Plan.Failures()) > 0 || !state.Plan.Ended())
 }
 
 // freshen sees that the copy of t's row is a second old at most, and reports whether it could.

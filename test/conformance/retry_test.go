@@ -214,7 +214,13 @@ func TestAWholeMethodIsNeitherRunNorRetriedByName(t *testing.T) {
 func TestATaskThatHasFinishedWithAFailureCanBeRetried(t *testing.T) {
 	conform(t, func(f *fleet) {
 		var o outage
-		once := task{Trigger: after(0), Run: o.run}
+		g := f.gate()
+		once := task{Trigger: after(0), Run: func(ctx context.Context) error {
+			if err := o.run(ctx); err != nil {
+				return err
+			}
+			return g.wait(ctx)
+		}}
 		services := []service{f.start().serve(once)}
 		if f.Fencing {
 			services = append(services, f.start().serve(once))
@@ -229,6 +235,10 @@ func TestATaskThatHasFinishedWithAFailureCanBeRetried(t *testing.T) {
 		f.ok(services[0].Retry(f.Context(), "job"))
 		runs := f.awaitRuns(2)
 		assert.WithinDuration(f, runs[0].Scheduled, runs[1].Scheduled, 0)
+		for _, s := range services {
+			s.await("job", func(a *assert.Assertions, s scheduling.Status) { a.Equal(scheduling.StateRunning, s.State) })
+		}
+		g.open()
 		for _, s := range services {
 			s.awaitMadeGood("job")
 			s.await("job", finished)
