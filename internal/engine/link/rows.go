@@ -33,8 +33,8 @@ func (l *Link) LoadAll(ctx context.Context, ids []store.ID) ([]Copy, error) {
 	dated, found := l.CopyOf(store.Row{}), make(map[store.ID]store.Row, len(ids))
 	err := l.Read(ctx, func(ctx context.Context) error {
 		now, rows, err := l.Store.Get(ctx, l.Namespace, nil, ids)
-		if err == nil && l.Clock.Vague(time.Duration(l.Timing)) {
-			l.ReadClock(now, dated.At) // A process that runs nothing never peeks.
+		if err == nil {
+			l.ReadClock(now, dated.At) // The leases in these rows are judged by it, and it may have been set since the last peek.
 		}
 		for _, row := range rows {
 			found[row.ID] = row
