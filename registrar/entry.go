@@ -77,7 +77,7 @@ func (v view) withdrawn() bool { return v.cancelled && !v.destroyed }
 
 func (r *ScheduledTaskRegistrar) viewOf(e *entry) view {
 	v := view{definition: e.definition, entry: e, order: e.order, cancelled: e.cancelled, destroyed: r.destroyed != nil, ready: e.ready, future: e.future}
-	v.task.Hooks, v.followers = r.hooks, r.chains.followers[e.task.Name]
+	v.task.Hooks, v.task.Standby, v.followers = r.hooks, r.standby != nil, r.chains.followers[e.task.Name]
 	return v
 }
 
