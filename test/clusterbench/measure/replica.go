@@ -39,7 +39,7 @@ func (m *measurement) open(db connection, tasks []registrar.Task, options ...clu
 	r := replica{registrar.New(), must(cluster.NewScheduler(m.storeOn(db), options...)), db}
 	check(r.SetScheduler(r.scheduler))
 	check(r.SetErrorHandler(func(_ context.Context, run scheduling.Run, err error) {
-		if !errors.Is(err, errOnPurpose) {
+		if !errors.Is(err, errOnPurpose) && !isOrphaned(err) {
 			log.Printf("%s: %v", run.Name, err)
 		}
 	}))

@@ -2,7 +2,12 @@
 
 package main
 
-import "maps"
+import (
+	"errors"
+	"maps"
+
+	"github.com/springtime/springtime/scheduling"
+)
 
 // unreleasedJobs are those that the last release has no API for.
 func (m *measurement) unreleasedJobs() map[string]func() {
@@ -14,3 +19,6 @@ func (m *measurement) unreleasedJobs() map[string]func() {
 	maps.Copy(jobs, m.limitJobs())
 	return jobs
 }
+
+// isOrphaned reports the error for work that no replica has, which some scenarios store on purpose.
+func isOrphaned(err error) bool { return errors.Is(err, scheduling.ErrOrphaned) }
