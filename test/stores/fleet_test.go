@@ -55,6 +55,12 @@ func (f *fleet) Write(text []byte) (int, error) {
 
 // add schedules a task on every replica. Its body may be nil.
 func (f *fleet) add(name string, when trigger.Trigger, policy scheduling.Policy, body func(context.Context) error) (last scheduling.Controller) {
+	all := f.addToEach(name, when, policy, body)
+	return all[len(all)-1]
+}
+
+// addToEach is add, but gives each replica's controller.
+func (f *fleet) addToEach(name string, when trigger.Trigger, policy scheduling.Policy, body func(context.Context) error) (all []scheduling.Controller) {
 	run := func(ctx context.Context) error {
 		f.mu.Lock()
 		f.runs[name]++
@@ -65,9 +71,9 @@ func (f *fleet) add(name string, when trigger.Trigger, policy scheduling.Policy,
 		return body(ctx)
 	}
 	for _, s := range f.replicas {
-		last = must(s.Schedule(scheduling.Task{Name: name, Trigger: when, Policy: policy, Hooks: f.hooks, Run: run})).(scheduling.Controller)
+		all = append(all, must(s.Schedule(scheduling.Task{Name: name, Trigger: when, Policy: policy, Hooks: f.hooks, Run: run})).(scheduling.Controller))
 	}
-	return last
+	return all
 }
 
 // started counts the runs of the tasks whose names have the prefix.

@@ -156,29 +156,29 @@ func TestAHandleThatIsNoTransactionIsRefused(t *testing.T) {
 }
 
 // The client is generated here, so that thousands of generated lines and ent's own requirements stay out of this module.
+// It runs alone, since its builds take both cores from the tests that depend on a brief lease.
 func TestTransactionsOfEnt(t *testing.T) {
-	onEach(t, func(t *testing.T, d database) {
-		dir := t.TempDir()
-		require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/ent")))
-		goCommand := func(args ...string) string {
-			cmd := exec.CommandContext(t.Context(), "go", args...)
-			cmd.Dir = dir
-			cmd.Env = append(cmd.Environ(), "GOFLAGS=-mod=mod -trimpath")
-			output, err := cmd.CombinedOutput()
-			require.NoError(t, err, "%s", output)
-			return string(output)
-		}
-		goCommand("mod", "edit", "-replace", "github.com/springtime/springtime="+must(filepath.Abs("../..")))
+	d := newPostgres(t, "")
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/ent")))
+	goCommand := func(args ...string) string {
+		cmd := exec.CommandContext(t.Context(), "go", args...)
+		cmd.Dir = dir
+		cmd.Env = append(cmd.Environ(), "GOFLAGS=-mod=mod -trimpath")
+		output, err := cmd.CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		return string(output)
+	}
+	goCommand("mod", "edit", "-replace", "github.com/springtime/springtime="+must(filepath.Abs("../..")))
 
-		goCommand("run", "entgo.io/ent/cmd/ent", "generate", "./ent/schema")
-		assert.Contains(t, goCommand("run", ".", d.source), "generate the client with --feature sql/execquery")
+	goCommand("run", "entgo.io/ent/cmd/ent", "generate", "./ent/schema")
+	assert.Contains(t, goCommand("run", ".", d.source), "generate the client with --feature sql/execquery")
 
-		goCommand("run", "entgo.io/ent/cmd/ent", "generate", "--feature", "sql/execquery", "./ent/schema")
-		output := goCommand("run", ".", d.source)
-		assert.Contains(t, output, "rolled back: <nil>\ncommitted: <nil>\n")
-		assert.Contains(t, output, "this *ent.Client is no transaction")
-		rows := must(d.open(t).List(t.Context(), "default", store.ListQuery{Name: "expire", From: "\x01", Limit: 5}))
-		require.Len(t, rows, 1)
-		assert.Equal(t, "committed", rows[0].Key)
-	}, "PostgreSQL")
+	goCommand("run", "entgo.io/ent/cmd/ent", "generate", "--feature", "sql/execquery", "./ent/schema")
+	output := goCommand("run", ".", d.source)
+	assert.Contains(t, output, "rolled back: <nil>\ncommitted: <nil>\n")
+	assert.Contains(t, output, "this *ent.Client is no transaction")
+	rows := must(d.open(t).List(t.Context(), "default", store.ListQuery{Name: "expire", From: "\x01", Limit: 5}))
+	require.Len(t, rows, 1)
+	assert.Equal(t, "committed", rows[0].Key)
 }

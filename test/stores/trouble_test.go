@@ -79,15 +79,19 @@ func TestRunsThatFinishInAReadOnlyWindowAreNotRepeated(t *testing.T) {
 func TestWhatFallsDueInAReadOnlyWindowIsNotTakenForCrashed(t *testing.T) {
 	withReadOnly(t, func(t *testing.T, store cluster.Store, readOnly func(bool)) {
 		const workers = 4
-		f := newFleet(t, store, 10, cluster.WithLease(briefLease), cluster.WithPoolSize(workers))
+		f := newFleet(t, store, 4, cluster.WithLease(briefLease), cluster.WithPoolSize(workers))
 		// The tasks wait for a worker until the window has begun, however long it takes to store them.
 		release := f.occupy(workers)
-		var tasks []scheduling.Controller
+		var tasks, declared []scheduling.Controller
 		for i := range 200 {
-			tasks = append(tasks, f.add(fmt.Sprint(i), atOnce(), scheduling.Policy{OnCrash: scheduling.CrashSkip}, nil))
+			all := f.addToEach(fmt.Sprint(i), atOnce(), scheduling.Policy{OnCrash: scheduling.CrashSkip}, nil)
+			tasks, declared = append(tasks, all[0]), append(declared, all...)
 		}
-		for _, task := range tasks {
-			f.await("a task to be stored", func() bool { return task.Status().State != scheduling.StateNew })
+		// Replicas that still declared their tasks after the window could starve a run of this brief lease.
+		for _, task := range declared {
+			if stored := func() bool { return task.Status().State != scheduling.StateNew }; !stored() {
+				f.await("a task to be stored", stored)
+			}
 		}
 		readOnly(true)
 		release()
