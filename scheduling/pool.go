@@ -22,9 +22,10 @@ type PoolScheduler struct {
 	grace time.Duration
 
 	// The rest is guarded by the runner's lock.
-	waiting waiting
-	methods []*poolMethod // those that are not over
-	stopped bool
+	waiting    waiting
+	prefetcher prefetcher
+	methods    []*poolMethod // those that are not over
+	stopped    bool
 
 	size            int
 	workers         int

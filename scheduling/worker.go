@@ -29,6 +29,7 @@ func (p *PoolScheduler) work(now instant) {
 		if r == nil {
 			return
 		}
+		p.prefetcher.read(&p.waiting)
 		p.serve(r, &c, &now)
 	}
 }

@@ -46,6 +46,7 @@ type Queue[T any] struct {
 	// removed leaves a gap, but there is none at head.
 	sorted []cell[T]
 	head   int
+	shown  int // how far into sorted Ahead has got
 	// indexed is set once the entries of sorted have been told their index.
 	indexed bool
 	// late has the entries that were pushed after their tick had begun.
@@ -135,6 +136,20 @@ func (q *Queue[T]) First(now uint64) (e *Entry[T], at uint64) {
 	return first.entry, first.at
 }
 
+// Ahead fills the room in list with the values that are next in the current tick. It adds
+// none until those that it gave last are gone.
+func (q *Queue[T]) Ahead(list []T) []T {
+	if q.head < q.shown {
+		return list
+	}
+	for q.shown = q.head; q.shown < len(q.sorted) && len(list) < cap(list); q.shown++ {
+		if e := q.sorted[q.shown].entry; e != nil {
+			list = append(list, e.Value)
+		}
+	}
+	return list
+}
+
 // All gives every value, in no particular order. The queue must not change meanwhile.
 func (q *Queue[T]) All() iter.Seq[T] {
 	return func(yield func(T) bool) {
@@ -190,7 +205,7 @@ func (q *Queue[T]) firstBucket() (level, digit int, tick uint64) {
 // open makes a bucket's first tick the current one. It sorts that tick's entries, and moves
 // the others to finer buckets.
 func (q *Queue[T]) open(level, digit int, tick uint64) {
-	q.tick, q.sorted, q.head, q.indexed = tick, q.sorted[:0], 0, false
+	q.tick, q.sorted, q.head, q.shown, q.indexed = tick, q.sorted[:0], 0, 0, false
 	q.occupied[level] &^= 1 << digit
 	q.buckets[level][digit].drain(&q.spares, func(c cell[T]) {
 		if c.at>>tickBits == tick {

@@ -111,6 +111,23 @@ func TestASleeperWakesOnceALevelAtMost(t *testing.T) {
 	}
 }
 
+func TestAheadGivesEachValueOnceInOrder(t *testing.T) {
+	m := &model{T: t, now: 6 << tickBits}
+	for i := range 10 {
+		m.push(&Entry[int]{Value: i, Order: uint64(i)}, 5<<tickBits)
+	}
+	m.first()
+	m.remove(2)
+	var batches [][]int
+	for len(m.sorted) > 0 {
+		if batch := m.queue.Ahead(make([]int, 0, 4)); len(batch) > 0 {
+			batches = append(batches, batch)
+		}
+		m.remove(0)
+	}
+	assert.Equal(t, [][]int{{0, 1, 3, 4}, {5, 6, 7, 8}, {9}}, batches)
+}
+
 func TestARemovedEntryIsFreed(t *testing.T) {
 	var q Queue[int]
 	random := rand.New(rand.NewPCG(1, 1))
