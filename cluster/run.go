@@ -214,9 +214,11 @@ func (r *run) take(e *edit) error {
 	if r.waitsForLimit(e) {
 		return nil
 	}
-	isPlain = isPlain && e.state.WaitsFor == ""
+	waited := e.state.WaitsFor != ""
+	isPlain = isPlain && !waited
 	e.state.WaitsFor = ""
-	if e.leavesShardsToOthers() {
+	// A place that it has waited for would go to a rival before another replica had looked.
+	if !waited && e.leavesShardsToOthers() {
 		return nil
 	}
 	lastBegun := e.Last.Scheduled

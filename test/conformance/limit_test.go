@@ -191,6 +191,19 @@ func TestShardsAndBackfillsKeepToALimit(t *testing.T) {
 	}, instances, virtual)
 }
 
+func TestAShardThatHasWaitedForALimitUsesThePlaceThatItGets(t *testing.T) {
+	conform(t, func(f *fleet) {
+		sharded := task{Trigger: f.hourlyFrom(10 * second), Policy: policy{Shards: 2, Limit: "1/1500ms"}}
+		j := f.start().schedule(sharded)
+		other := f.start()
+		other.schedule(sharded)
+		f.until(9 * second)
+		other.Cut() // It still counts as one that would take its share.
+		j.awaitEnded(2)
+		assert.Equal(f, 2, mostWithin(f.runs(), 1600*time.Millisecond))
+	}, instances, shared, virtual)
+}
+
 func TestABacklogDoesNotStarveATaskThatSharesItsLimit(t *testing.T) {
 	conformEach(t, map[string]string{"at once": "partner: 1", "a rate": "partner: 4/s"}, func(f *fleet, limit string) {
 		var load meter
