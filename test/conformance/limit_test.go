@@ -169,7 +169,8 @@ func TestTasksThatNameALimitShareIt(t *testing.T) {
 		assert.Len(f, f.runs(), 10)
 		assert.Empty(f, f.failures())
 		if f.Virtual {
-			assert.Less(f, runs[9].Start.Sub(f.began), 4*second)
+			// The last shard may be kept for another replica for two seconds, and then wait for a poll.
+			assert.Less(f, runs[9].Start.Sub(f.began), 5*second)
 		}
 	}, instances)
 }
