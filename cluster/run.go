@@ -238,7 +238,9 @@ func (r *run) take(e *edit) error {
 		r.lease.Since, turn.Claim.Until = time.Now(), s.link.Clock.Latest().Add(s.lease)
 	}
 	e.state.Token = e.state.NextToken(claimedAt)
-	r.saves.Ref, r.trace = e.attemptOf(turn).Ref, e.state.Trace
+	// An earlier try may have had another turn, and have read what was saved for that.
+	r.saves.TurnTo(e.attemptOf(turn).Ref)
+	r.checkpoint, r.completedBefore, r.trace = "", false, e.state.Trace
 	if e.implied {
 		r.saves.Confirm(claimedAt)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"log/slog"
+	"runtime"
 	"runtime/debug"
 	"testing"
 	"testing/synctest"
@@ -32,6 +33,15 @@ func TestSeeds(t *testing.T) {
 	}
 	for seed := *first; seed < *first+*seeds; seed++ {
 		play(t, cmp.Or(check.Workload(*only), workloads[seed%uint64(len(workloads))]), seed)
+	}
+}
+
+// In about one play of five, this seed freezes a replica that has read a checkpoint, until its claim stands for the next occurrence.
+func TestAClaimThatMovesToOtherWorkLeavesItsCheckpointBehind(t *testing.T) {
+	procs := runtime.GOMAXPROCS(1) // On more, that order is rare.
+	t.Cleanup(func() { runtime.GOMAXPROCS(procs) })
+	for range 30 {
+		play(t, check.Resumes, 7814)
 	}
 }
 

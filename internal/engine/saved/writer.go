@@ -42,6 +42,9 @@ func (w *Writer) Confirm(at plan.Time) {
 	w.confirmed = max(w.confirmed, at)
 }
 
+// TurnTo names the attempt's work, and forgets what was read of any other. It is called before the attempt begins.
+func (w *Writer) TurnTo(ref Ref) { w.Ref, w.first, w.latest = ref, nil, nil }
+
 // Resume reads what earlier attempts have left. It is called before the attempt begins, and only if they
 // may have left something.
 func (w *Writer) Resume() (Row, error) {
