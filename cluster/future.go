@@ -167,6 +167,8 @@ func (f future) Update(ctx context.Context, given scheduling.Task) error {
 		return nil // It declares nothing.
 	}
 	if f.method != nil {
+		// This also makes up for a call that ends early, or that a rival has overtaken with the days before.
+		defer lease.Signal(f.session.calendars)
 		return taskError(f.name, f.followCalendars(ctx)) // No other replica need know of a method's policy.
 	}
 	err = future{task: f.task}.control(ctx, func(e *edit) error {

@@ -141,12 +141,7 @@ func (s *Scheduler) Schedule(given scheduling.Task) (scheduling.Future, error) {
 		s.methods = append(s.methods, t)
 		lease.Signal(t.session.beats) // The roster says who has the method.
 		t.session.poller.peekIn(0)
-		if t.session == s.session {
-			if t.session.view().Self != 0 {
-				lease.Signal(t.session.beats) // The roster must say that it has the method.
-			}
-			s.background.Go(t.followCalendarsAtStart)
-		}
+		lease.Signal(t.session.calendars)
 		return methodFuture{future{task: t}}, nil
 	}
 	if len(s.tasks) == len(s.methods)+1 {

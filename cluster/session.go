@@ -35,6 +35,8 @@ type session struct {
 	rosterChanges chan struct{}
 	// renames signals that a method may have rows to take over.
 	renames chan struct{}
+	// calendars signals that the replicas' calendars may have changed.
+	calendars chan struct{}
 	// saves signals that runs may have saved something.
 	saves chan struct{}
 
@@ -52,7 +54,7 @@ func (s *Scheduler) newSession() *session {
 		s: s, lease: roster.NewLease(s.link, s.heldClaims), clocked: make(chan struct{}), joined: make(chan struct{}),
 		queued: make(chan struct{}, 1), sweeps: make(chan struct{}, 1), beats: make(chan struct{}, 1),
 		rosterChanges: make(chan struct{}, 1), renames: make(chan struct{}, 1), saves: make(chan struct{}, 1),
-		disabling: map[*task]struct{}{}, unanswered: map[int64]time.Time{},
+		calendars: make(chan struct{}, 1), disabling: map[*task]struct{}{}, unanswered: map[int64]time.Time{},
 	}
 	n.ctx, n.end = context.WithCancel(s.lifetime)
 	n.poller = newPoller(n)
@@ -61,7 +63,7 @@ func (s *Scheduler) newSession() *session {
 }
 
 func (n *session) start() {
-	for _, loop := range []func(){n.poller.run, n.attend, n.declareQueued, n.sweepOnRequest, n.audit, n.watchForOrphans, n.followRenames, n.tidySaved, n.listen} {
+	for _, loop := range []func(){n.poller.run, n.attend, n.declareQueued, n.sweepOnRequest, n.audit, n.watchForOrphans, n.followRenames, n.watchCalendars, n.tidySaved, n.listen} {
 		n.s.background.Go(loop)
 	}
 }
@@ -167,6 +169,7 @@ func (n *session) beat() error {
 	if next.ChangedSince(old) {
 		lease.Signal(n.rosterChanges)
 		lease.Signal(n.renames)
+		lease.Signal(n.calendars)
 	}
 	everything := next.RecalledSince(old)
 	if !everything && !next.AnyLeftSince(old) {

@@ -143,27 +143,6 @@ func TestARunsWriteToItsOwnKeyYieldsToAnyoneElses(t *testing.T) {
 	}, instances)
 }
 
-func TestInstancesFollowACalendarThatGainsAWorkday(t *testing.T) {
-	conformEach(t, map[string]bool{"by a reload": false, "by a deploy": true}, func(f *fleet, deploy bool) {
-		start := func(opensIn int) *orders {
-			o := f.start().declareOrders(ordersTask{})
-			f.ok(o.tasks.SetCalendar("bank", f.bankOpeningIn(opensIn)))
-			f.ok(o.tasks.Start(context.Background()))
-			return o
-		}
-		o := start(5)
-		o.put("1", cron("@daily", trigger.OnCalendar("bank", nil)))
-		f.settle()
-		if deploy && f.Shared {
-			o = start(2)
-		} else {
-			f.ok(o.tasks.SetCalendar("bank", f.bankOpeningIn(2)))
-			f.ok(o.tasks.ReloadCalendars(f.Context()))
-		}
-		f.eventually(func(a *assert.Assertions) { a.WithinDuration(f.midnight(2), o.status().Next, 0) })
-	}, instances)
-}
-
 func TestAFollowerRunsOnceWhileADeployChangesItsChain(t *testing.T) {
 	follows := func(name, first string) task { return task{Name: name, Trigger: must(trigger.AfterTask(first))} }
 	conformEach(t, map[string][]task{

@@ -19,7 +19,7 @@ type stateJSON struct {
 	LocalZone       Zone      `json:"local,omitzero"`
 	RefusedBy       []int64   `json:"refusedBy,omitempty"`
 	Trace           string    `json:"trace,omitempty"`
-	CalendarDays    string    `json:"calendarDays,omitempty"`
+	Calendars       Calendars `json:"calendars,omitzero"`
 	WaitsFor        string    `json:"waitsFor,omitempty"`
 
 	// Next and Last are the pending occurrence and the latest to have begun. Jitter is how much
@@ -96,7 +96,7 @@ func (s *State) Encode() string {
 		Notes: encodeNotes(p.Notes, s.Replaced), Batch: encodeBatch(p.Batch()),
 		FormerFollowers: s.FormerFollowers, Failures: FailuresOf(p), Successes: encodeSuccesses(p.Successes()),
 		Totals: encodeTotals(s.Totals), Token: s.Token, Writes: s.Writes, WaitsFor: s.WaitsFor, Method: s.encodeMethod(),
-		LocalZone: s.LocalZone, RefusedBy: s.RefusedBy, CalendarDays: s.CalendarDays, ForgottenClaim: s.ForgottenClaim, Takeovers: s.Takeovers,
+		LocalZone: s.LocalZone, RefusedBy: s.RefusedBy, Calendars: s.Calendars, ForgottenClaim: s.ForgottenClaim, Takeovers: s.Takeovers,
 		Trace: s.Trace,
 	}
 	if p.Next.Scheduled == 0 {
@@ -122,7 +122,7 @@ func Decode(text string) (*State, error) {
 		Plan:   plan.State{Next: plan.Pending{Due: j.AskAt.Time()}, Last: j.Last.decode(), Turns: convert(j.Turns, turnJSON.decode)},
 		Totals: j.Totals.decode(), History: lines[1:], FormerFollowers: j.FormerFollowers,
 		Variants: j.Variants, Override: j.Override, Replaced: j.Notes.Replaced, Token: j.Token, Writes: j.Writes, WaitsFor: j.WaitsFor,
-		LocalZone: j.LocalZone, RefusedBy: j.RefusedBy, CalendarDays: j.CalendarDays, ForgottenClaim: j.ForgottenClaim, Takeovers: j.Takeovers,
+		LocalZone: j.LocalZone, RefusedBy: j.RefusedBy, Calendars: j.Calendars, ForgottenClaim: j.ForgottenClaim, Takeovers: j.Takeovers,
 		Trace: j.Trace,
 	}
 	if next := j.Next.Time(); next != 0 {

@@ -47,8 +47,8 @@ type State struct {
 	// Method and Summary are about all the instances of the row's name. Only a row without a key has them.
 	Method  plan.Method
 	Summary instance.Summary
-	// CalendarDays stands for the calendars by which their times were last worked out.
-	CalendarDays string
+	// Calendars are those by which their times are worked out.
+	Calendars Calendars
 }
 
 // A Declaration is what replicas must agree on about a task.
