@@ -78,30 +78,24 @@ func (r *run) publish() {
 	}
 }
 
-// resume reads what earlier attempts at the turn's work have saved.
-func (r *run) resume() error {
-	row, err := r.saves.Resume()
-	r.checkpoint, r.completedBefore = row.Data, row.Completed != 0
-	return err
-}
-
 // settle adds to a result what the attempt has saved and told. Before anything but a success is written, it
 // learns whether the attempt has completed its work after all. It reports false if it could not.
 func (r *run) settle(result *plan.Result) bool {
 	wrote, _ := r.saves.End()
 	result.Saved = wrote
+	checkpoint := r.saves.Resumed().Data
 	if wrote && result.Outcome != plan.Succeeded && !r.claimIsGone() {
 		row, err := r.fenceSelf()
 		if err != nil {
 			return false
 		}
-		r.checkpoint = row.Data
+		checkpoint = row.Data
 		if row.Completed != 0 {
 			result.Complete()
 		}
 	}
 	if result.Outcome != plan.Succeeded {
-		result.Report = inside.WithCheckpoint(r.reporter.Report(), r.checkpoint)
+		result.Report = inside.WithCheckpoint(r.reporter.Report(), checkpoint)
 	}
 	return true
 }

@@ -75,13 +75,10 @@ type run struct {
 	trace      string
 	definition *stored.Definition
 
-	// The rest is for host.go. checkpoint is the latest that the run has read, and completedBefore is set if
-	// it found its work completed.
-	saves           saved.Writer
-	checkpoint      string
-	completedBefore bool
-	reporter        inside.LazyReporter
-	publishing      sync.Once
+	// The rest is for host.go.
+	saves      saved.Writer
+	reporter   inside.LazyReporter
+	publishing sync.Once
 }
 
 // start gives a worker to r, whose claim was asked for at that time. The lock is held.
@@ -140,7 +137,7 @@ func (r *run) begin() bool {
 		if err := link.RetryLocked(patience, func() error { return r.try(taking) }); err != nil || !r.turn.Saved {
 			return err
 		}
-		return r.resume()
+		return r.saves.Resume()
 	}
 	err := try()
 	// After a failure only the row can tell what was written. A slow answer may have outlasted the lease.
@@ -240,7 +237,7 @@ func (r *run) take(e *edit) error {
 	e.state.Token = e.state.NextToken(claimedAt)
 	// An earlier try may have had another turn, and have read what was saved for that.
 	r.saves.TurnTo(e.attemptOf(turn).Ref)
-	r.checkpoint, r.completedBefore, r.trace = "", false, e.state.Trace
+	r.trace = e.state.Trace
 	if e.implied {
 		r.saves.Confirm(claimedAt)
 	} else {
@@ -282,7 +279,7 @@ func (r *run) attempt() plan.Result {
 	r.lease.Since = r.pass.Since(r.lease.Since)
 	described := r.described
 	described.Key, described.Lateness = r.id.Key, start.Sub(r.turn.Due)
-	if r.completedBefore { // The store has lost the result of the attempt that did it.
+	if r.saves.Resumed().Completed != 0 { // The store has lost the result of the attempt that did it.
 		return plan.Result{Start: start, Lateness: described.Lateness, Outcome: plan.Succeeded}
 	}
 	ctx := inside.WithHost(context.WithValue(r.ctx, runKey{}, r), r)

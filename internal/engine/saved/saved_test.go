@@ -48,8 +48,7 @@ func TestAFenceShutsOutItsClaimAndNoLaterOne(t *testing.T) {
 	assert.Equal(t, "1", fence(t, l, ref, 1).Data)
 	require.ErrorIs(t, old.Checkpoint(ctx, nil, "9"), lease.ErrLost)
 
-	_, err := next.Resume()
-	require.NoError(t, err)
+	require.NoError(t, next.Resume())
 	require.NoError(t, next.Checkpoint(ctx, nil, "2"))
 	fence(t, l, ref, 1) // Another replica has swept too.
 	require.ErrorIs(t, old.Complete(ctx, nil), lease.ErrLost)
@@ -63,8 +62,7 @@ func TestOfTwoAttemptsAtOnceOnlyTheFirstToWriteGoesOn(t *testing.T) {
 	first, second := attempt(l, ref, 1), attempt(l, ref, 2)
 	require.NoError(t, first.Checkpoint(ctx, nil, "1"))
 	require.ErrorIs(t, second.Checkpoint(ctx, nil, "9"), lease.ErrLost)
-	_, err := second.Resume()
-	require.NoError(t, err)
+	require.NoError(t, second.Resume())
 	require.NoError(t, first.Checkpoint(ctx, nil, "2"))
 	require.ErrorIs(t, second.Checkpoint(ctx, nil, "9"), lease.ErrLost)
 }
@@ -96,11 +94,9 @@ func TestAnOldAttemptCannotCompleteOverARowThatWasMadeAgain(t *testing.T) {
 		l, ref, ctx := newLink(), refTo(""), t.Context()
 		fence(t, l, ref, 1)
 		paused, last := attempt(l, ref, 2), attempt(l, ref, 3)
-		_, err := paused.Resume()
-		require.NoError(t, err)
+		require.NoError(t, paused.Resume())
 		fence(t, l, ref, 2)
-		_, err = last.Resume()
-		require.NoError(t, err)
+		require.NoError(t, last.Resume())
 		require.NoError(t, last.Complete(ctx, nil))
 		time.Sleep(time.Minute)
 		require.NoError(t, saved.Tidy(ctx, l))

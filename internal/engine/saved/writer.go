@@ -47,11 +47,14 @@ func (w *Writer) TurnTo(ref Ref) { w.Ref, w.first, w.latest = ref, nil, nil }
 
 // Resume reads what earlier attempts have left. It is called before the attempt begins, and only if they
 // may have left something.
-func (w *Writer) Resume() (Row, error) {
+func (w *Writer) Resume() error {
 	row, err := Load(w.Link, w.Ref)
 	w.first, w.latest = &row, &row
-	return row, err
+	return err
 }
+
+// Resumed gives what Resume has read, if it was called.
+func (w *Writer) Resumed() Row { return orNone(w.first) }
 
 // LastCheckpoint asks the store only if the attempt cannot know.
 func (w *Writer) LastCheckpoint(ctx context.Context) (string, error) {
