@@ -89,9 +89,7 @@ func TestWhatFallsDueInAReadOnlyWindowIsNotTakenForCrashed(t *testing.T) {
 		}
 		// Replicas that still declared their tasks after the window could starve a run of this brief lease.
 		for _, task := range declared {
-			if stored := func() bool { return task.Status().State != scheduling.StateNew }; !stored() {
-				f.await("a task to be stored", stored)
-			}
+			f.await("a task to be stored", func() bool { return task.Status().State != scheduling.StateNew })
 		}
 		readOnly(true)
 		release()
