@@ -31,6 +31,8 @@ type edit struct {
 	data string
 	// notBefore keeps a row that this replica cannot run from being due again at once.
 	notBefore plan.Time
+	// deadline, unless it is zero, is when a new row's first occurrence comes, after which it must not be written.
+	deadline time.Time
 	// refused is set if another replica may be able to run what this one has put off.
 	refused bool
 	// undecodable is set if this replica leaves an instance to one that can decode its data.
@@ -105,7 +107,7 @@ func (e *edit) resolve() {
 
 // swap gives the write that stores the edit, without a version.
 func (e *edit) swap() store.Swap {
-	swap := store.Swap{Row: store.Row{ID: e.row.ID, Data: e.data}, Replaces: e.row.Version, KeepData: e.data == "" && e.row.Version != 0}
+	swap := store.Swap{Row: store.Row{ID: e.row.ID, Data: e.data}, Replaces: e.row.Version, Before: e.deadline, KeepData: e.data == "" && e.row.Version != 0}
 	e.dropForgottenRecords()
 	if e.task.s.retention > 0 {
 		swap.Entries = e.entries()

@@ -79,6 +79,9 @@ func (t *task) PutInstance(ctx context.Context, p instance.Put) (written bool, e
 	return written && err == nil, err
 }
 
+// mostDeadlines lets an instance be put whose occurrences come faster than the store answers.
+const mostDeadlines = 3
+
 // put first takes the key for a new one, which most are, and so needs one statement.
 func (t *task) put(c caller, p instance.Put) (written bool, err error) {
 	d := t.defined()
@@ -89,7 +92,7 @@ func (t *task) put(c caller, p instance.Put) (written bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	trace := instance.TraceOf(c.ctx, d.Instances.TracePut)
+	trace, deadlines := instance.TraceOf(c.ctx, d.Instances.TracePut), 0
 	return t.writeFor(c, p.Key, mostlyNew, func(e *edit) error {
 		if p.IfAbsent && e.state.Exists() {
 			return errUnchanged
@@ -112,6 +115,10 @@ func (t *task) put(c caller, p instance.Put) (written bool, err error) {
 		e.data, e.state.Trace = p.Data, trace
 		if before == nil || before.Kind == trigger.KindOneTime || !plan.Same(*before, trigger.Describe(next)) {
 			e.Distinguish()
+		}
+		// If the write is held up past the first occurrence, an instance that has been deleted since may have run that.
+		if e.row.Version == 0 && e.Next.Scheduled > e.Now && schedule.Kind != trigger.KindOneTime && deadlines < mostDeadlines {
+			e.deadline, deadlines = stored.Micros(e.Next.Scheduled), deadlines+1
 		}
 		return nil
 	})

@@ -107,9 +107,9 @@ func (s *Store) Swap(ctx context.Context, name string, swaps []store.Swap) ([]bo
 
 // SwapPairs implements [store.Store].
 func (s *Store) SwapPairs(ctx context.Context, name string, pairs [][2]store.Swap) (written []bool, err error) {
-	err = s.use(ctx, name, nil, func(n *namespace, _ time.Time) {
+	err = s.use(ctx, name, nil, func(n *namespace, now time.Time) {
 		for _, pair := range pairs {
-			written = append(written, n.allows(pair[1]) && n.swap(pair[0]) && n.swap(pair[1]))
+			written = append(written, n.allows(pair[1], now) && n.swap(pair[0], now) && n.swap(pair[1], now))
 		}
 	})
 	return written, err
@@ -117,9 +117,9 @@ func (s *Store) SwapPairs(ctx context.Context, name string, pairs [][2]store.Swa
 
 // Put implements [store.Store]. It refuses a transaction.
 func (s *Store) Put(ctx context.Context, name string, tx store.Tx, swaps []store.Swap) (written []bool, err error) {
-	err = s.use(ctx, name, tx, func(n *namespace, _ time.Time) {
+	err = s.use(ctx, name, tx, func(n *namespace, now time.Time) {
 		for _, swap := range swaps {
-			written = append(written, n.swap(swap))
+			written = append(written, n.swap(swap, now))
 		}
 	})
 	return written, err

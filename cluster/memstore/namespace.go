@@ -36,12 +36,12 @@ func (n *namespace) clone() *namespace {
 	return clone
 }
 
-func (n *namespace) allows(s store.Swap) bool {
-	return cmp.Or(n.rows[s.Name][s.Key], &store.Row{}).Version == s.Replaces
+func (n *namespace) allows(s store.Swap, now time.Time) bool {
+	return cmp.Or(n.rows[s.Name][s.Key], &store.Row{}).Version == s.Replaces && (s.Before.IsZero() || now.Before(s.Before))
 }
 
-func (n *namespace) swap(s store.Swap) bool {
-	if !n.allows(s) {
+func (n *namespace) swap(s store.Swap, now time.Time) bool {
+	if !n.allows(s, now) {
 		return false
 	}
 	if s.KeepData && s.Replaces != 0 {

@@ -14,16 +14,16 @@ import (
 
 // swapFunction applies the swap whose arguments, from [appendSwap], begin at i. It tells whether it
 // did, and where the next begins.
-const swapFunction = `
-local function allows(row, replaces) return (row and row.version or '0') == replaces end
+const swapFunction = clock + `
+local function allows(row, replaces, before) return (row and row.version or '0') == replaces and (before == '' or now < before) end
 
-local function endOf(i) return i + 6 + 2 * ARGV[i + 5] end
+local function endOf(i) return i + 7 + 2 * ARGV[i + 6] end
 
 local function swap(i)
-  local id, replaces, action, value, newData = unpack(ARGV, i, i + 4)
-  local firstEntry, following = i + 6, endOf(i)
+  local id, replaces, before, action, value, newData = unpack(ARGV, i, i + 5)
+  local firstEntry, following = i + 7, endOf(i)
   local old = load(id)
-  if not allows(old, replaces) then return false, following end
+  if not allows(old, replaces, before) then return false, following end
 
   save(old, action ~= 'remove' and parse(id, value))
   if action == 'write' and newData ~= '' then
@@ -43,7 +43,7 @@ func appendSwap(args []string, w store.Swap) []string {
 	case w.KeepData:
 		action, data = "keepData", ""
 	}
-	args = append(args, join(w.Name, w.Key), strconv.FormatInt(w.Replaces, 10), action, value, data, strconv.Itoa(len(w.Entries)))
+	args = append(args, join(w.Name, w.Key), strconv.FormatInt(w.Replaces, 10), optionalStamp(w.Before), action, value, data, strconv.Itoa(len(w.Entries)))
 	for _, e := range w.Entries {
 		args = appendEntry(args, w.Name, e)
 	}
@@ -75,7 +75,7 @@ return once(function()
   local answer, first = {}, 1
   while first <= #ARGV do
     local second = endOf(first)
-    local written = allows(load(ARGV[second]), ARGV[second + 1]) and swap(first) and swap(second)
+    local written = allows(load(ARGV[second]), ARGV[second + 1], ARGV[second + 2]) and swap(first) and swap(second)
     answer[#answer + 1] = written and '1' or '0'
     first = endOf(second)
   end

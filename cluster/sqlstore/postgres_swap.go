@@ -54,8 +54,9 @@ func (p *postgres) inserting(namespace string, swaps []store.Swap, locked onLock
 	if locked == passOver { // A conflict would wait for whoever is writing the row.
 		absent = q(`(SELECT true ?) IS NULL`, p.fromRow(namespace))
 	}
-	return q(`INSERT INTO ? AS t (namespace, `+writtenColumns+`) SELECT ?, * FROM ? WHERE ? ON CONFLICT DO NOTHING`,
-		p.table(schedulesTable), namespace, unnest(writtenColumns, mapped(swaps, writtenValues)), absent)
+	source := unnest(writtenColumns+", deadline", mapped(swaps, func(s store.Swap) []any { return append(writtenValues(s), micros(s.Before)) }))
+	return q(`INSERT INTO ? AS t (namespace, `+writtenColumns+`) SELECT ?, `+writtenColumns+` FROM ?
+WHERE (? < deadline) IS NOT FALSE AND ? ON CONFLICT DO NOTHING`, p.table(schedulesTable), namespace, source, p.now(), absent)
 }
 
 // replaced is the ctid of the row that w replaces, which it locks. It cannot use [postgres.fromRow]: with a

@@ -115,6 +115,9 @@ func (s steps) swap(ctx context.Context, c conn, namespace string, swaps []store
 	if err != nil {
 		return nil, err
 	}
+	if inserted, err = w.undoLate(ctx, inserted); err != nil {
+		return nil, err
+	}
 	replaced, err := w.replace(ctx, matching(allowed, func(s store.Swap) bool { return s.Replaces != 0 }))
 	if err != nil {
 		return nil, err
@@ -168,6 +171,20 @@ func (w stepWriter) insertNew(ctx context.Context, swaps []store.Swap) (applied 
 	return matching(swaps, func(s store.Swap) bool { return stored[s.ID] == s.Version }), err
 }
 
+// undoLate removes the new rows that came after their time, and gives the others. It reads the clock after
+// they were inserted, since this process may be held up at any point before.
+func (w stepWriter) undoLate(ctx context.Context, inserted []store.Swap) ([]store.Swap, error) {
+	if !slices.ContainsFunc(inserted, func(s store.Swap) bool { return !s.Before.IsZero() }) {
+		return inserted, nil
+	}
+	var now int64
+	if err := w.c.scan(ctx, q(`SELECT ?`, w.d.now()), &now); err != nil {
+		return nil, err
+	}
+	late := func(s store.Swap) bool { return !s.Before.IsZero() && now >= s.Before.UnixMicro() }
+	return matching(inserted, func(s store.Swap) bool { return !late(s) }), w.remove(ctx, matching(inserted, late))
+}
+
 func (w stepWriter) replace(ctx context.Context, swaps []store.Swap) (applied []store.Swap, err error) {
 	locked, err := w.versions(ctx, swaps, true)
 	if err != nil {
@@ -183,12 +200,16 @@ func (w stepWriter) replace(ctx context.Context, swaps []store.Swap) (applied []
 	if _, err := w.insert(ctx, matching(applied, func(s store.Swap) bool { return !s.Remove && !s.KeepData }), w.d.overwrite(withData)); err != nil {
 		return nil, err
 	}
-	for chunk := range slices.Chunk(matching(applied, func(s store.Swap) bool { return s.Remove }), w.d.chunk()) {
+	return applied, w.remove(ctx, matching(applied, func(s store.Swap) bool { return s.Remove }))
+}
+
+func (w stepWriter) remove(ctx context.Context, swaps []store.Swap) error {
+	for chunk := range slices.Chunk(swaps, w.d.chunk()) {
 		if err := w.c.exec(ctx, w.d.deleteRows(w.namespace, mapped(chunk, idOf))); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return applied, nil
+	return nil
 }
 
 func (w stepWriter) insert(ctx context.Context, swaps []store.Swap, onConflict query) (affected int64, _ error) {

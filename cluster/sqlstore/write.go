@@ -181,6 +181,11 @@ func (s *sqlStore) findWritten(ctx context.Context, c conn, namespace string, sw
 // putting is the statement of one swap, which affects one row if it is applied.
 func (s *sqlStore) putting(namespace string, swap store.Swap) query {
 	table, values := s.table(schedulesTable), writtenValues(swap)
+	if !swap.Before.IsZero() {
+		// MySQL wants a table before a condition, and SQLite has none called DUAL.
+		return q(`INSERT INTO ? (namespace, `+writtenColumns+`) SELECT ?, ? FROM (SELECT 1) AS one WHERE ? < ? ?`, table, namespace,
+			join(", ", values, func(value any) query { return q(`?`, value) }), s.now(), swap.Before.UnixMicro(), s.ifAbsent(schedulesTable))
+	}
 	if swap.Replaces == 0 {
 		return q(`? ?`, insert(table, writtenColumns, namespace, [][]any{values}), s.ifAbsent(schedulesTable))
 	}

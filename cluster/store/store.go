@@ -135,6 +135,8 @@ type Claimed struct {
 type Swap struct {
 	Row
 	Replaces int64
+	// Before, unless it is zero, lets a new row be written only while the clock is earlier. It needs a Replaces of zero.
+	Before time.Time
 	// KeepData leaves the stored Data as it is. Remove removes the row instead of writing it.
 	// Both need a Replaces.
 	KeepData, Remove bool

@@ -3,6 +3,7 @@ package storetest
 import (
 	"errors"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -28,6 +29,33 @@ func aWriteFollowsVersions(s subject) {
 	s.apply(second)
 	assert.Equal(s, []bool{false}, s.swap(write(big, 4, "too late")))
 	assert.Equal(s, []store.Row{second.Row}, s.get(first.Row), "a version need not rise")
+}
+
+func aNewRowMayBeTooLate(s subject) {
+	now := s.now()
+	late := func(key string) store.Swap { return store.Swap{Row: newRow("late", key), Before: now} }
+	early := func(key string) store.Swap { return store.Swap{Row: newRow("early", key), Before: now.Add(time.Hour)} }
+	assert.Equal(s, []bool{false}, s.swap(late("a")))
+	assert.Equal(s, []bool{true}, s.swap(early("a")))
+	assert.Equal(s, []bool{false, true, true}, s.swap(late("b"), early("b"), store.Swap{Row: newRow("any time", "")}))
+
+	rival := early("a")
+	rival.Version++
+	assert.Equal(s, []bool{false}, s.swap(rival), "there is a row")
+	rival.Before = now
+	assert.Equal(s, []bool{false, false}, s.swap(rival, late("c")))
+	assert.Empty(s, s.list(store.ListQuery{Name: "late", Limit: plenty}))
+	assert.Equal(s, []store.Row{early("a").Row, early("b").Row}, s.list(store.ListQuery{Name: "early", Limit: plenty}))
+
+	// A database may need another statement for this condition, which must take any value too.
+	for i, text := range oddTexts() {
+		row := store.Row{
+			ID: store.ID{Name: text, Key: text}, Version: math.MaxInt64 - 1, Queue: "q" + text, Due: past(i), Failed: true, OwedSince: past(i),
+			State: strings.Repeat(text, 1000), Data: `"` + strings.Repeat("語", 2000*i) + `"`,
+		}
+		s.apply(store.Swap{Row: row, Before: now.Add(time.Hour)})
+		assert.Equal(s, []store.Row{row}, s.get(row))
+	}
 }
 
 func aWriteReplacesEveryField(s subject) {

@@ -11,6 +11,7 @@ import (
 func Run(t *testing.T, open func(*testing.T) store.Store) {
 	run(t, open, []test{
 		{"AWriteFollowsVersions", bySwapAndByPut(aWriteFollowsVersions)},
+		{"ANewRowMayBeTooLate", bySwapAndByPut(aNewRowMayBeTooLate)},
 		{"AWriteReplacesEveryField", bySwapAndByPut(aWriteReplacesEveryField)},
 		{"AWriteMayKeepTheData", bySwapAndByPut(aWriteMayKeepTheData)},
 		{"ARemovalLeavesNothing", bySwapAndByPut(aRemovalLeavesNothing)},

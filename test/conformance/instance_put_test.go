@@ -15,6 +15,7 @@ import (
 	"github.com/springtime/springtime/cluster/sqlstore"
 	"github.com/springtime/springtime/registrar"
 	"github.com/springtime/springtime/scheduling"
+	"github.com/springtime/springtime/test/harness"
 	"github.com/springtime/springtime/trigger"
 )
 
@@ -196,4 +197,35 @@ func TestDataThatCannotBeDecodedFailsAlone(t *testing.T) {
 		assert.ErrorContains(f, in.Status.Last.Err, "cannot be decoded into a string")
 		assert.Len(f, f.runs(), 2, "it is not retried")
 	}, instances)
+}
+
+func TestAPutThatIsHeldUpUntilAfterADeleteRepeatsNoTime(t *testing.T) {
+	everyTen := func() trigger.Trigger { return cron("0/10 * * * * *") }
+	conformEach(t, map[string]func(*orders){
+		"Put": func(o *orders) { assert.NoError(o.fleet, o.Put(o.fleet.Context(), "1", everyTen(), "")) },
+		"PutAll": func(o *orders) {
+			assert.NoError(o.fleet, o.PutAll(o.fleet.Context(), []scheduling.InstanceSpec[string]{
+				{Key: "1", Trigger: everyTen()}, {Key: "2", Trigger: leapDay()},
+			}))
+		},
+	}, func(f *fleet, put func(*orders)) {
+		a, b := f.start().orders(ordersTask{}), f.start().orders(ordersTask{})
+		a.put("1", everyTen())
+		f.until(9 * second)
+		b.replica.Suffer(harness.Frozen, 4*second)
+		go put(b)
+		f.until(12 * second)
+		require.True(f, must(a.Delete(f.Context(), "1")))
+		f.until(25 * second)
+		assert.Equal(f, []time.Duration{10 * second, 20 * second}, f.logical())
+	}, instances, clustered, virtual)
+}
+
+func TestAnInstanceIsPutThoughItsOccurrencesComeFasterThanTheStoreAnswers(t *testing.T) {
+	conform(t, func(f *fleet) {
+		o := f.start().orders(ordersTask{})
+		o.replica.SetLatency(second)
+		o.put("1", must(trigger.FixedRate(time.Millisecond, trigger.InitialDelay(time.Millisecond))))
+		f.awaitRuns(1)
+	}, instances, only("memory"))
 }

@@ -67,7 +67,7 @@ func newInstance(t task, key string) *instance {
 		switch {
 		case put.Schedule.Once() && !r.Manual:
 			return id{put: r.Data}
-		case in.keepsPlace(put) && !t.setBack(Span{0, t.End}) && !in.mayBeNew(put, r):
+		case in.keepsPlace(put) && !t.setBack(Span{0, t.End}):
 			return id{turnID: r.turn(), schedule: put.Schedule}
 		}
 		return id{turnID: r.turn(), put: r.Data}
@@ -106,15 +106,6 @@ func (in *instance) runsOf(put control) []*Run {
 
 // keepsPlace reports that the put is of a recurring trigger.
 func (*instance) keepsPlace(put control) bool { return put.Schedule.Period > 0 }
-
-// mayBeNew reports that the put was under way as the run's time came, and that a delete may then have got in
-// before it. The instance that it makes counts from the call, and knows nothing of the deleted one's runs.
-func (in *instance) mayBeNew(put control, r *Run) bool {
-	due := in.when(r.Scheduled)
-	return put.effect.touches(due) && slices.ContainsFunc(in.writes, func(w control) bool {
-		return w.Kind == Delete && w.effect.touches(Span{due.From, put.effect.To})
-	})
-}
 
 // held gives when a write possibly and surely was the latest. Only writes that differ count against it.
 func (in *instance) held(c control, differs func(control) bool) (possible, sure Span) {
