@@ -3,6 +3,8 @@ package springvet_test
 import (
 	"testing"
 
+	// The test data imports fx and dig, and analysistest downloads nothing.
+	_ "go.uber.org/fx"
 	"golang.org/x/tools/go/analysis/analysistest"
 
 	"github.com/springtime/springtime/contrib/springvet"
