@@ -12,9 +12,9 @@
 //   - a ConfigureTasks method that would never be called
 //   - a component given by value, as a pointer to a pointer, or to the wrong call
 //
-// In package main it also reports a tagged type that the program gives to dig's own
-// Provide, or to fx, and never includes or registers, and a task that comes after an unknown
-// one, if source shows the name of every task.
+// In package main it also reports a tagged type, or a cluster or River scheduler, that the
+// program gives to dig's own Provide, or to fx, and never includes or registers, and a task
+// that comes after an unknown one, if source shows the name of every task.
 //
 // A placeholder is checked with its default; one that has none is taken on trust. A
 // misspelt key, method or choice comes with a suggested fix.

@@ -17,6 +17,21 @@ type Schedulers struct {
 	Clusters []string
 	// MayChooseDefault is set unless it surely leaves the default to the pool.
 	MayChooseDefault bool
+	// MayShare is set if it may put to use a scheduler that replicas share.
+	MayShare bool
+}
+
+// IsShared reports whether t is one of the schedulers that replicas share.
+func IsShared(t types.Type) bool {
+	return Key(t) == clusterPkg+".Scheduler" || Key(t) == springriverPkg+".Scheduler"
+}
+
+// mayShare reports whether t is a scheduler other than the pool. One of the user's
+// own, or an interface, may stand for a shared one.
+func mayShare(t types.Type) bool {
+	// An interface is given to As by a pointer.
+	schedules := method(t, "Schedule") != nil || method(deref(t), "Schedule") != nil
+	return schedules && Key(t) != schedulingPkg+".PoolScheduler"
 }
 
 // ReadSchedulers looks at the files that keep reports true for.
@@ -44,9 +59,19 @@ func ReadSchedulers(pkg *types.Package, info *types.Info, files *inspector.Inspe
 			if name := constantText(info, call.Args[0]); name != "" && len(call.Args) == 2 {
 				note(name, info.TypeOf(call.Args[1]))
 			}
+		case digPkg + ".As", fxPkg + ".As":
+			// The post-processor asks the container for schedulers by their interface.
+		default:
+			continue
+		}
+		if slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return mayShare(info.TypeOf(arg)) }) {
+			found.MayShare = true
 		}
 	}
 	for _, h := range w.Handovers {
+		if reached := h.Route == Scanned || h.Route == Perhaps || types.IsInterface(h.Type); reached && keep(h.At) && mayShare(h.Type) {
+			found.MayShare = true
+		}
 		// An Include only takes up what was provided elsewhere.
 		id, _ := h.At.(*ast.Ident)
 		included := id != nil && id.Name == "Include"

@@ -15,6 +15,7 @@ const (
 	postprocessorPkg = module + "/postprocessor"
 	clusterPkg       = module + "/cluster"
 	springfxPkg      = module + "/contrib/springfx"
+	springriverPkg   = module + "/contrib/springriver"
 	digPkg           = "go.uber.org/dig"
 	fxPkg            = "go.uber.org/fx"
 )

@@ -40,7 +40,7 @@ func (c *checker) checkIncluded(all []summary, schedules bool, main token.Pos) {
 			}
 			here := s.Path == c.own.Path
 			// A program that schedules nothing may share its wiring with one that does.
-			if !schedules && !here && (!c.whole || c.survey.Scanned[p.Key]) {
+			if !schedules && (p.Scheduler || !here && (!c.whole || c.survey.Scanned[p.Key])) {
 				continue
 			}
 			told[p.Key] = true
@@ -54,7 +54,11 @@ func (c *checker) checkIncluded(all []summary, schedules bool, main token.Pos) {
 			if !here {
 				pos, to = main, fmt.Sprintf("%s (at %s)", to, p.Where)
 			}
-			c.Reportf(pos, "%s: it is given to %s and never included, so its tasks never run; %s", p.Name, to, fix)
+			name, harm := p.Name, "its tasks never run"
+			if p.Scheduler {
+				name, harm = p.Type, "no task runs on it"
+			}
+			c.Reportf(pos, "%s: it is given to %s and never included, so %s; %s", name, to, harm, fix)
 		}
 	}
 }
@@ -62,7 +66,7 @@ func (c *checker) checkIncluded(all []summary, schedules bool, main token.Pos) {
 // mayBeIn reports whether the package may hand the type to the post-processor.
 func (p provided) mayBeIn(s summary) bool {
 	lacks := func(method string) bool { return !slices.Contains(p.Methods, method) }
-	return slices.Contains(s.Reached, p.Key) ||
+	return slices.Contains(s.Reached, p.Key) || p.Scheduler && s.MayShare ||
 		slices.ContainsFunc(s.Opaque, func(methods []string) bool { return !slices.ContainsFunc(methods, lacks) })
 }
 

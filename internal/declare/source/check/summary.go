@@ -38,11 +38,11 @@ type summary struct {
 	source.Schedulers
 }
 
-// A provided is a tagged type that is given to dig or fx.
+// A provided is a tagged type, or a scheduler that replicas share, that is given to dig or fx.
 type provided struct {
 	Key, Name, Type string
 	Methods         []string
-	Fx              bool
+	Fx, Scheduler   bool
 	Where           string
 
 	pos token.Pos // in the package in hand only
@@ -82,10 +82,10 @@ func (c *checker) summarise() {
 		switch {
 		case inTest(h.At.Pos()):
 		case h.Route == source.ToDig || h.Route == source.ToFx:
-			if len(source.Markers(h.Type)) > 0 {
+			if shared := source.IsShared(h.Type); shared || len(source.Markers(h.Type)) > 0 {
 				s.Provided = append(s.Provided, provided{
 					Key: source.Key(h.Type), Name: source.Name(h.Type), Type: source.Text(h.Type), Methods: source.Methods(h.Type),
-					Fx: h.Route == source.ToFx, Where: c.position(c.Pkg, h.At.Pos()), pos: h.At.Pos(),
+					Fx: h.Route == source.ToFx, Scheduler: shared, Where: c.position(c.Pkg, h.At.Pos()), pos: h.At.Pos(),
 				})
 			}
 		case types.IsInterface(h.Type):
@@ -99,7 +99,7 @@ func (c *checker) summarise() {
 	s.AddsTasks = source.AddsTasks(c.Pkg, c.TypesInfo)
 	s.Schedulers = source.ReadSchedulers(c.Pkg, c.TypesInfo, c.files, c.wiring, func(n ast.Node) bool { return !inTest(n.Pos()) })
 	all := c.below
-	if s.AddsTasks || s.MayChooseDefault || len(s.Reported)+s.Starters+len(s.Reached)+len(s.Opaque)+len(s.Provided)+len(s.Clusters) > 0 {
+	if s.AddsTasks || s.MayChooseDefault || s.MayShare || len(s.Reported)+s.Starters+len(s.Reached)+len(s.Opaque)+len(s.Provided)+len(s.Clusters) > 0 {
 		all = append(all, *s)
 	}
 	if len(all) > 0 && c.Pkg.Name() != "main" {

@@ -1,0 +1,12 @@
+package main
+
+import (
+	"go.uber.org/fx"
+
+	"github.com/springtime/springtime/cluster"
+	"github.com/springtime/springtime/contrib/springfx"
+)
+
+func main() {
+	fx.New(springfx.Enable(), fx.Provide(cluster.NewScheduler), springfx.Include[*cluster.Scheduler]()).Run()
+}
