@@ -6,5 +6,6 @@ import (
 	"github.com/springtime/springtime/internal/declare/source/check"
 )
 
-// Analyzer reports what Start would refuse, and tagged types that it would never see.
+// Analyzer reports what Start would refuse, and the tagged types and the cluster or
+// River schedulers that it would never see.
 var Analyzer *analysis.Analyzer = check.NewAnalyzer(nil)

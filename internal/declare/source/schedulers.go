@@ -26,12 +26,13 @@ func IsShared(t types.Type) bool {
 	return Key(t) == clusterPkg+".Scheduler" || Key(t) == springriverPkg+".Scheduler"
 }
 
+func isScheduler(t types.Type) bool { return method(t, "Schedule") != nil }
+
 // mayShare reports whether t is a scheduler other than the pool. One of the user's
 // own, or an interface, may stand for a shared one.
 func mayShare(t types.Type) bool {
 	// An interface is given to As by a pointer.
-	schedules := method(t, "Schedule") != nil || method(deref(t), "Schedule") != nil
-	return schedules && Key(t) != schedulingPkg+".PoolScheduler"
+	return (isScheduler(t) || isScheduler(deref(t))) && Key(t) != schedulingPkg+".PoolScheduler"
 }
 
 // ReadSchedulers looks at the files that keep reports true for.
@@ -75,7 +76,7 @@ func ReadSchedulers(pkg *types.Package, info *types.Info, files *inspector.Inspe
 		// An Include only takes up what was provided elsewhere.
 		id, _ := h.At.(*ast.Ident)
 		included := id != nil && id.Name == "Include"
-		if !included && keep(h.At) && slices.Contains(Methods(h.Type), "Schedule") {
+		if !included && keep(h.At) && isScheduler(h.Type) {
 			note(providedName(info, files, h.At), h.Type)
 		}
 	}

@@ -38,9 +38,13 @@ func (c *checker) checkIncluded(all []summary, schedules bool, main token.Pos) {
 			if told[p.Key] || slices.ContainsFunc(all, p.mayBeIn) {
 				continue
 			}
+			// Without a post-processor, a scheduler is used directly and needs no Include.
+			if !schedules && p.Scheduler {
+				continue
+			}
 			here := s.Path == c.own.Path
 			// A program that schedules nothing may share its wiring with one that does.
-			if !schedules && (p.Scheduler || !here && (!c.whole || c.survey.Scanned[p.Key])) {
+			if !schedules && !here && (!c.whole || c.survey.Scanned[p.Key]) {
 				continue
 			}
 			told[p.Key] = true
